@@ -1,0 +1,67 @@
+// Answers the plugin's questions about shell state that has no C header (mutter-plugin/src/stub.rs).
+
+import Shell from 'gi://Shell';
+
+import * as Config from 'resource:///org/gnome/shell/misc/config.js';
+import {getKeyboardManager} from 'resource:///org/gnome/shell/misc/keyboardManager.js';
+import * as Main from 'resource:///org/gnome/shell/ui/main.js';
+import {getInputSourceManager} from 'resource:///org/gnome/shell/ui/status/keyboard.js';
+
+const ANSWERS = {
+    shell: () => ({
+        version: Config.PACKAGE_VERSION,
+        mode: Main.sessionMode.currentMode,
+        locked: Boolean(Main.sessionMode.isLocked),
+        overview: Boolean(Main.overview.visible),
+        animating: Boolean(Main.overview.animationInProgress || Main.wm._workspaceAnimation?._switchData),
+    }),
+
+    keyboard() {
+        const manager = getKeyboardManager();
+        // The shell regroups the configured layouts, so only it knows what the keymap holds.
+        const names = manager.isExternal?.() ? null : manager._currentKeymap;
+        return {
+            keymap: names && {
+                model: names.model ?? '',
+                layouts: names.layouts,
+                variants: names.variants,
+                options: names.options,
+            },
+            group: manager.currentLayout?.groupIndex ?? 0,
+            composing: getInputSourceManager().currentSource?.type === 'ibus',
+            text_focus: Boolean(Main.inputMethod.currentFocus),
+        };
+    },
+
+    windowApps() {
+        const apps = {};
+        for (const window of global.display.list_all_windows()) {
+            const app = Shell.WindowTracker.get_default().get_window_app(window);
+            if (app && !app.is_window_backed())
+                apps[window.get_stable_sequence()] = describeApp(app);
+        }
+        return apps;
+    },
+
+    leaveOverview() {
+        Main.overview.hide();
+    },
+};
+
+function describeApp(app) {
+    return {id: app.get_id().replace(/\.desktop$/, ''), name: app.get_name()};
+}
+
+/**
+ * @param {string} question - a key of ANSWERS
+ * @param {string} argument - JSON
+ * @returns {?string} JSON, or null on failure
+ */
+export function answer(question, argument) {
+    try {
+        return JSON.stringify(ANSWERS[question](JSON.parse(argument)) ?? null);
+    } catch (error) {
+        logError(error, `agent-bridge: cannot answer ${question}`);
+        return null;
+    }
+}

@@ -1,0 +1,32 @@
+import {Extension} from 'resource:///org/gnome/shell/extensions/extension.js';
+import * as Main from 'resource:///org/gnome/shell/ui/main.js';
+
+import {answer} from './answers.js';
+import {loadLibrary} from './library.js';
+
+// The extension declares the unlock-dialog mode so that a lock does not disable it: the plugin keeps
+// its state, and refuses all work until the screen is unlocked.
+export default class AgentBridge extends Extension {
+    async enable() {
+        const attempt = Symbol();
+        this._attempt = attempt;
+        const library = await loadLibrary(this.path);
+        if (this._attempt !== attempt)
+            return;
+
+        if (!library.attach(global.display, this.getSettings(), answer))
+            throw new Error('The plugin could not attach to mutter; the journal says why.');
+        this._library = library;
+        Main.sessionMode.connectObject('updated', () => library.session_changed(), this);
+        // The shell exits without disabling its extensions, and our devices must not outlive mutter.
+        global.connectObject('shutdown', () => this.disable(), this);
+    }
+
+    disable() {
+        this._attempt = null;
+        Main.sessionMode.disconnectObject(this);
+        global.disconnectObject(this);
+        this._library?.detach();
+        this._library = null;
+    }
+}

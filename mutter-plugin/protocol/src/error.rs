@@ -1,0 +1,169 @@
+//! Named errors. On the bus, an error's body is its message and then its [`ErrorDetails`].
+
+use std::fmt;
+
+use zbus::message::{Header, Message};
+use zbus::names::ErrorName;
+
+use crate::dict;
+
+pub type Result<T> = std::result::Result<T, Error>;
+
+macro_rules! error_kinds {
+    ($($(#[$doc:meta])* $kind:ident => $code:literal,)*) => {
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        pub enum ErrorKind { $($(#[$doc])* $kind,)* }
+
+        impl ErrorKind {
+            pub const ALL: &[Self] = &[$(Self::$kind,)*];
+
+            pub fn dbus_name(self) -> &'static str {
+                match self { $(Self::$kind => concat!("org.gnome.AgentBridge3.Error.", stringify!($kind)),)* }
+            }
+
+            /// The `code` of the error envelope.
+            pub fn code(self) -> &'static str {
+                match self { $(Self::$kind => $code,)* }
+            }
+        }
+    };
+}
+
+error_kinds! {
+    InvalidArgument => "invalid_argument",
+    OutOfBounds => "out_of_bounds",
+    UnknownKey => "unknown_key",
+    /// The chosen method cannot deliver this text or key.
+    Untypeable => "untypeable",
+    NoSuchWindow => "window_not_found",
+    NoSuchMonitor => "monitor_not_found",
+    /// The stop switch is engaged.
+    Stopped => "automation_disabled",
+    Locked => "session_locked",
+    /// The extension is disabled.
+    Detached => "extension_disabled",
+    /// The plugin has panicked, and refuses work until the next login.
+    Faulted => "plugin_faulted",
+    Busy => "busy",
+    Cancelled => "cancelled",
+    DeadlineExceeded => "deadline_exceeded",
+    NotResponding => "not_responding",
+    FocusMoved => "focus_moved",
+    /// A barrier or an app's pointer lock kept the pointer from its target.
+    PointerBlocked => "pointer_blocked",
+    /// A held modifier would turn text into shortcuts.
+    ModifierHeld => "modifier_held",
+    CannotWrite => "cannot_write",
+    Unsupported => "unsupported",
+    Failed => "failed",
+    /// Never sent by the plugin: a client could not reach it, or lost it in mid-call.
+    Unreachable => "shell_unreachable",
+}
+
+dict! {
+    #[derive(Clone, Debug, Default, PartialEq)]
+    pub struct ErrorDetails {
+        /// What to do next.
+        pub hint: String,
+        /// Absent when nobody can know.
+        pub input_sent: Option<bool>,
+        /// Characters, presses or steps delivered before the failure, out of `total`.
+        pub done: Option<u32>,
+        pub total: Option<u32>,
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Error {
+    pub kind: ErrorKind,
+    pub message: String,
+    pub details: ErrorDetails,
+}
+
+impl Error {
+    pub fn new(kind: ErrorKind, message: impl Into<String>, hint: impl Into<String>) -> Self {
+        let details = ErrorDetails { hint: hint.into(), input_sent: Some(false), done: None, total: None };
+        Self { kind, message: message.into(), details }
+    }
+
+    pub fn invalid(message: impl Into<String>, hint: impl Into<String>) -> Self {
+        Self::new(ErrorKind::InvalidArgument, message, hint)
+    }
+
+    /// A failure below us that the caller can do little about.
+    pub fn failed(message: impl Into<String>) -> Self {
+        Self::new(ErrorKind::Failed, message, "Try again. If it persists, see `journalctl --user -b`.")
+    }
+
+    pub fn no_such_window(id: u32) -> Self {
+        let hint = "list_windows shows the ids of the open windows.";
+        Self::new(ErrorKind::NoSuchWindow, format!("there is no window {id}"), hint)
+    }
+
+    /// The plugin went away or fell silent, so the outcome of the call is unknown.
+    pub fn lost(message: impl Into<String>) -> Self {
+        let hint = "The action may or may not have happened. Look at the screen before repeating it.";
+        let mut error = Self::new(ErrorKind::Unreachable, message, hint);
+        error.details.input_sent = None;
+        error
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(&self.message)
+    }
+}
+
+impl std::error::Error for Error {}
+
+impl zbus::DBusError for Error {
+    fn create_reply(&self, call: &Header<'_>) -> zbus::Result<Message> {
+        Message::error(call, self.name())?.build(&(&self.message, &self.details))
+    }
+
+    fn name(&self) -> ErrorName<'_> {
+        ErrorName::from_static_str_unchecked(self.kind.dbus_name())
+    }
+
+    fn description(&self) -> Option<&str> {
+        Some(&self.message)
+    }
+}
+
+impl From<zbus::Error> for Error {
+    fn from(error: zbus::Error) -> Self {
+        if let zbus::Error::MethodError(name, _, reply) = &error
+            && let Ok((message, details)) = reply.body().deserialize::<(String, ErrorDetails)>()
+        {
+            // A newer plugin may have kinds that this client lacks.
+            let known = ErrorKind::ALL.iter().find(|kind| kind.dbus_name() == name.as_str());
+            return Self { kind: known.copied().unwrap_or(ErrorKind::Failed), message, details };
+        }
+        Self::lost(format!("the call to GNOME Shell broke off: {error}"))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use zbus::DBusError;
+
+    use super::*;
+
+    #[test]
+    fn every_kind_survives_the_bus_with_its_details() {
+        let call = Message::method_call("/", "Click").unwrap().build(&()).unwrap();
+        for &kind in ErrorKind::ALL {
+            let mut sent = Error::new(kind, "what happened", "what to do");
+            sent.details.done = Some(3);
+            let reply = sent.create_reply(&call.header()).unwrap();
+            assert_eq!(Error::from(zbus::Error::from(reply)), sent);
+        }
+    }
+
+    #[test]
+    fn a_broken_call_does_not_claim_that_nothing_was_sent() {
+        let error = Error::from(zbus::Error::InvalidReply);
+        assert_eq!((error.kind, error.details.input_sent), (ErrorKind::Unreachable, None));
+    }
+}

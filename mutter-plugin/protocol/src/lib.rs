@@ -1,0 +1,60 @@
+//! The contract between the plugin inside GNOME Shell and its clients: API 3's D-Bus interface,
+//! its wire types, its errors and its limits. Builds without libmutter.
+
+mod error;
+mod geometry;
+pub mod keys;
+pub mod limits;
+pub mod picture_file;
+mod proxy;
+mod replies;
+mod requests;
+mod views;
+
+pub use error::{Error, ErrorDetails, ErrorKind, Result};
+pub use geometry::{Point, Rect};
+pub use proxy::BridgeProxy;
+pub use replies::*;
+pub use requests::*;
+pub use views::number;
+
+pub const API_VERSION: u32 = 3;
+pub const BUS_NAME: &str = "org.gnome.AgentBridge";
+pub const OBJECT_PATH: &str = "/org/gnome/AgentBridge";
+pub const EXTENSION_UUID: &str = "agentbridge@local";
+
+/// What a plugin can do. Clients go by these, never by version numbers.
+pub mod capability {
+    pub const CAPTURE: &str = "capture";
+    pub const WINDOW_CAPTURE: &str = "window-capture";
+    pub const POINTER: &str = "pointer";
+    pub const KEYBOARD: &str = "keyboard";
+    pub const UNICODE_TEXT: &str = "unicode-text";
+    pub const WINDOWS: &str = "windows";
+    pub const CLIPBOARD: &str = "clipboard";
+    pub const APPS: &str = "apps";
+    pub const RECORDING: &str = "recording";
+}
+
+/// Declares a struct that travels as `a{sv}`, so that later releases can add optional keys.
+macro_rules! dict {
+    ($(#[$meta:meta])* pub struct $name:ident { $($fields:tt)* }) => {
+        $(#[$meta])*
+        #[derive(zbus::zvariant::SerializeDict, zbus::zvariant::DeserializeDict, zbus::zvariant::Type)]
+        #[zvariant(signature = "a{sv}", crate = "zbus::zvariant")]
+        pub struct $name { $($fields)* }
+    };
+}
+
+/// Declares an enum that travels as its snake_case name.
+macro_rules! words {
+    ($(#[$meta:meta])* pub enum $name:ident { $($variants:tt)* }) => {
+        $(#[$meta])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize, zbus::zvariant::Type)]
+        #[serde(rename_all = "snake_case")]
+        #[zvariant(signature = "s", crate = "zbus::zvariant")]
+        pub enum $name { $($variants)* }
+    };
+}
+
+pub(crate) use {dict, words};

@@ -1,0 +1,63 @@
+//! Every bound on a request, with its reason. `docs/limits.md` repeats them for users.
+
+use std::fmt::Display;
+use std::ops::RangeInclusive;
+use std::time::Duration;
+
+use crate::{Error, Result};
+
+/// MCP clients give up at 60 s without saying so.
+pub const DEFAULT_DEADLINE_MS: u32 = 50_000;
+pub const DEADLINE_MS: RangeInclusive<u32> = 1..=600_000;
+
+/// How long an app may leave a ping unanswered. Mutter opens its Force Quit dialog at 5 s.
+pub const APP_RESPONSE: Duration = Duration::from_millis(2_500);
+
+/// Calls being served at once, over all callers.
+pub const CALLS_IN_FLIGHT: usize = 256;
+/// Actions running or waiting, over all callers.
+pub const QUEUED_JOBS: usize = 64;
+
+/// No desktop is larger, and sums of such values cannot overflow.
+pub const COORDINATE: RangeInclusive<i32> = -65_536..=65_536;
+pub const WINDOW_EDGE: RangeInclusive<i32> = 1..=16_384;
+/// The largest texture that common drivers allocate.
+pub const CAPTURE_EDGE: u32 = 16_384;
+/// 512 MB of pixels: three 8K monitors.
+pub const CAPTURE_PIXELS: u64 = 128 << 20;
+/// A window and its open popups. D-Bus carries at most 16 descriptors in a message.
+pub const CAPTURE_LAYERS: usize = 12;
+
+/// Left, middle, right, back, forward.
+pub const BUTTON: RangeInclusive<u32> = 1..=5;
+pub const CLICK_COUNT: RangeInclusive<u32> = 1..=5;
+pub const DRAG_STEPS: RangeInclusive<u32> = 1..=500;
+pub const SCROLL_NOTCHES: RangeInclusive<f64> = -1_000.0..=1_000.0;
+
+pub const CHORD_KEYS: usize = 8;
+pub const CHORD_BYTES: usize = 256;
+pub const KEY_REPEAT: RangeInclusive<u32> = 1..=1_000;
+pub const HOLD_MS: RangeInclusive<u32> = 0..=45_000;
+/// Keys and buttons held between calls.
+pub const HELD_CONTROLS: usize = 32;
+pub const TEXT_BYTES: usize = 4 << 20;
+pub const RESTORE_DELAY_MS: RangeInclusive<u32> = 0..=10_000;
+
+/// Window titles are cut here: a web page can set one of any length.
+pub const TITLE_CHARS: usize = 1_024;
+
+/// Checks that `value` lies in `range`. NaN never does.
+pub fn check<T: PartialOrd + Display>(name: &str, value: T, range: &RangeInclusive<T>) -> Result<()> {
+    if range.contains(&value) {
+        return Ok(());
+    }
+    let (least, most) = (range.start(), range.end());
+    Err(Error::invalid(format!("{name} is out of range"), format!("Give {name} from {least} to {most}.")))
+}
+
+pub fn check_size(name: &str, size: usize, most: usize, unit: &str) -> Result<()> {
+    if size <= most {
+        return Ok(());
+    }
+    Err(Error::invalid(format!("{name} has {size} {unit}"), format!("Give at most {most} {unit}.")))
+}

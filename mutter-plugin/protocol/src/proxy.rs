@@ -1,0 +1,52 @@
+//! API 3, as its clients see it. `org.gnome.AgentBridge3.xml` is the same for other languages.
+
+use crate::*;
+
+#[zbus::proxy(
+    interface = "org.gnome.AgentBridge3",
+    default_service = "org.gnome.AgentBridge",
+    default_path = "/org/gnome/AgentBridge",
+    gen_blocking = false
+)]
+pub trait Bridge {
+    /// Answers in every state, even locked, disabled or faulted.
+    fn get_status(&self) -> Result<Status>;
+
+    /// Asks the policy whether a call of this class may go ahead; gives the plugin's capabilities.
+    fn admit(&self, access: Access) -> Result<Vec<String>>;
+
+    fn set_enabled(&self, enabled: bool) -> Result<bool>;
+
+    /// Ends one of the caller's own jobs, and releases what the caller holds.
+    fn cancel(&self, job_id: u64) -> Result<()>;
+
+    fn get_layout(&self) -> Result<Layout>;
+
+    /// The focused window first, then from the top of the stack down. Popups are among them.
+    fn list_windows(&self) -> Result<Vec<Window>>;
+
+    fn capture_area(&self, area: Rect, cursor: bool) -> Result<Capture>;
+
+    fn capture_window(&self, id: u32, cursor: bool) -> Result<Capture>;
+
+    fn move_pointer(&self, job: JobOptions, aim: Aim) -> Result<PointerDone>;
+
+    fn click(&self, job: JobOptions, aim: Aim, click: Click) -> Result<PointerDone>;
+
+    fn set_button(&self, job: JobOptions, aim: Aim, button: u32, pressed: bool) -> Result<PointerDone>;
+
+    fn drag(&self, job: JobOptions, aim: Aim, drag: Drag) -> Result<PointerDone>;
+
+    fn scroll(&self, job: JobOptions, aim: Aim, scroll: Scroll) -> Result<PointerDone>;
+
+    fn press_key(&self, job: JobOptions, press: KeyPress) -> Result<KeysDone>;
+
+    fn type_text(&self, job: JobOptions, typing: Typing) -> Result<TypingDone>;
+
+    fn activate_window(&self, job: JobOptions, id: u32) -> Result<WindowDone>;
+
+    fn move_window(&self, job: JobOptions, id: u32, placement: Placement) -> Result<WindowDone>;
+
+    #[zbus(signal)]
+    fn status_changed(&self, status: Status) -> zbus::Result<()>;
+}

@@ -1,0 +1,190 @@
+//! What the plugin answers.
+
+use zbus::zvariant::OwnedFd;
+
+use crate::{Error, ErrorKind, Point, Rect, Result, TextMethod, dict};
+
+dict! {
+    #[derive(Clone, Debug)]
+    pub struct Status {
+        pub api: u32,
+        pub version: String,
+        pub mutter_api: u32,
+        pub shell_version: String,
+        pub session_mode: String,
+        /// `wayland` or `x11`.
+        pub session_type: String,
+        pub capabilities: Vec<String>,
+        /// False while the extension is disabled.
+        pub attached: bool,
+        pub locked: bool,
+        /// False while the stop switch is engaged.
+        pub enabled: bool,
+        /// Where the plugin panicked.
+        pub fault: Option<String>,
+        /// Actions running or waiting.
+        pub jobs: u32,
+        /// Keys and buttons that are down.
+        pub held: u32,
+    }
+}
+
+dict! {
+    #[derive(Clone, Debug, PartialEq)]
+    pub struct Monitor {
+        pub index: u32,
+        pub rect: Rect,
+        pub scale: f64,
+        pub primary: bool,
+    }
+}
+
+dict! {
+    #[derive(Clone, Debug)]
+    pub struct Layout {
+        pub monitors: Vec<Monitor>,
+        pub pointer: Point,
+    }
+}
+
+impl Layout {
+    /// The box around all monitors.
+    pub fn stage(&self) -> Rect {
+        self.monitors.iter().map(|monitor| monitor.rect).reduce(Rect::union).unwrap_or_default()
+    }
+
+    pub fn check_point(&self, point: Point) -> Result<()> {
+        match self.monitors.iter().any(|monitor| monitor.rect.contains(point)) {
+            true => Ok(()),
+            false => Err(self.out_of_bounds(format!("the point {point} is off the desktop"))),
+        }
+    }
+
+    /// The part of `area` that lies on the stage, if any of it is on a monitor.
+    pub fn clamp(&self, area: Rect) -> Result<Rect> {
+        area.check()?;
+        let visible = self.monitors.iter().any(|monitor| monitor.rect.intersection(area).is_some());
+        let clamped = area.intersection(self.stage()).filter(|_| visible);
+        clamped.ok_or_else(|| self.out_of_bounds(format!("the area {area} is off the desktop")))
+    }
+
+    pub fn monitor(&self, index: u32) -> Result<&Monitor> {
+        let found = self.monitors.iter().find(|monitor| monitor.index == index);
+        found.ok_or_else(|| {
+            Error::new(ErrorKind::NoSuchMonitor, format!("there is no monitor {index}"), self.hint())
+        })
+    }
+
+    fn out_of_bounds(&self, message: String) -> Error {
+        let stage = self.stage();
+        let message = format!("{message}, whose stage is {}x{}", stage.width, stage.height);
+        Error::new(ErrorKind::OutOfBounds, message, self.hint())
+    }
+
+    fn hint(&self) -> String {
+        let monitors: Vec<_> = self.monitors.iter().map(|it| format!("{} ({})", it.index, it.rect)).collect();
+        match monitors.is_empty() {
+            true => "No monitor is connected.".to_owned(),
+            false => format!("The monitors, in stage units, are {}.", monitors.join(", ")),
+        }
+    }
+}
+
+dict! {
+    #[derive(Clone, Debug, Default, PartialEq)]
+    pub struct Window {
+        /// Mutter's stable sequence number: small, and never used twice by one shell.
+        pub id: u32,
+        pub title: String,
+        pub wm_class: String,
+        /// The desktop file's name without `.desktop`.
+        pub app_id: Option<String>,
+        pub app_name: Option<String>,
+        /// 0 if unknown. It can be the shell's own.
+        pub pid: u32,
+        /// `normal`, `dialog`, `modal_dialog`, `dropdown_menu`, `tooltip` and so on.
+        pub kind: String,
+        /// A menu, tooltip or the like, which belongs to another window.
+        pub popup: bool,
+        pub x11: bool,
+        pub parent: Option<u32>,
+        pub focused: bool,
+        pub minimized: bool,
+        pub maximized: bool,
+        pub fullscreen: bool,
+        /// -1: on all workspaces.
+        pub workspace: i32,
+        pub monitor: i32,
+        /// 0 is the bottom.
+        pub stacking: u32,
+        pub frame: Rect,
+        /// The frame with its shadows.
+        pub buffer: Rect,
+    }
+}
+
+dict! {
+    /// Rows of premultiplied RGBA without padding, in a sealed memfd.
+    #[derive(Debug)]
+    pub struct Layer {
+        pub pixels: OwnedFd,
+        pub width: u32,
+        pub height: u32,
+        /// The part of the stage that it shows.
+        pub rect: Rect,
+    }
+}
+
+dict! {
+    #[derive(Debug)]
+    pub struct Capture {
+        pub region: Rect,
+        /// Device pixels to a stage unit.
+        pub scale: f64,
+        /// Bottom first.
+        pub layers: Vec<Layer>,
+        pub notes: Vec<String>,
+    }
+}
+
+dict! {
+    #[derive(Clone, Debug)]
+    pub struct PointerDone {
+        pub pointer: Point,
+        /// There was nothing to press, release or scroll.
+        pub unchanged: bool,
+        pub notes: Vec<String>,
+    }
+}
+
+dict! {
+    #[derive(Clone, Debug)]
+    pub struct KeysDone {
+        pub keysyms: Vec<u32>,
+        /// The keys were already as asked.
+        pub unchanged: bool,
+        pub notes: Vec<String>,
+    }
+}
+
+dict! {
+    #[derive(Clone, Debug, Default)]
+    pub struct TypingDone {
+        /// Characters of the text.
+        pub typed: u32,
+        /// The methods used, plainest first.
+        pub methods: Vec<TextMethod>,
+        pub notes: Vec<String>,
+    }
+}
+
+dict! {
+    #[derive(Clone, Debug)]
+    pub struct WindowDone {
+        /// The window afterwards; absent if it has closed.
+        pub window: Option<Window>,
+        /// The compositor shows what was asked for.
+        pub verified: bool,
+        pub notes: Vec<String>,
+    }
+}

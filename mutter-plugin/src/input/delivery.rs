@@ -1,0 +1,247 @@
+//! Sends a job's events and follows them to the app, in two legs: mutter has dispatched them, and
+//! then the app has answered a ping sent after them. Sending little between pings is what keeps a
+//! slow app's socket from overflowing, which would kill it.
+
+use std::cell::RefCell;
+use std::collections::VecDeque;
+use std::rc::Rc;
+use std::time::Duration;
+
+use agent_bridge_protocol::{Error, ErrorKind, Point, Result, limits};
+
+use super::held::{Hold, Owner};
+use crate::jobs::Job;
+use crate::mutter::{self, Control, EventWatch, InputEvent, KeyFilterHook, Recipient, Wakeups};
+use crate::session::Session;
+
+/// Keys or notches between two pings.
+pub const BATCH: usize = 64;
+/// Several batches' worth of events.
+const STAMPS_KEPT: usize = 1_024;
+const DISPATCH_LIMIT: Duration = Duration::from_secs(5);
+/// An input method gives no sign of having swallowed a key.
+const INPUT_METHOD_LIMIT: Duration = Duration::from_millis(500);
+
+/// One of our key presses, as mutter dispatched it.
+pub struct SeenPress {
+    pub stamp: u64,
+    pub keysym: u32,
+    pub recipient: Recipient,
+}
+
+#[derive(Default)]
+struct Log {
+    sent: VecDeque<u64>,
+    last_seen: u64,
+    presses: Vec<SeenPress>,
+    through_input_method: bool,
+}
+
+impl Log {
+    fn is_ours(&self, event: InputEvent) -> bool {
+        self.sent.binary_search(&event.time_us).is_ok()
+    }
+}
+
+pub struct Delivery<'a> {
+    pub session: &'a Session,
+    pub job: &'a Job,
+    pub notes: Vec<String>,
+    log: Rc<RefCell<Log>>,
+    wakeups: Wakeups,
+    _watch: EventWatch,
+    _hook: KeyFilterHook,
+}
+
+impl<'a> Delivery<'a> {
+    pub async fn begin(session: &'a Session, job: &'a Job) -> Result<Self> {
+        job.wait(session.devices.input.announced()).await?;
+        let (log, wakeups) = (Rc::new(RefCell::new(Log::default())), Wakeups::default());
+        let (seen, wake, mutter) = (log.clone(), wakeups.waker(), session.mutter.clone());
+        let _watch = EventWatch::new(&session.mutter, move |event| {
+            let mut log = seen.borrow_mut();
+            if log.is_ours(event) && event.time_us > log.last_seen {
+                log.last_seen = event.time_us;
+                if let Some(keysym) = event.pressed_keysym {
+                    log.presses.push(SeenPress {
+                        stamp: event.time_us,
+                        keysym,
+                        recipient: mutter.key_recipient(),
+                    });
+                }
+                wake();
+            }
+        });
+        let filtered = log.clone();
+        let _hook = KeyFilterHook::new(&session.mutter, move |event| {
+            let log = filtered.borrow();
+            !log.through_input_method && log.is_ours(event)
+        });
+        Ok(Self { session, job, notes: Vec::new(), log, wakeups, _watch, _hook })
+    }
+
+    /// Lets the input method have our keys, as it would a person's.
+    pub fn go_through_input_method(&self) {
+        self.log.borrow_mut().through_input_method = true;
+    }
+
+    /// Whose hold something is that stays down after this job.
+    pub fn lasting_owner(&self) -> Result<Owner> {
+        limits::check_size(
+            "the list of holds",
+            self.session.devices.held_count() + 1,
+            limits::HELD_CONTROLS,
+            "entries",
+        )?;
+        Ok(match self.job.options.detach_holds {
+            Some(true) => Owner::Detached,
+            _ => Owner::Client(self.job.client.clone()),
+        })
+    }
+
+    fn record(&self, stamp: u64) -> u64 {
+        self.job.mark_input_sent();
+        let sent = &mut self.log.borrow_mut().sent;
+        if sent.len() == STAMPS_KEPT {
+            sent.pop_front();
+        }
+        sent.push_back(stamp);
+        stamp
+    }
+
+    /// None if the control was already down.
+    pub fn hold(&self, hold: Hold) -> Option<u64> {
+        self.session.devices.press(hold).map(|stamp| self.record(stamp))
+    }
+
+    /// Presses a control until `release`, or the end of the job.
+    pub fn press(&self, control: Control) -> Option<u64> {
+        self.hold(Hold { control, owner: Owner::Job, keysym: 0 })
+    }
+
+    /// Returns whether anything was down.
+    pub fn release(&self, which: impl Fn(&Hold) -> bool) -> bool {
+        let stamps = self.session.devices.release_holds(which);
+        stamps.into_iter().map(|stamp| self.record(stamp)).count() > 0
+    }
+
+    pub fn release_own(&self) {
+        self.release(|hold| hold.owner == Owner::Job);
+    }
+
+    /// Presses and releases a control; gives the stamp of the press.
+    pub fn tap(&self, control: Control) -> Option<u64> {
+        let stamp = self.press(control)?;
+        self.release(|hold| hold.control == control);
+        Some(stamp)
+    }
+
+    pub fn refuse_if_down(&self, control: Control, what: &str) -> Result<()> {
+        match self.session.devices.is_down(control) {
+            true => {
+                Err(Error::invalid(format!("{what} is being held"), "Release it first, with pressed: false."))
+            }
+            false => Ok(()),
+        }
+    }
+
+    pub fn move_to(&self, point: Point) {
+        self.record(self.session.devices.input.move_to(point));
+    }
+
+    pub fn scroll(&self, dx: f64, dy: f64) {
+        self.record(self.session.devices.input.scroll(dx, dy));
+    }
+
+    /// The first leg. It ignores cancellation, so that counts stay exact; it takes about a millisecond.
+    pub async fn dispatched(&mut self) -> Result<()> {
+        if !mutter::is_wayland() {
+            // The X server delivers by itself, and buffers without limit.
+            self.session.mutter.server_time();
+            return Ok(());
+        }
+        let through_input_method = self.log.borrow().through_input_method;
+        let limit = if through_input_method { INPUT_METHOD_LIMIT } else { DISPATCH_LIMIT };
+        let all_seen = || {
+            let log = self.log.borrow();
+            log.sent.back().is_none_or(|&last| log.last_seen >= last)
+        };
+        if self.wakeups.until(limit, all_seen).await {
+            return Ok(());
+        }
+        if through_input_method {
+            self.note("the input method took the key");
+            return Ok(());
+        }
+        self.job.check()?;
+        let hint =
+            "Slow Keys, Bounce Keys or a screen reader may be taking it, or a person holds the same key.";
+        Err(Error::new(ErrorKind::Failed, "the compositor did not pass the input on", hint))
+    }
+
+    /// The key presses dispatched since the last call. None on X11, where we do not see them.
+    pub fn take_presses(&self) -> Option<Vec<SeenPress>> {
+        mutter::is_wayland().then(|| std::mem::take(&mut self.log.borrow_mut().presses))
+    }
+
+    /// Before input: the recipient has read all earlier input and is listening, and the job may go on.
+    pub async fn ready(&self, recipient: Recipient) -> Result<()> {
+        if let Recipient::Window(id) = recipient {
+            self.job.target.set(Some(id));
+        }
+        self.job.wait(round_trip(self.session, recipient)).await??;
+        self.job.check()
+    }
+
+    /// After the last input: both legs. An app that the input has made busy is no failure.
+    pub async fn finish(&mut self, recipient: Recipient) -> Result<()> {
+        self.dispatched().await?;
+        match self.job.wait(round_trip(self.session, recipient)).await {
+            Ok(Ok(())) => {}
+            Ok(Err(error)) => self.note(format!("the input is queued, but {error}")),
+            Err(_) => self.note("the input is queued; the call ended before the app had read it"),
+        }
+        Ok(())
+    }
+
+    pub fn note(&mut self, note: impl Into<String>) {
+        let note = note.into();
+        if !self.notes.contains(&note) {
+            self.notes.push(note);
+        }
+    }
+}
+
+/// The second leg: returns once the recipient has read everything sent to it so far.
+pub async fn round_trip(session: &Session, recipient: Recipient) -> Result<()> {
+    let mutter = &session.mutter;
+    let id = match recipient {
+        Recipient::Shell => {
+            mutter.next_frame().await;
+            return Ok(());
+        }
+        Recipient::ForceQuitDialog(id) => return Err(not_responding(id)),
+        Recipient::Window(id) => id,
+    };
+    let Some(window) = mutter.window(id) else { return Ok(()) };
+    // Xwayland answers pings for its clients, whatever state they are in.
+    if window.is_x11() && (!window.is_alive() || is_suspended(window.pid())) {
+        return Err(not_responding(id));
+    }
+    match mutter.ping(&window) {
+        Some(ping) if !ping.answered_within(limits::APP_RESPONSE).await => return Err(not_responding(id)),
+        Some(_) => {}
+        None => mutter.next_frame().await,
+    }
+    Ok(())
+}
+
+fn is_suspended(pid: u32) -> bool {
+    let stat = std::fs::read_to_string(format!("/proc/{pid}/stat")).unwrap_or_default();
+    stat.rsplit_once(") ").is_some_and(|(_, fields)| fields.starts_with('T'))
+}
+
+fn not_responding(id: u32) -> Error {
+    let hint = "Wait and try again, or work in another window.";
+    Error::new(ErrorKind::NotResponding, format!("window {id} is not responding"), hint)
+}

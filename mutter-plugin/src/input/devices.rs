@@ -1,0 +1,41 @@
+//! Our keyboard and pointer, with a record of what is down on them.
+
+use std::cell::RefCell;
+
+use super::held::{Held, Hold, Owner};
+use crate::mutter::{Control, Mutter, VirtualInput};
+
+/// Kept for the whole session: clients lose the first events of a device that is new to them.
+pub struct Devices {
+    pub(super) input: VirtualInput,
+    held: RefCell<Held>,
+}
+
+impl Devices {
+    pub fn new(mutter: &Mutter) -> Self {
+        Self { input: VirtualInput::new(mutter), held: RefCell::default() }
+    }
+
+    /// The event's stamp; None if the control was already down.
+    pub(super) fn press(&self, hold: Hold) -> Option<u64> {
+        let control = hold.control;
+        self.held.borrow_mut().add(hold).then(|| self.input.set(control, true))
+    }
+
+    pub(super) fn release_holds(&self, which: impl Fn(&Hold) -> bool) -> Vec<u64> {
+        let controls = self.held.borrow_mut().remove(which);
+        controls.into_iter().map(|control| self.input.set(control, false)).collect()
+    }
+
+    pub fn release(&self, whose: impl Fn(&Owner) -> bool) {
+        self.release_holds(|hold| whose(&hold.owner));
+    }
+
+    pub(super) fn is_down(&self, control: Control) -> bool {
+        self.held.borrow().contains(control)
+    }
+
+    pub fn held_count(&self) -> usize {
+        self.held.borrow().len()
+    }
+}

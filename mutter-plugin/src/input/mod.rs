@@ -1,0 +1,15 @@
+//! Virtual input that is paced by the receiving app and reports only what was delivered.
+
+mod delivery;
+mod devices;
+mod held;
+mod keymap;
+pub mod keys;
+pub mod pointer;
+mod route;
+pub mod text;
+
+pub use delivery::round_trip;
+pub use devices::Devices;
+pub use held::Owner;
+pub use keymap::KeymapCache;

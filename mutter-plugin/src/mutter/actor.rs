@@ -1,0 +1,125 @@
+//! What the scene graph says: who would receive input, and whether a window is on screen.
+
+use agent_bridge_protocol::Point;
+use glib::Object;
+use glib::object::ObjectExt;
+
+use super::signals::Connection;
+use super::{Mutter, Wakeups, Window, borrowed, raw, sys};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Recipient {
+    Shell,
+    Window(u32),
+    /// The dialog that offers to kill this window's process.
+    ForceQuitDialog(u32),
+}
+
+impl Mutter {
+    pub fn key_recipient(&self) -> Recipient {
+        match self.key_focus() {
+            Some(actor) => recipient_behind(actor),
+            None if self.shell_has_grab() => Recipient::Shell,
+            None => self.focused_window().map_or(Recipient::Shell, |window| Recipient::Window(window.id())),
+        }
+    }
+
+    pub fn pointer_recipient(&self, point: Point) -> Recipient {
+        if self.shell_has_grab() {
+            return Recipient::Shell;
+        }
+        let (x, y) = (point.x as f32, point.y as f32);
+        // SAFETY: a lent actor, or NULL.
+        let actor = unsafe {
+            borrowed(sys::clutter_stage_get_actor_at_pos(raw(&self.stage), sys::CLUTTER_PICK_REACTIVE, x, y))
+        };
+        actor.map_or(Recipient::Shell, recipient_behind)
+    }
+
+    fn key_focus(&self) -> Option<Object> {
+        // SAFETY: a lent actor; for no focus, NULL or (before GNOME 48) the stage.
+        unsafe { borrowed(sys::clutter_stage_get_key_focus(raw(&self.stage))) }
+            .filter(|actor| *actor != self.stage && !is_client_grab(actor))
+    }
+
+    fn shell_has_grab(&self) -> bool {
+        // SAFETY: a lent actor, or NULL.
+        let grab = unsafe { borrowed(sys::clutter_stage_get_grab_actor(raw(&self.stage))) };
+        grab.is_some_and(|actor| !is_client_grab(&actor))
+    }
+
+    /// Calls `handler` whenever the keys start going to another part of the shell.
+    pub fn on_key_focus(&self, handler: impl Fn() + 'static) -> Connection {
+        Connection::new(&self.stage, "notify::key-focus", handler)
+    }
+
+    /// Mutter stops the frame callbacks of a window that nobody sees. An invisible clone starts them.
+    pub fn keep_drawing(&self, window: &Window) -> Option<InvisibleClone> {
+        let source = window.actor()?;
+        // SAFETY: the new actor's floating reference is sunk by `borrowed`.
+        unsafe {
+            let clone = borrowed(sys::clutter_clone_new(raw(&source)))?;
+            sys::clutter_actor_set_opacity(raw(&clone), 0);
+            sys::clutter_actor_set_size(raw(&clone), 1.0, 1.0);
+            sys::clutter_actor_add_child(raw(&self.stage), raw(&clone));
+            Some(InvisibleClone(clone))
+        }
+    }
+}
+
+/// Mutter takes such grabs for clients' menus and drags.
+fn is_client_grab(actor: &Object) -> bool {
+    actor.type_().name() == "ClutterInputOnlyActor"
+}
+
+fn recipient_behind(actor: Object) -> Recipient {
+    // The only St widgets inside a window's actor are those of the Force Quit dialog.
+    let mut in_shell_widget = false;
+    // SAFETY: getters that lend their results; the type is checked before the cast.
+    unsafe {
+        for actor in
+            std::iter::successors(Some(actor), |actor| borrowed(sys::clutter_actor_get_parent(raw(actor))))
+        {
+            if sys::shim_is_window_actor(raw(&actor)) == 0 {
+                in_shell_widget |= !actor.type_().name().starts_with("Meta");
+            } else if let Some(window) = borrowed(sys::meta_window_actor_get_meta_window(raw(&actor))) {
+                let id = Window(window).id();
+                return if in_shell_widget { Recipient::ForceQuitDialog(id) } else { Recipient::Window(id) };
+            }
+        }
+    }
+    Recipient::Shell
+}
+
+pub struct InvisibleClone(Object);
+
+impl Drop for InvisibleClone {
+    fn drop(&mut self) {
+        // SAFETY: nobody else destroys it.
+        unsafe { sys::clutter_actor_destroy(raw(&self.0)) }
+    }
+}
+
+impl Window {
+    /// It is painted: not minimized, on another workspace or behind the overview.
+    pub fn is_on_screen(&self) -> bool {
+        // SAFETY: no arguments but the actor.
+        self.actor().is_some_and(|actor| unsafe { sys::clutter_actor_is_mapped(raw(&actor)) } != 0)
+    }
+
+    /// The shell is scaling, sliding or fading it, so it is not where its frame says.
+    pub fn is_animating(&self) -> bool {
+        let Some(actor) = self.actor() else { return false };
+        [c"scale-x", c"scale-y", c"translation-x", c"translation-y", c"opacity", c"x", c"y"].iter().any(
+            |name| {
+                // SAFETY: the result is only compared with NULL.
+                !unsafe { sys::clutter_actor_get_transition(raw(&actor), name.as_ptr()) }.is_null()
+            },
+        )
+    }
+
+    /// Wakes when the client commits new pixels.
+    pub fn damage(&self) -> Wakeups {
+        self.actor().into_iter().fold(Wakeups::default(), |wakeups, actor| wakeups.on(&actor, &["damaged"]))
+    }
+}

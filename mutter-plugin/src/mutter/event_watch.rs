@@ -1,0 +1,83 @@
+//! Sees each input event just before mutter delivers it.
+//!
+//! A Clutter event filter would miss what is bound for Wayland clients, because mutter's own filter
+//! comes first and consumes it. The idle monitor's one-shot "user active" watch fires inside that filter.
+
+use std::cell::Cell;
+use std::ffi::c_void;
+
+use glib::Object;
+
+use super::{Mutter, borrowed, raw, sys};
+use crate::fault;
+
+#[derive(Clone, Copy, Debug)]
+pub struct InputEvent {
+    pub time_us: u64,
+    /// For a key going down, its keysym.
+    pub pressed_keysym: Option<u32>,
+}
+
+impl InputEvent {
+    /// # Safety
+    /// `event` is a live event.
+    pub(super) unsafe fn read(event: *const sys::ClutterEvent) -> Self {
+        // SAFETY: the caller's promise; the keysym is read only from a key event.
+        unsafe {
+            let is_press = sys::clutter_event_type(event) == sys::CLUTTER_KEY_PRESS;
+            Self {
+                time_us: sys::clutter_event_get_time_us(event) as u64,
+                pressed_keysym: is_press.then(|| sys::clutter_event_get_key_symbol(event)),
+            }
+        }
+    }
+}
+
+struct Watcher {
+    monitor: Object,
+    id: Cell<u32>,
+    observe: Box<dyn Fn(InputEvent)>,
+}
+
+/// Watches until it is dropped, which must not happen inside its own callback.
+pub struct EventWatch(std::rc::Rc<Watcher>);
+
+impl EventWatch {
+    pub fn new(mutter: &Mutter, observe: impl Fn(InputEvent) + 'static) -> Self {
+        // SAFETY: a getter that lends its result.
+        let monitor = unsafe { borrowed(sys::meta_backend_get_core_idle_monitor(raw(&mutter.backend))) };
+        let monitor = monitor.expect("the core idle monitor");
+        let watcher = std::rc::Rc::new(Watcher { monitor, id: Cell::new(0), observe: Box::new(observe) });
+        watcher.arm();
+        Self(watcher)
+    }
+}
+
+impl Watcher {
+    fn arm(&self) {
+        let data = std::ptr::from_ref(self).cast_mut().cast();
+        // SAFETY: `self` does not move, and `EventWatch` removes the watch before freeing it.
+        self.id.set(unsafe {
+            sys::meta_idle_monitor_add_user_active_watch(raw(&self.monitor), Some(fired), data, None)
+        });
+    }
+}
+
+unsafe extern "C" fn fired(_monitor: *mut sys::MetaIdleMonitor, _id: u32, data: *mut c_void) {
+    // SAFETY: `data` is the watcher that armed this; the current event is lent, or NULL.
+    fault::contain((), || unsafe {
+        let watcher = &*data.cast::<Watcher>();
+        watcher.arm();
+        let event = sys::clutter_get_current_event();
+        if !event.is_null() {
+            (watcher.observe)(InputEvent::read(event));
+        }
+    });
+}
+
+impl Drop for EventWatch {
+    fn drop(&mut self) {
+        // SAFETY: the id is that of the watch armed last.
+        unsafe { sys::meta_idle_monitor_remove_watch(raw(&self.0.monitor), self.0.id.get()) }
+    }
+}

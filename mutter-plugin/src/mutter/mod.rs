@@ -1,0 +1,198 @@
+//! Safe wrappers around libmutter, and every difference between its versions.
+//!
+//! Each handle holds a reference to its object and is `!Send`, so it is alive and on the main thread
+//! whenever a method runs. The `SAFETY` comments below take that as read.
+
+mod actor;
+mod event_watch;
+mod input_method;
+mod pixels;
+mod seat;
+mod signals;
+mod sys;
+mod wayland;
+mod window;
+
+use std::ffi::{CStr, c_char};
+use std::ptr::null_mut;
+use std::time::Duration;
+
+use agent_bridge_protocol::{Monitor, Point, Rect};
+use glib::Object;
+use glib::object::ObjectType;
+use glib::translate::{from_glib_full, from_glib_none};
+
+pub use actor::Recipient;
+pub use event_watch::{EventWatch, InputEvent};
+pub use input_method::KeyFilterHook;
+pub use seat::{Control, VirtualInput};
+pub use signals::{Connection, Wakeups};
+pub use window::Window;
+
+use crate::main_loop;
+
+pub const API: u32 = match u32::from_str_radix(env!("MUTTER_API"), 10) {
+    Ok(api) => api,
+    Err(_) => panic!("build.rs sets a number"),
+};
+
+/// A display that is switched off draws no frames.
+const FRAME_LIMIT: Duration = Duration::from_millis(500);
+
+#[derive(Clone)]
+pub struct Mutter {
+    display: Object,
+    backend: Object,
+    stage: Object,
+    cursor_tracker: Object,
+}
+
+impl Mutter {
+    /// None unless `display` is a `MetaDisplay`.
+    pub fn new(display: Object) -> Option<Self> {
+        // SAFETY: the type is checked first; these getters lend their results.
+        unsafe {
+            if sys::shim_is_display(raw(&display)) == 0 {
+                return None;
+            }
+            let backend = sys::meta_context_get_backend(sys::meta_display_get_context(raw(&display)));
+            #[cfg(since_gnome_48)]
+            let cursor_tracker = sys::meta_backend_get_cursor_tracker(backend);
+            #[cfg(not(since_gnome_48))]
+            let cursor_tracker = sys::meta_cursor_tracker_get_for_display(raw(&display));
+            Some(Self {
+                stage: borrowed(sys::meta_backend_get_stage(backend))?,
+                backend: borrowed(backend)?,
+                cursor_tracker: borrowed(cursor_tracker)?,
+                display,
+            })
+        }
+    }
+
+    fn clutter_backend(&self) -> *mut sys::ClutterBackend {
+        // SAFETY: getters of objects that last as long as the stage.
+        unsafe {
+            #[cfg(since_gnome_47)]
+            return sys::clutter_context_get_backend(sys::clutter_actor_get_context(raw(&self.stage)));
+            #[cfg(not(since_gnome_47))]
+            return sys::clutter_get_default_backend();
+        }
+    }
+
+    pub fn monitors(&self) -> Vec<Monitor> {
+        let display = raw(&self.display);
+        // SAFETY: each index is below the count, and `rect` is writable.
+        unsafe {
+            let primary = sys::meta_display_get_primary_monitor(display);
+            let monitor = |index| {
+                let mut rect = Rect::default().into();
+                sys::meta_display_get_monitor_geometry(display, index, &mut rect);
+                let scale = sys::meta_display_get_monitor_scale(display, index).into();
+                Monitor { index: index as u32, rect: rect.into(), scale, primary: index == primary }
+            };
+            (0..sys::meta_display_get_n_monitors(display)).map(monitor).collect()
+        }
+    }
+
+    fn pointer_state(&self) -> (Point, u32) {
+        let (mut point, mut modifiers) = (sys::graphene_point_t { x: 0.0, y: 0.0 }, 0);
+        // SAFETY: both outputs are writable.
+        unsafe {
+            sys::meta_cursor_tracker_get_pointer(raw(&self.cursor_tracker), &mut point, &mut modifiers)
+        };
+        (Point::new(point.x, point.y), modifiers)
+    }
+
+    pub fn pointer(&self) -> Point {
+        self.pointer_state().0
+    }
+
+    /// XKB's eight real modifiers that are in effect, from any keyboard.
+    pub fn modifiers(&self) -> u32 {
+        self.pointer_state().1 & 0xff
+    }
+
+    /// The time to stamp a request with. On X11 this is a round trip, after which the X server has
+    /// handled all that came before.
+    pub fn server_time(&self) -> u32 {
+        // SAFETY: no arguments but the display.
+        unsafe { sys::meta_display_get_current_time_roundtrip(raw(&self.display)) }
+    }
+
+    /// Waits for the next update of the stage, in which the shell handles its queued input and
+    /// clients get their frame callbacks.
+    pub async fn next_frame(&self) {
+        let wakeups = Wakeups::default().on(&self.stage, &["after-update"]);
+        // SAFETY: no arguments but the stage.
+        unsafe { sys::clutter_stage_schedule_update(raw(&self.stage)) };
+        main_loop::within(FRAME_LIMIT, wakeups.next()).await;
+    }
+
+    /// Wakes whenever something may have changed about a window or the screen.
+    pub fn changes(&self) -> Wakeups {
+        let display_signals = ["window-created", "restacked", "notify::focus-window"];
+        let wakeups =
+            Wakeups::default().on(&self.stage, &["after-update"]).on(&self.display, &display_signals);
+        self.windows().iter().fold(wakeups, |wakeups, window| window.wake_on_changes(wakeups))
+    }
+}
+
+pub fn is_wayland() -> bool {
+    #[cfg(since_gnome_50)]
+    return true;
+    #[cfg(not(since_gnome_50))]
+    // SAFETY: reads a global.
+    return unsafe { sys::meta_is_wayland_compositor() != 0 };
+}
+
+fn raw<T>(object: &Object) -> *mut T {
+    object.as_ptr().cast()
+}
+
+/// # Safety
+/// `pointer` is NULL or a live GObject.
+unsafe fn borrowed<T>(pointer: *mut T) -> Option<Object> {
+    // SAFETY: the caller's promise.
+    unsafe { from_glib_none(pointer.cast::<glib::gobject_ffi::GObject>()) }
+}
+
+/// # Safety
+/// `pointer` is NULL or a GObject whose reference passes to us.
+unsafe fn owned<T>(pointer: *mut T) -> Option<Object> {
+    // SAFETY: the caller's promise.
+    unsafe { from_glib_full(pointer.cast::<glib::gobject_ffi::GObject>()) }
+}
+
+/// # Safety
+/// `pointer` is NULL or a C string.
+unsafe fn string(pointer: *const c_char) -> String {
+    if pointer.is_null() {
+        return String::new();
+    }
+    // SAFETY: the caller's promise.
+    unsafe { CStr::from_ptr(pointer) }.to_string_lossy().into_owned()
+}
+
+/// Runs a call that reports failure through a `GError`.
+fn checked<T>(call: impl FnOnce(*mut *mut sys::GError) -> T) -> Result<T, glib::Error> {
+    let mut error = null_mut();
+    let value = call(&mut error);
+    // SAFETY: an error that was set is ours to free.
+    if error.is_null() {
+        Ok(value)
+    } else {
+        Err(unsafe { from_glib_full(error.cast::<glib::ffi::GError>()) })
+    }
+}
+
+impl From<sys::MtkRectangle> for Rect {
+    fn from(rect: sys::MtkRectangle) -> Self {
+        Self::new(rect.x, rect.y, rect.width, rect.height)
+    }
+}
+
+impl From<Rect> for sys::MtkRectangle {
+    fn from(Rect { x, y, width, height }: Rect) -> Self {
+        Self { x, y, width, height }
+    }
+}

@@ -1,0 +1,122 @@
+//! Our virtual keyboard and pointer. Their events go through mutter's input thread, which reports
+//! nothing back; each carries a unique timestamp, by which `EventWatch` recognises it.
+
+use std::cell::Cell;
+use std::rc::Rc;
+use std::time::Duration;
+
+use agent_bridge_protocol::Point;
+use glib::Object;
+
+use super::signals::Connection;
+use super::{Mutter, Wakeups, borrowed, is_wayland, owned, raw, sys};
+
+/// XKB numbers a key eight above evdev.
+const XKB_OFFSET: u32 = 8;
+/// What mutter counts as one notch of a wheel.
+const UNITS_PER_NOTCH: f64 = 10.0;
+const ANNOUNCE_LIMIT: Duration = Duration::from_secs(1);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Control {
+    /// An XKB keycode.
+    Key(u32),
+    /// Only for X11 sessions, where mutter binds a keysym that the layout lacks while it is down.
+    Keysym(u32),
+    /// Left, middle, right, back and forward are 1 to 5.
+    Button(u32),
+}
+
+pub struct VirtualInput {
+    keyboard: Object,
+    pointer: Object,
+    last_stamp: Cell<u64>,
+    unannounced: Rc<Cell<u32>>,
+    announcements: Wakeups,
+    _counting: Connection,
+}
+
+impl VirtualInput {
+    pub fn new(mutter: &Mutter) -> Self {
+        // SAFETY: the seat is lent, and each new device is ours.
+        let (seat, keyboard, pointer) = unsafe {
+            let seat = sys::clutter_backend_get_default_seat(mutter.clutter_backend());
+            let create =
+                |kind| owned(sys::clutter_seat_create_virtual_device(seat, kind)).expect("a new device");
+            let [keyboard, pointer] = [sys::CLUTTER_KEYBOARD_DEVICE, sys::CLUTTER_POINTER_DEVICE].map(create);
+            (borrowed(seat).expect("the default seat"), keyboard, pointer)
+        };
+        let unannounced = Rc::new(Cell::new(if is_wayland() { 2_u32 } else { 0 }));
+        let count = unannounced.clone();
+        let _counting =
+            Connection::new(&seat, "device-added", move || count.set(count.get().saturating_sub(1)));
+        let announcements = Wakeups::default().on(&seat, &["device-added"]);
+        Self { keyboard, pointer, last_stamp: Cell::new(0), unannounced, announcements, _counting }
+    }
+
+    /// Waits until the seat has told clients about the devices. Earlier events would be lost.
+    pub async fn announced(&self) {
+        self.announcements.until(ANNOUNCE_LIMIT, || self.unannounced.get() == 0).await;
+        self.unannounced.set(0);
+    }
+
+    fn stamp(&self) -> u64 {
+        self.last_stamp.set((glib::monotonic_time() as u64).max(self.last_stamp.get() + 1));
+        self.last_stamp.get()
+    }
+
+    pub fn set(&self, control: Control, pressed: bool) -> u64 {
+        let (time, state) = (self.stamp(), pressed.into());
+        // SAFETY: mutter checks the codes.
+        unsafe {
+            match control {
+                Control::Key(code) => sys::clutter_virtual_input_device_notify_key(
+                    raw(&self.keyboard),
+                    time,
+                    code - XKB_OFFSET,
+                    state,
+                ),
+                Control::Keysym(keysym) => {
+                    sys::clutter_virtual_input_device_notify_keyval(raw(&self.keyboard), time, keysym, state)
+                }
+                Control::Button(button) => {
+                    // Buttons 4 to 7 stand for the wheel.
+                    let button = if button > 3 { button + 4 } else { button };
+                    sys::clutter_virtual_input_device_notify_button(raw(&self.pointer), time, button, state)
+                }
+            }
+        }
+        time
+    }
+
+    pub fn move_to(&self, point: Point) -> u64 {
+        let time = self.stamp();
+        // SAFETY: mutter clamps the point.
+        unsafe {
+            sys::clutter_virtual_input_device_notify_absolute_motion(
+                raw(&self.pointer),
+                time,
+                point.x,
+                point.y,
+            )
+        };
+        time
+    }
+
+    /// Turns the wheel by notches, or parts of one.
+    pub fn scroll(&self, dx: f64, dy: f64) -> u64 {
+        let time = self.stamp();
+        // SAFETY: plain numbers.
+        unsafe {
+            sys::clutter_virtual_input_device_notify_scroll_continuous(
+                raw(&self.pointer),
+                time,
+                dx * UNITS_PER_NOTCH,
+                dy * UNITS_PER_NOTCH,
+                sys::CLUTTER_SCROLL_SOURCE_WHEEL,
+                sys::CLUTTER_SCROLL_FINISHED_NONE,
+            )
+        };
+        time
+    }
+}

@@ -1,0 +1,250 @@
+//! Windows. Keep a window's id across an `await`, never its handle: mutter may have unmanaged it.
+
+use agent_bridge_protocol::{self as protocol, Rect, limits};
+use glib::Object;
+use glib::object::ObjectExt;
+
+use super::{Mutter, Wakeups, borrowed, raw, string, sys};
+
+#[derive(Clone, PartialEq)]
+pub struct Window(pub(super) Object);
+
+/// By `MetaWindowType`; from `FIRST_POPUP_KIND` on they belong to another window.
+const KINDS: [&str; 16] = [
+    "normal",
+    "desktop",
+    "dock",
+    "dialog",
+    "modal_dialog",
+    "toolbar",
+    "menu",
+    "utility",
+    "splashscreen",
+    "dropdown_menu",
+    "popup_menu",
+    "tooltip",
+    "notification",
+    "combo",
+    "dnd",
+    "override_other",
+];
+const FIRST_POPUP_KIND: u32 = sys::META_WINDOW_DROPDOWN_MENU;
+
+/// Clients choose their windows' parents, so a chain of them gets no trust.
+const MOST_ANCESTORS: usize = 32;
+
+impl Mutter {
+    /// All windows that have appeared, bottom first.
+    pub fn windows(&self) -> Vec<Window> {
+        // SAFETY: the list is ours to free; its elements are lent.
+        let mut windows = unsafe {
+            let list = sys::meta_display_list_all_windows(raw(&self.display));
+            let windows = objects_in(list);
+            glib::ffi::g_list_free(list.cast());
+            windows.into_iter().map(Window).collect::<Vec<_>>()
+        };
+        // A client can take seconds between making a window and first drawing it.
+        windows.retain(|window| window.frame().width > 0);
+        // Mutter's own sort misplaces override-redirect windows; the order of the actors does not.
+        let actors = self.window_actors();
+        windows.sort_by_cached_key(|window| {
+            let actor = window.actor();
+            (actors.iter().position(|candidate| Some(candidate) == actor.as_ref()), window.id())
+        });
+        windows
+    }
+
+    fn window_actors(&self) -> Vec<Object> {
+        // SAFETY: the list and its elements are lent.
+        unsafe {
+            #[cfg(since_gnome_48)]
+            let list =
+                sys::meta_compositor_get_window_actors(sys::meta_display_get_compositor(raw(&self.display)));
+            #[cfg(not(since_gnome_48))]
+            let list = sys::meta_get_window_actors(raw(&self.display));
+            objects_in(list)
+        }
+    }
+
+    pub fn window(&self, id: u32) -> Option<Window> {
+        self.windows().into_iter().find(|window| window.id() == id)
+    }
+
+    /// The focused window; for a menu, the window that it belongs to.
+    pub fn focused_window(&self) -> Option<Window> {
+        // SAFETY: a getter that lends its result.
+        let focused = unsafe { borrowed(sys::meta_display_get_focus_window(raw(&self.display))) };
+        focused.map(|window| Window(window).toplevel())
+    }
+
+    pub fn activate(&self, window: &Window) {
+        // Time 0 would not switch workspace, and a stale time would only demand attention.
+        let time = self.server_time();
+        // SAFETY: the window is managed.
+        unsafe { sys::meta_window_activate(raw(&window.0), time) }
+    }
+}
+
+/// # Safety
+/// `list` is a list of live GObjects.
+unsafe fn objects_in(mut list: *mut sys::GList) -> Vec<Object> {
+    let mut objects = Vec::new();
+    // SAFETY: the caller's promise.
+    unsafe {
+        while let Some(link) = list.as_ref() {
+            objects.extend(borrowed(link.data));
+            list = link.next;
+        }
+    }
+    objects
+}
+
+impl Window {
+    /// Calls one of mutter's functions that take just a window.
+    fn call<T>(&self, function: unsafe extern "C" fn(*mut sys::MetaWindow) -> T) -> T {
+        // SAFETY: the window is managed.
+        unsafe { function(raw(&self.0)) }
+    }
+
+    pub fn id(&self) -> u32 {
+        self.call(sys::meta_window_get_stable_sequence)
+    }
+
+    pub fn pid(&self) -> u32 {
+        self.call(sys::meta_window_get_pid).try_into().unwrap_or(0)
+    }
+
+    pub fn wm_class(&self) -> String {
+        // SAFETY: a lent string, or NULL.
+        cut(unsafe { string(self.call(sys::meta_window_get_wm_class)) })
+    }
+
+    pub fn frame(&self) -> Rect {
+        let mut rect = Rect::default().into();
+        // SAFETY: `rect` is writable.
+        unsafe { sys::meta_window_get_frame_rect(raw(&self.0), &mut rect) };
+        rect.into()
+    }
+
+    pub fn buffer(&self) -> Rect {
+        let mut rect = Rect::default().into();
+        // SAFETY: `rect` is writable.
+        unsafe { sys::meta_window_get_buffer_rect(raw(&self.0), &mut rect) };
+        rect.into()
+    }
+
+    pub fn parent(&self) -> Option<Self> {
+        // SAFETY: a lent window, or NULL.
+        unsafe { borrowed(self.call(sys::meta_window_get_transient_for)) }.map(Self)
+    }
+
+    pub fn is_popup(&self) -> bool {
+        self.call(sys::meta_window_get_window_type) >= FIRST_POPUP_KIND
+            || self.call(sys::meta_window_is_override_redirect) != 0
+    }
+
+    /// Itself, or for a popup the window that it belongs to.
+    pub fn toplevel(&self) -> Self {
+        let owner = |window: &Self| window.parent().filter(|_| window.is_popup());
+        std::iter::successors(Some(self.clone()), owner).take(MOST_ANCESTORS).last().unwrap_or(self.clone())
+    }
+
+    pub fn is_x11(&self) -> bool {
+        self.call(sys::meta_window_get_client_type) == sys::META_WINDOW_CLIENT_TYPE_X11
+    }
+
+    /// False once it has missed one of mutter's own pings, which opens the Force Quit dialog.
+    pub fn is_alive(&self) -> bool {
+        self.0.property("is-alive")
+    }
+
+    pub fn is_minimized(&self) -> bool {
+        self.0.property("minimized")
+    }
+
+    pub fn is_fullscreen(&self) -> bool {
+        self.0.property("fullscreen")
+    }
+
+    /// Horizontally and vertically. A tiled window is maximized only vertically.
+    pub fn maximized(&self) -> (bool, bool) {
+        (self.0.property("maximized-horizontally"), self.0.property("maximized-vertically"))
+    }
+
+    pub fn workspace(&self) -> i32 {
+        let workspace = self.call(sys::meta_window_get_workspace);
+        if workspace.is_null() || self.call(sys::meta_window_is_on_all_workspaces) != 0 {
+            return -1;
+        }
+        // SAFETY: a managed window's workspace is live.
+        unsafe { sys::meta_workspace_index(workspace) }
+    }
+
+    pub fn monitor(&self) -> i32 {
+        self.call(sys::meta_window_get_monitor)
+    }
+
+    pub(super) fn actor(&self) -> Option<Object> {
+        // SAFETY: a lent actor, or NULL.
+        unsafe { borrowed(self.call(sys::meta_window_get_compositor_private)) }
+    }
+
+    /// All that mutter knows about the window by itself.
+    pub fn describe(&self) -> protocol::Window {
+        let kind = KINDS.get(self.call(sys::meta_window_get_window_type) as usize);
+        protocol::Window {
+            id: self.id(),
+            // SAFETY: a lent string, or NULL.
+            title: cut(unsafe { string(self.call(sys::meta_window_get_title)) }),
+            wm_class: self.wm_class(),
+            pid: self.pid(),
+            kind: kind.unwrap_or(&"other").to_string(),
+            popup: self.is_popup(),
+            x11: self.is_x11(),
+            parent: self.parent().map(|parent| parent.id()),
+            minimized: self.is_minimized(),
+            maximized: self.maximized() == (true, true),
+            fullscreen: self.is_fullscreen(),
+            workspace: self.workspace(),
+            monitor: self.monitor(),
+            frame: self.frame(),
+            buffer: self.buffer(),
+            ..Default::default()
+        }
+    }
+
+    /// Leaves the maximized, tiled and fullscreen states.
+    pub fn float(&self) {
+        if self.is_fullscreen() {
+            self.call(sys::meta_window_unmake_fullscreen);
+        }
+        if self.maximized() != (false, false) {
+            #[cfg(since_gnome_49)]
+            self.call(sys::meta_window_unmaximize);
+            #[cfg(not(since_gnome_49))]
+            // SAFETY: the window is managed.
+            unsafe {
+                sys::meta_window_unmaximize(raw(&self.0), sys::META_MAXIMIZE_BOTH)
+            };
+        }
+    }
+
+    /// A new size takes effect, with the new position, only once the client has redrawn.
+    pub fn set_frame(&self, Rect { x, y, width, height }: Rect) {
+        // SAFETY: the window is managed.
+        unsafe { sys::meta_window_move_resize_frame(raw(&self.0), 1, x, y, width, height) }
+    }
+
+    pub fn set_position(&self, x: i32, y: i32) {
+        // SAFETY: the window is managed.
+        unsafe { sys::meta_window_move_frame(raw(&self.0), 1, x, y) }
+    }
+
+    pub(super) fn wake_on_changes(&self, wakeups: Wakeups) -> Wakeups {
+        wakeups.on(&self.0, &["notify", "size-changed", "position-changed", "workspace-changed", "unmanaged"])
+    }
+}
+
+fn cut(text: String) -> String {
+    text.chars().take(limits::TITLE_CHARS).collect()
+}

@@ -1,0 +1,48 @@
+//! What exists between the extension's `enable()` and `disable()`.
+
+use std::time::Duration;
+
+use agent_bridge_protocol::{Layout, capability};
+use gio::prelude::SettingsExt;
+
+use crate::bridge::Bridge;
+use crate::input::{Devices, KeymapCache};
+use crate::mutter::{Connection, Mutter, Recipient};
+use crate::stub::Stub;
+
+pub struct Session {
+    pub mutter: Mutter,
+    pub stub: Stub,
+    pub devices: Devices,
+    pub keymaps: KeymapCache,
+    settings: gio::Settings,
+    _force_quit_guard: Connection,
+}
+
+impl Session {
+    pub fn new(mutter: Mutter, stub: Stub, settings: gio::Settings) -> Self {
+        let watched = mutter.clone();
+        // A held Return would repeat into the dialog, and kill the app.
+        let _force_quit_guard = mutter.on_key_focus(move || {
+            if let Recipient::ForceQuitDialog(_) = watched.key_recipient() {
+                Bridge::get().release(|_| true);
+            }
+        });
+        let devices = Devices::new(&mutter);
+        Self { devices, keymaps: KeymapCache::default(), mutter, stub, settings, _force_quit_guard }
+    }
+
+    pub fn layout(&self) -> Layout {
+        Layout { monitors: self.mutter.monitors(), pointer: self.mutter.pointer() }
+    }
+
+    pub fn capabilities(&self) -> Vec<String> {
+        use capability::*;
+        [CAPTURE, WINDOW_CAPTURE, POINTER, KEYBOARD, WINDOWS].map(str::to_owned).into()
+    }
+
+    /// How long a key or button stays down with no further action.
+    pub fn hold_limit(&self) -> Duration {
+        Duration::from_secs(self.settings.uint("hold-limit-seconds").into())
+    }
+}

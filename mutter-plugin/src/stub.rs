@@ -1,0 +1,77 @@
+//! Questions to the extension's JavaScript, about shell state that has no C header. Asking each time
+//! means that no answer is ever stale. `extension-stub/answers.js` is the other end.
+
+use std::collections::HashMap;
+
+use agent_bridge_protocol::{Error, Result};
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+
+type Ask = dyn Fn(&str, &str) -> Option<String>;
+
+pub struct Stub(Box<Ask>);
+
+#[derive(Clone, Default, Deserialize)]
+pub struct ShellState {
+    pub version: String,
+    pub mode: String,
+    pub locked: bool,
+    pub overview: bool,
+    /// The overview or a workspace is sliding.
+    pub animating: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+pub struct KeymapNames {
+    pub model: String,
+    pub layouts: String,
+    pub variants: String,
+    pub options: String,
+}
+
+#[derive(Deserialize)]
+pub struct KeyboardState {
+    /// Absent when something other than the shell has set the keymap.
+    pub keymap: Option<KeymapNames>,
+    pub group: u32,
+    /// The input source is an input method, such as pinyin.
+    pub composing: bool,
+    /// A text field would receive an input-method commit.
+    pub text_focus: bool,
+}
+
+#[derive(Deserialize)]
+pub struct WindowApp {
+    pub id: String,
+    pub name: String,
+}
+
+impl Stub {
+    pub fn new(ask: impl Fn(&str, &str) -> Option<String> + 'static) -> Self {
+        Self(Box::new(ask))
+    }
+
+    fn ask<T: DeserializeOwned>(&self, question: &str, argument: Value) -> Result<T> {
+        let answer = (self.0)(question, &argument.to_string());
+        let parsed = answer.and_then(|answer| serde_json::from_str(&answer).ok());
+        parsed.ok_or_else(|| Error::failed(format!("the extension could not answer {question:?}")))
+    }
+
+    pub fn shell(&self) -> Result<ShellState> {
+        self.ask("shell", Value::Null)
+    }
+
+    pub fn keyboard(&self) -> Result<KeyboardState> {
+        self.ask("keyboard", Value::Null)
+    }
+
+    /// By window id; windows without a desktop file are left out.
+    pub fn window_apps(&self) -> Result<HashMap<u32, WindowApp>> {
+        self.ask("windowApps", Value::Null)
+    }
+
+    pub fn leave_overview(&self) -> Result<()> {
+        self.ask("leaveOverview", Value::Null)
+    }
+}

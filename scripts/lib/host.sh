@@ -1,0 +1,55 @@
+# shellcheck shell=bash
+# What every script needs from the host: messages, folders, Debian packages.
+
+repo=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd -P)
+cache=${GNOME_AGENT_BRIDGE_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/gnome-agent-bridge}
+cache=$(realpath -m "$cache")
+PATH=$PATH:/usr/sbin:/sbin
+
+if [ -n "${CARGO_TARGET_DIR:-}" ]; then
+    builds=$(realpath -m "$CARGO_TARGET_DIR")
+elif [ -w "$repo" ] && { [ ! -e "$repo/target" ] || [ -w "$repo/target" ]; }; then
+    builds=$repo/target
+else
+    builds=$cache/builds/$(printf %s "$repo" | sha256sum | cut -c1-12)
+fi
+mkdir -p "$cache" "$builds"
+
+# Progress goes to stderr: stdout may be an MCP stream.
+say() { printf '%s: %s\n' "${0##*/}" "$*" >&2; }
+
+die() {
+    say "$@"
+    exit 1
+}
+
+# need COMMAND_OR_FILE:PACKAGE...: installs the packages of those that are missing.
+need() {
+    local pair missing=() as_root=()
+    for pair in "$@"; do
+        command -v "${pair%%:*}" >/dev/null || [ -e "${pair%%:*}" ] || missing+=("${pair#*:}")
+    done
+    [ ${#missing[@]} -gt 0 ] || return 0
+    command -v apt-get >/dev/null || die "install these Debian packages' equivalents first: ${missing[*]}"
+    if [ "$(id -u)" != 0 ]; then
+        as_root=(sudo)
+        { command -v sudo >/dev/null && sudo -v; } ||
+            die "ask an administrator to run: apt-get install ${missing[*]}"
+    fi
+    say "installing on this machine: ${missing[*]}"
+    {
+        "${as_root[@]}" apt-get -qq update || say "some package lists could not be refreshed"
+        "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+            apt-get -qq install -y --no-install-recommends "${missing[@]}"
+    } </dev/null >&2 || die "could not install: ${missing[*]}"
+}
+
+# locked NAME COMMAND...: runs COMMAND while no other script holds NAME.
+locked() {
+    local name=$1
+    shift
+    (
+        flock 9
+        "$@" 9>&-
+    ) 9>"$cache/$name.lock"
+}

@@ -1,0 +1,141 @@
+# shellcheck shell=bash
+# Makes and enters cached Debian roots, one for each GNOME version.
+
+# shellcheck source=scripts/lib/host.sh
+. "$(dirname "${BASH_SOURCE[0]}")/host.sh"
+
+declare -A suite_of=([48]=trixie [50]=forky [51]=sid)
+declare -A mutter_api_of=([48]=16 [50]=18 [51]=51)
+# For hosts without a Rust toolchain. Trixie's default one is too old.
+declare -A rust_packages_of=(
+    [48]='rustc-web cargo-web rustfmt-web rust-web-clippy'
+    [50]='rustc cargo rustfmt rust-clippy'
+    [51]='rustc cargo rustfmt rust-clippy'
+)
+
+root_of() { printf '%s/roots/gnome-%s' "$cache" "$1"; }
+
+check_gnome_version() {
+    [[ $1 =~ ^[0-9]+$ && -n ${suite_of[$1]:-} ]] || die "--gnome takes 48, 50 or 51, not '$1'"
+}
+
+# packages_in FILE: a list with comments, as one name a line.
+packages_in() { sed 's/#.*//' "$1" | tr -s '[:space:]' '\n' | grep .; }
+
+# Prints the host's Rust toolchain folder, if it is new enough and can run inside a root.
+host_toolchain() {
+    local sysroot have wanted
+    sysroot=$(PATH=$PATH:${CARGO_HOME:-$HOME/.cargo}/bin rustc --print sysroot 2>/dev/null) || return 0
+    [[ $sysroot != /usr && -x $sysroot/bin/cargo ]] || return 0
+    have=$("$sysroot/bin/rustc" --version | cut -d' ' -f2)
+    wanted=$(sed -n 's/^rust-version = "\(.*\)"/\1/p' "$repo/Cargo.toml")
+    if printf '%s\n' "$wanted" "$have" | sort --check=quiet --version-sort; then printf %s "$sysroot"; fi
+}
+toolchain=$(host_toolchain)
+
+# ensure_root VERSION [PACKAGE...]: makes the root, unless the cached one has all it needs.
+ensure_root() {
+    local version=$1 wanted
+    shift
+    need bwrap:bubblewrap /etc/ssl/certs/ca-certificates.crt:ca-certificates
+    wanted=$({
+        packages_in "$repo/scripts/lib/packages.txt"
+        printf '%s\n' "libmutter-${mutter_api_of[$version]}-dev" "$@"
+        [ -n "$toolchain" ] || tr ' ' '\n' <<<"${rust_packages_of[$version]}"
+    } | sort -u)
+    locked "root-$version" refresh_root "$version" "$wanted"
+}
+
+refresh_root() {
+    local version=$1 wanted=$2 list
+    list=$(root_of "$version")/packages.txt
+    if [ -f "$list" ]; then
+        grep -qvxFf "$list" <<<"$wanted" || return 0
+        wanted=$(sort -u "$list" - <<<"$wanted")
+    fi
+    bootstrap_root "$version" "$wanted"
+}
+
+bootstrap_root() {
+    local version=$1 packages=$2 root log line mirror isolate=() options=()
+    local suite=${suite_of[$version]} keyring=/usr/share/keyrings/debian-archive-keyring.gpg
+    root=$(root_of "$version")
+    log=$root.log
+    need mmdebstrap:mmdebstrap "$keyring:debian-archive-keyring"
+    if [ "$(id -u)" = 0 ]; then
+        # Its mounts stay out of the host's sight, so deleting a root can never follow one.
+        isolate=(unshare --mount)
+        options+=(--mode=root)
+    else
+        need newuidmap:uidmap
+        grep -qE "^($(id -un)|$(id -u)):" /etc/subuid ||
+            die "you have no subordinate ids; ask an administrator to run:" \
+                "usermod --add-subuids 200000-265535 --add-subgids 200000-265535 $(id -un)"
+        options+=(--mode=unshare)
+    fi
+
+    # mmdebstrap reads none of the host's apt settings by itself.
+    while read -r line; do options+=("--aptopt=$line"); done < <(
+        apt-config dump | grep -iE '^Acquire::(Check-Valid-Until|Check-Date|Retries|https?::)'
+    )
+    # shellcheck disable=SC2016 # apt expands the field
+    mirror=$(apt-get indextargets --format '$(REPO_URI)' 'Label: Debian' | grep -m1 '^http' || true)
+
+    say "making a Debian $suite root with GNOME $version in $root (a few minutes, once; log: $log)"
+    rm -rf "$root.new"
+    mkdir -p "$root.new"
+    # The archive is unpacked as the caller, who can then delete the root like any other folder.
+    if ! "${isolate[@]}" mmdebstrap --variant=apt --format=tar --keyring="$keyring" "${options[@]}" \
+        --aptopt='Acquire::Languages "none"' --aptopt='Acquire::Retries "3"' \
+        --dpkgopt=force-unsafe-io --dpkgopt='path-exclude=/usr/share/'{doc,help,man,locale}'/*' \
+        --extract-hook="$(declare -f check_suite); check_suite $suite $version" \
+        --customize-hook="chroot \"\$1\" apt-get -y install $(xargs <<<"$packages")" \
+        --customize-hook="chroot \"\$1\" useradd --uid 1000 --shell /bin/bash agent" \
+        "$suite" - ${mirror:+"$mirror"} </dev/null 2>"$log" |
+        tar -x -C "$root.new" --no-same-owner --no-same-permissions --exclude='./dev/*'; then
+        rm -rf "$root.new"
+        grep -E '^(E:|Debian )' "$log" >&2 || tail -n 20 "$log" >&2
+        die "could not make the GNOME $version root; see $log"
+    fi
+    printf '%s\n' "$packages" >"$root.new/packages.txt"
+    tr -d - </proc/sys/kernel/random/uuid >"$root.new/etc/machine-id"
+    # What was built against the old root's libraries is stale.
+    rm -rf "$root" "$builds/gnome-$version"
+    mv "$root.new" "$root"
+}
+
+# check_suite SUITE VERSION: runs under sh, as a hook, before anything large is fetched.
+check_suite() {
+    found=$(APT_CONFIG=$MMDEBSTRAP_APT_CONFIG apt-cache show --no-all-versions gnome-shell |
+        sed -n 's/^Version: \([0-9]*\).*/\1/p')
+    if [ "$found" != "$2" ]; then
+        echo "Debian $1 now has GNOME ${found:-(none)}, not $2: update suite_of in scripts/lib/root.sh" >&2
+        exit 1
+    fi
+}
+
+# in_root VERSION [BWRAP_OPTION...] -- COMMAND...: replaces this process with COMMAND, run as an
+# ordinary user in the root. It sees the checkout; its /tmp and home vanish with it.
+# It starts in $start, or in the checkout.
+in_root() {
+    local root file options=()
+    root=$(root_of "$1")
+    shift
+    while [ "$1" != -- ]; do
+        options+=("$1")
+        shift
+    done
+    local system=(--bind "$root/usr" /usr --bind "$root/etc" /etc --bind "$root/var" /var)
+    for file in bin sbin lib lib64; do system+=(--symlink "usr/$file" "/$file"); done
+    for file in /etc/resolv.conf /etc/hosts /etc/ssl/certs/ca-certificates.crt; do
+        system+=(--ro-bind-try "$file" "$file")
+    done
+    exec bwrap --unshare-user --uid 1000 --gid 1000 --unshare-pid --unshare-ipc --die-with-parent \
+        "${system[@]}" --dev /dev --proc /proc --ro-bind /sys /sys --tmpfs /run --tmpfs /home/agent \
+        --perms 1777 --tmpfs /tmp --perms 1777 --dir /tmp/.X11-unix --tmpfs /var/tmp \
+        --bind "$repo" "$repo" --bind "$builds" "$builds" \
+        --setenv HOME /home/agent --setenv USER agent --setenv LOGNAME agent --setenv SHELL /bin/bash \
+        --setenv PATH /usr/local/bin:/usr/bin --setenv LANG C.UTF-8 --unsetenv LC_ALL \
+        --unsetenv TMPDIR --unsetenv XDG_RUNTIME_DIR --unsetenv DBUS_SESSION_BUS_ADDRESS \
+        --chdir "${start:-$repo}" "${options[@]}" --remount-ro /usr --remount-ro /etc --remount-ro /var --remount-ro / "$@"
+}

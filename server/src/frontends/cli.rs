@@ -1,0 +1,137 @@
+//! The command line.
+
+use std::io::Write;
+use std::process::ExitCode;
+use std::sync::Arc;
+use std::time::Duration;
+
+use agent_bridge_protocol::limits;
+use base64::prelude::{BASE64_STANDARD, Engine};
+use clap::{ArgMatches, CommandFactory, FromArgMatches, Parser, Subcommand, value_parser};
+
+use super::{mcp, readable, tool_flags};
+use crate::desktop::DesktopCommand;
+use crate::failure::{Failure, Result, success_envelope};
+use crate::shell::Shell;
+use crate::tools::{self, Call, Entry, Reply, Server};
+
+/// Lets AI agents see and operate GNOME. With no command, serves MCP on stdio.
+#[derive(Parser)]
+#[command(version)]
+struct Options {
+    /// Print the result as a JSON envelope
+    #[arg(long, global = true, help_heading = "Global options")]
+    json: bool,
+    /// Use this session bus (a D-Bus address or a socket's path), and never another
+    #[arg(long, global = true, help_heading = "Global options", value_name = "ADDRESS")]
+    bus: Option<String>,
+    /// End each call by this deadline
+    #[arg(long, global = true, help_heading = "Global options", value_name = "MS")]
+    #[arg(default_value_t = limits::DEFAULT_DEADLINE_MS, value_parser = value_parser!(u32).range(1..=i64::from(*limits::DEADLINE_MS.end())))]
+    deadline_ms: u32,
+    /// Fit screenshots to this long edge, instead of to what Claude models take
+    #[arg(long, global = true, help_heading = "Global options", value_name = "PIXELS")]
+    #[arg(value_parser = value_parser!(u32).range(1..=i64::from(limits::CAPTURE_EDGE)))]
+    image_edge: Option<u32>,
+}
+
+impl Options {
+    fn server(&self, one_shot: bool) -> Server {
+        Server {
+            shell: Shell::new(self.bus.clone()),
+            deadline: Duration::from_millis(self.deadline_ms.into()),
+            image_edge: self.image_edge,
+            one_shot,
+        }
+    }
+}
+
+#[derive(Subcommand)]
+enum Utility {
+    /// Run private headless desktops
+    #[command(subcommand)]
+    Desktop(DesktopCommand),
+}
+
+fn command() -> clap::Command {
+    let about = Options::command().get_about().cloned().unwrap_or_default();
+    Utility::augment_subcommands(
+        Options::command().subcommands(tools::REGISTRY.iter().map(tool_flags::subcommand)),
+    )
+    .about(about)
+}
+
+pub async fn run() -> ExitCode {
+    match parse_and_run().await {
+        Ok(exit_code) => exit_code,
+        Err(error) if !error.use_stderr() => error.exit(),
+        Err(error) => {
+            let words: Vec<_> =
+                std::env::args_os().map(|word| word.to_string_lossy().replace('-', "_")).collect();
+            if !words.iter().any(|word| word == "__json") {
+                let _ = error.print();
+                return ExitCode::FAILURE;
+            }
+            let tool = words.iter().find_map(|word| tools::find(word).ok()).map_or("", |tool| tool.name);
+            let rendered = error.render().to_string();
+            let (message, advice) = rendered.split_once('\n').unwrap_or((&rendered, ""));
+            let hint = advice.split_whitespace().collect::<Vec<_>>().join(" ");
+            report(tool, Err(Failure::invalid(message.trim_start_matches("error: "), hint)), true)
+        }
+    }
+}
+
+async fn parse_and_run() -> std::result::Result<ExitCode, clap::Error> {
+    let matches = command().try_get_matches()?;
+    let options = Options::from_arg_matches(&matches)?;
+    let Some((name, flags)) = matches.subcommand() else {
+        mcp::serve(options.server(false)).await;
+        return Ok(ExitCode::SUCCESS);
+    };
+    if let Ok(tool) = tools::find(name) {
+        return Ok(report(name, call_tool(tool, flags, &options).await, options.json));
+    }
+    let outcome = match Utility::from_arg_matches(&matches)? {
+        Utility::Desktop(command) => command.run().await,
+    };
+    Ok(outcome.unwrap_or_else(|failure| report(name, Err(failure), options.json)))
+}
+
+async fn call_tool(tool: &Entry, flags: &ArgMatches, options: &Options) -> Result<Reply> {
+    let mut reply =
+        tool.call(tool_flags::arguments(tool, flags)?, &Call::new(Arc::new(options.server(true)))).await?;
+    let is_saved = reply.data.get("saved_to").is_some_and(|path| !path.is_null());
+    Ok(match reply.image.take().filter(|_| !is_saved) {
+        Some(image) if options.json => reply.with("image_base64", BASE64_STANDARD.encode(image.bytes)),
+        Some(_) => reply
+            .notes(["the image was not kept; give --save-path, or --json to get it as base64".to_owned()]),
+        None => reply,
+    })
+}
+
+fn report(command: &str, outcome: Result<Reply>, json: bool) -> ExitCode {
+    let exit_code = if outcome.is_ok() { ExitCode::SUCCESS } else { ExitCode::FAILURE };
+    // A reader that has gone, as `head` does, changes nothing about what happened.
+    let _ = match outcome {
+        Ok(reply) if json => writeln!(std::io::stdout(), "{}", success_envelope(command, reply.data.into())),
+        Ok(reply) => write!(std::io::stdout(), "{}", readable::render(&reply.data)),
+        Err(failure) if json => writeln!(std::io::stdout(), "{}", failure.envelope(command)),
+        Err(Failure { code, message, details, .. }) => {
+            write!(
+                std::io::stderr(),
+                "error ({code}): {}\n{}",
+                readable::printable(&message),
+                readable::render(&details)
+            )
+        }
+    };
+    exit_code
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn no_flag_of_a_tool_clashes_with_another() {
+        super::command().debug_assert();
+    }
+}

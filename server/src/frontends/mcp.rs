@@ -1,0 +1,129 @@
+//! MCP on stdio. `docs/mcp.md` says which client needs what.
+
+use std::io;
+use std::pin::Pin;
+use std::sync::Arc;
+use std::task::{Context, Poll, ready};
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use rmcp::model::{self, CallToolResult, ContentBlock, ServerCapabilities, ToolAnnotations};
+use rmcp::service::{RequestContext, RoleServer};
+use rmcp::{ErrorData, ServerHandler};
+use serde_json::Value;
+use tokio::io::{AsyncRead, ReadBuf};
+use tokio_util::sync::CancellationToken;
+
+use crate::failure::{Category, Failure, Result};
+use crate::tools::{self, Arguments, Call, Reply, Server};
+
+const INSTRUCTIONS: &str = include_str!("instructions.txt");
+
+struct Handler {
+    server: Arc<Server>,
+    end_of_input: CancellationToken,
+}
+
+pub async fn serve(server: Server) {
+    let (stdin, stdout) = rmcp::transport::io::stdio_pipes();
+    let end_of_input = CancellationToken::new();
+    let stdin = WatchedInput { inner: stdin, ended: end_of_input.clone() };
+    // Without rmcp's handshake, which would end the server over the order of a client's first messages.
+    let service = rmcp::service::serve_directly(
+        Handler { server: Arc::new(server), end_of_input },
+        (stdin, stdout),
+        None,
+    );
+    let _ = service.waiting().await;
+}
+
+impl Handler {
+    async fn call(&self, name: &str, arguments: Arguments, cancelled: CancellationToken) -> Result<Reply> {
+        let (tool, call) = (tools::find(name)?, Call::new(self.server.clone()));
+        // Reads may finish, so that requests can be piped in.
+        let abandoned = async {
+            if tool.read_only { std::future::pending().await } else { self.end_of_input.cancelled().await }
+        };
+        tokio::select! {
+            biased;
+            () = cancelled.cancelled() => {}
+            () = abandoned => {}
+            outcome = tool.call(arguments, &call) => return outcome,
+        }
+        call.cancel().await;
+        let hint = "Keep the server's input open until the reply has come.";
+        Err(Failure::new(Category::ExecutionFailure, "cancelled", "the call was abandoned", hint)
+            .with("input_sent", Value::Null))
+    }
+}
+
+impl ServerHandler for Handler {
+    fn get_info(&self) -> model::ServerConfig {
+        model::ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
+            .with_server_info(model::Implementation::new(env!("CARGO_PKG_NAME"), env!("CARGO_PKG_VERSION")))
+            .with_instructions(INSTRUCTIONS.trim_end())
+    }
+
+    /// We send no log messages, but some clients take a refusal for a broken server.
+    #[expect(deprecated)]
+    async fn set_level(
+        &self,
+        _: model::SetLevelRequestParams,
+        _: RequestContext<RoleServer>,
+    ) -> std::result::Result<(), ErrorData> {
+        Ok(())
+    }
+
+    async fn list_tools(
+        &self,
+        _: Option<model::PaginatedRequestParams>,
+        _: RequestContext<RoleServer>,
+    ) -> std::result::Result<model::ListToolsResult, ErrorData> {
+        let describe = |tool: &tools::Entry| {
+            model::Tool::new(tool.name, tool.description.clone(), tool.schema.clone())
+                .with_annotations(ToolAnnotations::new().read_only(tool.read_only))
+        };
+        Ok(model::ListToolsResult::with_all_items(tools::REGISTRY.iter().map(describe).collect()))
+    }
+
+    async fn call_tool(
+        &self,
+        request: model::CallToolRequestParams,
+        context: RequestContext<RoleServer>,
+    ) -> std::result::Result<model::CallToolResponse, ErrorData> {
+        let result = match self.call(&request.name, request.arguments.unwrap_or_default(), context.ct).await {
+            Ok(Reply { data, image }) => {
+                let image = image.map(|image| {
+                    ContentBlock::image(BASE64_STANDARD.encode(image.bytes), image.format.mime_type())
+                });
+                CallToolResult::success(
+                    image.into_iter().chain([ContentBlock::text(Value::Object(data).to_string())]).collect(),
+                )
+            }
+            Err(failure) => {
+                CallToolResult::error(vec![ContentBlock::text(failure.envelope(&request.name).to_string())])
+            }
+        };
+        Ok(result.into())
+    }
+}
+
+/// Says when the client has closed our input. rmcp would let actions run on for seconds.
+struct WatchedInput<R> {
+    inner: R,
+    ended: CancellationToken,
+}
+
+impl<R: AsyncRead + Unpin> AsyncRead for WatchedInput<R> {
+    fn poll_read(
+        mut self: Pin<&mut Self>,
+        context: &mut Context<'_>,
+        buffer: &mut ReadBuf<'_>,
+    ) -> Poll<io::Result<()>> {
+        let room = buffer.remaining();
+        let result = ready!(Pin::new(&mut self.inner).poll_read(context, buffer));
+        if result.is_err() || (room > 0 && buffer.remaining() == room) {
+            self.ended.cancel();
+        }
+        Poll::Ready(result)
+    }
+}

@@ -1,0 +1,22 @@
+//! The `gnome-agent-bridge` command: an MCP server, the same tools as subcommands, and headless desktops.
+
+#![forbid(unsafe_code)]
+
+mod a11y;
+mod desktop;
+mod failure;
+mod frontends;
+mod imaging;
+mod shell;
+mod tools;
+
+use std::process::ExitCode;
+
+fn main() -> ExitCode {
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
+    let runtime = runtime.expect("a single-threaded runtime needs only a few descriptors");
+    let exit_code = runtime.block_on(frontends::cli::run());
+    // A read of stdin may never return.
+    runtime.shutdown_background();
+    exit_code
+}

@@ -1,0 +1,95 @@
+//! The D-Bus client of the plugin. It connects on first use and again whenever the bus has gone.
+
+pub mod bus;
+pub mod diagnosis;
+
+use std::time::Duration;
+
+use agent_bridge_protocol::{self as protocol, BridgeProxy, ErrorKind};
+use tokio::sync::Mutex;
+use zbus::Connection;
+
+use crate::failure::{Category, Failure, Result};
+
+/// For a question that a working shell answers in a millisecond.
+const ANSWER_LIMIT: Duration = Duration::from_secs(10);
+
+pub struct Shell {
+    explicit_bus: Option<String>,
+    link: Mutex<Option<BridgeProxy<'static>>>,
+}
+
+impl Shell {
+    pub fn new(explicit_bus: Option<String>) -> Self {
+        Self { explicit_bus, link: Mutex::default() }
+    }
+
+    /// Puts a harmless question to the plugin, and gives its answer with the link that carried it.
+    ///
+    /// This is the only call that is ever repeated. An action follows it on the same link, once.
+    pub async fn reach<T, F>(
+        &self,
+        question: impl Fn(BridgeProxy<'static>) -> F,
+    ) -> Result<(BridgeProxy<'static>, T)>
+    where
+        F: Future<Output = protocol::Result<T>>,
+    {
+        let attempts = async {
+            let mut bridge = self.link().await?;
+            let mut answer = question(bridge.clone()).await;
+            if is_unreachable(&answer) && self.forget_if_dead(&bridge).await {
+                bridge = self.link().await?;
+                answer = question(bridge.clone()).await;
+            }
+            if is_unreachable(&answer) {
+                return Err(diagnosis::explain_absence(bridge.inner().connection()).await);
+            }
+            Ok((bridge, answer?))
+        };
+        tokio::time::timeout(ANSWER_LIMIT, attempts).await.unwrap_or_else(|_| {
+            let message = format!("GNOME Shell did not answer within {} s", ANSWER_LIMIT.as_secs());
+            Err(Failure::new(Category::Timeout, "shell_not_responding", message, "Wait, and try again."))
+        })
+    }
+
+    /// The link, if there is one already.
+    pub async fn existing_link(&self) -> Option<BridgeProxy<'static>> {
+        self.link.lock().await.clone()
+    }
+
+    async fn link(&self) -> Result<BridgeProxy<'static>> {
+        let mut link = self.link.lock().await;
+        if let Some(bridge) = &*link {
+            return Ok(bridge.clone());
+        }
+        let address = bus::address(self.explicit_bus.as_deref());
+        let connect = async { BridgeProxy::new(&connect(&address).await?).await };
+        let bridge = connect.await.map_err(|error| {
+            let hint = "Log in to GNOME as this user, give --bus, or start a private desktop with \
+                        `gnome-agent-bridge desktop run`.";
+            let message = format!("cannot reach a session bus at {address}: {error}");
+            Failure::new(Category::PlatformAdapterFailure, "no_session_bus", message, hint)
+        })?;
+        Ok(link.insert(bridge).clone())
+    }
+
+    async fn forget_if_dead(&self, bridge: &BridgeProxy<'static>) -> bool {
+        let (connection, bus) = (bridge.inner().connection(), Some("org.freedesktop.DBus"));
+        let is_dead = connection.call_method(bus, "/org/freedesktop/DBus", bus, "GetId", &()).await.is_err();
+        if is_dead {
+            let is_same = |link: &mut BridgeProxy<'_>| {
+                link.inner().connection().server_guid() == connection.server_guid()
+            };
+            self.link.lock().await.take_if(is_same);
+        }
+        is_dead
+    }
+}
+
+pub async fn connect(address: &str) -> zbus::Result<Connection> {
+    zbus::connection::Builder::address(address)?.build().await
+}
+
+fn is_unreachable<T>(answer: &protocol::Result<T>) -> bool {
+    answer.as_ref().is_err_and(|error| error.kind == ErrorKind::Unreachable)
+}

@@ -1,0 +1,207 @@
+//! Checks arguments against a schema, forgiving what clients do to them: numbers, booleans, arrays and
+//! objects sent as strings, `12.0` for 12, and null for "not given".
+//!
+//! No error quotes a value, which may be a password.
+
+use serde_json::{Map, Value};
+
+use super::schema::{self, Schema};
+use crate::failure::{Failure, Result};
+
+pub fn conform(schema: &Schema, arguments: Map<String, Value>) -> Result<Map<String, Value>> {
+    conform_object(schema, "", arguments)
+}
+
+fn conform_object(schema: &Schema, prefix: &str, given: Map<String, Value>) -> Result<Map<String, Value>> {
+    if !schema.contains_key("properties") {
+        return Ok(given);
+    }
+    let mut conformed = Map::new();
+    for (name, value) in given {
+        let Some((_, property)) = schema::properties(schema).find(|(known, _)| *known == name) else {
+            let known = schema::properties(schema).map(|(known, _)| known);
+            return Err(unknown("argument", &name, known));
+        };
+        if value.is_null() {
+            continue;
+        }
+        let is_option = !schema::is_required(schema, &name);
+        // Zero asks for an option's default, where it can mean nothing else.
+        if !(is_option
+            && number_in(&value) == Some(0.0)
+            && bound(property, "minimum").is_some_and(|least| least > 0.0))
+        {
+            let value = conform_value(property, &format!("{prefix}{name}"), value)?;
+            conformed.insert(name, value);
+        }
+    }
+    match schema::properties(schema)
+        .find(|(name, _)| schema::is_required(schema, name) && !conformed.contains_key(*name))
+    {
+        Some((name, property)) => Err(refusal(&format!("{prefix}{name}"), "is missing", property)),
+        None => Ok(conformed),
+    }
+}
+
+fn conform_value(schema: &Schema, name: &str, value: Value) -> Result<Value> {
+    let wrong = || refusal(name, "is not valid", schema);
+    match (schema::kind(schema), value) {
+        ("string", Value::String(text)) => conform_text(schema, name, text),
+        ("string", Value::Number(number)) => {
+            let whole = number.as_f64().filter(|real| number.is_f64() && real.fract() == 0.0);
+            conform_text(schema, name, whole.map_or_else(|| number.to_string(), |whole| whole.to_string()))
+        }
+        (kind @ ("number" | "integer"), value) => {
+            let number = number_in(&value)
+                .filter(|number| kind == "number" || number.fract() == 0.0)
+                .ok_or_else(wrong)?;
+            let least = bound(schema, "minimum").unwrap_or(i32::MIN.into());
+            let most = bound(schema, "maximum").unwrap_or(i32::MAX.into());
+            if !(least..=most).contains(&number) {
+                return Err(refusal(name, "is out of range", schema));
+            }
+            Ok(if kind == "integer" { (number as i64).into() } else { number.into() })
+        }
+        ("boolean", Value::Bool(truth)) => Ok(truth.into()),
+        ("boolean", value) => {
+            match value.as_str().map_or(value.to_string(), |word| word.trim().to_lowercase()).as_str() {
+                "true" | "1" => Ok(true.into()),
+                "false" | "0" => Ok(false.into()),
+                _ => Err(wrong()),
+            }
+        }
+        ("array", Value::Array(items)) => {
+            let item_schema = schema.get("items").and_then(Value::as_object).ok_or_else(wrong)?;
+            let conform_item = |(index, item)| conform_value(item_schema, &format!("{name}[{index}]"), item);
+            items.into_iter().enumerate().map(conform_item).collect()
+        }
+        ("array", Value::String(text)) => {
+            let items = serde_json::from_str(&text).unwrap_or_else(|_| vec![Value::String(text)]);
+            conform_value(schema, name, Value::Array(items))
+        }
+        ("object", Value::Object(fields)) => {
+            conform_object(schema, &format!("{name}."), fields).map(Value::Object)
+        }
+        ("object", Value::String(text)) => {
+            let fields = serde_json::from_str(&text)
+                .ok()
+                .or_else(|| fields_in_order(schema, &text))
+                .ok_or_else(wrong)?;
+            conform_value(schema, name, Value::Object(fields))
+        }
+        _ => Err(wrong()),
+    }
+}
+
+fn conform_text(schema: &Schema, name: &str, text: String) -> Result<Value> {
+    // D-Bus cannot carry one, and would hang up on us.
+    if text.contains('\0') {
+        return Err(Failure::invalid(format!("{name} contains a NUL character"), "Leave it out."));
+    }
+    let Some(choices) = schema::choices(schema) else { return Ok(text.into()) };
+    let choice = choices.into_iter().find(|choice| choice.eq_ignore_ascii_case(text.trim()));
+    choice.map(Value::from).ok_or_else(|| refusal(name, "is not valid", schema))
+}
+
+/// Reads `10,20,300,200` as an object's fields.
+fn fields_in_order(schema: &Schema, text: &str) -> Option<Map<String, Value>> {
+    let values: Vec<_> = text.split(',').collect();
+    let names: Vec<_> = schema::properties(schema).map(|(name, _)| name.to_owned()).collect();
+    (values.len() == names.len())
+        .then(|| names.into_iter().zip(values.into_iter().map(Value::from)).collect())
+}
+
+fn number_in(value: &Value) -> Option<f64> {
+    value.as_f64().or_else(|| value.as_str()?.trim().parse().ok()).filter(|number| number.is_finite())
+}
+
+fn bound(schema: &Schema, which: &str) -> Option<f64> {
+    schema.get(which)?.as_f64()
+}
+
+fn refusal(name: &str, fault: &str, schema: &Schema) -> Failure {
+    let range = match (bound(schema, "minimum"), bound(schema, "maximum")) {
+        (Some(least), Some(most)) => format!(" from {least} to {most}"),
+        (Some(least), None) => format!(" from {least} up"),
+        _ => String::new(),
+    };
+    let expected = match (schema::choices(schema), schema::kind(schema)) {
+        (Some(choices), _) => format!("one of {}", choices.join(", ")),
+        (_, "integer") => format!("a whole number{range}"),
+        (_, "number") => format!("a finite number{range}"),
+        (_, "boolean") => "true or false".to_owned(),
+        (_, "array") => "a list".to_owned(),
+        (_, "object") => {
+            format!(
+                "an object with {}",
+                schema::properties(schema).map(|(name, _)| name).collect::<Vec<_>>().join(", ")
+            )
+        }
+        _ => "a string".to_owned(),
+    };
+    Failure::invalid(format!("{name} {fault}"), format!("Give {name} as {expected}."))
+}
+
+/// Refuses an unknown name, and offers the nearest known one.
+pub fn unknown<'a>(what: &str, name: &str, known: impl Iterator<Item = &'a str>) -> Failure {
+    let name: String = name.chars().take(64).collect();
+    let known: Vec<_> = known.collect();
+    let likeness = |candidate: &str| strsim::jaro_winkler(&name.to_lowercase(), candidate);
+    let hint = match known.iter().max_by(|a, b| likeness(a).total_cmp(&likeness(b))) {
+        Some(nearest) => format!("Did you mean {nearest}? The {what}s are {}.", known.join(", ")),
+        None => format!("It takes no {what}s."),
+    };
+    Failure::invalid(format!("unknown {what} {name:?}"), hint)
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    fn conformed(tool: &str, arguments: Value) -> Result<Value> {
+        let schema = &crate::tools::find(tool).unwrap().schema;
+        conform(schema, arguments.as_object().unwrap().clone()).map(Value::Object)
+    }
+
+    #[test]
+    fn what_clients_mangle_is_accepted() {
+        let given = json!({ "x": "12", "y": 3, "count": 2.0, "button": 3, "modifiers": "[\"ctrl\"]" });
+        let expected = json!({ "x": 12.0, "y": 3.0, "count": 2, "button": "3", "modifiers": ["ctrl"] });
+        assert_eq!(conformed("click", given).unwrap(), expected);
+
+        let given = json!({ "crop": "{\"x\":1,\"y\":\"2\",\"width\":3,\"height\":4}", "include_cursor": "True", "monitor": null });
+        let expected = json!({ "crop": { "x": 1, "y": 2, "width": 3, "height": 4 }, "include_cursor": true });
+        assert_eq!(conformed("screenshot", given).unwrap(), expected);
+        assert_eq!(conformed("screenshot", json!({ "crop": "1,2,3,4" })).unwrap()["crop"], expected["crop"]);
+    }
+
+    #[test]
+    fn zero_is_the_default_only_where_it_is_no_value() {
+        assert_eq!(
+            conformed("screenshot", json!({ "scale": 0, "quality": "0", "monitor": 0 })).unwrap(),
+            json!({ "monitor": 0 })
+        );
+    }
+
+    #[test]
+    fn a_refusal_says_what_is_valid() {
+        for (arguments, message, hint) in [
+            (json!({ "x": "NaN" }), "x is not valid", "Give x as a finite number."),
+            (json!({ "x": 1e300 }), "x is out of range", "Give x as a finite number."),
+            (json!({ "count": 6 }), "count is out of range", "Give count as a whole number from 1 to 5."),
+            (json!({ "count": 1.5 }), "count is not valid", "Give count as a whole number from 1 to 5."),
+        ] {
+            let failure = conformed("click", arguments).unwrap_err();
+            assert_eq!((failure.message.as_str(), failure.hint()), (message, hint));
+        }
+        assert!(
+            conformed("click", json!({ "buton": 1 })).unwrap_err().hint().starts_with("Did you mean button?")
+        );
+        assert_eq!(
+            conformed("screenshot", json!({ "crop": { "x": 1 } })).unwrap_err().message,
+            "crop.y is missing"
+        );
+    }
+}

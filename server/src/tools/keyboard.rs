@@ -1,0 +1,112 @@
+//! Keyboard tools.
+
+use agent_bridge_protocol::{Access, KeyPress, TextMethod, Typing, capability, limits};
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::json;
+
+use super::{Bridge, Call, Effect, Reply, Tool, window_match};
+use crate::failure::{Failure, Result};
+
+#[derive(Deserialize, JsonSchema)]
+struct Destination {
+    /// Focus this window (id, app id, class or title) and send keys only there.
+    window: Option<String>,
+}
+
+impl Destination {
+    async fn window_id(&self, bridge: &Bridge) -> Result<Option<u32>> {
+        let Some(wanted) = &self.window else { return Ok(None) };
+        Ok(Some(window_match::find(bridge, wanted).await?.id))
+    }
+}
+
+/// Press a key or chord, such as Return, ctrl+s, super or F5. Takes any XKB keysym name. For text, use type_text.
+#[derive(Deserialize, JsonSchema)]
+pub struct PressKey {
+    key: Option<String>,
+    /// Another name for key.
+    keys: Option<String>,
+    /// Presses of the chord's last key.
+    #[schemars(range(min = *limits::KEY_REPEAT.start(), max = *limits::KEY_REPEAT.end()))]
+    repeat: Option<u32>,
+    #[schemars(range(max = *limits::HOLD_MS.end()))]
+    hold_ms: Option<u32>,
+    /// True holds it across calls; false releases it.
+    pressed: Option<bool>,
+    #[serde(flatten)]
+    destination: Destination,
+}
+
+impl Tool for PressKey {
+    const NAME: &str = "press_key";
+    const ACCESS: Access = Access::Act;
+    const CAPABILITY: &str = capability::KEYBOARD;
+
+    async fn run(self, call: &Call, bridge: &Bridge) -> Result<Reply> {
+        let key = self
+            .key
+            .or(self.keys)
+            .ok_or_else(|| Failure::invalid("key is missing", "Give a key such as Return or ctrl+s."))?;
+        let window = self.destination.window_id(bridge).await?;
+        let press = KeyPress {
+            chord: key.clone(),
+            repeat: self.repeat,
+            hold_ms: self.hold_ms,
+            pressed: self.pressed,
+            window,
+        };
+        let done = bridge.press_key(call.job(), press).await?;
+        let effect = if done.unchanged { Effect::NoChange } else { Effect::Sent };
+        Ok(Reply::new(json!({ "key": key, "keysyms": done.keysyms })).effect(effect).notes(done.notes))
+    }
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(remote = "TextMethod", rename_all = "snake_case")]
+enum Method {
+    Auto,
+    Keysyms,
+    Commit,
+    Clipboard,
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct ChosenMethod(#[serde(with = "Method")] TextMethod);
+
+/// Type text exactly, under any keyboard layout, into what has the focus. Newline and tab press those keys.
+#[derive(Deserialize, JsonSchema)]
+pub struct TypeText {
+    text: String,
+    /// Default auto. keysyms is real keys only, commit is the input method, clipboard is a paste.
+    method: Option<ChosenMethod>,
+    /// After a paste, the least time before the clipboard is restored; default 400.
+    #[schemars(range(min = 1, max = *limits::RESTORE_DELAY_MS.end()))]
+    restore_delay_ms: Option<u32>,
+    #[serde(flatten)]
+    destination: Destination,
+}
+
+impl Tool for TypeText {
+    const NAME: &str = "type_text";
+    const ACCESS: Access = Access::Act;
+    const CAPABILITY: &str = capability::KEYBOARD;
+
+    async fn run(self, call: &Call, bridge: &Bridge) -> Result<Reply> {
+        let typing = Typing {
+            window: self.destination.window_id(bridge).await?,
+            text: self.text,
+            method: self.method.map(|chosen| chosen.0),
+            restore_delay_ms: self.restore_delay_ms,
+        };
+        // A message beyond the bus's own limit would cost us the connection.
+        typing.check()?;
+        let ascii = typing.text.is_ascii();
+        let done = bridge.type_text(call.job(), typing).await.map_err(|error| match error.details.done {
+            Some(typed) => Failure::from(error).with("typed", typed),
+            None => error.into(),
+        })?;
+        let effect = if done.typed == 0 { Effect::NoChange } else { Effect::Sent };
+        Ok(Reply::new(done.to_json(ascii)).effect(effect).notes(done.notes))
+    }
+}

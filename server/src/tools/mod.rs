@@ -1,0 +1,152 @@
+//! The registry. A tool is a struct of its arguments, whose doc comments are its description; MCP and
+//! the command line are both made from that.
+
+mod arguments;
+mod call;
+mod control;
+mod keyboard;
+mod pointer;
+pub mod schema;
+mod screenshot;
+mod window_match;
+mod windows;
+
+use std::sync::LazyLock;
+
+use agent_bridge_protocol::{Access, BridgeProxy};
+use futures_util::future::BoxFuture;
+use schemars::JsonSchema;
+use serde::de::DeserializeOwned;
+use serde_json::{Map, Value};
+
+pub use self::call::{Call, Effect, Reply, Server};
+use self::schema::Schema;
+use crate::failure::{Failure, Result};
+
+pub type Arguments = Map<String, Value>;
+type Bridge = BridgeProxy<'static>;
+
+/// A tool that works on the desktop. It gets its link to the plugin only from the policy gate.
+trait Tool: DeserializeOwned + JsonSchema + Send + Sync + 'static {
+    const NAME: &str;
+    const ACCESS: Access;
+    /// What it needs of the plugin.
+    const CAPABILITY: &str;
+
+    /// The effect class of this very call.
+    fn access(&self) -> Access {
+        Self::ACCESS
+    }
+
+    fn run(self, call: &Call, bridge: &Bridge) -> impl Future<Output = Result<Reply>> + Send;
+}
+
+/// A tool that must work whatever the policy says, and so neither sees nor touches the desktop.
+trait ControlTool: DeserializeOwned + JsonSchema + Send + 'static {
+    const NAME: &str;
+    const READ_ONLY: bool;
+
+    fn run(self, call: &Call) -> impl Future<Output = Result<Reply>> + Send;
+}
+
+type Handler = for<'a> fn(Arguments, &'a Call) -> BoxFuture<'a, Result<Reply>>;
+
+pub struct Entry {
+    pub name: &'static str,
+    pub description: String,
+    pub schema: Schema,
+    pub read_only: bool,
+    handler: Handler,
+}
+
+impl Entry {
+    fn new<T: JsonSchema>(name: &'static str, read_only: bool, handler: Handler) -> Self {
+        let (description, schema) = schema::of::<T>();
+        Self { name, description, schema, read_only, handler }
+    }
+
+    fn tool<T: Tool>() -> Self {
+        Self::new::<T>(T::NAME, T::ACCESS != Access::Act, |arguments, call| {
+            Box::pin(call.bounded(async move {
+                let tool: T = parse(arguments)?;
+                let bridge = call.admit(tool.access(), T::CAPABILITY).await?;
+                tool.run(call, &bridge).await
+            }))
+        })
+    }
+
+    fn control<T: ControlTool>() -> Self {
+        Self::new::<T>(T::NAME, T::READ_ONLY, |arguments, call| {
+            Box::pin(async move { parse::<T>(arguments)?.run(call).await })
+        })
+    }
+
+    pub async fn call(&self, arguments: Arguments, call: &Call) -> Result<Reply> {
+        (self.handler)(arguments::conform(&self.schema, arguments)?, call).await
+    }
+}
+
+fn parse<T: DeserializeOwned>(arguments: Arguments) -> Result<T> {
+    serde_json::from_value(arguments.into())
+        .map_err(|error| Failure::invalid(error.to_string(), "Correct that argument."))
+}
+
+pub static REGISTRY: LazyLock<Vec<Entry>> = LazyLock::new(|| {
+    vec![
+        Entry::control::<control::BridgeStatus>(),
+        Entry::tool::<screenshot::ListMonitors>(),
+        Entry::tool::<windows::ListWindows>(),
+        Entry::tool::<screenshot::Screenshot>(),
+        Entry::tool::<pointer::PointerMove>(),
+        Entry::tool::<pointer::Click>(),
+        Entry::tool::<pointer::PointerButton>(),
+        Entry::tool::<pointer::Drag>(),
+        Entry::tool::<pointer::Scroll>(),
+        Entry::tool::<keyboard::PressKey>(),
+        Entry::tool::<keyboard::TypeText>(),
+        Entry::tool::<windows::FocusWindow>(),
+        Entry::tool::<windows::FocusApp>(),
+        Entry::tool::<windows::MoveWindow>(),
+        Entry::control::<control::SetAutomation>(),
+        Entry::control::<control::Wait>(),
+    ]
+});
+
+pub fn find(name: &str) -> Result<&'static Entry> {
+    let found = REGISTRY.iter().find(|tool| tool.name == name);
+    found.ok_or_else(|| arguments::unknown("tool", name, REGISTRY.iter().map(|tool| tool.name)))
+}
+
+/// Clients cut a result at 20 KB of text.
+const TEXT_BUDGET: usize = 19_000;
+
+/// As many of `items`, from `offset` on, as fit one reply, and a note if some are left.
+fn page(items: impl Iterator<Item = Value>, offset: usize) -> (Vec<Value>, Option<String>) {
+    let (mut shown, mut bytes) = (Vec::new(), 0);
+    for item in items.skip(offset) {
+        bytes += item.to_string().len() + 1;
+        if bytes > TEXT_BUDGET && !shown.is_empty() {
+            let note = format!("the list is cut; get the rest with offset: {}", offset + shown.len());
+            return (shown, Some(note));
+        }
+        shown.push(item);
+    }
+    (shown, None)
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn a_long_list_is_cut_within_the_budget_and_continues_where_it_stopped() {
+        let items = || (0..100).map(|index| json!([index, "x".repeat(400)]));
+        let (first, note) = page(items(), 0);
+        assert!(json!(first).to_string().len() <= TEXT_BUDGET + 1);
+        assert!(note.unwrap().ends_with(&format!("offset: {}", first.len())));
+        assert_eq!(page(items(), first.len()).0[0][0], first.len());
+        assert_eq!(page(items(), 99).1, None);
+    }
+}

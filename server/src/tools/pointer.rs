@@ -1,0 +1,192 @@
+//! Pointer tools.
+
+use agent_bridge_protocol::{self as protocol, Access, Aim, Point, capability, limits, number};
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::json;
+
+use super::{Bridge, Call, Effect, Reply, Tool};
+use crate::failure::{Failure, Result};
+
+/// What every pointer tool takes.
+#[derive(Deserialize, JsonSchema)]
+struct Manner {
+    /// Keys held meanwhile: ctrl, shift, alt, super.
+    modifiers: Option<Vec<String>>,
+}
+
+impl Manner {
+    fn aim(self, x: Option<f64>, y: Option<f64>) -> Result<Aim> {
+        if x.is_some() != y.is_some() {
+            return Err(Failure::invalid(
+                "only one of x and y was given",
+                "Give both, or neither to stay where the pointer is.",
+            ));
+        }
+        Ok(Aim { at: x.zip(y).map(|(x, y)| Point::new(x, y)), modifiers: self.modifiers })
+    }
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct Button {
+    /// left (default), middle, right, back or forward; or 1 to 5.
+    button: Option<String>,
+}
+
+impl Button {
+    fn number(&self) -> Result<u32> {
+        match self.button.as_deref().unwrap_or("left").trim().to_lowercase().as_str() {
+            "left" | "1" | "0" => Ok(1),
+            "middle" | "2" => Ok(2),
+            "right" | "3" => Ok(3),
+            "back" | "4" => Ok(4),
+            "forward" | "5" => Ok(5),
+            _ => Err(Failure::invalid(
+                "button is not valid",
+                "Give left, middle, right, back or forward; or 1 to 5.",
+            )),
+        }
+    }
+}
+
+/// Move the pointer to a point, in stage units.
+#[derive(Deserialize, JsonSchema)]
+pub struct PointerMove {
+    x: f64,
+    y: f64,
+    #[serde(flatten)]
+    manner: Manner,
+}
+
+impl Tool for PointerMove {
+    const NAME: &str = "pointer_move";
+    const ACCESS: Access = Access::Act;
+    const CAPABILITY: &str = capability::POINTER;
+
+    async fn run(self, call: &Call, bridge: &Bridge) -> Result<Reply> {
+        let done = bridge.move_pointer(call.job(), self.manner.aim(Some(self.x), Some(self.y))?).await?;
+        Ok(Reply::new(json!({ "moved_to": done.pointer.to_json() }))
+            .effect(Effect::Confirmed)
+            .notes(done.notes))
+    }
+}
+
+/// Click at a point, in stage units; without x and y, where the pointer is.
+#[derive(Deserialize, JsonSchema)]
+pub struct Click {
+    x: Option<f64>,
+    y: Option<f64>,
+    #[serde(flatten)]
+    button: Button,
+    /// 2 for a double click.
+    #[schemars(range(min = *limits::CLICK_COUNT.start(), max = *limits::CLICK_COUNT.end()))]
+    count: Option<u32>,
+    #[serde(flatten)]
+    manner: Manner,
+}
+
+impl Tool for Click {
+    const NAME: &str = "click";
+    const ACCESS: Access = Access::Act;
+    const CAPABILITY: &str = capability::POINTER;
+
+    async fn run(self, call: &Call, bridge: &Bridge) -> Result<Reply> {
+        let (button, count) = (self.button.number()?, self.count.unwrap_or(1));
+        let done = bridge
+            .click(call.job(), self.manner.aim(self.x, self.y)?, protocol::Click { button, count })
+            .await?;
+        let reply =
+            Reply::new(json!({ "clicked": done.pointer.to_json(), "button": button, "count": count }));
+        Ok(reply.effect(Effect::Sent).notes(done.notes))
+    }
+}
+
+/// Hold a pointer button down, or release it.
+#[derive(Deserialize, JsonSchema)]
+pub struct PointerButton {
+    #[serde(flatten)]
+    button: Button,
+    /// Default true; false releases.
+    pressed: Option<bool>,
+    x: Option<f64>,
+    y: Option<f64>,
+    #[serde(flatten)]
+    manner: Manner,
+}
+
+impl Tool for PointerButton {
+    const NAME: &str = "pointer_button";
+    const ACCESS: Access = Access::Act;
+    const CAPABILITY: &str = capability::POINTER;
+
+    async fn run(self, call: &Call, bridge: &Bridge) -> Result<Reply> {
+        let (button, pressed) = (self.button.number()?, self.pressed.unwrap_or(true));
+        let done = bridge.set_button(call.job(), self.manner.aim(self.x, self.y)?, button, pressed).await?;
+        let effect = if done.unchanged { Effect::NoChange } else { Effect::Sent };
+        Ok(Reply::new(json!({ "button": button, "pressed": pressed })).effect(effect).notes(done.notes))
+    }
+}
+
+/// Drag from one point to another, in stage units.
+#[derive(Deserialize, JsonSchema)]
+pub struct Drag {
+    from_x: f64,
+    from_y: f64,
+    to_x: f64,
+    to_y: f64,
+    #[serde(flatten)]
+    button: Button,
+    /// Motions on the way; default 12.
+    #[schemars(range(min = *limits::DRAG_STEPS.start(), max = *limits::DRAG_STEPS.end()))]
+    steps: Option<u32>,
+    #[serde(flatten)]
+    manner: Manner,
+}
+
+impl Tool for Drag {
+    const NAME: &str = "drag";
+    const ACCESS: Access = Access::Act;
+    const CAPABILITY: &str = capability::POINTER;
+
+    async fn run(self, call: &Call, bridge: &Bridge) -> Result<Reply> {
+        let (from, to) = (Point::new(self.from_x, self.from_y), Point::new(self.to_x, self.to_y));
+        let button = self.button.number()?;
+        let drag = protocol::Drag { to, button, steps: self.steps.unwrap_or(12) };
+        let done = bridge.drag(call.job(), self.manner.aim(Some(from.x), Some(from.y))?, drag).await?;
+        let reply = Reply::new(
+            json!({ "dragged": { "from": from.to_json(), "to": to.to_json() }, "button": button }),
+        );
+        Ok(reply.effect(Effect::Sent).notes(done.notes))
+    }
+}
+
+/// Turn the wheel at a point, in stage units; without x and y, where the pointer is.
+#[derive(Deserialize, JsonSchema)]
+pub struct Scroll {
+    x: Option<f64>,
+    y: Option<f64>,
+    /// Notches; positive is right.
+    #[schemars(range(min = *limits::SCROLL_NOTCHES.start(), max = *limits::SCROLL_NOTCHES.end()))]
+    dx: Option<f64>,
+    /// Notches; positive is down.
+    #[schemars(range(min = *limits::SCROLL_NOTCHES.start(), max = *limits::SCROLL_NOTCHES.end()))]
+    dy: Option<f64>,
+    #[serde(flatten)]
+    manner: Manner,
+}
+
+impl Tool for Scroll {
+    const NAME: &str = "scroll";
+    const ACCESS: Access = Access::Act;
+    const CAPABILITY: &str = capability::POINTER;
+
+    async fn run(self, call: &Call, bridge: &Bridge) -> Result<Reply> {
+        let (dx, dy) = (self.dx.unwrap_or(0.0), self.dy.unwrap_or(0.0));
+        let done =
+            bridge.scroll(call.job(), self.manner.aim(self.x, self.y)?, protocol::Scroll { dx, dy }).await?;
+        let effect = if done.unchanged { Effect::NoChange } else { Effect::Sent };
+        Ok(Reply::new(json!({ "scrolled": { "dx": number(dx), "dy": number(dy) } }))
+            .effect(effect)
+            .notes(done.notes))
+    }
+}

@@ -1,0 +1,214 @@
+//! Looking at the screen.
+
+use std::path::{Path, PathBuf};
+
+use agent_bridge_protocol::{
+    self as protocol, Access, Capture, Layout, Rect, capability, limits, number, picture_file,
+};
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::json;
+
+use super::{Bridge, Call, Reply, Server, Tool, window_match};
+use crate::failure::{Failure, Result};
+use crate::imaging::{Budget, Format, Picture, REPLY_BYTES, Size};
+
+/// One larger image can break a model's conversation for good.
+const SAFE_EDGE: u32 = 2_000;
+
+/// List the monitors and the pointer's position, in stage units.
+#[derive(Deserialize, JsonSchema)]
+pub struct ListMonitors {}
+
+impl Tool for ListMonitors {
+    const NAME: &str = "list_monitors";
+    const ACCESS: Access = Access::Read;
+    const CAPABILITY: &str = capability::CAPTURE;
+
+    async fn run(self, _: &Call, bridge: &Bridge) -> Result<Reply> {
+        let layout = bridge.get_layout().await?;
+        Ok(Reply::new(json!({ "monitors": layout.monitors_json(), "pointer": layout.pointer.to_json() })))
+    }
+}
+
+#[derive(Clone, Copy, Deserialize, JsonSchema)]
+pub struct Area {
+    x: f64,
+    y: f64,
+    width: f64,
+    height: f64,
+}
+
+impl From<Area> for Rect {
+    fn from(Area { x, y, width, height }: Area) -> Self {
+        let [x, y, width, height] = [x, y, width, height].map(|value| value.round() as i32);
+        Self { x, y, width, height }
+    }
+}
+
+#[derive(Clone, Copy, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+enum FormatName {
+    Png,
+    Jpeg,
+    Jpg,
+}
+
+/// Capture the desktop, a monitor, an area or one window. A stage point is the reply's region origin
+/// plus an image pixel times stage_per_image_px.
+#[derive(Deserialize, JsonSchema)]
+pub struct Screenshot {
+    /// An id, app id, class or title. Shows it with its menus, even if covered, without raising it.
+    window: Option<String>,
+    /// An index from list_monitors.
+    monitor: Option<u32>,
+    /// An area, in stage units.
+    crop: Option<Area>,
+    /// Image pixels to a device pixel; default 1.
+    #[schemars(range(min = 0.01, max = 8))]
+    scale: Option<f64>,
+    /// With max_height, replaces the default fit to what vision models take.
+    #[schemars(range(min = 1))]
+    max_width: Option<u32>,
+    #[schemars(range(min = 1))]
+    max_height: Option<u32>,
+    /// Default png, or jpeg for a photograph.
+    format: Option<FormatName>,
+    /// For JPEG; default 80.
+    #[schemars(range(min = 1, max = 100))]
+    quality: Option<u8>,
+    include_cursor: Option<bool>,
+    /// Also write the image to this file.
+    save_path: Option<String>,
+}
+
+impl Tool for Screenshot {
+    const NAME: &str = "screenshot";
+    const ACCESS: Access = Access::Read;
+    const CAPABILITY: &str = capability::CAPTURE;
+
+    fn access(&self) -> Access {
+        if self.save_path.is_some() { Access::FileWrite } else { Access::Read }
+    }
+
+    async fn run(self, call: &Call, bridge: &Bridge) -> Result<Reply> {
+        let save_path =
+            self.save_path.as_deref().filter(|path| !path.is_empty()).map(absolute_path).transpose()?;
+        let layout = bridge.get_layout().await?;
+        let mut capture = self.capture(bridge, &layout).await?;
+        let (region, device_scale, mut notes) =
+            (capture.region, capture.scale, std::mem::take(&mut capture.notes));
+        let size = self.size(&capture, &call.server, &mut notes);
+        let (format, quality) = (self.format(save_path.as_deref()), self.quality.unwrap_or(80));
+
+        let destination = save_path.clone();
+        let render = move || {
+            let encoded =
+                Picture::of_capture(capture, size).and_then(|picture| picture.encode(format, quality));
+            let encoded = encoded
+                .map_err(|error| protocol::Error::failed(format!("cannot make the image: {error}")))?;
+            destination.map(|path| picture_file::save(&path, &encoded.bytes)).transpose()?;
+            protocol::Result::Ok(encoded)
+        };
+        let image = tokio::task::spawn_blocking(render)
+            .await
+            .map_err(|error| protocol::Error::failed(error.to_string()))??;
+        if format.is_none() && image.format == Format::Jpeg {
+            notes.push(format!("JPEG, since a PNG would pass {} KB", REPLY_BYTES / 1_000));
+        }
+
+        let mut reply = Reply::new(json!({
+            "method": "native",
+            "region": region,
+            "stage": layout.stage(),
+            "device_scale": number(device_scale),
+            "stage_per_image_px": number(f64::from(region.width.max(region.height)) / f64::from(size.width.max(size.height))),
+            "image": { "width": size.width, "height": size.height },
+            "format": image.format.name(),
+            "bytes": image.bytes.len(),
+            "saved_to": save_path.map(|path| path.to_string_lossy().into_owned()),
+            "monitors": layout.monitors_json(),
+            "include_cursor": self.include_cursor == Some(true),
+            "coordinate_space": "stage-logical",
+        }));
+        if let Some(crop) = self.crop.map(Rect::from).filter(|crop| self.monitor.is_none() && *crop != region)
+        {
+            reply = reply.with("clamped_from", crop.to_json());
+        }
+        Ok(Reply { image: Some(image), ..reply.notes(notes) })
+    }
+}
+
+impl Screenshot {
+    async fn capture(&self, bridge: &Bridge, layout: &Layout) -> Result<Capture> {
+        let cursor = self.include_cursor == Some(true);
+        let area = match (&self.window, self.monitor, self.crop) {
+            (Some(wanted), None, None) => return capture_window(bridge, wanted, cursor).await,
+            (Some(_), ..) => {
+                return Err(Failure::invalid(
+                    "window does not go with monitor or crop",
+                    "Give only one of them.",
+                ));
+            }
+            (_, Some(index), _) => layout.monitor(index)?.rect,
+            (.., Some(crop)) => crop.into(),
+            _ => layout.stage(),
+        };
+        Ok(bridge.capture_area(area, cursor).await?)
+    }
+
+    fn size(&self, capture: &Capture, server: &Server, notes: &mut Vec<String>) -> Size {
+        let region =
+            Size { width: capture.region.width.unsigned_abs(), height: capture.region.height.unsigned_abs() };
+        let budget = match (self.max_width, self.max_height) {
+            (None, None) => {
+                server.image_edge.map_or(Budget::Model, |edge| Budget::Within(Size::square(edge)))
+            }
+            (width, height) => {
+                Budget::Within(Size { width: width.unwrap_or(u32::MAX), height: height.unwrap_or(u32::MAX) })
+            }
+        };
+        let wanted = region.scaled(capture.scale * self.scale.unwrap_or(1.0)).fitted(budget);
+        let edge =
+            if server.one_shot { limits::CAPTURE_EDGE } else { server.image_edge.unwrap_or(SAFE_EDGE) };
+        let size = wanted.fitted(Budget::Within(Size::square(edge)));
+        if size != wanted {
+            notes.push(format!(
+                "held to {edge} px; use crop for detail, or start the server with a larger --image-edge"
+            ));
+        }
+        size
+    }
+
+    fn format(&self, save_path: Option<&Path>) -> Option<Format> {
+        let ending =
+            save_path.and_then(Path::extension).map(|ending| ending.to_string_lossy().to_lowercase());
+        match (self.format, ending.as_deref()) {
+            (Some(FormatName::Png), _) | (None, Some("png")) => Some(Format::Png),
+            (Some(_), _) | (None, Some("jpg" | "jpeg")) => Some(Format::Jpeg),
+            _ => None,
+        }
+    }
+}
+
+async fn capture_window(bridge: &Bridge, wanted: &str, cursor: bool) -> Result<Capture> {
+    let windows = window_match::toplevels(bridge).await?;
+    let id = window_match::pick(&windows, wanted)?.id;
+    let mut capture = bridge.capture_window(id, cursor).await?;
+    let dialogs = windows.iter().filter(|window| window.parent == Some(id) && window.kind == "modal_dialog");
+    capture.notes.extend(
+        dialogs.map(|dialog| format!("window {} is its modal dialog, and takes its input", dialog.id)),
+    );
+    Ok(capture)
+}
+
+/// MCP clients have no shell to expand `~`, and do not know our working folder.
+pub fn absolute_path(path: &str) -> Result<PathBuf> {
+    let expanded = match (path.strip_prefix("~/"), std::env::home_dir()) {
+        (Some(rest), Some(home)) => home.join(rest),
+        _ => PathBuf::from(path),
+    };
+    std::path::absolute(expanded).map_err(|error| {
+        Failure::invalid(format!("cannot resolve {path:?}: {error}"), "Give an absolute path.")
+    })
+}

@@ -1,0 +1,177 @@
+//! Window tools.
+
+use agent_bridge_protocol::{Access, Placement, Window, WindowDone, capability, limits};
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::{Bridge, Call, Effect, Reply, Tool, page, window_match};
+use crate::a11y;
+use crate::failure::{Failure, Result};
+
+/// List the windows: the focused one first, then from the top of the stack down. Frames are in stage units.
+#[derive(Deserialize, JsonSchema)]
+pub struct ListWindows {
+    /// Also list open menus and tooltips.
+    include_popups: Option<bool>,
+    /// Where to continue a cut list.
+    offset: Option<usize>,
+}
+
+impl Tool for ListWindows {
+    const NAME: &str = "list_windows";
+    const ACCESS: Access = Access::Read;
+    const CAPABILITY: &str = capability::WINDOWS;
+
+    async fn run(self, _: &Call, bridge: &Bridge) -> Result<Reply> {
+        let mut windows = bridge.list_windows().await?;
+        windows.retain(|window| !window.popup || self.include_popups == Some(true));
+        let (shown, cut) = page(windows.iter().map(Window::to_json), self.offset.unwrap_or(0));
+        Ok(Reply::new(json!({ "count": windows.len(), "windows": shown })).notes(cut))
+    }
+}
+
+/// Adds what the compositor showed afterwards.
+fn with_verdict(data: Value, done: WindowDone) -> Reply {
+    let reply = Reply::new(data).with("verified", done.verified).with("note", done.notes.first().cloned());
+    reply.effect(if done.verified { Effect::Confirmed } else { Effect::Sent }).notes(done.notes)
+}
+
+fn view(window: Option<&Window>) -> Value {
+    window.map_or(Value::Null, Window::to_json)
+}
+
+fn contains(text: &str, part: &str) -> bool {
+    !part.is_empty() && text.to_lowercase().contains(&part.to_lowercase())
+}
+
+/// Raise and focus a window, on whatever workspace it is.
+#[derive(Deserialize, JsonSchema)]
+pub struct FocusWindow {
+    /// An id, app id, class or title.
+    window: Option<String>,
+    #[schemars(range(min = 1))]
+    id: Option<u32>,
+    /// Part of a title or class; of several matches, the focused or topmost.
+    title: Option<String>,
+    /// The same as title.
+    app: Option<String>,
+}
+
+impl Tool for FocusWindow {
+    const NAME: &str = "focus_window";
+    const ACCESS: Access = Access::Act;
+    const CAPABILITY: &str = capability::WINDOWS;
+
+    async fn run(self, call: &Call, bridge: &Bridge) -> Result<Reply> {
+        let windows = window_match::toplevels(bridge).await?;
+        let part = self.title.filter(|title| !title.is_empty()).or(self.app);
+        let window = match (self.id, self.window, part) {
+            (Some(id), ..) => by_id(&windows, id)?,
+            (_, Some(wanted), _) => window_match::pick(&windows, &wanted)?,
+            (.., Some(part)) => windows
+                .iter()
+                .find(|window| contains(&window.title, &part) || contains(&window.wm_class, &part))
+                .ok_or_else(|| window_match::not_found(&windows, &part))?,
+            _ => return Err(Failure::invalid("no window was named", "Give window, id, title or app.")),
+        };
+        let done = bridge.activate_window(call.job(), window.id).await?;
+        let focused_now = match done.verified {
+            true => done.window.clone(),
+            false => bridge
+                .list_windows()
+                .await
+                .ok()
+                .and_then(|windows| windows.into_iter().find(|window| window.focused)),
+        };
+        let focused = done.window.as_ref().unwrap_or(window).to_json();
+        Ok(with_verdict(json!({ "focused": focused, "focused_now": view(focused_now.as_ref()) }), done))
+    }
+}
+
+fn by_id(windows: &[Window], id: u32) -> Result<&Window> {
+    windows
+        .iter()
+        .find(|window| window.id == id)
+        .ok_or_else(|| window_match::not_found(windows, &id.to_string()))
+}
+
+/// Raise and focus a running app's topmost window.
+#[derive(Deserialize, JsonSchema)]
+pub struct FocusApp {
+    /// Its name, app id, window class or accessible name.
+    app: String,
+}
+
+impl Tool for FocusApp {
+    const NAME: &str = "focus_app";
+    const ACCESS: Access = Access::Act;
+    const CAPABILITY: &str = capability::WINDOWS;
+
+    async fn run(self, call: &Call, bridge: &Bridge) -> Result<Reply> {
+        let windows = window_match::toplevels(bridge).await?;
+        let topmost = |test: &dyn Fn(&str) -> bool| {
+            let is_named = |window: &&Window| {
+                [Some(&window.wm_class), window.app_id.as_ref(), window.app_name.as_ref()]
+                    .into_iter()
+                    .flatten()
+                    .any(|name| test(name))
+            };
+            windows.iter().find(is_named)
+        };
+        let is_it = |name: &str| !name.is_empty() && name.to_lowercase() == self.app.to_lowercase();
+        let mut window = topmost(&is_it).or_else(|| topmost(&|name| contains(name, &self.app)));
+        if window.is_none() {
+            // Without an accessibility bus there are just no more names to try.
+            let mut apps = a11y::app_names(bridge.inner().connection()).await.unwrap_or_default();
+            apps.retain(|(name, _)| contains(name, &self.app));
+            apps.sort_by_key(|(name, _)| !is_it(name));
+            window = apps.iter().find_map(|(_, pid)| windows.iter().find(|window| window.pid == *pid));
+        }
+        let window = window.or_else(|| windows.iter().find(|window| contains(&window.title, &self.app)));
+        let window = window.ok_or_else(|| window_match::not_found(&windows, &self.app))?;
+        let done = bridge.activate_window(call.job(), window.id).await?;
+        Ok(with_verdict(json!({ "app": self.app, "window": view(done.window.as_ref()) }), done))
+    }
+}
+
+/// Move or resize a window's frame, in stage units. What is left out stays as it is.
+#[derive(Deserialize, JsonSchema)]
+pub struct MoveWindow {
+    /// An id, app id, class or title.
+    window: Option<String>,
+    #[schemars(range(min = 1))]
+    id: Option<u32>,
+    x: Option<i32>,
+    y: Option<i32>,
+    #[schemars(range(min = *limits::WINDOW_EDGE.start(), max = *limits::WINDOW_EDGE.end()))]
+    width: Option<i32>,
+    #[schemars(range(min = *limits::WINDOW_EDGE.start(), max = *limits::WINDOW_EDGE.end()))]
+    height: Option<i32>,
+}
+
+impl Tool for MoveWindow {
+    const NAME: &str = "move_window";
+    const ACCESS: Access = Access::Act;
+    const CAPABILITY: &str = capability::WINDOWS;
+
+    async fn run(self, call: &Call, bridge: &Bridge) -> Result<Reply> {
+        let Self { x, y, width, height, .. } = self;
+        if [x, y, width, height] == [None; 4] {
+            return Err(Failure::invalid("no position or size was given", "Give x, y, width or height."));
+        }
+        let windows = window_match::toplevels(bridge).await?;
+        let window = match (self.id, self.window) {
+            (Some(id), _) => by_id(&windows, id)?,
+            (_, Some(wanted)) => window_match::pick(&windows, &wanted)?,
+            _ => return Err(Failure::invalid("no window was named", "Give window or id.")),
+        };
+        let done = bridge.move_window(call.job(), window.id, Placement { x, y, width, height }).await?;
+        let data = json!({
+            "id": window.id,
+            "requested": { "x": x, "y": y, "width": width, "height": height },
+            "geometry": done.window.as_ref().map(|window| window.frame),
+        });
+        Ok(with_verdict(data, done))
+    }
+}
