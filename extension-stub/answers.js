@@ -14,6 +14,7 @@ const ANSWERS = {
         locked: Boolean(Main.sessionMode.isLocked),
         overview: Boolean(Main.overview.visible),
         animating: Boolean(Main.overview.animationInProgress || Main.wm._workspaceAnimation?._switchData),
+        can_record: Boolean(Main.screenshotUI?._screencastSupported ?? true),
     }),
 
     keyboard() {
@@ -43,13 +44,38 @@ const ANSWERS = {
         return apps;
     },
 
+    apps() {
+        const system = Shell.AppSystem.get_default();
+        return system.get_installed().map(info => system.lookup_app(info.get_id())).filter(Boolean).map(describeApp);
+    },
+
+    launch({id, uris}) {
+        const app = Shell.AppSystem.get_default().lookup_app(`${id}.desktop`);
+        try {
+            if (uris.length > 0)
+                app.get_app_info().launch_uris(uris, global.create_app_launch_context(0, -1));
+            else
+                app.launch(0, -1, Shell.AppLaunchGpu.APP_PREF);
+            return null;
+        } catch (error) {
+            return error.message;
+        }
+    },
+
     leaveOverview() {
         Main.overview.hide();
     },
 };
 
 function describeApp(app) {
-    return {id: app.get_id().replace(/\.desktop$/, ''), name: app.get_name()};
+    const info = app.get_app_info();
+    return {
+        id: app.get_id().replace(/\.desktop$/, ''),
+        name: app.get_name(),
+        listed: info.should_show(),
+        running: app.get_n_windows() > 0,
+        terminal: (info.get_categories() ?? '').split(';').includes('TerminalEmulator'),
+    };
 }
 
 /**

@@ -11,6 +11,7 @@ use crate::input::Owner;
 use crate::jobs::{Cancellation, Client, Job, Queue};
 use crate::mutter::{self, Mutter};
 use crate::policy::{self, Conditions};
+use crate::recording::Recorder;
 use crate::session::Session;
 use crate::stub::{ShellState, Stub};
 use crate::{fault, main_loop, service};
@@ -22,6 +23,7 @@ pub struct Bridge {
     shell: RefCell<ShellState>,
     stopped: Cell<bool>,
     queue: Queue,
+    pub recorder: Recorder,
     job_ended: Event,
     pub status_changed: Event,
 }
@@ -77,6 +79,9 @@ impl Bridge {
         if let Err(refusal) = self.admit(Access::Act) {
             self.queue.interrupt_all(&refusal);
             self.release(|_| true);
+        }
+        if let Err(refusal) = self.admit(Access::FileWrite) {
+            self.recorder.end(Some(refusal));
         }
         self.status_changed.notify(usize::MAX);
     }
@@ -152,6 +157,8 @@ impl Bridge {
             locked: shell.locked,
             enabled: !self.stopped.get(),
             fault: fault::current().map(str::to_owned),
+            can_record: shell.can_record,
+            recording: self.recorder.status(),
             jobs: self.queue.len() as u32,
             held: session.map_or(0, |session| session.devices.held_count() as u32),
         }

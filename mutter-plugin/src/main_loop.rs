@@ -78,3 +78,8 @@ pub async fn within<T>(limit: Duration, work: impl Future<Output = T>) -> Option
 pub async fn give_way(priority: glib::Priority) {
     glib::timeout_future_with_priority(priority, Duration::ZERO).await;
 }
+
+/// Runs blocking work on a worker thread.
+pub async fn off_thread<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> Result<T> {
+    gio::spawn_blocking(work).await.map_err(|_| policy::faulted())
+}

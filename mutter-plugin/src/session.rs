@@ -33,12 +33,20 @@ impl Session {
     }
 
     pub fn layout(&self) -> Layout {
-        Layout { monitors: self.mutter.monitors(), pointer: self.mutter.pointer() }
+        let (active_workspace, workspaces) = self.mutter.workspaces();
+        Layout {
+            monitors: self.mutter.monitors(),
+            pointer: self.mutter.pointer(),
+            workspaces,
+            active_workspace,
+        }
     }
 
     pub fn capabilities(&self) -> Vec<String> {
         use capability::*;
-        [CAPTURE, WINDOW_CAPTURE, POINTER, KEYBOARD, WINDOWS].map(str::to_owned).into()
+        [CAPTURE, WINDOW_CAPTURE, POINTER, KEYBOARD, UNICODE_TEXT, WINDOWS, CLIPBOARD, APPS, RECORDING]
+            .map(str::to_owned)
+            .into()
     }
 
     /// How long a key or button stays down with no further action.

@@ -6,7 +6,7 @@ use std::collections::HashMap;
 use agent_bridge_protocol::{Error, Result};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 type Ask = dyn Fn(&str, &str) -> Option<String>;
 
@@ -20,6 +20,7 @@ pub struct ShellState {
     pub overview: bool,
     /// The overview or a workspace is sliding.
     pub animating: bool,
+    pub can_record: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Deserialize)]
@@ -42,9 +43,12 @@ pub struct KeyboardState {
 }
 
 #[derive(Deserialize)]
-pub struct WindowApp {
+pub struct ShellApp {
     pub id: String,
     pub name: String,
+    pub listed: bool,
+    pub running: bool,
+    pub terminal: bool,
 }
 
 impl Stub {
@@ -67,8 +71,17 @@ impl Stub {
     }
 
     /// By window id; windows without a desktop file are left out.
-    pub fn window_apps(&self) -> Result<HashMap<u32, WindowApp>> {
+    pub fn window_apps(&self) -> Result<HashMap<u32, ShellApp>> {
         self.ask("windowApps", Value::Null)
+    }
+
+    pub fn apps(&self) -> Result<Vec<ShellApp>> {
+        self.ask("apps", Value::Null)
+    }
+
+    /// Gives the reason if the app could not be started.
+    pub fn launch(&self, id: &str, uris: &[String]) -> Result<Option<String>> {
+        self.ask("launch", json!({ "id": id, "uris": uris }))
     }
 
     pub fn leave_overview(&self) -> Result<()> {

@@ -13,8 +13,9 @@ with_rust() (
     shift
     { mkdir -p "$cargo_home" && [ -w "$cargo_home" ]; } 2>/dev/null || cargo_home=$cache/cargo
     mkdir -p "$cargo_home"
-    [ -z "$toolchain" ] ||
-        options=(--ro-bind "$toolchain" /run/rust --setenv PATH /run/rust/bin:/usr/bin)
+    [ -z "$toolchain" ] || options=(--ro-bind "$toolchain" /run/rust)
+    # Cargo looks first in its home's bin, where rustup's proxies are, unless PATH puts that later.
+    options+=(--setenv PATH /run/rust/bin:/usr/bin:/run/cargo/bin)
     in_root "$version" "${options[@]}" --bind "$cargo_home" /run/cargo --setenv CARGO_HOME /run/cargo \
         --setenv CARGO_TARGET_DIR "$builds/gnome-$version" -- "$@" </dev/null
 )

@@ -71,12 +71,15 @@ impl From<protocol::Error> for Failure {
         use ErrorKind::*;
         let category = match kind {
             InvalidArgument | OutOfBounds | UnknownKey | CannotWrite => Category::Validation,
-            Untypeable | Unsupported => Category::UnsupportedCapability,
+            Untypeable | Unsupported | RecorderUnavailable => Category::UnsupportedCapability,
             Stopped | Locked => Category::MissingPermission,
-            NoSuchWindow | NoSuchMonitor => Category::TargetNotFound,
+            NoSuchWindow | NoSuchMonitor | NoSuchWorkspace | NoSuchApp | NoSuchClipboardType => {
+                Category::TargetNotFound
+            }
             Detached | Faulted | Unreachable => Category::PlatformAdapterFailure,
-            DeadlineExceeded | NotResponding => Category::Timeout,
-            Busy | Cancelled | FocusMoved | PointerBlocked | ModifierHeld | Failed => {
+            DeadlineExceeded | NotResponding | PasteNotRead | NoWindowAppeared => Category::Timeout,
+            Busy | Cancelled | FocusMoved | PointerBlocked | ModifierHeld | ClipboardTooLarge
+            | AlreadyRecording | NotRecording | RecordingFailed | DiskFull | Failed => {
                 Category::ExecutionFailure
             }
         };

@@ -37,6 +37,20 @@ error_kinds! {
     Untypeable => "untypeable",
     NoSuchWindow => "window_not_found",
     NoSuchMonitor => "monitor_not_found",
+    NoSuchWorkspace => "workspace_not_found",
+    NoSuchApp => "app_not_found",
+    NoSuchClipboardType => "clipboard_type_not_found",
+    ClipboardTooLarge => "clipboard_too_large",
+    /// The app did not ask for the text after the paste keys.
+    PasteNotRead => "paste_not_read",
+    /// The app was launched, but no window of it appeared in time.
+    NoWindowAppeared => "no_window_appeared",
+    AlreadyRecording => "already_recording",
+    NotRecording => "not_recording",
+    /// PipeWire, WirePlumber or an encoder is missing.
+    RecorderUnavailable => "recorder_unavailable",
+    RecordingFailed => "recording_failed",
+    DiskFull => "disk_full",
     /// The stop switch is engaged.
     Stopped => "automation_disabled",
     Locked => "session_locked",

@@ -1,11 +1,13 @@
 //! The contract between the plugin inside GNOME Shell and its clients: API 3's D-Bus interface,
 //! its wire types, its errors and its limits. Builds without libmutter.
 
+pub mod clipboard;
 mod error;
 mod geometry;
 pub mod keys;
 pub mod limits;
-pub mod picture_file;
+pub mod output_file;
+mod pixels;
 mod proxy;
 mod replies;
 mod requests;
@@ -13,9 +15,11 @@ mod views;
 
 pub use error::{Error, ErrorDetails, ErrorKind, Result};
 pub use geometry::{Point, Rect};
+pub use pixels::encode_png;
 pub use proxy::BridgeProxy;
 pub use replies::*;
 pub use requests::*;
+pub use serde_bytes::ByteBuf;
 pub use views::number;
 
 pub const API_VERSION: u32 = 3;

@@ -43,6 +43,17 @@ pub const HELD_CONTROLS: usize = 32;
 pub const TEXT_BYTES: usize = 4 << 20;
 pub const RESTORE_DELAY_MS: RangeInclusive<u32> = 0..=10_000;
 
+/// All types together, whether set, read, or saved around a paste.
+pub const CLIPBOARD_BYTES: usize = 32 << 20;
+pub const CLIPBOARD_TYPES: usize = 256;
+/// A longer one would not fit a Wayland message, which kills its client.
+pub const MIME_TYPE_BYTES: usize = 1_024;
+
+pub const LAUNCH_URIS: usize = 256;
+pub const PATH_BYTES: usize = 4_096;
+pub const URI_BYTES: usize = 65_536;
+pub const FRAMERATE: RangeInclusive<u32> = 1..=120;
+
 /// Window titles are cut here: a web page can set one of any length.
 pub const TITLE_CHARS: usize = 1_024;
 

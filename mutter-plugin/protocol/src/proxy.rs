@@ -1,5 +1,6 @@
 //! API 3, as its clients see it. `org.gnome.AgentBridge3.xml` is the same for other languages.
 
+use crate::clipboard::{Offer, Selection};
 use crate::*;
 
 #[zbus::proxy(
@@ -46,6 +47,30 @@ pub trait Bridge {
     fn activate_window(&self, job: JobOptions, id: u32) -> Result<WindowDone>;
 
     fn move_window(&self, job: JobOptions, id: u32, placement: Placement) -> Result<WindowDone>;
+
+    /// `index` is the workspace or monitor, for the actions that take one.
+    fn change_window(&self, job: JobOptions, id: u32, action: WindowAction, index: u32)
+    -> Result<WindowDone>;
+
+    /// Gives the workspace that is then active.
+    fn switch_workspace(&self, job: JobOptions, index: u32) -> Result<u32>;
+
+    fn list_apps(&self) -> Result<Vec<App>>;
+
+    fn launch_app(&self, job: JobOptions, launch: Launch) -> Result<Launched>;
+
+    fn list_clipboard_types(&self, selection: Selection) -> Result<Vec<String>>;
+
+    fn read_clipboard(&self, selection: Selection, mime_type: &str) -> Result<ByteBuf>;
+
+    /// With no offers, clears it. Gives the types that are then on it.
+    fn set_clipboard(&self, job: JobOptions, selection: Selection, offers: Vec<Offer>)
+    -> Result<Vec<String>>;
+
+    fn start_recording(&self, options: RecordingOptions) -> Result<Recording>;
+
+    /// Anyone may stop it, in any state.
+    fn stop_recording(&self) -> Result<Recording>;
 
     #[zbus(signal)]
     fn status_changed(&self, status: Status) -> zbus::Result<()>;

@@ -26,6 +26,9 @@ dict! {
         pub jobs: u32,
         /// Keys and buttons that are down.
         pub held: u32,
+        /// The shell's recorder has its encoders.
+        pub can_record: bool,
+        pub recording: Recording,
     }
 }
 
@@ -44,6 +47,8 @@ dict! {
     pub struct Layout {
         pub monitors: Vec<Monitor>,
         pub pointer: Point,
+        pub workspaces: u32,
+        pub active_workspace: u32,
     }
 }
 
@@ -73,6 +78,14 @@ impl Layout {
         found.ok_or_else(|| {
             Error::new(ErrorKind::NoSuchMonitor, format!("there is no monitor {index}"), self.hint())
         })
+    }
+
+    pub fn check_workspace(&self, index: u32) -> Result<()> {
+        if index < self.workspaces {
+            return Ok(());
+        }
+        let hint = format!("The workspaces are 0 to {}.", self.workspaces.saturating_sub(1));
+        Err(Error::new(ErrorKind::NoSuchWorkspace, format!("there is no workspace {index}"), hint))
     }
 
     fn out_of_bounds(&self, message: String) -> Error {
@@ -174,6 +187,10 @@ dict! {
         pub typed: u32,
         /// The methods used, plainest first.
         pub methods: Vec<TextMethod>,
+        /// After a paste: `text`, `empty`, or the first MIME type of what the clipboard held.
+        pub previous_clipboard_type: Option<String>,
+        pub previous_clipboard_chars: Option<u32>,
+        pub clipboard_restored: bool,
         pub notes: Vec<String>,
     }
 }
@@ -186,5 +203,42 @@ dict! {
         /// The compositor shows what was asked for.
         pub verified: bool,
         pub notes: Vec<String>,
+    }
+}
+
+dict! {
+    #[derive(Clone, Debug)]
+    pub struct App {
+        /// The desktop file's name without `.desktop`.
+        pub id: String,
+        pub name: String,
+        /// It is in the app grid, rather than a helper.
+        pub listed: bool,
+        pub running: bool,
+    }
+}
+
+dict! {
+    #[derive(Clone, Debug)]
+    pub struct Launched {
+        pub window: Window,
+        /// False if the app showed a window that it already had.
+        pub new_window: bool,
+        pub notes: Vec<String>,
+    }
+}
+
+dict! {
+    /// The current recording, or else the last.
+    #[derive(Clone, Debug, Default)]
+    pub struct Recording {
+        pub recording: bool,
+        pub path: Option<String>,
+        pub region: Option<Rect>,
+        pub seconds: f64,
+        /// The file's size, once it has ended.
+        pub bytes: Option<u64>,
+        /// Why it ended, if nobody stopped it: a code, a colon, and a message.
+        pub error: Option<String>,
     }
 }

@@ -1,6 +1,6 @@
 //! What callers send. The plugin calls each request's `check` before it does anything else.
 
-use crate::{Point, Result, dict, limits, words};
+use crate::{Point, Rect, Result, dict, limits, words};
 
 words! {
     /// The effect class of a call, which is what the policy judges.
@@ -165,5 +165,57 @@ impl Placement {
         limits::check("y", self.y.unwrap_or(0), &limits::COORDINATE)?;
         limits::check("width", self.width.unwrap_or(1), &limits::WINDOW_EDGE)?;
         limits::check("height", self.height.unwrap_or(1), &limits::WINDOW_EDGE)
+    }
+}
+
+words! {
+    pub enum WindowAction {
+        Close,
+        Minimize,
+        Maximize,
+        Fullscreen,
+        /// Neither minimized, maximized, tiled nor fullscreen.
+        Restore,
+        MoveToWorkspace,
+        MoveToMonitor,
+    }
+}
+
+dict! {
+    #[derive(Clone, Debug)]
+    pub struct Launch {
+        /// As `ListApps` gives it.
+        pub app_id: String,
+        /// URIs, or absolute paths.
+        pub uris: Option<Vec<String>>,
+    }
+}
+
+impl Launch {
+    pub fn check(&self) -> Result<()> {
+        limits::check_size("app_id", self.app_id.len(), limits::PATH_BYTES, "bytes")?;
+        let uris = self.uris.as_deref().unwrap_or_default();
+        limits::check_size("uris", uris.len(), limits::LAUNCH_URIS, "entries")?;
+        uris.iter().try_for_each(|uri| limits::check_size("a URI", uri.len(), limits::URI_BYTES, "bytes"))
+    }
+}
+
+dict! {
+    #[derive(Clone, Debug, Default)]
+    pub struct RecordingOptions {
+        /// The recorder adds the ending. A relative path is in the Videos folder.
+        pub path: Option<String>,
+        pub region: Option<Rect>,
+        pub draw_cursor: Option<bool>,
+        pub framerate: Option<u32>,
+    }
+}
+
+impl RecordingOptions {
+    pub const DEFAULT_FRAMERATE: u32 = 30;
+
+    pub fn check(&self) -> Result<()> {
+        limits::check("framerate", self.framerate.unwrap_or(Self::DEFAULT_FRAMERATE), &limits::FRAMERATE)?;
+        limits::check_size("path", self.path.as_ref().map_or(0, String::len), limits::PATH_BYTES, "bytes")
     }
 }

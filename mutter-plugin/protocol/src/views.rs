@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::{Layout, Point, Rect, Status, TypingDone, Window};
+use crate::{Layout, Point, Recording, Rect, Status, TypingDone, Window};
 
 /// Whole numbers print without a fraction, as the programs that read them expect.
 pub fn number(value: f64) -> Value {
@@ -54,25 +54,42 @@ impl Status {
         json!({
             "enabled": self.enabled,
             "input_error": self.fault,
-            "recording": false,
-            "recording_path": null,
-            "recording_region": null,
-            "recording_error": null,
-            "recording_seconds": 0,
+            "recording": self.recording.recording,
+            "recording_path": self.recording.path,
+            "recording_region": self.recording.region,
+            "recording_error": self.recording.error,
+            "recording_seconds": number(self.recording.seconds),
             "pointer": layout.map(|layout| layout.pointer.to_json()),
             "monitors": layout.map_or(json!([]), Layout::monitors_json),
-            "screencast_supported": self.capabilities.iter().any(|name| name == crate::capability::RECORDING),
+            "screencast_supported": self.can_record,
+        })
+    }
+}
+
+impl Recording {
+    pub fn to_json(&self) -> Value {
+        json!({
+            "recording": self.recording, "path": self.path, "region": self.region, "error": self.error,
+            "seconds": number(self.seconds),
         })
     }
 }
 
 impl TypingDone {
     pub fn to_json(&self, ascii: bool) -> Value {
-        json!({
+        let mut view = json!({
             "typed": self.typed,
             "method": self.methods.last().map_or(json!("none"), |method| json!(method)),
             "ascii": ascii,
-            "clipboard_restored": false,
-        })
+            "clipboard_restored": self.clipboard_restored,
+        });
+        if self.methods.len() > 1 {
+            view["methods"] = json!(self.methods);
+        }
+        if let Some(kind) = &self.previous_clipboard_type {
+            view["previous_clipboard_type"] = json!(kind);
+            view["previous_clipboard_chars"] = json!(self.previous_clipboard_chars.unwrap_or(0));
+        }
+        view
     }
 }

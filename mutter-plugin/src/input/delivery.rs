@@ -122,7 +122,10 @@ impl<'a> Delivery<'a> {
     /// Returns whether anything was down.
     pub fn release(&self, which: impl Fn(&Hold) -> bool) -> bool {
         let stamps = self.session.devices.release_holds(which);
-        stamps.into_iter().map(|stamp| self.record(stamp)).count() > 0
+        for &stamp in &stamps {
+            self.record(stamp);
+        }
+        !stamps.is_empty()
     }
 
     pub fn release_own(&self) {

@@ -9,6 +9,7 @@ use std::rc::Rc;
 use agent_bridge_protocol::{Error, ErrorKind, Result};
 use xkbcommon::xkb::{self, KeyDirection, Keycode, Keysym, keysyms};
 
+use crate::main_loop;
 use crate::stub::{KeyboardState, KeymapNames};
 
 pub const CAPS_LOCK: u32 = 1 << 1;
@@ -76,7 +77,7 @@ impl KeymapCache {
         }
         let wanted = situation.clone();
         // Compiling reads files, which the main thread must not.
-        let tables = gio::spawn_blocking(move || KeyTables::compile(&wanted)).await.ok().flatten();
+        let tables = main_loop::off_thread(move || KeyTables::compile(&wanted)).await?;
         let tables = Rc::new(tables.ok_or_else(unknown)?);
         let mut cache = self.0.borrow_mut();
         cache.truncate(TABLES_KEPT - 1);

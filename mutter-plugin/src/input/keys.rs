@@ -124,6 +124,14 @@ impl Chord {
         }
         Some(last)
     }
+
+    /// False if the layout lacks one of its keys, or its last key is already down.
+    pub fn tap(&self, delivery: &Delivery<'_>) -> bool {
+        let last = self.borrowed.is_empty().then(|| self.hold_leading_keys(delivery)).flatten();
+        let tapped = last.and_then(|last| delivery.tap(last)).is_some();
+        delivery.release_own();
+        tapped
+    }
 }
 
 fn lacking(keysym: u32) -> Error {

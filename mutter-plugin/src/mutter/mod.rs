@@ -8,10 +8,12 @@ mod event_watch;
 mod input_method;
 mod pixels;
 mod seat;
+mod selection;
 mod signals;
 mod sys;
 mod wayland;
 mod window;
+mod workspace;
 
 use std::ffi::{CStr, c_char};
 use std::ptr::null_mut;
@@ -26,6 +28,7 @@ pub use actor::Recipient;
 pub use event_watch::{EventWatch, InputEvent};
 pub use input_method::KeyFilterHook;
 pub use seat::{Control, VirtualInput};
+pub use selection::{Contents, Source};
 pub use signals::{Connection, Wakeups};
 pub use window::Window;
 
@@ -177,12 +180,11 @@ unsafe fn string(pointer: *const c_char) -> String {
 fn checked<T>(call: impl FnOnce(*mut *mut sys::GError) -> T) -> Result<T, glib::Error> {
     let mut error = null_mut();
     let value = call(&mut error);
-    // SAFETY: an error that was set is ours to free.
     if error.is_null() {
-        Ok(value)
-    } else {
-        Err(unsafe { from_glib_full(error.cast::<glib::ffi::GError>()) })
+        return Ok(value);
     }
+    // SAFETY: an error that was set is ours to free.
+    Err(unsafe { from_glib_full(error.cast::<glib::ffi::GError>()) })
 }
 
 impl From<sys::MtkRectangle> for Rect {

@@ -77,6 +77,21 @@ impl Mutter {
         focused.map(|window| Window(window).toplevel())
     }
 
+    /// Asks the app to close the window, as its close button does.
+    pub fn close(&self, window: &Window) {
+        let time = self.server_time();
+        // SAFETY: the window is managed.
+        unsafe { sys::meta_window_delete(raw(&window.0), time) }
+    }
+
+    /// Does nothing if there is no such monitor.
+    pub fn move_to_monitor(&self, window: &Window, index: u32) {
+        if (index as usize) < self.monitors().len() && window.monitor() >= 0 {
+            // SAFETY: both monitors exist, which mutter takes for granted.
+            unsafe { sys::meta_window_move_to_monitor(raw(&window.0), index as i32) }
+        }
+    }
+
     pub fn activate(&self, window: &Window) {
         // Time 0 would not switch workspace, and a stale time would only demand attention.
         let time = self.server_time();
@@ -215,9 +230,7 @@ impl Window {
 
     /// Leaves the maximized, tiled and fullscreen states.
     pub fn float(&self) {
-        if self.is_fullscreen() {
-            self.call(sys::meta_window_unmake_fullscreen);
-        }
+        self.set_fullscreen(false);
         if self.maximized() != (false, false) {
             #[cfg(since_gnome_49)]
             self.call(sys::meta_window_unmaximize);
@@ -227,6 +240,32 @@ impl Window {
                 sys::meta_window_unmaximize(raw(&self.0), sys::META_MAXIMIZE_BOTH)
             };
         }
+    }
+
+    pub fn can_maximize(&self) -> bool {
+        self.call(sys::meta_window_can_maximize) != 0
+    }
+
+    pub fn maximize(&self) {
+        #[cfg(since_gnome_49)]
+        self.call(sys::meta_window_maximize);
+        #[cfg(not(since_gnome_49))]
+        // SAFETY: the window is managed.
+        unsafe {
+            sys::meta_window_maximize(raw(&self.0), sys::META_MAXIMIZE_BOTH)
+        };
+    }
+
+    pub fn set_fullscreen(&self, fullscreen: bool) {
+        self.call(if fullscreen {
+            sys::meta_window_make_fullscreen
+        } else {
+            sys::meta_window_unmake_fullscreen
+        });
+    }
+
+    pub fn set_minimized(&self, minimized: bool) {
+        self.call(if minimized { sys::meta_window_minimize } else { sys::meta_window_unminimize });
     }
 
     /// A new size takes effect, with the new position, only once the client has redrawn.

@@ -1,5 +1,6 @@
 //! API 3. Each method hands its work to the main thread; `protocol`'s `BridgeProxy` documents them.
 
+use agent_bridge_protocol::clipboard::{Offer, Selection};
 use agent_bridge_protocol::*;
 use zbus::message::Header;
 use zbus::object_server::SignalEmitter;
@@ -8,7 +9,7 @@ use crate::bridge::Bridge;
 use crate::input::{keys, pointer, text};
 use crate::jobs::{Cancellation, Client, Job};
 use crate::session::Session;
-use crate::{capture, main_loop, windows};
+use crate::{apps, capture, clipboard, main_loop, recording, windows};
 
 pub struct Api3;
 
@@ -167,6 +168,68 @@ impl Api3 {
         placement: Placement,
     ) -> Result<WindowDone> {
         act(header, job, async move |session, job| windows::place(session, job, id, placement).await).await
+    }
+
+    async fn change_window(
+        &self,
+        #[zbus(header)] header: Header<'_>,
+        job: JobOptions,
+        id: u32,
+        action: WindowAction,
+        index: u32,
+    ) -> Result<WindowDone> {
+        act(header, job, async move |session, job| windows::change(session, job, id, action, index).await)
+            .await
+    }
+
+    async fn switch_workspace(
+        &self,
+        #[zbus(header)] header: Header<'_>,
+        job: JobOptions,
+        index: u32,
+    ) -> Result<u32> {
+        act(header, job, async move |session, job| windows::switch_workspace(session, job, index).await).await
+    }
+
+    async fn list_apps(&self) -> Result<Vec<App>> {
+        read(Access::Read, apps::list).await
+    }
+
+    async fn launch_app(
+        &self,
+        #[zbus(header)] header: Header<'_>,
+        job: JobOptions,
+        launch: Launch,
+    ) -> Result<Launched> {
+        act(header, job, async move |session, job| apps::launch(session, job, launch).await).await
+    }
+
+    async fn list_clipboard_types(&self, selection: Selection) -> Result<Vec<String>> {
+        read(Access::SensitiveRead, move |session| Ok(clipboard::types(&session.mutter, selection))).await
+    }
+
+    async fn read_clipboard(&self, selection: Selection, mime_type: String) -> Result<ByteBuf> {
+        let bytes = call(async move |bridge| clipboard::read(bridge, selection, &mime_type).await).await?;
+        Ok(ByteBuf::from(bytes.to_vec()))
+    }
+
+    async fn set_clipboard(
+        &self,
+        #[zbus(header)] header: Header<'_>,
+        job: JobOptions,
+        selection: Selection,
+        offers: Vec<Offer>,
+    ) -> Result<Vec<String>> {
+        act(header, job, async move |session, job| clipboard::set(session, job, selection, offers).await)
+            .await
+    }
+
+    async fn start_recording(&self, options: RecordingOptions) -> Result<Recording> {
+        call(async move |bridge| recording::start(bridge, options).await).await
+    }
+
+    async fn stop_recording(&self) -> Result<Recording> {
+        call(async |bridge| bridge.recorder.stop().await).await
     }
 
     #[zbus(signal)]

@@ -1,5 +1,6 @@
 //! The plugin's own connection to the session bus. zbus serves it from a thread of its own.
 
+mod api2;
 mod api3;
 #[cfg(feature = "fault-injection")]
 mod fault_injection;
@@ -32,6 +33,11 @@ async fn serve(bridge: &'static Bridge) -> zbus::Result<()> {
     let mut departures = bus.receive_name_owner_changed_with_args(&[(2, "")]).await?;
     // Only now that no departure can be missed may clients find us.
     connection.request_name_with_flags(BUS_NAME, zbus::fdo::RequestNameFlags::DoNotQueue.into()).await?;
+
+    // Only after that, or a client would take this for the old extension.
+    if let Err(error) = api2::register(bridge).await {
+        glib::g_warning!("agent-bridge", "cannot serve agentbridge/2: {error}");
+    }
 
     let forget_departed_clients = async {
         while let Some(departure) = departures.next().await {

@@ -9,6 +9,7 @@ mod keeper;
 mod monitors;
 mod processes;
 mod services;
+mod x11;
 
 use std::ffi::OsString;
 use std::path::PathBuf;
@@ -54,6 +55,9 @@ pub struct DesktopOptions {
     /// Animate as a desktop with a GPU does
     #[arg(long)]
     animations: bool,
+    /// Run an X11 session under Xvfb, with one monitor at scale 1 (up to GNOME 48)
+    #[arg(long)]
+    x11: bool,
 }
 
 const KEEPER_FOR: &str = "GNOME_AGENT_BRIDGE_KEEPER_FOR";

@@ -52,7 +52,6 @@ type Wanted = (i32, i32, f64, u32, bool, Vec<(String, String, Properties)>);
     gen_blocking = false
 )]
 trait DisplayConfig {
-    #[expect(clippy::type_complexity)]
     fn get_current_state(
         &self,
     ) -> zbus::Result<(u32, Vec<(Identity, Vec<Mode>, Properties)>, Vec<Placed>, Properties)>;

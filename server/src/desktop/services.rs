@@ -14,7 +14,7 @@ use tokio::time::Instant;
 use zbus::Connection;
 
 use super::folder::Folder;
-use super::{DesktopOptions, Step, cannot_start, extensions, monitors, processes};
+use super::{DesktopOptions, Step, cannot_start, extensions, monitors, processes, x11};
 use crate::failure::{Failure, Result};
 use crate::shell::{self, bus, diagnosis};
 
@@ -76,11 +76,12 @@ pub async fn start(folder: &Folder, options: &DesktopOptions) -> Result<Displays
     startup.apply_settings(&installed.uuids)?;
     startup.start_media().await?;
     let displays = startup.start_shell(options).await?;
-    let bus = zbus::fdo::DBusProxy::new(&connection).await.step("reach the session bus")?;
-    let for_services = displays.iter().map(|(name, value)| (name.as_str(), value.as_str())).collect();
-    bus.update_activation_environment(for_services).await.step("tell services about the displays")?;
-    monitors::arrange(&connection, &options.monitors).await?;
+    startup.tell_services(&displays).await?;
+    if !options.x11 {
+        monitors::arrange(&connection, &options.monitors).await?;
+    }
     if is_installed("ibus-daemon") {
+        let bus = zbus::fdo::DBusProxy::new(&connection).await.step("reach the session bus")?;
         let name = zbus::names::BusName::from_static_str("org.freedesktop.IBus").step("name IBus")?;
         startup
             .wait_for("IBus", async || bus.name_has_owner(name.clone()).await.ok().filter(|owned| *owned))
@@ -182,11 +183,65 @@ impl Startup<'_> {
         processes::spawn(&mut self.service("wireplumber")?).map(drop)
     }
 
+    async fn start_x_server(&mut self, options: &DesktopOptions) -> Result<Displays> {
+        let [monitors::MonitorSpec { width, height, scale: 1.0 }] = options.monitors[..] else {
+            return Err(cannot_start(
+                "an X11 session has one monitor, at scale 1",
+                "Give --monitor once, without a scale.",
+            ));
+        };
+        if !is_installed("Xvfb") {
+            return Err(cannot_start("Xvfb is not installed", "Install xvfb."));
+        }
+        let [authority, number] =
+            ["Xauthority", "display-number"].map(|name| self.folder.runtime().join(name));
+        x11::write_authority(&authority).step("write the X authority file")?;
+        let mut server = self.service("Xvfb")?;
+        server.args([
+            "-displayfd",
+            "1",
+            "-nolisten",
+            "tcp",
+            "-noreset",
+            "-screen",
+            "0",
+            &format!("{width}x{height}x24"),
+        ]);
+        server.arg("-auth").arg(&authority).stdout(File::create(&number).step("start Xvfb")?);
+        self.start_vital("Xvfb", &mut server)?;
+        let number = self
+            .wait_for("Xvfb", async || fs::read_to_string(&number).ok().filter(|line| line.ends_with('\n')))
+            .await?;
+        let variables = [
+            ("DISPLAY", format!(":{}", number.trim())),
+            ("XAUTHORITY", authority.display().to_string()),
+            ("XDG_SESSION_TYPE", "x11".to_owned()),
+        ];
+        let displays = variables.map(|(name, value)| (name.to_owned(), value)).into();
+        // The shell activates services as it starts, and they must find the display.
+        self.tell_services(&displays).await?;
+        Ok(displays)
+    }
+
+    async fn tell_services(&self, displays: &Displays) -> Result<()> {
+        let connection = shell::connect(&bus::address_of(&self.folder.session_bus()))
+            .await
+            .step("reach the session bus")?;
+        let bus = zbus::fdo::DBusProxy::new(&connection).await.step("reach the session bus")?;
+        let variables = displays.iter().map(|(name, value)| (name.as_str(), value.as_str())).collect();
+        bus.update_activation_environment(variables).await.step("tell services about the displays")
+    }
+
     async fn start_shell(&mut self, options: &DesktopOptions) -> Result<Displays> {
         let mut shell = self.service("gnome-shell")?;
-        shell.args(["--headless", "--wayland"]).args(options.animations.then_some("--force-animations"));
-        for monitor in &options.monitors {
-            shell.arg("--virtual-monitor").arg(format!("{}x{}", monitor.width, monitor.height));
+        shell.args(options.animations.then_some("--force-animations"));
+        if options.x11 {
+            shell.arg("--x11").envs(self.start_x_server(options).await?);
+        } else {
+            shell.args(["--headless", "--wayland"]);
+            for monitor in &options.monitors {
+                shell.arg("--virtual-monitor").arg(format!("{}x{}", monitor.width, monitor.height));
+            }
         }
         self.start_vital("GNOME Shell", &mut shell)?;
         let announcement = self.folder.runtime().join("displays.json");

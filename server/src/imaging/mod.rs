@@ -3,16 +3,13 @@
 mod encode;
 mod size;
 
-use std::fs::File;
 use std::io;
-use std::os::fd::OwnedFd;
-use std::os::unix::fs::FileExt;
 
-use agent_bridge_protocol::{Capture, Layer, Rect, limits};
+use agent_bridge_protocol::{Capture, Rect, limits};
 use fast_image_resize::images::{Image, ImageRef};
 use fast_image_resize::{FilterType, PixelType, ResizeAlg, ResizeOptions, Resizer};
 
-pub use self::encode::{Encoded, Format, REPLY_BYTES};
+pub use self::encode::{DEFAULT_QUALITY, Encoded, Format, REPLY_BYTES};
 pub use self::size::{Budget, Size};
 
 /// Rows of premultiplied RGBA.
@@ -27,7 +24,8 @@ impl Picture {
         for layer in layers {
             let place = place_in(region, size, layer.rect);
             let layer_size = Size { width: place.width.unsigned_abs(), height: place.height.unsigned_abs() };
-            let picture = Self::read(layer)?.resized(layer_size)?;
+            let painted = Size { width: layer.width, height: layer.height };
+            let picture = Self { size: painted, rgba: layer.into_rgba()? }.resized(layer_size)?;
             if canvas.is_none() && layer_size == size {
                 canvas = Some(picture);
             } else {
@@ -41,13 +39,21 @@ impl Picture {
         Self { size, rgba: vec![0; size.width as usize * size.height as usize * 4] }
     }
 
-    fn read(Layer { pixels, width, height, .. }: Layer) -> io::Result<Self> {
-        if u64::from(width) * u64::from(height) > limits::CAPTURE_PIXELS {
-            return Err(io::Error::other("the capture is larger than any that the plugin makes"));
+    /// A PNG or JPEG file, fitted to a budget.
+    pub fn preview(file: &[u8], budget: Budget) -> io::Result<Encoded> {
+        let mut reader = image::ImageReader::new(io::Cursor::new(file)).with_guessed_format()?;
+        let mut bounds = image::Limits::default();
+        bounds.max_alloc = Some(limits::CAPTURE_PIXELS * 4);
+        reader.limits(bounds);
+        let decoded = reader.decode().map_err(io::Error::other)?.into_rgba8();
+        let size = Size { width: decoded.width(), height: decoded.height() };
+        let mut picture = Self { size, rgba: decoded.into_raw() };
+        // On white, where dark marks on a clear background can be seen.
+        for pixel in picture.rgba.as_chunks_mut::<4>().0 {
+            let alpha = u16::from(pixel[3]);
+            *pixel = pixel.map(|channel| (u16::from(channel) * alpha / 255 + 255 - alpha) as u8);
         }
-        let mut picture = Self::blank(Size { width, height });
-        File::from(OwnedFd::from(pixels)).read_exact_at(&mut picture.rgba, 0)?;
-        Ok(picture)
+        picture.resized(size.fitted(budget))?.encode(None, DEFAULT_QUALITY)
     }
 
     fn resized(self, size: Size) -> io::Result<Self> {

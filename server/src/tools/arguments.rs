@@ -172,7 +172,8 @@ mod tests {
         assert_eq!(conformed("click", given).unwrap(), expected);
 
         let given = json!({ "crop": "{\"x\":1,\"y\":\"2\",\"width\":3,\"height\":4}", "include_cursor": "True", "monitor": null });
-        let expected = json!({ "crop": { "x": 1, "y": 2, "width": 3, "height": 4 }, "include_cursor": true });
+        let expected =
+            json!({ "crop": { "x": 1.0, "y": 2.0, "width": 3.0, "height": 4.0 }, "include_cursor": true });
         assert_eq!(conformed("screenshot", given).unwrap(), expected);
         assert_eq!(conformed("screenshot", json!({ "crop": "1,2,3,4" })).unwrap()["crop"], expected["crop"]);
     }

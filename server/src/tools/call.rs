@@ -4,12 +4,12 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
-use agent_bridge_protocol::{self as protocol, Access, BridgeProxy, JobOptions, limits};
+use agent_bridge_protocol::{self as protocol, Access, BridgeProxy, JobOptions, Status, limits};
 use serde_json::{Map, Value};
 use tokio::time::Instant;
 
 use crate::failure::{Category, Failure, Result};
-use crate::imaging::Encoded;
+use crate::imaging::{Budget, Encoded, Size};
 use crate::shell::Shell;
 
 /// Beyond the deadline, for the plugin's own account of how far it got.
@@ -23,6 +23,12 @@ pub struct Server {
     pub image_edge: Option<u32>,
     /// The process ends with its one call, so what that call holds down must outlive it.
     pub one_shot: bool,
+}
+
+impl Server {
+    pub fn image_budget(&self) -> Budget {
+        self.image_edge.map_or(Budget::Model, |edge| Budget::Within(Size::square(edge)))
+    }
 }
 
 pub struct Call {
@@ -51,6 +57,11 @@ impl Call {
         let hint = "bridge_status lists what it offers. After an upgrade, log out and in again.";
         let message = format!("the plugin in this shell does not offer {capability}");
         Err(Failure::new(Category::UnsupportedCapability, "unsupported", message, hint))
+    }
+
+    /// For the tools that work whatever the policy says.
+    pub async fn status(&self) -> Result<(BridgeProxy<'static>, Status)> {
+        self.server.shell.reach(|bridge| async move { bridge.get_status().await }).await
     }
 
     pub fn job(&self) -> JobOptions {

@@ -32,8 +32,8 @@ impl ControlTool for BridgeStatus {
             "capabilities": {
                 "screenshot_area": offers(capability::CAPTURE),
                 "type_text_unicode": offers(capability::UNICODE_TEXT),
-                "record_region": offers(capability::RECORDING),
-                "start_recording": offers(capability::RECORDING),
+                "record_region": offers(capability::RECORDING) && status.can_record,
+                "start_recording": offers(capability::RECORDING) && status.can_record,
             },
             "state": status.state_json(layout.as_ref().ok()),
             "server_version": env!("CARGO_PKG_VERSION"),
@@ -59,8 +59,7 @@ impl ControlTool for SetAutomation {
     const READ_ONLY: bool = false;
 
     async fn run(self, call: &Call) -> Result<Reply> {
-        let (bridge, before) =
-            call.server.shell.reach(|bridge| async move { bridge.get_status().await }).await?;
+        let (bridge, before) = call.status().await?;
         call.bounded(async {
             let enabled = bridge.set_enabled(self.enabled.unwrap_or(true)).await?;
             let effect = if enabled == before.enabled { Effect::NoChange } else { Effect::Confirmed };

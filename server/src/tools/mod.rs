@@ -1,11 +1,16 @@
 //! The registry. A tool is a struct of its arguments, whose doc comments are its description; MCP and
 //! the command line are both made from that.
 
+mod apps;
 mod arguments;
 mod call;
+mod clipboard;
 mod control;
 mod keyboard;
+mod naming;
+mod paths;
 mod pointer;
+mod recording;
 pub mod schema;
 mod screenshot;
 mod window_match;
@@ -66,13 +71,17 @@ impl Entry {
     }
 
     fn tool<T: Tool>() -> Self {
-        Self::new::<T>(T::NAME, T::ACCESS != Access::Act, |arguments, call| {
-            Box::pin(call.bounded(async move {
-                let tool: T = parse(arguments)?;
-                let bridge = call.admit(tool.access(), T::CAPABILITY).await?;
-                tool.run(call, &bridge).await
-            }))
-        })
+        Self::new::<T>(
+            T::NAME,
+            matches!(T::ACCESS, Access::Read | Access::SensitiveRead),
+            |arguments, call| {
+                Box::pin(call.bounded(async move {
+                    let tool: T = parse(arguments)?;
+                    let bridge = call.admit(tool.access(), T::CAPABILITY).await?;
+                    tool.run(call, &bridge).await
+                }))
+            },
+        )
     }
 
     fn control<T: ControlTool>() -> Self {
@@ -107,6 +116,14 @@ pub static REGISTRY: LazyLock<Vec<Entry>> = LazyLock::new(|| {
         Entry::tool::<windows::FocusWindow>(),
         Entry::tool::<windows::FocusApp>(),
         Entry::tool::<windows::MoveWindow>(),
+        Entry::tool::<windows::WindowAction>(),
+        Entry::tool::<apps::ListApps>(),
+        Entry::tool::<apps::LaunchApp>(),
+        Entry::tool::<clipboard::ClipboardGet>(),
+        Entry::tool::<clipboard::ClipboardSet>(),
+        Entry::tool::<recording::RecordStart>(),
+        Entry::control::<recording::RecordStop>(),
+        Entry::control::<recording::RecordStatus>(),
         Entry::control::<control::SetAutomation>(),
         Entry::control::<control::Wait>(),
     ]
@@ -115,6 +132,13 @@ pub static REGISTRY: LazyLock<Vec<Entry>> = LazyLock::new(|| {
 pub fn find(name: &str) -> Result<&'static Entry> {
     let found = REGISTRY.iter().find(|tool| tool.name == name);
     found.ok_or_else(|| arguments::unknown("tool", name, REGISTRY.iter().map(|tool| tool.name)))
+}
+
+/// Keeps work on files or pixels from holding up other calls.
+async fn blocking<T: Send + 'static>(work: impl FnOnce() -> Result<T> + Send + 'static) -> Result<T> {
+    tokio::task::spawn_blocking(work)
+        .await
+        .map_err(|error| agent_bridge_protocol::Error::failed(error.to_string()))?
 }
 
 /// Clients cut a result at 20 KB of text.

@@ -1,17 +1,17 @@
 //! Looking at the screen.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use agent_bridge_protocol::{
-    self as protocol, Access, Capture, Layout, Rect, capability, limits, number, picture_file,
+    self as protocol, Access, Capture, Layout, Rect, capability, limits, number, output_file,
 };
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
 
-use super::{Bridge, Call, Reply, Server, Tool, window_match};
+use super::{Bridge, Call, Reply, Server, Tool, blocking, paths, window_match};
 use crate::failure::{Failure, Result};
-use crate::imaging::{Budget, Format, Picture, REPLY_BYTES, Size};
+use crate::imaging::{Budget, DEFAULT_QUALITY, Format, Picture, REPLY_BYTES, Size};
 
 /// One larger image can break a model's conversation for good.
 const SAFE_EDGE: u32 = 2_000;
@@ -93,13 +93,13 @@ impl Tool for Screenshot {
 
     async fn run(self, call: &Call, bridge: &Bridge) -> Result<Reply> {
         let save_path =
-            self.save_path.as_deref().filter(|path| !path.is_empty()).map(absolute_path).transpose()?;
+            self.save_path.as_deref().filter(|path| !path.is_empty()).map(paths::absolute).transpose()?;
         let layout = bridge.get_layout().await?;
         let mut capture = self.capture(bridge, &layout).await?;
         let (region, device_scale, mut notes) =
             (capture.region, capture.scale, std::mem::take(&mut capture.notes));
         let size = self.size(&capture, &call.server, &mut notes);
-        let (format, quality) = (self.format(save_path.as_deref()), self.quality.unwrap_or(80));
+        let (format, quality) = (self.format(save_path.as_deref()), self.quality.unwrap_or(DEFAULT_QUALITY));
 
         let destination = save_path.clone();
         let render = move || {
@@ -107,12 +107,10 @@ impl Tool for Screenshot {
                 Picture::of_capture(capture, size).and_then(|picture| picture.encode(format, quality));
             let encoded = encoded
                 .map_err(|error| protocol::Error::failed(format!("cannot make the image: {error}")))?;
-            destination.map(|path| picture_file::save(&path, &encoded.bytes)).transpose()?;
-            protocol::Result::Ok(encoded)
+            destination.map(|path| output_file::save(&path, &encoded.bytes)).transpose()?;
+            Ok(encoded)
         };
-        let image = tokio::task::spawn_blocking(render)
-            .await
-            .map_err(|error| protocol::Error::failed(error.to_string()))??;
+        let image = blocking(render).await?;
         if format.is_none() && image.format == Format::Jpeg {
             notes.push(format!("JPEG, since a PNG would pass {} KB", REPLY_BYTES / 1_000));
         }
@@ -161,9 +159,7 @@ impl Screenshot {
         let region =
             Size { width: capture.region.width.unsigned_abs(), height: capture.region.height.unsigned_abs() };
         let budget = match (self.max_width, self.max_height) {
-            (None, None) => {
-                server.image_edge.map_or(Budget::Model, |edge| Budget::Within(Size::square(edge)))
-            }
+            (None, None) => server.image_budget(),
             (width, height) => {
                 Budget::Within(Size { width: width.unwrap_or(u32::MAX), height: height.unwrap_or(u32::MAX) })
             }
@@ -200,15 +196,4 @@ async fn capture_window(bridge: &Bridge, wanted: &str, cursor: bool) -> Result<C
         dialogs.map(|dialog| format!("window {} is its modal dialog, and takes its input", dialog.id)),
     );
     Ok(capture)
-}
-
-/// MCP clients have no shell to expand `~`, and do not know our working folder.
-pub fn absolute_path(path: &str) -> Result<PathBuf> {
-    let expanded = match (path.strip_prefix("~/"), std::env::home_dir()) {
-        (Some(rest), Some(home)) => home.join(rest),
-        _ => PathBuf::from(path),
-    };
-    std::path::absolute(expanded).map_err(|error| {
-        Failure::invalid(format!("cannot resolve {path:?}: {error}"), "Give an absolute path.")
-    })
 }

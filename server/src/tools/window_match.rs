@@ -4,10 +4,8 @@ use agent_bridge_protocol::Window;
 use serde_json::{Value, json};
 
 use super::Bridge;
+use super::naming::{self, Found, quoted, shortened};
 use crate::failure::{Category, Failure, Result};
-
-const CANDIDATES_SHOWN: usize = 20;
-const TITLE_CHARS_SHOWN: usize = 80;
 
 /// The windows that a person would call windows: no menus or tooltips.
 pub async fn toplevels(bridge: &Bridge) -> Result<Vec<Window>> {
@@ -26,38 +24,19 @@ pub fn pick<'a>(windows: &'a [Window], wanted: &str) -> Result<&'a Window> {
     if let Some(window) = windows.iter().find(|window| Some(window.id) == id) {
         return Ok(window);
     }
-    let lowercase = wanted.to_lowercase();
-    let tests: [&dyn Fn(&str) -> bool; 3] = [
-        &|name| name == wanted,
-        &|name| name.to_lowercase() == lowercase,
-        // The id of a closed window must not find another by a digit in its title.
-        &|name| id.is_none() && name.to_lowercase().contains(&lowercase),
-    ];
-    for test in tests.into_iter().filter(|_| !wanted.is_empty()) {
-        let matches: Vec<_> = windows.iter().filter(|window| names(window).any(test)).collect();
-        match matches[..] {
-            [] => continue,
-            [only] => return Ok(only),
-            _ => {
-                let message = format!("{} windows match {}", matches.len(), quoted(wanted));
-                let failure = Failure::new(
-                    Category::Validation,
-                    "window_ambiguous",
-                    message,
-                    "Give one candidate's id.",
-                );
-                return Err(failure.with("candidates", candidates(matches)));
-            }
+    let names =
+        |window: &'a Window| [&window.title, &window.wm_class].into_iter().chain(&window.app_id).collect();
+    // The id of a closed window must not find another by a digit in its title.
+    match naming::find(windows.iter(), wanted, id.is_none(), names) {
+        Found::One(window) => Ok(window),
+        Found::Several(matches) => {
+            let message = format!("{} windows match {}", matches.len(), quoted(wanted));
+            let failure =
+                Failure::new(Category::Validation, "window_ambiguous", message, "Give one candidate's id.");
+            Err(failure.with("candidates", naming::candidates(matches, describe)))
         }
+        Found::None => Err(not_found(windows, wanted)),
     }
-    Err(not_found(windows, wanted))
-}
-
-fn names(window: &Window) -> impl Iterator<Item = &str> {
-    [Some(&window.title), Some(&window.wm_class), window.app_id.as_ref()]
-        .into_iter()
-        .flatten()
-        .map(String::as_str)
 }
 
 pub fn not_found(windows: &[Window], wanted: &str) -> Failure {
@@ -69,20 +48,11 @@ pub fn not_found(windows: &[Window], wanted: &str) -> Failure {
         format!("no window matches {}", quoted(wanted)),
         hint,
     )
-    .with("candidates", candidates(windows))
+    .with("candidates", naming::candidates(windows, describe))
 }
 
-fn shortened(text: &str) -> String {
-    text.chars().take(TITLE_CHARS_SHOWN).collect()
-}
-
-fn quoted(text: &str) -> String {
-    format!("{:?}", shortened(text))
-}
-
-fn candidates<'a>(windows: impl IntoIterator<Item = &'a Window>) -> Value {
-    let describe = |window: &Window| json!({ "id": window.id, "title": shortened(&window.title), "wm_class": shortened(&window.wm_class) });
-    windows.into_iter().take(CANDIDATES_SHOWN).map(describe).collect()
+fn describe(window: &Window) -> Value {
+    json!({ "id": window.id, "title": shortened(&window.title), "wm_class": shortened(&window.wm_class) })
 }
 
 #[cfg(test)]

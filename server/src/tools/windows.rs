@@ -1,10 +1,11 @@
 //! Window tools.
 
-use agent_bridge_protocol::{Access, Placement, Window, WindowDone, capability, limits};
+use agent_bridge_protocol::{self as protocol, Access, Placement, Window, WindowDone, capability, limits};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
+use super::naming::contains;
 use super::{Bridge, Call, Effect, Reply, Tool, page, window_match};
 use crate::a11y;
 use crate::failure::{Failure, Result};
@@ -27,7 +28,12 @@ impl Tool for ListWindows {
         let mut windows = bridge.list_windows().await?;
         windows.retain(|window| !window.popup || self.include_popups == Some(true));
         let (shown, cut) = page(windows.iter().map(Window::to_json), self.offset.unwrap_or(0));
-        Ok(Reply::new(json!({ "count": windows.len(), "windows": shown })).notes(cut))
+        let layout = bridge.get_layout().await?;
+        let reply = Reply::new(json!({ "count": windows.len(), "windows": shown }));
+        Ok(reply
+            .with("workspaces", layout.workspaces)
+            .with("active_workspace", layout.active_workspace)
+            .notes(cut))
     }
 }
 
@@ -39,10 +45,6 @@ fn with_verdict(data: Value, done: WindowDone) -> Reply {
 
 fn view(window: Option<&Window>) -> Value {
     window.map_or(Value::Null, Window::to_json)
-}
-
-fn contains(text: &str, part: &str) -> bool {
-    !part.is_empty() && text.to_lowercase().contains(&part.to_lowercase())
 }
 
 /// Raise and focus a window, on whatever workspace it is.
@@ -173,5 +175,65 @@ impl Tool for MoveWindow {
             "geometry": done.window.as_ref().map(|window| window.frame),
         });
         Ok(with_verdict(data, done))
+    }
+}
+
+#[derive(Clone, Copy, Deserialize, serde::Serialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+enum Action {
+    Close,
+    Minimize,
+    Maximize,
+    Fullscreen,
+    Restore,
+    MoveToWorkspace,
+    MoveToMonitor,
+    SwitchWorkspace,
+}
+
+/// Change a window's state or place, or switch workspace. The result is read back from the compositor.
+#[derive(Deserialize, JsonSchema)]
+pub struct WindowAction {
+    action: Action,
+    /// An id, app id, class or title.
+    window: Option<String>,
+    /// An index from 0.
+    workspace: Option<u32>,
+    /// An index from list_monitors.
+    monitor: Option<u32>,
+}
+
+impl Tool for WindowAction {
+    const NAME: &str = "window_action";
+    const ACCESS: Access = Access::Act;
+    const CAPABILITY: &str = capability::WINDOWS;
+
+    async fn run(self, call: &Call, bridge: &Bridge) -> Result<Reply> {
+        use protocol::WindowAction::*;
+        let missing =
+            |name: &str| Failure::invalid(format!("{name} is missing"), format!("This action needs {name}."));
+        let workspace = || self.workspace.ok_or_else(|| missing("workspace"));
+        let (action, index) = match self.action {
+            Action::Close => (Close, 0),
+            Action::Minimize => (Minimize, 0),
+            Action::Maximize => (Maximize, 0),
+            Action::Fullscreen => (Fullscreen, 0),
+            Action::Restore => (Restore, 0),
+            Action::MoveToWorkspace => (MoveToWorkspace, workspace()?),
+            Action::MoveToMonitor => (MoveToMonitor, self.monitor.ok_or_else(|| missing("monitor"))?),
+            Action::SwitchWorkspace => {
+                let active = bridge.switch_workspace(call.job(), workspace()?).await?;
+                let done = WindowDone { window: None, verified: active == workspace()?, notes: Vec::new() };
+                return Ok(with_verdict(json!({ "action": self.action, "workspace": active }), done));
+            }
+        };
+        // Never the focused window by default: closing the wrong one loses work.
+        let window =
+            window_match::find(bridge, self.window.as_deref().ok_or_else(|| missing("window"))?).await?;
+        let done = bridge.change_window(call.job(), window.id, action, index).await?;
+        Ok(with_verdict(
+            json!({ "action": self.action, "id": window.id, "window": view(done.window.as_ref()) }),
+            done,
+        ))
     }
 }

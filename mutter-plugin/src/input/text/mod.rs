@@ -1,5 +1,7 @@
-//! Typing a text exactly: by real keys where the layout has them, else by input-method commits.
+//! Typing a text exactly: by real keys where the layout has them, else by input-method commits,
+//! else by a paste.
 
+mod paste;
 mod pieces;
 
 use std::rc::Rc;
@@ -7,6 +9,7 @@ use std::rc::Rc;
 use agent_bridge_protocol::{Error, ErrorKind, Result, TextMethod, Typing, TypingDone};
 use xkbcommon::xkb::Keysym;
 
+use self::paste::Paster;
 use self::pieces::Piece;
 use super::delivery::{BATCH, Delivery};
 use super::keymap::{KeyTables, SHORTCUT_MODIFIERS, Stroke};
@@ -60,6 +63,7 @@ struct Typist<'a> {
     typing: &'a Typing,
     recipient: Recipient,
     keyboard: Keyboard,
+    paster: Paster,
     unseen: Vec<SentKey>,
     /// Input has gone out since the recipient last answered.
     unread: bool,
@@ -74,8 +78,10 @@ pub async fn type_text(session: &Session, job: &Job, typing: Typing) -> Result<T
     if typing.text.is_empty() {
         return Ok(TypingDone::default());
     }
-    let hint = "Only newline, tab and backspace can be typed. Use press_key for others.";
-    pieces::refuse_any(&typing.text, char::is_control, "it is a control character", hint)?;
+    if typing.method != Some(TextMethod::Clipboard) {
+        let hint = "Only newline, tab and backspace can be typed. Use press_key for others.";
+        pieces::refuse_any(&typing.text, char::is_control, "it is a control character", hint)?;
+    }
 
     let delivery = Delivery::begin(session, job).await?;
     let recipient = listening_recipient(&delivery, typing.window).await?;
@@ -84,14 +90,17 @@ pub async fn type_text(session: &Session, job: &Job, typing: Typing) -> Result<T
         delivery,
         typing: &typing,
         recipient,
+        paster: Paster::default(),
         unseen: Vec::new(),
         unread: false,
         may_move_focus: false,
         total: typing.text.chars().count() as u32,
         done: TypingDone::default(),
     };
-    typist.refuse_the_impossible()?;
-    typist.type_all().await?;
+    typist.refuse_the_impossible().await?;
+    let typed = typist.type_all().await;
+    typist.paster.restore(&mut typist.delivery, typing.restore_delay_ms, &mut typist.done).await;
+    typed?;
     Ok(TypingDone { notes: typist.delivery.notes, ..typist.done })
 }
 
@@ -100,11 +109,27 @@ impl Typist<'_> {
         self.typing.method.unwrap_or(TextMethod::Auto)
     }
 
-    fn refuse_the_impossible(&self) -> Result<()> {
-        if self.method() == TextMethod::Keysyms || !self.keyboard.text_focus {
-            self.require_keys(&self.typing.text)?;
+    /// Whatever can be known to fail does so here, before the first key.
+    async fn refuse_the_impossible(&mut self) -> Result<()> {
+        let text = &self.typing.text;
+        let may_paste = match self.method() {
+            TextMethod::Keysyms => return self.require_keys(text),
+            TextMethod::Commit => return self.require_text_focus(),
+            TextMethod::Clipboard => true,
+            TextMethod::Auto => !self.keyboard.text_focus && self.require_keys(text).is_err(),
+        };
+        if may_paste {
+            self.paster.prepare(&self.delivery, self.recipient).await?;
         }
         Ok(())
+    }
+
+    fn require_text_focus(&self) -> Result<()> {
+        if self.keyboard.text_focus {
+            return Ok(());
+        }
+        let message = "no text field has the input method's focus";
+        Err(Error::new(ErrorKind::Untypeable, message, "Click into a text field, or use method auto."))
     }
 
     fn require_keys(&self, text: &str) -> Result<()> {
@@ -122,6 +147,9 @@ impl Typist<'_> {
 
     async fn type_all(&mut self) -> Result<()> {
         self.count(0);
+        if self.method() == TextMethod::Clipboard {
+            return self.paste(&self.typing.text).await;
+        }
         for piece in pieces::split(&self.typing.text) {
             if self.may_move_focus {
                 self.catch_up().await?;
@@ -136,18 +164,31 @@ impl Typist<'_> {
     }
 
     async fn type_run(&mut self, run: &str) -> Result<()> {
-        let has_keys = run.chars().all(|character| self.keyboard.has_key_for(character));
-        let method = match self.method() {
-            TextMethod::Auto if has_keys && (self.total <= SHORT_TEXT || !self.keyboard.text_focus) => {
-                TextMethod::Keysyms
-            }
-            TextMethod::Auto => TextMethod::Commit,
-            chosen => chosen,
-        };
-        match method {
-            TextMethod::Commit => self.commit(run).await,
-            _ => self.type_with_keys(run).await,
+        match self.method() {
+            TextMethod::Keysyms => return self.type_with_keys(run).await,
+            TextMethod::Commit => return self.commit(run).await,
+            _ => {}
         }
+        let lacking = run.find(|character| !self.keyboard.has_key_for(character));
+        match lacking {
+            None if self.total <= SHORT_TEXT || !self.keyboard.text_focus => self.type_with_keys(run).await,
+            _ if self.keyboard.text_focus => self.commit(run).await,
+            // The overview focuses its search entry at the first key.
+            Some(end @ 1..) if self.recipient == Recipient::Shell => {
+                self.type_with_keys(&run[..end]).await?;
+                self.commit(&run[end..]).await
+            }
+            _ => self.paste(run).await,
+        }
+    }
+
+    async fn paste(&mut self, run: &str) -> Result<()> {
+        self.catch_up().await?;
+        self.used(TextMethod::Clipboard);
+        self.paster.paste(&mut self.delivery, &self.keyboard.tables, self.recipient, run).await?;
+        self.unread = true;
+        self.count(run.chars().count() as u32);
+        Ok(())
     }
 
     async fn type_with_keys(&mut self, run: &str) -> Result<()> {
@@ -249,14 +290,7 @@ impl Typist<'_> {
     async fn commit(&mut self, mut run: &str) -> Result<()> {
         while !run.is_empty() {
             self.catch_up().await?;
-            if !self.keyboard.text_focus {
-                let message = "no text field has the input method's focus";
-                return Err(Error::new(
-                    ErrorKind::Untypeable,
-                    message,
-                    "Click into a text field, or use method auto.",
-                ));
-            }
+            self.require_text_focus()?;
             let (chunk, rest) = run.split_at(run.floor_char_boundary(COMMIT_BYTES));
             self.used(TextMethod::Commit);
             self.delivery.job.mark_input_sent();

@@ -1,0 +1,120 @@
+//! Saves data where a caller asked, without ever destroying a file of another kind.
+
+use std::fs::{File, OpenOptions};
+use std::io::{self, ErrorKind as IoKind};
+use std::os::unix::fs::{FileExt, OpenOptionsExt};
+use std::path::Path;
+
+use rustix::fs::{FallocateFlags, OFlags};
+use rustix::io::Errno;
+
+use crate::{Error, ErrorKind, Result};
+
+/// Each kind of file that we know, with an offset and the bytes that it has there.
+const SIGNATURES: [(&str, usize, &[u8]); 6] = [
+    ("image/png", 0, b"\x89PNG"),
+    ("image/jpeg", 0, b"\xff\xd8\xff"),
+    ("image/gif", 0, b"GIF8"),
+    ("image/webp", 8, b"WEBP"),
+    ("video/webm", 0, b"\x1a\x45\xdf\xa3"),
+    ("video/mp4", 4, b"ftyp"),
+];
+const HEAD_BYTES: usize = 12;
+
+/// The MIME type of a picture or video, from its first bytes.
+pub fn kind_of(data: &[u8]) -> Option<&'static str> {
+    let fits = |offset: usize, signature| data.get(offset..).is_some_and(|rest| rest.starts_with(signature));
+    SIGNATURES.into_iter().find(|&(_, offset, signature)| fits(offset, signature)).map(|(kind, ..)| kind)
+}
+
+/// Writes `data` to a new private file, or over an empty file or a picture of the same kind.
+pub fn save(path: &Path, data: &[u8]) -> Result<()> {
+    write(path, data).map_err(|error| cannot_write(path, &error))
+}
+
+/// For a file that another program will write: it is absent, empty, or of this kind.
+pub fn check_may_replace(path: &Path, kind: &str) -> Result<()> {
+    match options().open(path).and_then(|file| check_replaceable(&file, Some(kind))) {
+        Err(error) if error.kind() != IoKind::NotFound => Err(cannot_write(path, &error)),
+        _ => Ok(()),
+    }
+}
+
+pub fn cannot_write(path: &Path, error: &io::Error) -> Error {
+    let hint = "Give a file in a folder that exists and is writable. \
+                Only an empty file, or a picture or video of the same format, is replaced.";
+    Error::new(ErrorKind::CannotWrite, format!("cannot write {path:?}: {error}"), hint)
+}
+
+fn options() -> OpenOptions {
+    let mut options = OpenOptions::new();
+    // Without NONBLOCK, opening a device could hang.
+    options.read(true).write(true).mode(0o600).custom_flags(OFlags::NONBLOCK.bits().cast_signed());
+    options
+}
+
+fn write(path: &Path, data: &[u8]) -> io::Result<()> {
+    match options().create_new(true).open(path) {
+        Ok(file) => fill(&file, data).inspect_err(|_| drop(std::fs::remove_file(path))),
+        Err(error) if error.kind() == IoKind::AlreadyExists => {
+            let file = options().open(path)?;
+            check_replaceable(&file, kind_of(data))?;
+            fill(&file, data)
+        }
+        Err(error) => Err(error),
+    }
+}
+
+fn check_replaceable(file: &File, kind: Option<&str>) -> io::Result<()> {
+    if !file.metadata()?.is_file() {
+        return Err(io::Error::other("it is not a regular file"));
+    }
+    let mut head = [0; HEAD_BYTES];
+    match file.read_at(&mut head, 0)? {
+        0 => Ok(()),
+        _ if kind.is_some() && kind_of(&head) == kind => Ok(()),
+        _ => Err(io::Error::other("it exists and holds something else")),
+    }
+}
+
+fn fill(file: &File, data: &[u8]) -> io::Result<()> {
+    let length = data.len() as u64;
+    // Reserving the space first lets a full disk fail while the old file is still whole.
+    if let Err(error @ (Errno::NOSPC | Errno::DQUOT)) =
+        rustix::fs::fallocate(file, FallocateFlags::KEEP_SIZE, 0, length)
+    {
+        return Err(error.into());
+    }
+    file.write_all_at(data, 0)?;
+    file.set_len(length)
+}
+
+#[cfg(test)]
+mod tests {
+    use std::fs;
+    use std::os::unix::fs::PermissionsExt;
+
+    use super::*;
+
+    #[test]
+    fn a_picture_is_private_and_replaces_a_longer_one_of_its_kind() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("a.png");
+        save(&path, b"\x89PNG a long one").unwrap();
+        save(&path, b"\x89PNG short").unwrap();
+        assert_eq!(fs::read(&path).unwrap(), b"\x89PNG short");
+        assert_eq!(fs::metadata(&path).unwrap().permissions().mode() & 0o777, 0o600);
+    }
+
+    #[test]
+    fn other_files_are_left_alone() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("thesis.png");
+        fs::write(&path, "years of work").unwrap();
+        for target in [&path, folder.path(), Path::new("/dev/null"), &folder.path().join("no/folder.png")] {
+            assert_eq!(save(target, b"\x89PNG").unwrap_err().kind, ErrorKind::CannotWrite);
+        }
+        assert!(save(&path, b"years of clipboard").is_err());
+        assert_eq!(fs::read_to_string(&path).unwrap(), "years of work");
+    }
+}

@@ -1,0 +1,91 @@
+//! Listing and launching apps. The shell starts them, so they have its environment and outlive any server.
+
+use std::time::Duration;
+
+use agent_bridge_protocol::{App, Error, ErrorKind, Launch, Launched, Result, Window};
+use gio::prelude::FileExt;
+
+use crate::jobs::Job;
+use crate::session::Session;
+use crate::windows;
+
+const START_LIMIT: Duration = Duration::from_secs(40);
+/// A running app may answer a launch with a window that it already has, and gives no sign of that.
+const SECOND_WINDOW_LIMIT: Duration = Duration::from_secs(4);
+
+pub fn list(session: &Session) -> Result<Vec<App>> {
+    let apps = session.stub.apps()?.into_iter();
+    Ok(apps.map(|app| App { id: app.id, name: app.name, listed: app.listed, running: app.running }).collect())
+}
+
+fn to_uri(given: &str) -> Result<String> {
+    if given.starts_with('/') {
+        return Ok(gio::File::for_path(given).uri().into());
+    }
+    // This also keeps out anything that an app could take for an option.
+    let refusal = || {
+        Error::invalid(
+            "an entry of uris is neither a URI nor an absolute path",
+            "Give, say, https://example.org or /home/me/a.txt.",
+        )
+    };
+    let has_scheme = given.contains(':') && given.starts_with(|first: char| first.is_ascii_alphabetic());
+    has_scheme.then(|| given.to_owned()).ok_or_else(refusal)
+}
+
+pub async fn launch(session: &Session, job: &Job, launch: Launch) -> Result<Launched> {
+    launch.check()?;
+    let uris = launch.uris.iter().flatten().map(|given| to_uri(given)).collect::<Result<Vec<_>>>()?;
+    let id = launch.app_id;
+    let Some(app) = session.stub.apps()?.into_iter().find(|app| app.id == id) else {
+        return Err(Error::new(
+            ErrorKind::NoSuchApp,
+            format!("no app has the id {id:?}"),
+            "list_apps shows them.",
+        ));
+    };
+    let before = windows::list(session)?;
+    job.mark_input_sent();
+    if let Some(reason) = session.stub.launch(&id, &uris)? {
+        return Err(Error::new(
+            ErrorKind::Failed,
+            format!("{id} did not start: {reason}"),
+            "Check that it is installed in full.",
+        ));
+    }
+
+    let is_of_app = |window: &Window| window.app_id.as_ref() == Some(&id);
+    let topmost = |wanted: &dyn Fn(&Window) -> bool| {
+        let windows = windows::list(session).unwrap_or_default();
+        windows.into_iter().find(|window| !window.popup && window.kind != "splashscreen" && wanted(window))
+    };
+    // The shell cannot tell every window's app; one from a process that had no window is taken for it.
+    let is_stranger =
+        |window: &Window| window.app_id.is_none() && before.iter().all(|old| old.pid != window.pid);
+    let is_new = |window: &Window| {
+        before.iter().all(|old| old.id != window.id) && (is_of_app(window) || is_stranger(window))
+    };
+    let limit = if app.running { SECOND_WINDOW_LIMIT } else { START_LIMIT };
+    job.wait(session.mutter.changes().until(limit, || topmost(&is_new).is_some())).await?;
+
+    let silent = || {
+        let message = format!("{id} was launched, but opened no window within {} s", limit.as_secs());
+        Error::new(
+            ErrorKind::NoWindowAppeared,
+            message,
+            "It may still be starting, or have failed. Check list_windows before launching it again.",
+        )
+    };
+    let window = topmost(&is_new).or_else(|| topmost(&is_of_app)).ok_or_else(silent)?;
+    let mut focused = windows::activate(session, job, window.id).await?;
+    if !is_of_app(&window) {
+        focused
+            .notes
+            .push("the shell does not know this window's app; it is the one that appeared".to_owned());
+    }
+    Ok(Launched {
+        new_window: is_new(&window),
+        window: focused.window.ok_or_else(silent)?,
+        notes: focused.notes,
+    })
+}

@@ -1,0 +1,131 @@
+//! Screen recording. The plugin owns the one recording, so it outlives whoever started it.
+
+mod file;
+mod screencast;
+mod service;
+
+use std::cell::{Cell, RefCell};
+use std::time::Instant;
+
+use agent_bridge_protocol::{Access, Error, ErrorKind, Recording, RecordingOptions, Result};
+use async_channel::{Receiver, Sender};
+use async_lock::Mutex;
+use event_listener::Event;
+use futures_lite::future;
+
+use self::screencast::Screencast;
+use crate::bridge::Bridge;
+use crate::main_loop::{self, off_thread};
+
+#[derive(Default)]
+pub struct Recorder {
+    latest: RefCell<Recording>,
+    began: Cell<Option<Instant>>,
+    /// Asks the running recording to end: with the reason, unless a caller stopped it.
+    end_requests: RefCell<Option<Sender<Option<Error>>>>,
+    /// What ended the latest recording, until a `stop` has reported it.
+    failure: RefCell<Option<Error>>,
+    starting: Mutex<()>,
+    ended: Event,
+}
+
+pub async fn start(bridge: &'static Bridge, options: RecordingOptions) -> Result<Recording> {
+    options.check()?;
+    let recorder = &bridge.recorder;
+    let layout = bridge.admit(Access::FileWrite)?.layout();
+    let region = layout.clamp(options.region.unwrap_or(layout.stage()))?;
+    let busy = || {
+        Error::new(ErrorKind::AlreadyRecording, "a recording is already running", "End it with record_stop.")
+    };
+    let _starting = recorder.starting.try_lock().filter(|_| !recorder.status().recording).ok_or_else(busy)?;
+
+    let stem = off_thread(move || {
+        screencast::check_pipewire().and_then(|()| file::prepare_stem(options.path.as_deref()))
+    })
+    .await??;
+    let framerate = options.framerate.unwrap_or(RecordingOptions::DEFAULT_FRAMERATE);
+    let (screencast, path) =
+        Screencast::start(&stem, region, options.draw_cursor.unwrap_or(true), framerate).await?;
+
+    let (sender, end_requests) = async_channel::bounded(1);
+    recorder.end_requests.replace(Some(sender));
+    recorder.failure.take();
+    recorder.began.set(Some(Instant::now()));
+    recorder.latest.replace(Recording {
+        recording: true,
+        path: Some(path.clone()),
+        region: Some(region),
+        ..Default::default()
+    });
+    main_loop::spawn(supervise(bridge, screencast, path.clone(), end_requests));
+    // Announces it, or ends it if the screen was locked meanwhile.
+    bridge.enforce_policy();
+    off_thread(move || file::make_private(&path)).await?;
+    bridge.admit(Access::FileWrite).map(|_| recorder.status())
+}
+
+async fn supervise(
+    bridge: &'static Bridge,
+    mut screencast: Screencast,
+    path: String,
+    end_requests: Receiver<Option<Error>>,
+) {
+    let recorder = &bridge.recorder;
+    let requested = async { end_requests.recv().await.ok().flatten() };
+    let reason = future::or(requested, async { Some(screencast.failure().await) }).await;
+    let seconds = recorder.status().seconds;
+    recorder.began.take();
+    recorder.latest.borrow_mut().seconds = seconds;
+
+    let finished = screencast.stop().await;
+    let failure = reason.or(finished.err());
+    let bytes = off_thread(move || file::size(&path)).await.ok().flatten();
+    let error = failure.as_ref().map(|failure| format!("{}: {failure}", failure.kind.code()));
+    recorder.latest.replace(Recording { recording: false, bytes, error, ..recorder.status() });
+    recorder.failure.replace(failure);
+    recorder.ended.notify(usize::MAX);
+    bridge.status_changed.notify(usize::MAX);
+}
+
+impl Recorder {
+    pub fn status(&self) -> Recording {
+        let latest = self.latest.borrow().clone();
+        Recording {
+            seconds: self.began.get().map_or(latest.seconds, |began| began.elapsed().as_secs_f64()),
+            ..latest
+        }
+    }
+
+    pub fn end(&self, reason: Option<Error>) {
+        if let Some(sender) = self.end_requests.take() {
+            let _ = sender.try_send(reason);
+        }
+    }
+
+    /// Returns once the file is complete. If the recording broke off, that is the error.
+    pub async fn stop(&self) -> Result<Recording> {
+        let was_recording = self.status().recording;
+        if was_recording {
+            let ended = self.ended.listen();
+            self.end(None);
+            ended.await;
+        }
+        let latest = self.status();
+        match self.failure.take() {
+            Some(mut failure) => {
+                let (path, bytes) = (latest.path.unwrap_or_default(), latest.bytes.unwrap_or(0));
+                failure.message = format!(
+                    "the recording broke off after {:.1} s: {failure}; {path:?} has {bytes} bytes",
+                    latest.seconds
+                );
+                Err(failure)
+            }
+            None if was_recording => Ok(latest),
+            None => Err(Error::new(
+                ErrorKind::NotRecording,
+                "nothing is being recorded",
+                "record_status shows the last recording.",
+            )),
+        }
+    }
+}

@@ -1,0 +1,47 @@
+//! Giving a window the keyboard.
+
+use agent_bridge_protocol::{Error, ErrorKind, Result, WindowDone};
+
+use super::{REDRAW_LIMIT, outcome, stillness, target};
+use crate::jobs::Job;
+use crate::mutter::Recipient;
+use crate::session::Session;
+
+pub async fn activate(session: &Session, job: &Job, id: u32) -> Result<WindowDone> {
+    let window = target(session, job, id)?;
+    job.mark_input_sent();
+    session.mutter.activate(&window);
+    if session.stub.shell()?.overview {
+        session.stub.leave_overview()?;
+    }
+    job.wait(stillness(session)).await?;
+    let has_keys =
+        || session.mutter.key_recipient() == Recipient::Window(id) && window_is_showing(session, id);
+    let verified = has_keys() || job.wait(session.mutter.changes().until(REDRAW_LIMIT, has_keys)).await?;
+    let doubt = match session.mutter.key_recipient() {
+        Recipient::Shell => "a menu or dialog of the shell has the keyboard".to_owned(),
+        Recipient::ForceQuitDialog(other) => format!("window {other} is not responding"),
+        Recipient::Window(other) => {
+            format!("window {other} has the focus, perhaps as this window's modal dialog")
+        }
+    };
+    outcome(session, id, verified, &doubt)
+}
+
+fn window_is_showing(session: &Session, id: u32) -> bool {
+    session.mutter.window(id).is_some_and(|window| window.is_on_screen())
+}
+
+/// Gives a window the keyboard, or fails.
+pub async fn require_focus(session: &Session, job: &Job, id: u32) -> Result<()> {
+    if session.mutter.key_recipient() == Recipient::Window(id) {
+        return Ok(());
+    }
+    let done = activate(session, job, id).await?;
+    if done.verified {
+        return Ok(());
+    }
+    let message =
+        format!("window {id} would not take the focus, so no key was sent: {}", done.notes.join("; "));
+    Err(Error::new(ErrorKind::FocusMoved, message, "Deal with what is in front of it first."))
+}

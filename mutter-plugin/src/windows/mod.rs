@@ -1,0 +1,66 @@
+//! Listing and arranging windows. Every change is read back from the compositor.
+
+mod arrange;
+mod focus;
+
+use std::time::Duration;
+
+use agent_bridge_protocol::{self as protocol, Error, Result, WindowDone};
+
+pub use self::arrange::{change, place, switch_workspace};
+pub use self::focus::{activate, require_focus};
+use crate::jobs::Job;
+use crate::mutter::Window;
+use crate::session::Session;
+
+/// Longer than any of the shell's animations.
+const ANIMATION_LIMIT: Duration = Duration::from_millis(1_500);
+/// How long a responsive client gets to draw at a new size, before we conclude that it will not.
+const REDRAW_LIMIT: Duration = Duration::from_millis(700);
+
+/// The focused window first, then from the top down.
+pub fn list(session: &Session) -> Result<Vec<protocol::Window>> {
+    let mut apps = session.stub.window_apps()?;
+    let focused = session.mutter.focused_window();
+    let describe = |(stacking, window): (usize, Window)| {
+        let (app_id, app_name) = apps.remove(&window.id()).map(|app| (app.id, app.name)).unzip();
+        let focused = Some(&window) == focused.as_ref();
+        protocol::Window { app_id, app_name, focused, stacking: stacking as u32, ..window.describe() }
+    };
+    let mut windows: Vec<_> = session.mutter.windows().into_iter().enumerate().rev().map(describe).collect();
+    windows.sort_by_key(|window| !window.focused);
+    Ok(windows)
+}
+
+pub fn find(session: &Session, id: u32) -> Result<Window> {
+    session.mutter.window(id).ok_or_else(|| Error::no_such_window(id))
+}
+
+/// The window that an action is for.
+fn target(session: &Session, job: &Job, id: u32) -> Result<Window> {
+    let window = find(session, id)?;
+    if window.is_popup() {
+        let message = format!("window {id} is a menu or tooltip");
+        return Err(Error::invalid(message, "Give the window that it belongs to."));
+    }
+    job.target.set(Some(id));
+    Ok(window)
+}
+
+/// Waits, within bounds, until windows are where their frames say.
+pub async fn stillness(session: &Session) {
+    let is_still = || {
+        !session.stub.shell().is_ok_and(|shell| shell.animating)
+            && !session.mutter.windows().iter().any(Window::is_animating)
+    };
+    if !is_still() {
+        session.mutter.changes().until(ANIMATION_LIMIT, is_still).await;
+    }
+}
+
+/// `doubt` becomes a note unless the change was verified.
+fn outcome(session: &Session, id: u32, verified: bool, doubt: &str) -> Result<WindowDone> {
+    let window = list(session)?.into_iter().find(|window| window.id == id);
+    let doubt = if window.is_some() { doubt } else { "the window has closed" };
+    Ok(WindowDone { window, verified, notes: Vec::from_iter((!verified).then(|| doubt.to_owned())) })
+}

@@ -1,0 +1,75 @@
+# shellcheck shell=bash
+# The parts of scripts/test.
+
+# shellcheck source=scripts/lib/build.sh
+. "$(dirname "${BASH_SOURCE[0]}")/build.sh"
+
+ensure_test_root() {
+    local packages
+    mapfile -t packages < <(packages_in "$repo/vm-tests/packages.txt")
+    ensure_root "$1" "${packages[@]}"
+}
+
+# ensure_venv VERSION NAME REQUIREMENTS: keeps a Python environment for that root up to date.
+ensure_venv() {
+    local venv=$builds/gnome-$1/$2 requirements=$3
+    cmp -s "$requirements" "$venv/requirements.txt" && return
+    say "installing $(xargs <"$requirements") for GNOME $1"
+    (in_root "$1" -- python3 -m venv --clear --system-site-packages "$venv")
+    (in_root "$1" -- "$venv/bin/pip" install --quiet --quiet --requirement "$requirements")
+    cp "$requirements" "$venv/requirements.txt"
+}
+
+lint_scripts() {
+    local tools=$builds/gnome-48/linters modules=$builds/eslint
+    need shellcheck:shellcheck node:nodejs npm:npm
+    shellcheck --external-sources .ci/run scripts/{demo,desktop,test} scripts/lib/{*.sh,assemble-extension}
+
+    ensure_venv 48 linters scripts/lint/requirements.txt
+    (in_root 48 -- "$tools/bin/ruff" check --no-cache .)
+    (in_root 48 -- "$tools/bin/ruff" format --no-cache --check .)
+    (in_root 48 -- "$tools/bin/mypy" --strict --cache-dir=/tmp/mypy scripts/lib)
+
+    # Beside their modules, which stay out of the checkout.
+    if ! cmp -s scripts/lint/package-lock.json "$modules/installed.json"; then
+        install -D -m 644 -t "$modules" scripts/lint/package{,-lock}.json
+        npm ci --silent --prefix "$modules"
+        cp scripts/lint/package-lock.json "$modules/installed.json"
+    fi
+    cp scripts/lint/eslint.config.mjs "$modules"
+    "$modules/node_modules/.bin/eslint" --config "$modules/eslint.config.mjs" --max-warnings 0 \
+        extension-stub server/src vm-tests
+}
+
+# check_rust VERSION: the server is the same in every root, so only the first checks it.
+check_rust() {
+    local crates=(--package agent-bridge-plugin)
+    if [ "$1" = 48 ]; then
+        crates=(--workspace)
+        with_rust 48 cargo fmt --all --check
+        if with_rust 48 cargo tree --locked --workspace --edges features --invert zbus | grep 'zbus feature "tokio"'; then
+            die "zbus's tokio feature is on, and would reach the plugin"
+        fi
+    fi
+    with_rust "$1" cargo clippy --quiet --release --locked --all-targets --all-features "${crates[@]}" -- -D warnings
+    with_rust "$1" cargo test --quiet --release --locked --package agent-bridge-plugin
+    if [ "$1" = 48 ]; then
+        with_rust 48 cargo test --quiet --release --locked --package gnome-agent-bridge --package agent-bridge-protocol
+    fi
+}
+
+# Builds the product, and a copy of the extension that can panic on request.
+build_for_scenarios() {
+    with_rust "$1" cargo build --quiet --release --locked --package agent-bridge-plugin --features fault-injection
+    stage_extension "$1" "$builds/gnome-$1/faulty-extension"
+    build "$1"
+    ensure_venv "$1" python vm-tests/requirements.txt
+}
+
+# run_scenarios VERSION [PYTEST_ARGUMENT...]: they get a network of their own, with only loopback.
+run_scenarios() (
+    local version=$1
+    shift
+    on_stage "$version" --unshare-net --setenv GNOME_VERSION "$version" --setenv BUILDS "$builds" \
+        -- "$builds/gnome-$version/python/bin/python" -B -m pytest -p no:cacheprovider "$@" </dev/null
+)

@@ -1,0 +1,21 @@
+//! The X server of a private X11 session.
+
+use std::fs::{self, File};
+use std::io::{self, Read};
+use std::path::Path;
+
+/// An entry that matches any host and any display.
+const ANY_FAMILY: [u8; 2] = [0xff, 0xff];
+
+/// Writes an X authority file with a fresh cookie, which keeps the machine's other users out.
+pub fn write_authority(path: &Path) -> io::Result<()> {
+    let mut cookie = [0; 16];
+    File::open("/dev/urandom")?.read_exact(&mut cookie)?;
+    let mut entry = ANY_FAMILY.to_vec();
+    let (address, display) = (b"", b"");
+    for field in [&address[..], display, b"MIT-MAGIC-COOKIE-1", &cookie] {
+        entry.extend((field.len() as u16).to_be_bytes());
+        entry.extend(field);
+    }
+    fs::write(path, entry)
+}

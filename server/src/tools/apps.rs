@@ -1,0 +1,110 @@
+//! App tools.
+
+use agent_bridge_protocol::{Access, App, Launch, capability};
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::naming::{self, Found};
+use super::{Bridge, Call, Effect, Reply, Tool, page, paths};
+use crate::failure::{Category, Failure, Result};
+
+/// List the installed apps, and whether each is running.
+#[derive(Deserialize, JsonSchema)]
+pub struct ListApps {
+    /// Part of an id or name.
+    find: Option<String>,
+    /// Where to continue a cut list.
+    offset: Option<usize>,
+}
+
+fn view(app: &App) -> Value {
+    json!({ "id": app.id, "name": app.name, "running": app.running })
+}
+
+impl Tool for ListApps {
+    const NAME: &str = "list_apps";
+    const ACCESS: Access = Access::Read;
+    const CAPABILITY: &str = capability::APPS;
+
+    async fn run(self, _: &Call, bridge: &Bridge) -> Result<Reply> {
+        let mut apps = bridge.list_apps().await?;
+        apps.retain(|app| match &self.find {
+            Some(part) if !part.is_empty() => {
+                naming::contains(&app.id, part) || naming::contains(&app.name, part)
+            }
+            _ => app.listed || app.running,
+        });
+        apps.sort_by_cached_key(|app| app.name.to_lowercase());
+        let (shown, cut) = page(apps.iter().map(view), self.offset.unwrap_or(0));
+        Ok(Reply::new(json!({ "count": apps.len(), "apps": shown })).notes(cut))
+    }
+}
+
+/// Start an app, and return its window once that is open and focused.
+#[derive(Deserialize, JsonSchema)]
+pub struct LaunchApp {
+    /// Its id or name.
+    app: String,
+    /// Paths to open in it.
+    files: Option<Vec<String>>,
+    /// URIs to open in it.
+    uris: Option<Vec<String>>,
+}
+
+impl Tool for LaunchApp {
+    const NAME: &str = "launch_app";
+    const ACCESS: Access = Access::Act;
+    const CAPABILITY: &str = capability::APPS;
+
+    async fn run(self, call: &Call, bridge: &Bridge) -> Result<Reply> {
+        let apps = bridge.list_apps().await?;
+        let app = pick(&apps, self.app.trim_end_matches(".desktop"))?;
+        let locate =
+            |file: &String| if file.contains("://") { Ok(file.clone()) } else { paths::absolute_text(file) };
+        let mut uris = self.files.iter().flatten().map(locate).collect::<Result<Vec<_>>>()?;
+        uris.extend(self.uris.unwrap_or_default());
+        let launch = Launch { app_id: app.id.clone(), uris: Some(uris) };
+        launch.check()?;
+        let launched = bridge.launch_app(call.job(), launch).await?;
+        let reply = Reply::new(
+            json!({ "app": app.id, "window": launched.window.to_json(), "new_window": launched.new_window }),
+        );
+        Ok(reply
+            .effect(if launched.new_window { Effect::Confirmed } else { Effect::Sent })
+            .notes(launched.notes))
+    }
+}
+
+fn pick<'a>(apps: &'a [App], wanted: &str) -> Result<&'a App> {
+    if let Some(app) = apps.iter().find(|app| app.id == wanted) {
+        return Ok(app);
+    }
+    // Helpers often share the name of their app, so they come second.
+    let among = |listed: bool| {
+        naming::find(apps.iter().filter(|app| app.listed == listed), wanted, true, |app| {
+            vec![&app.id, &app.name]
+        })
+    };
+    match match among(true) {
+        Found::None => among(false),
+        found => found,
+    } {
+        Found::One(app) => Ok(app),
+        Found::Several(apps) => {
+            let message = format!("{} apps match {}", apps.len(), naming::quoted(wanted));
+            let failure =
+                Failure::new(Category::Validation, "app_ambiguous", message, "Give one candidate's id.");
+            Err(failure.with("candidates", naming::candidates(apps, view)))
+        }
+        Found::None => {
+            let message = format!("no app matches {}", naming::quoted(wanted));
+            Err(Failure::new(
+                Category::TargetNotFound,
+                "app_not_found",
+                message,
+                "list_apps shows what is installed.",
+            ))
+        }
+    }
+}

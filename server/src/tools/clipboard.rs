@@ -1,0 +1,219 @@
+//! Clipboard tools.
+
+use std::io::Read;
+use std::os::unix::fs::OpenOptionsExt;
+
+use agent_bridge_protocol::clipboard::{Offer, Selection, TEXT_TYPES, text_type_among};
+use agent_bridge_protocol::{Access, capability, limits, output_file};
+use base64::prelude::{BASE64_STANDARD, Engine};
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::json;
+
+use super::{Bridge, Call, Effect, Reply, Tool, blocking, naming, paths};
+use crate::failure::{Failure, Result};
+use crate::imaging::Picture;
+
+/// Leaves room in a reply for the list of types.
+const CONTENT_BUDGET: usize = 16_000;
+const TYPES_SHOWN: usize = 32;
+
+#[derive(Clone, Copy, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+enum Which {
+    Clipboard,
+    Primary,
+}
+
+fn selection(which: Option<Which>) -> Selection {
+    if let Some(Which::Primary) = which { Selection::Primary } else { Selection::Clipboard }
+}
+
+/// Read the clipboard: its text, or else its image, or the type asked for.
+#[derive(Deserialize, JsonSchema)]
+pub struct ClipboardGet {
+    selection: Option<Which>,
+    mime_type: Option<String>,
+    /// Return the exact bytes, as base64.
+    base64: Option<bool>,
+    /// Write the exact bytes to this file instead.
+    save_path: Option<String>,
+    /// The byte at which to continue cut content.
+    offset: Option<usize>,
+}
+
+impl Tool for ClipboardGet {
+    const NAME: &str = "clipboard_get";
+    const ACCESS: Access = Access::SensitiveRead;
+    const CAPABILITY: &str = capability::CLIPBOARD;
+
+    async fn run(self, call: &Call, bridge: &Bridge) -> Result<Reply> {
+        let selection = selection(self.selection);
+        let save_path = self.save_path.as_deref().map(paths::absolute).transpose()?;
+        if save_path.is_some() {
+            call.admit(Access::FileWrite, Self::CAPABILITY).await?;
+        }
+        let types = bridge.list_clipboard_types(selection).await?;
+        let shown: Vec<_> =
+            types.iter().take(TYPES_SHOWN).map(|mime_type| naming::shortened(mime_type)).collect();
+        let reply = Reply::new(json!({ "selection": selection, "mime_types": shown }));
+        let image_type =
+            || types.iter().find(|offered| *offered == "image/png").or(types.first()).map(String::as_str);
+        let mime_type = self.mime_type.as_deref().or_else(|| text_type_among(&types)).or_else(image_type);
+        // With nothing to save, reading text gives the error that says so.
+        let Some(mime_type) = mime_type.or(save_path.as_ref().map(|_| TEXT_TYPES[0])) else {
+            return Ok(reply.with("empty", true));
+        };
+
+        let data = bridge.read_clipboard(selection, mime_type).await?.into_vec();
+        let reply = reply.with("mime_type", mime_type).with("bytes", data.len());
+        if let Some(path) = save_path {
+            let reply = reply.with("saved_to", path.to_string_lossy());
+            return blocking(move || Ok(output_file::save(&path, &data)?)).await.map(|()| reply);
+        }
+        let (exact, offset) = (self.base64 == Some(true), self.offset.unwrap_or(0).min(data.len()));
+        if !exact && mime_type.starts_with("image/") {
+            let (copy, budget) = (data.clone(), call.server.image_budget());
+            if let Ok(image) = blocking(move || Ok(Picture::preview(&copy, budget))).await? {
+                return Ok(Reply { image: Some(image), ..reply }
+                    .notes(["a preview; base64 or save_path gives the exact bytes".to_owned()]));
+            }
+        }
+        // A person or a script at the command line has no limit to mind.
+        let budget = if call.server.one_shot { usize::MAX } else { CONTENT_BUDGET };
+        let (reply, end) = match std::str::from_utf8(&data).ok().filter(|text| !exact && !text.contains('\0'))
+        {
+            Some(text) => {
+                let start = text.floor_char_boundary(offset);
+                let part = fitting(&text[start..], budget);
+                (reply.with("text", part), start + part.len())
+            }
+            None => {
+                let end = data.len().min(offset.saturating_add(budget / 4 * 3));
+                (reply.with("base64", BASE64_STANDARD.encode(&data[offset..end])), end)
+            }
+        };
+        Ok(reply.notes(
+            (end < data.len()).then(|| format!("the content is cut; get the rest with offset: {end}")),
+        ))
+    }
+}
+
+/// The start of `text` that takes at most `budget` bytes in JSON.
+fn fitting(text: &str, budget: usize) -> &str {
+    let mut size = 0;
+    let is_over = |character: char| {
+        size += match character {
+            '"' | '\\' | '\n' | '\r' | '\t' => 2,
+            ..' ' => 6,
+            _ => character.len_utf8(),
+        };
+        size > budget
+    };
+    &text[..text.find(is_over).unwrap_or(text.len())]
+}
+
+/// Put text, an image or any data on the clipboard. It stays after this server exits.
+#[derive(Deserialize, JsonSchema)]
+pub struct ClipboardSet {
+    text: Option<String>,
+    /// Data; offered beside text if both are given.
+    base64: Option<String>,
+    /// A file to take the data from.
+    path: Option<String>,
+    /// Needed unless it is plain text or a common image.
+    mime_type: Option<String>,
+    selection: Option<Which>,
+    /// Empty it instead.
+    clear: Option<bool>,
+}
+
+impl Tool for ClipboardSet {
+    const NAME: &str = "clipboard_set";
+    const ACCESS: Access = Access::Act;
+    const CAPABILITY: &str = capability::CLIPBOARD;
+
+    async fn run(self, call: &Call, bridge: &Bridge) -> Result<Reply> {
+        let selection = selection(self.selection);
+        let offers = blocking(move || self.offers()).await?;
+        // A message beyond the bus's own limit would cost us the connection.
+        Offer::check_all(&offers)?;
+        let bytes: usize = offers.iter().map(|offer| offer.data.len()).sum();
+        let wanted: Vec<_> = offers.iter().flat_map(|offer| offer.mime_types.clone()).collect();
+        let types = bridge.set_clipboard(call.job(), selection, offers).await?;
+        let effect =
+            if wanted.iter().all(|wanted| types.contains(wanted)) { Effect::Confirmed } else { Effect::Sent };
+        Ok(Reply::new(json!({ "selection": selection, "mime_types": types, "bytes": bytes })).effect(effect))
+    }
+}
+
+impl ClipboardSet {
+    fn offers(self) -> Result<Vec<Offer>> {
+        let data = match (self.base64, self.path) {
+            (Some(_), Some(_)) => {
+                return Err(Failure::invalid("base64 does not go with path", "Give one of them."));
+            }
+            (Some(encoded), _) => {
+                let decoded = BASE64_STANDARD.decode(encoded.replace(char::is_whitespace, ""));
+                Some(decoded.map_err(|_| {
+                    Failure::invalid("base64 is not valid", "Give standard base64, with its padding.")
+                })?)
+            }
+            (_, Some(path)) => Some(read_file(&path)?),
+            _ => None,
+        };
+        if (self.clear == Some(true)) == (self.text.is_some() || data.is_some()) {
+            return Err(Failure::invalid(
+                "there must be content, or clear, but not both",
+                "Give text, base64 or path; or clear: true.",
+            ));
+        }
+        let offer = |mime_type: &str, data: Vec<u8>| match text_type_among(&[mime_type]) {
+            Some(_) => Offer::new(&TEXT_TYPES, data),
+            None => Offer::new(&[mime_type], data),
+        };
+        let text_type = self.mime_type.as_deref().filter(|_| data.is_none()).unwrap_or(TEXT_TYPES[0]);
+        let mut offers = Vec::from_iter(self.text.map(|text| offer(text_type, text.into_bytes())));
+        if let Some(data) = data {
+            let unknown =
+                || Failure::invalid("the data's type is not known", "Give mime_type, such as text/plain.");
+            offers.insert(
+                0,
+                offer(self.mime_type.as_deref().or(output_file::kind_of(&data)).ok_or_else(unknown)?, data),
+            );
+        }
+        Ok(offers)
+    }
+}
+
+fn read_file(path: &str) -> Result<Vec<u8>> {
+    let path = paths::absolute(path)?;
+    let read = || {
+        // Without NONBLOCK, opening a pipe would hang.
+        let file = std::fs::File::options()
+            .read(true)
+            .custom_flags(rustix::fs::OFlags::NONBLOCK.bits().cast_signed())
+            .open(&path)?;
+        let size = Some(file.metadata()?)
+            .filter(|metadata| metadata.is_file())
+            .ok_or(std::io::Error::other("it is not a regular file"))?
+            .len();
+        let mut data = Vec::new();
+        file.take(limits::CLIPBOARD_BYTES as u64).read_to_end(&mut data).map(|_| (size, data))
+    };
+    let (size, data) = read().map_err(|error| {
+        Failure::invalid(format!("cannot read {path:?}: {error}"), "Give a file that exists.")
+    })?;
+    limits::check_size("the file", size as usize, limits::CLIPBOARD_BYTES, "bytes")?;
+    Ok(data)
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn cut_text_fits_its_budget_once_escaped() {
+        let text = "é\"\u{1}\n".repeat(50);
+        let part = super::fitting(&text, 100);
+        assert!((95..=102).contains(&serde_json::json!(part).to_string().len()));
+    }
+}

@@ -1,0 +1,83 @@
+//! Screen recording tools.
+
+use agent_bridge_protocol::{Access, RecordingOptions, Rect, capability, limits, number};
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::json;
+
+use super::screenshot::Area;
+use super::{Bridge, Call, ControlTool, Effect, Reply, Tool, paths};
+use crate::failure::Result;
+
+/// Start recording the screen to a video. It runs until record_stop, even if this server exits.
+#[derive(Deserialize, JsonSchema)]
+pub struct RecordStart {
+    /// In the Videos folder unless it starts with /, ./ or ~/. The recorder picks the ending.
+    path: Option<String>,
+    /// In stage units; default the whole desktop.
+    region: Option<Area>,
+    /// Default true.
+    draw_cursor: Option<bool>,
+    /// Default 30.
+    #[schemars(range(min = *limits::FRAMERATE.start(), max = *limits::FRAMERATE.end()))]
+    framerate: Option<u32>,
+}
+
+impl Tool for RecordStart {
+    const NAME: &str = "record_start";
+    const ACCESS: Access = Access::FileWrite;
+    const CAPABILITY: &str = capability::RECORDING;
+
+    async fn run(self, _: &Call, bridge: &Bridge) -> Result<Reply> {
+        let is_local = |path: &str| ["./", "../", "~/"].iter().any(|start| path.starts_with(start));
+        let path = self
+            .path
+            .map(|path| if is_local(&path) { paths::absolute_text(&path) } else { Ok(path) })
+            .transpose()?;
+        let (region, draw_cursor) = (self.region.map(Rect::from), self.draw_cursor.unwrap_or(true));
+        let framerate = self.framerate.unwrap_or(RecordingOptions::DEFAULT_FRAMERATE);
+        let options =
+            RecordingOptions { path, region, draw_cursor: Some(draw_cursor), framerate: Some(framerate) };
+        let started = bridge.start_recording(options).await?;
+        let mut reply = Reply::new(json!({
+            "recording": started.recording, "path": started.path, "region": started.region,
+            "draw_cursor": draw_cursor, "framerate": framerate,
+        }));
+        if let Some(asked) = region.filter(|asked| Some(*asked) != started.region) {
+            reply = reply.with("clamped_from", asked.to_json());
+        }
+        Ok(reply.effect(Effect::Confirmed))
+    }
+}
+
+/// Stop the recording, whoever started it, and return once its file is complete.
+#[derive(Deserialize, JsonSchema)]
+pub struct RecordStop {}
+
+impl ControlTool for RecordStop {
+    const NAME: &str = "record_stop";
+    const READ_ONLY: bool = false;
+
+    async fn run(self, call: &Call) -> Result<Reply> {
+        let (bridge, _) = call.status().await?;
+        call.bounded(async {
+            let ended = bridge.stop_recording().await?;
+            let data = json!({ "recording": ended.recording, "path": ended.path, "bytes": ended.bytes, "seconds": number(ended.seconds) });
+            Ok(Reply::new(data).effect(Effect::Confirmed))
+        })
+        .await
+    }
+}
+
+/// Report on the current recording, or else on how the last one ended.
+#[derive(Deserialize, JsonSchema)]
+pub struct RecordStatus {}
+
+impl ControlTool for RecordStatus {
+    const NAME: &str = "record_status";
+    const READ_ONLY: bool = true;
+
+    async fn run(self, call: &Call) -> Result<Reply> {
+        Ok(Reply::new(call.status().await?.1.recording.to_json()))
+    }
+}
