@@ -59,9 +59,10 @@ pub async fn launch(session: &Session, job: &Job, launch: Launch) -> Result<Laun
         let windows = windows::list(session).unwrap_or_default();
         windows.into_iter().find(|window| !window.popup && window.kind != "splashscreen" && wanted(window))
     };
-    // The shell cannot tell every window's app; one from a process that had no window is taken for it.
+    // A launcher's window can pass for another app's, or for none; one from a process that had no
+    // window is taken for it.
     let is_stranger =
-        |window: &Window| window.app_id.is_none() && before.iter().all(|old| old.pid != window.pid);
+        |window: &Window| window.parent.is_none() && before.iter().all(|old| old.pid != window.pid);
     let is_new = |window: &Window| {
         before.iter().all(|old| old.id != window.id) && (is_of_app(window) || is_stranger(window))
     };
@@ -79,9 +80,9 @@ pub async fn launch(session: &Session, job: &Job, launch: Launch) -> Result<Laun
     let window = topmost(&is_new).or_else(|| topmost(&is_of_app)).ok_or_else(silent)?;
     let mut focused = windows::activate(session, job, window.id).await?;
     if !is_of_app(&window) {
-        focused
-            .notes
-            .push("the shell does not know this window's app; it is the one that appeared".to_owned());
+        focused.notes.push(
+            "this window appeared after the launch, but the shell does not count it as that app's".to_owned(),
+        );
     }
     Ok(Launched {
         new_window: is_new(&window),

@@ -1,5 +1,6 @@
 //! What exists between the extension's `enable()` and `disable()`.
 
+use std::cell::Cell;
 use std::time::Duration;
 
 use agent_bridge_protocol::{Layout, capability};
@@ -15,6 +16,8 @@ pub struct Session {
     pub stub: Stub,
     pub devices: Devices,
     pub keymaps: KeymapCache,
+    /// The newest window whose first drawing has been waited for. Some never draw.
+    pub last_awaited_window: Cell<u32>,
     settings: gio::Settings,
     _force_quit_guard: Connection,
 }
@@ -29,7 +32,15 @@ impl Session {
             }
         });
         let devices = Devices::new(&mutter);
-        Self { devices, keymaps: KeymapCache::default(), mutter, stub, settings, _force_quit_guard }
+        Self {
+            devices,
+            keymaps: KeymapCache::default(),
+            last_awaited_window: Cell::new(0),
+            mutter,
+            stub,
+            settings,
+            _force_quit_guard,
+        }
     }
 
     pub fn layout(&self) -> Layout {

@@ -71,5 +71,6 @@ run_scenarios() (
     local version=$1
     shift
     on_stage "$version" --unshare-net --setenv GNOME_VERSION "$version" --setenv BUILDS "$builds" \
+        --size 65536 --tmpfs /run/tiny-disk --setenv TINY_DISK /run/tiny-disk \
         -- "$builds/gnome-$version/python/bin/python" -B -m pytest -p no:cacheprovider "$@" </dev/null
 )

@@ -52,7 +52,8 @@ pub const MIME_TYPE_BYTES: usize = 1_024;
 pub const LAUNCH_URIS: usize = 256;
 pub const PATH_BYTES: usize = 4_096;
 pub const URI_BYTES: usize = 65_536;
-pub const FRAMERATE: RangeInclusive<u32> = 1..=120;
+/// Mutter offers no more, and the recorder fails if asked for it.
+pub const FRAMERATE: RangeInclusive<u32> = 1..=60;
 
 /// Window titles are cut here: a web page can set one of any length.
 pub const TITLE_CHARS: usize = 1_024;

@@ -33,6 +33,8 @@ pub struct SeenPress {
 struct Log {
     sent: VecDeque<u64>,
     last_seen: u64,
+    /// Events sent since the last round trip.
+    unhandled: u32,
     presses: Vec<SeenPress>,
     through_input_method: bool,
 }
@@ -101,7 +103,9 @@ impl<'a> Delivery<'a> {
 
     fn record(&self, stamp: u64) -> u64 {
         self.job.mark_input_sent();
-        let sent = &mut self.log.borrow_mut().sent;
+        let log = &mut *self.log.borrow_mut();
+        log.unhandled += 1;
+        let sent = &mut log.sent;
         if sent.len() == STAMPS_KEPT {
             sent.pop_front();
         }
@@ -187,19 +191,25 @@ impl<'a> Delivery<'a> {
         mutter::is_wayland().then(|| std::mem::take(&mut self.log.borrow_mut().presses))
     }
 
+    /// The outer error ends the job; the inner one is the recipient's silence.
+    async fn handled_by(&self, recipient: Recipient) -> Result<Result<()>> {
+        let events = std::mem::take(&mut self.log.borrow_mut().unhandled);
+        self.job.wait(drain(self.session, recipient, events)).await
+    }
+
     /// Before input: the recipient has read all earlier input and is listening, and the job may go on.
     pub async fn ready(&self, recipient: Recipient) -> Result<()> {
         if let Recipient::Window(id) = recipient {
             self.job.target.set(Some(id));
         }
-        self.job.wait(round_trip(self.session, recipient)).await??;
+        self.handled_by(recipient).await??;
         self.job.check()
     }
 
     /// After the last input: both legs. An app that the input has made busy is no failure.
     pub async fn finish(&mut self, recipient: Recipient) -> Result<()> {
         self.dispatched().await?;
-        match self.job.wait(round_trip(self.session, recipient)).await {
+        match self.handled_by(recipient).await {
             Ok(Ok(())) => {}
             Ok(Err(error)) => self.note(format!("the input is queued, but {error}")),
             Err(_) => self.note("the input is queued; the call ended before the app had read it"),
@@ -215,8 +225,14 @@ impl<'a> Delivery<'a> {
     }
 }
 
-/// The second leg: returns once the recipient has read everything sent to it so far.
+/// Returns once the recipient has read everything sent to it so far.
 pub async fn round_trip(session: &Session, recipient: Recipient) -> Result<()> {
+    drain(session, recipient, 0).await
+}
+
+/// The second leg. GTK 4 answers a ping ahead of the input that it has queued, but handles an event
+/// for every ping that it answers; so only a round for each event shows that the queue is empty.
+async fn drain(session: &Session, recipient: Recipient, events: u32) -> Result<()> {
     let mutter = &session.mutter;
     let id = match recipient {
         Recipient::Shell => {
@@ -231,8 +247,8 @@ pub async fn round_trip(session: &Session, recipient: Recipient) -> Result<()> {
     if window.is_x11() && (!window.is_alive() || is_suspended(window.pid())) {
         return Err(not_responding(id));
     }
-    match mutter.ping(&window) {
-        Some(ping) if !ping.answered_within(limits::APP_RESPONSE).await => return Err(not_responding(id)),
+    match mutter.ping(&window, if window.is_x11() { 1 } else { events + 1 }) {
+        Some(ping) if !ping.answered(limits::APP_RESPONSE).await => return Err(not_responding(id)),
         Some(_) => {}
         None => mutter.next_frame().await,
     }

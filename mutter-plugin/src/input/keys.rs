@@ -158,8 +158,14 @@ pub(super) async fn listening_recipient(delivery: &Delivery<'_>, window: Option<
     if let Some(id) = window {
         windows::require_focus(session, job, id).await?;
     }
-    let recipient = session.mutter.key_recipient();
+    let mut recipient = session.mutter.key_recipient();
     delivery.ready(recipient).await?;
+    job.wait(windows::await_emerging_window(session, recipient)).await?;
+    // The focus may have been on its way, after an earlier action.
+    if session.mutter.key_recipient() != recipient {
+        recipient = session.mutter.key_recipient();
+        delivery.ready(recipient).await?;
+    }
     check_focus(session, window.map_or(recipient, Recipient::Window))?;
     Ok(recipient)
 }

@@ -9,13 +9,16 @@ use super::delivery::{BATCH, Delivery};
 use super::held::Hold;
 use super::{keys, route};
 use crate::jobs::Job;
-use crate::mutter::{Control, Recipient};
+use crate::mutter::{self, Control, Recipient};
 use crate::session::Session;
 use crate::windows;
 
 const MOST_HOPS: usize = 8;
 /// Frames at a drag's end, in which the app under the pointer can accept the drop.
 const DROP_FRAMES: usize = 3;
+/// Under Xwayland, GTK 3 spends the first scroll event after the pointer enters on learning where the
+/// wheel stands. So that is a small part of a notch, and one that adds up exactly.
+const LEAD_IN: f64 = 0.125;
 
 /// A pointer action whose arguments have been checked.
 struct Gesture<'a> {
@@ -201,8 +204,11 @@ pub async fn scroll(session: &Session, job: &Job, aim: Aim, scroll: Scroll) -> R
     scroll.check()?;
     let mut gesture = Gesture::begin(session, job, &aim).await?;
     let recipient = gesture.arrive().await?;
-    let turns: Vec<_> =
-        notches(scroll.dx).map(|dx| (dx, 0.0)).chain(notches(scroll.dy).map(|dy| (0.0, dy))).collect();
+    let is_xwayland =
+        |id| mutter::is_wayland() && session.mutter.window(id).is_some_and(|window| window.is_x11());
+    let lead_in = matches!(recipient, Recipient::Window(id) if is_xwayland(id));
+    let across = notches(scroll.dx, lead_in).into_iter().map(|dx| (dx, 0.0));
+    let turns: Vec<_> = across.chain(notches(scroll.dy, lead_in).into_iter().map(|dy| (0.0, dy))).collect();
     for (index, batch) in turns.chunks(BATCH).enumerate() {
         if index > 0 {
             gesture.delivery.dispatched().await?;
@@ -215,8 +221,15 @@ pub async fn scroll(session: &Session, job: &Job, aim: Aim, scroll: Scroll) -> R
 }
 
 /// Whole notches one by one, as a wheel sends them, and then the fraction that is left.
-fn notches(amount: f64) -> impl Iterator<Item = f64> {
+fn notches(amount: f64, lead_in: bool) -> Vec<f64> {
     // A high-resolution wheel counts 120 to the notch.
     let fraction = Some(amount.fract()).filter(|fraction| fraction.abs() >= 1.0 / 120.0);
-    std::iter::repeat_n(amount.signum(), amount.abs() as usize).chain(fraction)
+    let mut turns: Vec<_> =
+        std::iter::repeat_n(amount.signum(), amount.abs() as usize).chain(fraction).collect();
+    if let Some(first) = turns.first_mut().filter(|first| lead_in && first.abs() > LEAD_IN) {
+        let start = LEAD_IN.copysign(*first);
+        *first -= start;
+        turns.insert(0, start);
+    }
+    turns
 }

@@ -9,7 +9,7 @@ use std::ffi::{CStr, c_void};
 use std::os::fd::{AsRawFd, BorrowedFd};
 use std::ptr::null_mut;
 use std::rc::Rc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use super::{Mutter, Wakeups, Window, is_wayland, raw, sys};
 use crate::fault;
@@ -18,15 +18,16 @@ const PING_EVENT: u32 = 0;
 const KEYMAP_EVENT: u32 = 0;
 const MODIFIERS_EVENT: u32 = 4;
 const XKB_V1_FORMAT: u32 = 1;
+const PROGRESS_CHECKS: u32 = 20;
 
 /// Valid only until control returns to the main loop.
 type Resource = *mut sys::wl_resource;
 
 struct PendingPing {
     client: *mut sys::wl_client,
-    serial: u32,
-    /// The client has answered, or its window has gone.
-    settled: Cell<bool>,
+    serial: Cell<u32>,
+    /// 0 once the client has answered them all, or its window has gone.
+    rounds_left: Cell<u32>,
     wake: Box<dyn Fn()>,
 }
 
@@ -39,15 +40,25 @@ pub struct Ping {
 
 impl PendingPing {
     fn settle(&self) {
-        self.settled.set(true);
+        self.rounds_left.set(0);
         (self.wake)();
     }
 }
 
 impl Ping {
-    /// True once the client has read all that was sent before the ping, or has closed the window.
-    pub async fn answered_within(&self, limit: Duration) -> bool {
-        self.wakeups.until(limit, || self.pending.settled.get()).await
+    /// True once the client has answered every round, or has closed the window. False as soon as
+    /// one round has taken `limit`.
+    pub async fn answered(&self, limit: Duration) -> bool {
+        let is_settled = || self.pending.rounds_left.get() == 0;
+        let (mut left, mut silent_since) = (self.pending.rounds_left.get(), Instant::now());
+        while !self.wakeups.until(limit / PROGRESS_CHECKS, is_settled).await {
+            if self.pending.rounds_left.get() != left {
+                (left, silent_since) = (self.pending.rounds_left.get(), Instant::now());
+            } else if silent_since.elapsed() >= limit {
+                return false;
+            }
+        }
+        true
     }
 }
 
@@ -70,9 +81,18 @@ unsafe extern "C" fn watch_for_pong(
             && sys::wl_resource_get_client(message.resource) == pending.client
             && CStr::from_ptr(sys::wl_resource_get_class(message.resource)) == c"xdg_wm_base"
             && CStr::from_ptr((*message.message).name) == c"pong"
-            && (*message.arguments).u == pending.serial
+            && (*message.arguments).u == pending.serial.get()
         {
-            pending.settle();
+            match pending.rounds_left.get() {
+                0 | 1 => pending.settle(),
+                left => {
+                    pending.rounds_left.set(left - 1);
+                    pending
+                        .serial
+                        .set(sys::wl_display_next_serial(sys::wl_client_get_display(pending.client)));
+                    sys::wl_resource_post_event(message.resource, PING_EVENT, pending.serial.get());
+                }
+            }
         }
     });
 }
@@ -113,8 +133,9 @@ impl Mutter {
         }
     }
 
-    /// None if the window has no Wayland client that takes pings.
-    pub fn ping(&self, window: &Window) -> Option<Ping> {
+    /// Pings `rounds` times, each after the last answer. None if the window has no Wayland client
+    /// that takes pings.
+    pub fn ping(&self, window: &Window, rounds: u32) -> Option<Ping> {
         let (display, client) = self.client_of(window)?;
         let wakeups = Wakeups::default();
         // SAFETY: the client is live; a ping takes one serial; `Ping` keeps the logger's data alive.
@@ -128,7 +149,12 @@ impl Mutter {
                 sys::wl_resource_post_event(shell, PING_EVENT, serial);
             }
             let wake = Box::new(wakeups.waker());
-            let pending = Rc::new(PendingPing { client, serial, settled: Cell::new(false), wake });
+            let pending = Rc::new(PendingPing {
+                client,
+                serial: Cell::new(serial),
+                rounds_left: Cell::new(rounds.max(1)),
+                wake,
+            });
             let on_close = pending.clone();
             let _closing = super::signals::Connection::new(&window.0, "unmanaged", move || on_close.settle());
             let data = Rc::as_ptr(&pending).cast_mut().cast();

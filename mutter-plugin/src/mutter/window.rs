@@ -34,17 +34,30 @@ const FIRST_POPUP_KIND: u32 = sys::META_WINDOW_DROPDOWN_MENU;
 const MOST_ANCESTORS: usize = 32;
 
 impl Mutter {
-    /// All windows that have appeared, bottom first.
-    pub fn windows(&self) -> Vec<Window> {
+    fn managed_windows(&self) -> Vec<Window> {
         // SAFETY: the list is ours to free; its elements are lent.
-        let mut windows = unsafe {
+        unsafe {
             let list = sys::meta_display_list_all_windows(raw(&self.display));
             let windows = objects_in(list);
             glib::ffi::g_list_free(list.cast());
-            windows.into_iter().map(Window).collect::<Vec<_>>()
-        };
-        // A client can take seconds between making a window and first drawing it.
-        windows.retain(|window| window.frame().width > 0);
+            windows.into_iter().map(Window).collect()
+        }
+    }
+
+    /// Windows that belong on the screen but are not yet there. A first drawing can take seconds.
+    pub fn emerging_windows(&self) -> Vec<Window> {
+        let here = [-1, self.workspaces().0 as i32];
+        let is_due = |window: &Window| !window.is_minimized() && here.contains(&window.workspace());
+        self.managed_windows()
+            .into_iter()
+            .filter(|window| is_due(window) && !(window.has_appeared() && window.is_on_screen()))
+            .collect()
+    }
+
+    /// All windows that have appeared, bottom first.
+    pub fn windows(&self) -> Vec<Window> {
+        let mut windows = self.managed_windows();
+        windows.retain(Window::has_appeared);
         // Mutter's own sort misplaces override-redirect windows; the order of the actors does not.
         let actors = self.window_actors();
         windows.sort_by_cached_key(|window| {
@@ -67,7 +80,7 @@ impl Mutter {
     }
 
     pub fn window(&self, id: u32) -> Option<Window> {
-        self.windows().into_iter().find(|window| window.id() == id)
+        self.managed_windows().into_iter().find(|window| window.id() == id && window.has_appeared())
     }
 
     /// The focused window; for a menu, the window that it belongs to.
@@ -139,6 +152,10 @@ impl Window {
         // SAFETY: `rect` is writable.
         unsafe { sys::meta_window_get_frame_rect(raw(&self.0), &mut rect) };
         rect.into()
+    }
+
+    fn has_appeared(&self) -> bool {
+        self.frame().width > 0
     }
 
     pub fn buffer(&self) -> Rect {

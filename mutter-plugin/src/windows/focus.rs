@@ -1,6 +1,6 @@
 //! Giving a window the keyboard.
 
-use agent_bridge_protocol::{Error, ErrorKind, Result, WindowDone};
+use agent_bridge_protocol::{Error, ErrorKind, Result, WindowDone, limits};
 
 use super::{REDRAW_LIMIT, outcome, stillness, target};
 use crate::jobs::Job;
@@ -44,4 +44,24 @@ pub async fn require_focus(session: &Session, job: &Job, id: u32) -> Result<()> 
     let message =
         format!("window {id} would not take the focus, so no key was sent: {}", done.notes.join("; "));
     Err(Error::new(ErrorKind::FocusMoved, message, "Deal with what is in front of it first."))
+}
+
+/// Waits for a window that the recipient's app is about to show. The app already gives a new modal
+/// dialog its keys, although the compositor's focus moves only once that has been drawn.
+pub async fn await_emerging_window(session: &Session, recipient: Recipient) {
+    let mutter = &session.mutter;
+    let Recipient::Window(id) = recipient else { return };
+    let pid = mutter.window(id).map(|window| window.pid());
+    let its_own = mutter
+        .emerging_windows()
+        .into_iter()
+        .filter(|window| Some(window.pid()) == pid && !window.is_popup());
+    let Some(newest) =
+        its_own.map(|window| window.id()).max().filter(|id| *id > session.last_awaited_window.get())
+    else {
+        return;
+    };
+    session.last_awaited_window.set(newest);
+    let has_emerged = || mutter.emerging_windows().iter().all(|window| window.id() != newest);
+    mutter.changes().until(limits::APP_RESPONSE, has_emerged).await;
 }

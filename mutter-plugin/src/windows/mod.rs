@@ -8,7 +8,7 @@ use std::time::Duration;
 use agent_bridge_protocol::{self as protocol, Error, Result, WindowDone};
 
 pub use self::arrange::{change, place, switch_workspace};
-pub use self::focus::{activate, require_focus};
+pub use self::focus::{activate, await_emerging_window, require_focus};
 use crate::jobs::Job;
 use crate::mutter::Window;
 use crate::session::Session;

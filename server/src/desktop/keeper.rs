@@ -23,7 +23,7 @@ pub async fn keep(parent: i32, options: &RunOptions) -> Result<ExitCode> {
 }
 
 async fn run_command(family: &mut Family, folder: &Folder, options: &RunOptions) -> Result<ExitCode> {
-    let displays = tokio::select! {
+    let services::Running { displays, shell } = tokio::select! {
         started = services::start(folder, &options.desktop) => started?,
         signal = family.next_signal() => return Ok(ExitCode::from(128 + signal.as_raw() as u8)),
     };
@@ -32,11 +32,14 @@ async fn run_command(family: &mut Family, folder: &Folder, options: &RunOptions)
     let command = processes::spawn(command.args(&options.command[1..]).envs(displays))?;
     // The command stays in the terminal's process group. We leave it, to outlive a kill of the group.
     process::setpgid(None, None).step("leave the process group")?;
-    loop {
+    let exit_code = loop {
         match family.next_event(command).await {
-            Interruption::Exited(exit_code) => return Ok(exit_code),
-            Interruption::Signal(ORPHANED) => return Ok(ExitCode::FAILURE),
+            Interruption::Exited(exit_code) => break exit_code,
+            Interruption::Signal(ORPHANED) => break ExitCode::FAILURE,
             Interruption::Signal(signal) => drop(process::kill_process(command, signal)),
         }
-    }
+    };
+    // While its buses are still there, so that it shuts down cleanly.
+    family.end(shell).await;
+    Ok(exit_code)
 }

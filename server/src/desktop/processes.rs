@@ -62,6 +62,13 @@ impl Family {
         }
     }
 
+    /// Asks one child to end, and gives it a while.
+    pub async fn end(&mut self, child: Pid) {
+        if !has_exited(child) && process::kill_process(child, Signal::TERM).is_ok() {
+            let _ = tokio::time::timeout(GRACE, self.next_event(child)).await;
+        }
+    }
+
     /// Ends every descendant. Only unreaped children are signalled, so no pid can have been reused;
     /// their own children then become ours.
     pub async fn end_all(&mut self) {

@@ -45,6 +45,11 @@ const LOG_LINES_SHOWN: usize = 15;
 /// The variables by which apps find the displays.
 pub type Displays = HashMap<String, String>;
 
+pub struct Running {
+    pub displays: Displays,
+    pub shell: Pid,
+}
+
 struct Startup<'a> {
     folder: &'a Folder,
     log_path: PathBuf,
@@ -54,7 +59,7 @@ struct Startup<'a> {
     deadline: Instant,
 }
 
-pub async fn start(folder: &Folder, options: &DesktopOptions) -> Result<Displays> {
+pub async fn start(folder: &Folder, options: &DesktopOptions) -> Result<Running> {
     if let Some((program, package)) = PROGRAMS.iter().find(|(program, _)| !is_installed(program)) {
         return Err(cannot_start(
             format!("{program} is not installed"),
@@ -75,7 +80,7 @@ pub async fn start(folder: &Folder, options: &DesktopOptions) -> Result<Displays
     let connection = startup.start_buses().await?;
     startup.apply_settings(&installed.uuids)?;
     startup.start_media().await?;
-    let displays = startup.start_shell(options).await?;
+    let Running { displays, shell } = startup.start_shell(options).await?;
     startup.tell_services(&displays).await?;
     if !options.x11 {
         monitors::arrange(&connection, &options.monitors).await?;
@@ -88,7 +93,7 @@ pub async fn start(folder: &Folder, options: &DesktopOptions) -> Result<Displays
             .await?;
     }
     startup.await_extensions(&connection, &installed).await?;
-    Ok(displays)
+    Ok(Running { displays, shell })
 }
 
 fn is_installed(program: &str) -> bool {
@@ -107,9 +112,10 @@ impl Startup<'_> {
         Ok(command)
     }
 
-    fn start_vital(&mut self, name: &'static str, command: &mut Command) -> Result<()> {
-        self.vital.push((name, processes::spawn(command)?));
-        Ok(())
+    fn start_vital(&mut self, name: &'static str, command: &mut Command) -> Result<Pid> {
+        let pid = processes::spawn(command)?;
+        self.vital.push((name, pid));
+        Ok(pid)
     }
 
     fn failure(&self, message: String) -> Failure {
@@ -232,7 +238,7 @@ impl Startup<'_> {
         bus.update_activation_environment(variables).await.step("tell services about the displays")
     }
 
-    async fn start_shell(&mut self, options: &DesktopOptions) -> Result<Displays> {
+    async fn start_shell(&mut self, options: &DesktopOptions) -> Result<Running> {
         let mut shell = self.service("gnome-shell")?;
         shell.args(options.animations.then_some("--force-animations"));
         if options.x11 {
@@ -243,10 +249,10 @@ impl Startup<'_> {
                 shell.arg("--virtual-monitor").arg(format!("{}x{}", monitor.width, monitor.height));
             }
         }
-        self.start_vital("GNOME Shell", &mut shell)?;
+        let shell = self.start_vital("GNOME Shell", &mut shell)?;
         let announcement = self.folder.runtime().join("displays.json");
-        self.wait_for("GNOME Shell", async || serde_json::from_slice(&fs::read(&announcement).ok()?).ok())
-            .await
+        let announced = async || serde_json::from_slice(&fs::read(&announcement).ok()?).ok();
+        Ok(Running { displays: self.wait_for("GNOME Shell", announced).await?, shell })
     }
 
     async fn await_extensions(

@@ -70,9 +70,8 @@ impl Tool for LaunchApp {
         let reply = Reply::new(
             json!({ "app": app.id, "window": launched.window.to_json(), "new_window": launched.new_window }),
         );
-        Ok(reply
-            .effect(if launched.new_window { Effect::Confirmed } else { Effect::Sent })
-            .notes(launched.notes))
+        let is_certain = launched.new_window && launched.window.app_id.as_ref() == Some(&app.id);
+        Ok(reply.effect(if is_certain { Effect::Confirmed } else { Effect::Sent }).notes(launched.notes))
     }
 }
 

@@ -15,9 +15,10 @@ use super::delivery::{BATCH, Delivery};
 use super::keymap::{KeyTables, SHORTCUT_MODIFIERS, Stroke};
 use super::keys::{check_focus, focus_moved, listening_recipient};
 use crate::jobs::Job;
-use crate::main_loop;
+
 use crate::mutter::{Control, Recipient};
 use crate::session::Session;
+use crate::{main_loop, windows};
 
 /// Up to this length `auto` prefers real keys, which every app understands. Beyond it, speed wins.
 const SHORT_TEXT: u32 = 256;
@@ -271,10 +272,9 @@ impl Typist<'_> {
         self.confirm_keys().await?;
         if std::mem::take(&mut self.unread) {
             self.delivery.ready(self.recipient).await?;
+            self.delivery.job.wait(windows::await_emerging_window(session, self.recipient)).await?;
         }
         if std::mem::take(&mut self.may_move_focus) {
-            // Toolkits answer a ping when they read a key, and act on the key just afterwards.
-            self.delivery.ready(self.recipient).await?;
             let now = session.mutter.key_recipient();
             if now != self.recipient && self.typing.window.is_none() {
                 self.recipient = now;

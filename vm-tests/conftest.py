@@ -1,0 +1,62 @@
+import contextlib
+
+import pytest
+
+from harness.apps import Fixture, open_editor
+from harness.client import Agent
+from harness.desktop import Desktop
+from harness.waiting import eventually
+
+
+def pytest_addoption(parser):
+    parser.addoption("--x11", action="store_true", help="make the shared desktop an X11 session")
+
+
+@pytest.fixture(scope="session")
+def shared_desktop(request):
+    with Desktop(*(["--x11"] if request.config.getoption("--x11") else [])) as desktop:
+        yield desktop
+
+
+@pytest.fixture
+def desktop(shared_desktop):
+    """A module overrides this to get a desktop of its own."""
+    return shared_desktop
+
+
+@pytest.fixture
+def agent(desktop):
+    """An MCP client. Afterwards the desktop is put back, and must show no trouble in its log."""
+    agent = Agent(desktop.env)
+    yield agent
+    agent.close()
+    desktop.evaluate("Main.overview.hide(); global.get_window_actors().forEach(a => a.meta_window.delete(0))")
+    desktop.restore_settings()
+    eventually(lambda: desktop.evaluate("global.get_window_actors().length"), 0)
+    eventually(lambda: desktop.evaluate("Main.overview.visible"), False)
+    assert desktop.new_trouble() == []
+    eventually(desktop.modifiers, 0)
+
+
+@pytest.fixture
+def started(agent):
+    """Closes an app when the scenario ends."""
+    with contextlib.ExitStack() as stack:
+        yield lambda app: stack.enter_context(contextlib.closing(app))
+
+
+@pytest.fixture
+def editor(desktop, agent, started):
+    return lambda kind="gtk4": started(open_editor(desktop, agent, kind))
+
+
+@pytest.fixture
+def canvas(desktop, agent, started):
+    """Opens a plain red window without decorations, with its frame at the given place."""
+
+    def open_canvas(x=200, y=200, width=400, height=300, **options):
+        app = started(Fixture(desktop, agent, "canvas.py", **options))
+        assert agent.call("move_window", id=app.id, x=x, y=y, width=width, height=height)["verified"]
+        return app
+
+    return open_canvas

@@ -1,0 +1,3 @@
+import pytest
+
+pytest.register_assert_rewrite("harness.apps", "harness.client", "harness.desktop", "harness.waiting")

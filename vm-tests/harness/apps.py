@@ -1,0 +1,166 @@
+"""Apps that scenarios drive, each with a way to ask what it really received."""
+
+import contextlib
+import http.server
+import itertools
+import json
+import os
+import signal
+import subprocess
+import sys
+import threading
+
+from .desktop import FIXTURES
+from .waiting import eventually
+
+serials = itertools.count(1)
+
+
+class App:
+    """A process with one window, focused and ready."""
+
+    def __init__(self, desktop, agent, command, title, env=None, **pipes):
+        self.title = title
+        self.process = subprocess.Popen(
+            command, env={**desktop.env, **(env or {})}, cwd=desktop.home, start_new_session=True, **pipes
+        )
+        try:
+            self.id = agent.window(title)["id"]
+            assert agent.call("focus_window", id=self.id)["verified"]
+        except BaseException:
+            self.close()
+            raise
+
+    def freeze(self):
+        self.process.send_signal(signal.SIGSTOP)
+
+    def thaw(self):
+        self.process.send_signal(signal.SIGCONT)
+
+    def close(self):
+        with contextlib.suppress(ProcessLookupError):
+            os.killpg(self.process.pid, signal.SIGKILL)
+        self.process.wait()
+
+
+class Fixture(App):
+    """One of our own apps, which answers a JSON line with a JSON line."""
+
+    def __init__(self, desktop, agent, script, *arguments, title=None, env=None):
+        title = title or f"Fixture {next(serials)}."
+        command = [sys.executable, FIXTURES / script, title, *arguments]
+        super().__init__(desktop, agent, command, title, env, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+        eventually(lambda: self.ask("active"))
+
+    def ask(self, command, *arguments):
+        self.process.stdin.write(json.dumps([command, *arguments]).encode() + b"\n")
+        self.process.stdin.flush()
+        return json.loads(self.process.stdout.readline())
+
+    def text(self):
+        return self.ask("text")
+
+    def events(self, kind):
+        return [event[1:] for event in self.ask("events") if event[0] == kind]
+
+
+class Terminal(App):
+    def __init__(self, desktop, agent, *command, env=None):
+        title = f"Terminal {next(serials)}."
+        self.file = desktop.home / title
+        script = 'stty -icanon -echo; printf "\\033]0;%s\\007" "$1"; exec cat >"$1"'
+        super().__init__(desktop, agent, [*command, "sh", "-c", script, "sh", title], title, env)
+        self.agent = agent
+
+    def text(self):
+        return self.file.read_text(errors="replace")
+
+    def close(self):
+        # GNOME Terminal's window belongs to a server that the bus started.
+        with contextlib.suppress(AttributeError):
+            self.agent.attempt("window_action", window=self.id, action="close")
+        super().close()
+
+
+class Browser(App):
+    """Shows a text area, which posts its text to a loopback server of ours."""
+
+    def __init__(self, desktop, agent, name):
+        title, reports = f"Page {next(serials)}.", {}
+        self.reports = reports
+
+        class Handler(http.server.BaseHTTPRequestHandler):
+            def do_GET(self):
+                self.send_response(200)
+                self.send_header("Content-Type", "text/html; charset=utf-8")
+                self.end_headers()
+                self.wfile.write((FIXTURES / "page.html").read_text().replace("TITLE", title).encode())
+
+            def do_POST(self):
+                serial, text = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+                reports[serial] = text
+                self.send_response(204)
+                self.end_headers()
+
+            def log_message(self, *_):
+                pass
+
+        self.server = http.server.ThreadingHTTPServer(("127.0.0.1", 0), Handler)
+        threading.Thread(target=self.server.serve_forever, daemon=True).start()
+        profile = desktop.home / title
+        profile.mkdir()
+        if name == "firefox":
+            (profile / "user.js").write_text((FIXTURES / "firefox-preferences.txt").read_text())
+            command = ["firefox-esr", "--no-remote", "--profile", profile]
+        else:
+            command = ["chromium", f"--user-data-dir={profile}", "--ozone-platform=wayland", "--no-first-run"]
+            command += ["--disable-gpu", "--disable-background-networking", "--password-store=basic"]
+        url = f"http://127.0.0.1:{self.server.server_port}/"
+        super().__init__(desktop, agent, [*command, url], title, stderr=subprocess.DEVNULL)
+        eventually(lambda: reports, what="the text area has the focus")
+
+    def text(self):
+        return self.reports[max(self.reports)]
+
+    def close(self):
+        super().close()
+        self.server.shutdown()
+
+
+class Calc(App):
+    def __init__(self, desktop, agent):
+        title = f"Sheet{next(serials)}"
+        profile = desktop.home / title
+        (profile / "user").mkdir(parents=True)
+        (profile / "user/registrymodifications.xcu").write_text((FIXTURES / "libreoffice.xcu").read_text())
+        self.file = desktop.home / f"{title}.fods"
+        self.file.write_text((FIXTURES / "empty.fods").read_text())
+        command = [
+            "soffice",
+            f"-env:UserInstallation={profile.as_uri()}",
+            "--norestore",
+            "--nologo",
+            self.file,
+        ]
+        super().__init__(
+            desktop, agent, command, title, {"SAL_USE_VCLPLUGIN": "gtk3"}, stderr=subprocess.DEVNULL
+        )
+
+
+def open_editor(desktop, agent, kind):
+    """An app with a focused place for text, and a `text()` that says what is in it."""
+    match kind:
+        case "gtk3" | "gtk4":
+            return Fixture(desktop, agent, "editor.py", kind[-1])
+        case "xwayland":
+            return Fixture(desktop, agent, "editor.py", "3", env={"GDK_BACKEND": "x11"})
+        case "qt" | "qt-ibus":
+            env = {"QT_QPA_PLATFORM": "wayland", **({"QT_IM_MODULE": "ibus"} if kind == "qt-ibus" else {})}
+            return Fixture(desktop, agent, "qt_editor.py", env=env)
+        case "terminal":
+            return Terminal(desktop, agent, "gnome-terminal", "--wait", "--")
+        case "xterm":
+            return Terminal(desktop, agent, "xterm", "-e")
+        case "firefox" | "chromium":
+            return Browser(desktop, agent, kind)
+    raise ValueError(kind)

@@ -1,0 +1,168 @@
+"""A private desktop, started by the product's own `desktop run`."""
+
+import contextlib
+import json
+import os
+import re
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from gi.repository import Gio, GLib
+
+from .waiting import eventually
+
+FIXTURES = Path(__file__).parent.parent / "fixtures"
+GNOME = int(os.environ["GNOME_VERSION"])
+BUILDS = Path(os.environ["BUILDS"])
+UUID = "agentbridge@local"
+SHELL = ("org.gnome.Shell", "/org/gnome/Shell")
+
+HOLD_OPEN = "import json, os, sys; print(json.dumps(dict(os.environ)), flush=True); sys.stdin.read()"
+TROUBLE = re.compile(
+    r"\(gnome-shell:\d+\).*(CRITICAL|ERROR)|JS ERROR|JS WARNING.*agentbridge|agent-bridge-WARNING"
+)
+# The shell's own complaint when one change of input source overtakes another.
+NEVER_OURS = ["Set global engine failed: Operation was cancelled"]
+
+
+def connect(address):
+    flags = Gio.DBusConnectionFlags
+    return Gio.DBusConnection.new_for_address_sync(
+        address, flags.AUTHENTICATION_CLIENT | flags.MESSAGE_BUS_CONNECTION, None, None
+    )
+
+
+def processes_of(folder):
+    """The live processes of the desktop in that folder."""
+    found = []
+    for environment in Path("/proc").glob("[0-9]*/environ"):
+        with contextlib.suppress(OSError):
+            if f"GNOME_AGENT_BRIDGE_DESKTOP={folder}\0".encode() in environment.read_bytes():
+                found.append(int(environment.parent.name))
+    return found
+
+
+class Desktop:
+    def __init__(self, *flags):
+        self.log = Path(tempfile.mkstemp(suffix=".log")[1])
+        self.log_read = 0
+        # Complaints that the running scenario is known to cause in GNOME's own code.
+        self.excused = []
+        self.changed_settings = {}
+        options = ["--log", self.log, "--extension", FIXTURES / "eval-extension", *flags]
+        self.process = subprocess.Popen(
+            ["gnome-agent-bridge", "desktop", "run", *options, "--", sys.executable, "-c", HOLD_OPEN],
+            # Cairo spares each GTK 4 app seconds of compiling shaders in software.
+            env={**os.environ, "GSK_RENDERER": "cairo"},
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+        )
+        announcement = self.process.stdout.readline()
+        assert announcement, "the desktop did not start"
+        self.env = json.loads(announcement)
+        self.home = Path(self.env["GNOME_AGENT_BRIDGE_DESKTOP"]) / "home"
+        self.env["HOME"] = str(self.home)
+        self.x11 = self.env["XDG_SESSION_TYPE"] == "x11"
+        self.bus = connect(self.env["DBUS_SESSION_BUS_ADDRESS"])
+        self.shell_pid = self.pid_of("org.gnome.Shell")
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.process.stdin.close()
+        assert self.process.wait(60) == 0
+        assert self.new_trouble() == []
+
+    def new_trouble(self):
+        """The shell's criticals, JS errors and our panics since the last call."""
+        log = self.log.read_bytes()
+        lines, self.log_read = log[self.log_read :].decode(errors="replace").splitlines(), len(log)
+        excused, self.excused = self.excused + NEVER_OURS, []
+        return [line for line in lines if TROUBLE.search(line) and not any(text in line for text in excused)]
+
+    def dbus(self, destination, path, interface, method, signature="", *arguments):
+        parameters = GLib.Variant(f"({signature})", arguments)
+        reply = self.bus.call_sync(destination, path, interface, method, parameters, None, 0, 90_000, None)
+        values = reply.unpack()
+        return values[0] if len(values) == 1 else values
+
+    def pid_of(self, name):
+        bus = "org.freedesktop.DBus"
+        return self.dbus(bus, "/org/freedesktop/DBus", bus, "GetConnectionUnixProcessID", "s", name)
+
+    def processes(self, name):
+        """The ids of this desktop's own processes with that command name."""
+        named = subprocess.run(["pgrep", "-x", name], capture_output=True, text=True).stdout.split()
+        return [pid for pid in processes_of(self.home.parent) if str(pid) in named]
+
+    def evaluate(self, javascript):
+        """What the shell itself says, through the eval extension."""
+        succeeded, result = self.dbus(*SHELL, "org.gnome.Shell", "Eval", "s", javascript)
+        assert succeeded, result
+        return json.loads(result) if result else None
+
+    def run(self, *command, **options):
+        return subprocess.run(command, env=self.env, capture_output=True, timeout=90, **options)
+
+    def output(self, *command, **options):
+        return self.run(*command, check=True, **options).stdout
+
+    def set(self, schema, key, value):
+        """Changes a setting until `restore_settings`."""
+        if schema.endswith("agent-bridge"):
+            extension = self.home / ".local/share/gnome-shell/extensions" / UUID
+            tool = ("gsettings", "--schemadir", extension / "schemas")
+        else:
+            tool = ("gsettings",)
+        self.changed_settings.setdefault((*tool, "set", schema, key), self.output(*tool, "get", schema, key))
+        self.output(*tool, "set", schema, key, value)
+
+    def restore_settings(self):
+        layouts_changed = any("org.gnome.desktop.input-sources" in key for key in self.changed_settings)
+        for command, value in self.changed_settings.items():
+            self.output(*command, value.strip())
+        self.changed_settings.clear()
+        if layouts_changed:
+            self.await_input_sources([("xkb", "us")], [])
+            self.activate_source(0)
+
+    def use_layouts(self, *layouts, active=0, options=()):
+        """Each layout is an XKB name such as us+dvorak, or ibus:ENGINE."""
+        sources = [("ibus", name[5:]) if name.startswith("ibus:") else ("xkb", name) for name in layouts]
+        self.set("org.gnome.desktop.input-sources", "xkb-options", str(list(options)))
+        self.set("org.gnome.desktop.input-sources", "sources", str(sources))
+        self.await_input_sources(sources, options)
+        self.activate_source(active)
+
+    def await_input_sources(self, sources, options):
+        configured = "Object.values(sources.inputSources).map(source => [source.type, source.id])"
+        eventually(lambda: self.evaluate(configured), [list(source) for source in sources])
+        eventually(lambda: self.evaluate("keyboard._xkbOptions"), list(options))
+
+    def activate_source(self, index):
+        source = f"sources.inputSources[{index}]"
+        self.evaluate(f"if (sources.currentSource !== {source}) {source}.activate(true)")
+        eventually(
+            lambda: self.evaluate(f"{source}.type === 'ibus' || keyboard.currentLayout?.id === {source}.id")
+        )
+
+    def active_source(self):
+        return self.evaluate("sources.currentSource.id")
+
+    def extension_state(self):
+        return self.dbus(*SHELL, "org.gnome.Shell.Extensions", "GetExtensionInfo", "s", UUID)["state"]
+
+    def set_extension(self, enabled):
+        method, state = ("EnableExtension", 1) if enabled else ("DisableExtension", 2)
+        self.dbus(*SHELL, "org.gnome.Shell.Extensions", method, "s", UUID)
+        eventually(self.extension_state, state)
+
+    def set_locked(self, locked):
+        self.evaluate(f"Main.sessionMode.{'pushMode' if locked else 'popMode'}('unlock-dialog')")
+
+    def modifiers(self):
+        """The mask of keyboard modifiers and pointer buttons in effect."""
+        return self.evaluate("global.get_pointer()[2]")

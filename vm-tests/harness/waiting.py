@@ -1,0 +1,17 @@
+import time
+
+# Only a failing test ever waits this long.
+PATIENCE = 40
+
+
+def eventually(probe, expected=..., what=None):
+    """Polls until `probe()` equals `expected` (or, without that, is true), and returns its value."""
+    deadline = time.monotonic() + PATIENCE
+    while True:
+        value = probe()
+        if value if expected is ... else value == expected:
+            return value
+        if time.monotonic() > deadline:
+            assert expected is not ..., f"never happened: {what or probe}"
+            assert value == expected
+        time.sleep(0.02)

@@ -1,0 +1,67 @@
+import json
+import sys
+
+from harness.client import Agent
+from harness.desktop import FIXTURES
+from harness.waiting import eventually
+
+
+def install_app(desktop, agent, name, command):
+    folder = desktop.home / ".local/share/applications"
+    folder.mkdir(exist_ok=True)
+    (folder / f"{name}.desktop").write_text(
+        f"[Desktop Entry]\nType=Application\nName={name}\nExec={command}\n"
+    )
+    eventually(lambda: agent.call("list_apps", find=name)["count"])
+
+
+def test_an_app_is_launched_by_name_and_outlives_its_server(desktop, agent):
+    def calculator():
+        return next(app for app in agent.call("list_apps")["apps"] if app["id"] == "org.gnome.Calculator")
+
+    assert calculator() == {"id": "org.gnome.Calculator", "name": "Calculator", "running": False}
+    launcher = Agent(desktop.env)
+    reply = launcher.call("launch_app", app="calculator")
+    launcher.process.kill()
+    launcher.process.wait()
+    assert reply["new_window"] and reply["window"]["focused"] and reply["window"]["width"] > 0
+    assert (
+        agent.call("screenshot", window="org.gnome.Calculator")["picture"].width == reply["window"]["width"]
+    )
+    assert calculator()["running"]
+
+
+def test_files_and_uris_arrive_untouched_in_the_shell_s_environment(desktop, agent, tmp_path):
+    script = tmp_path / "app.py"
+    script.write_text(
+        "import json, os, sys\n"
+        f"json.dump([sys.argv[1:], os.environ['HOME']], open({str(tmp_path / 'seen')!r}, 'w'))\n"
+        f"os.execlp('xterm', 'xterm', '-class', 'Odd', '-e', {sys.executable!r}, '-c', 'input()')\n"
+    )
+    install_app(desktop, agent, "Recorder-of-arguments", f"{sys.executable} {script} %U")
+    file, uri = str(tmp_path / "$(touch pwned); a b'\"%u.txt"), "https://example.org/?a=1&b=`id`"
+    bare = Agent({"PATH": desktop.env["PATH"], "XDG_RUNTIME_DIR": desktop.env["XDG_RUNTIME_DIR"]})
+    assert (
+        bare.call("launch_app", app="Recorder-of-arguments", files=[file], uris=[uri])["window"]["wm_class"]
+        == "Odd"
+    )
+    assert json.loads((tmp_path / "seen").read_text()) == [[file, uri], str(desktop.home)]
+    bare.close()
+
+
+def test_a_running_app_that_reuses_its_window_says_so(agent, tmp_path):
+    (tmp_path / "second.txt").write_text("2")
+    first = agent.call("launch_app", app="Text Editor")["window"]
+    again = agent.call("launch_app", app="org.gnome.TextEditor.desktop", files=[str(tmp_path / "second.txt")])
+    assert (again["new_window"], again["window"]["id"]) == (False, first["id"])
+    assert "second.txt" in again["window"]["title"]
+
+
+def test_failures_are_named(desktop, agent):
+    agent.refusal("app_not_found", "launch_app", app="rm -rf")
+    assert len(agent.refusal("app_ambiguous", "launch_app", app="org.gnome")["details"]["candidates"]) > 1
+    agent.refusal("invalid_argument", "launch_app", app="Calculator", uris=["--help"])
+    install_app(desktop, agent, "Silent", f"{sys.executable} {FIXTURES / 'remote.py'}")
+    hurried = Agent(desktop.env, "--deadline-ms", "1000")
+    assert hurried.refusal("deadline_exceeded", "launch_app", app="Silent")["details"]["input_sent"]
+    hurried.close()
