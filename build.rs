@@ -47,7 +47,9 @@ fn main() {
         .clang_args(includes.iter().map(|path| format!("-I{}", path.display())))
         .allowlist_function("shim_.*")
         .allowlist_function("meta_(backend|compositor|context|cursor_tracker|display|idle_monitor)_.*")
-        .allowlist_function("meta_(selection|wayland|window|workspace)_.*|meta_is_wayland_compositor")
+        .allowlist_function(
+            "meta_(selection|wayland|window|workspace)_.*|meta_is_wayland_compositor|meta_.*_for_display",
+        )
         .allowlist_function("clutter_(actor|backend|clone|context|event|get|input_method|seat|stage)_.*")
         .allowlist_function("clutter_(keymap|texture_content|virtual_input_device)_.*")
         .allowlist_function("cogl_texture_get_(data|width|height)")

@@ -5,11 +5,12 @@ import GLib from 'gi://GLib';
 import * as Config from 'resource:///org/gnome/shell/misc/config.js';
 
 const RUNNING_API = Number(Config.LIBMUTTER_API_VERSION);
-const ADVICE = `Install the build for GNOME ${parseInt(Config.PACKAGE_VERSION)}, then log in again.`;
+const SHELL_VERSION = parseInt(Config.PACKAGE_VERSION);
+const ADVICE = `Install the build for GNOME ${SHELL_VERSION}, then log in again.`;
 
 async function typelibRepository() {
     // Both versions can be installed, and only the one that GJS itself uses is safe to load.
-    if (parseInt(Config.PACKAGE_VERSION) >= 49)
+    if (SHELL_VERSION >= 49)
         return (await import('gi://GIRepository?version=3.0')).default.Repository.dup_default();
     return (await import('gi://GIRepository?version=2.0')).default.Repository;
 }
@@ -29,6 +30,9 @@ export async function loadLibrary(extensionPath) {
 
     let library, builtFor;
     try {
+        // From GNOME 49, calling into a library that has failed to load crashes the shell.
+        if (SHELL_VERSION >= 49 && !repository.require('AgentBridge', '3', 0).symbol('agent_bridge_mutter_api')[0])
+            throw new Error('its symbols do not resolve');
         library = (await import('gi://AgentBridge?version=3')).default;
         builtFor = library.mutter_api();
     } catch (error) {

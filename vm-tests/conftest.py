@@ -57,6 +57,7 @@ def canvas(desktop, agent, started):
     def open_canvas(x=200, y=200, width=400, height=300, **options):
         app = started(Fixture(desktop, agent, "canvas.py", **options))
         assert agent.call("move_window", id=app.id, x=x, y=y, width=width, height=height)["verified"]
+        eventually(lambda: app.ask("size"), [width, height])
         return app
 
     return open_canvas

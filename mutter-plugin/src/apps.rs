@@ -59,10 +59,11 @@ pub async fn launch(session: &Session, job: &Job, launch: Launch) -> Result<Laun
         let windows = windows::list(session).unwrap_or_default();
         windows.into_iter().find(|window| !window.popup && window.kind != "splashscreen" && wanted(window))
     };
-    // A launcher's window can pass for another app's, or for none; one from a process that had no
-    // window is taken for it.
-    let is_stranger =
-        |window: &Window| window.parent.is_none() && before.iter().all(|old| old.pid != window.pid);
+    // The shell does not know every window's app, and takes a launcher's for that of what it ran.
+    let is_stranger = |window: &Window| {
+        before.iter().all(|old| old.pid != window.pid)
+            && (window.app_id.is_none() || was_launched_as(window.pid, &id))
+    };
     let is_new = |window: &Window| {
         before.iter().all(|old| old.id != window.id) && (is_of_app(window) || is_stranger(window))
     };
@@ -89,4 +90,13 @@ pub async fn launch(session: &Session, job: &Job, launch: Launch) -> Result<Laun
         window: focused.window.ok_or_else(silent)?,
         notes: focused.notes,
     })
+}
+
+/// GLib names the desktop file in the environment of what it launches.
+fn was_launched_as(pid: u32, id: &str) -> bool {
+    let environment = std::fs::read(format!("/proc/{pid}/environ")).unwrap_or_default();
+    let file = environment
+        .split(|&byte| byte == 0)
+        .find_map(|entry| entry.strip_prefix(b"GIO_LAUNCHED_DESKTOP_FILE="));
+    file.is_some_and(|file| file.ends_with(format!("/{id}.desktop").as_bytes()))
 }

@@ -2,6 +2,7 @@
 
 use agent_bridge_protocol::clipboard::{Offer, Selection, check_mime_type};
 use agent_bridge_protocol::{Access, Error, ErrorKind, Result, limits};
+use async_lock::Semaphore;
 use glib::Bytes;
 
 use crate::bridge::Bridge;
@@ -57,6 +58,9 @@ async fn transfer(mutter: &Mutter, selection: Selection, mime_type: &str) -> Res
 
 pub async fn read(bridge: &Bridge, selection: Selection, mime_type: &str) -> Result<Bytes> {
     check_mime_type(mime_type)?;
+    // Each can hold a full clipboard in the shell's memory.
+    static READERS: Semaphore = Semaphore::new(2);
+    let _reader = READERS.acquire().await;
     let mutter = &bridge.admit(Access::SensitiveRead)?.mutter;
     let offered = types(mutter, selection);
     let missing = || {

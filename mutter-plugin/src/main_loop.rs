@@ -18,12 +18,15 @@ static TASKS: OnceLock<Sender<Task>> = OnceLock::new();
 
 /// Starts taking tasks from other threads. Called once, on the main thread.
 pub fn open(bridge: &'static Bridge) {
-    // `admit_call` bounds what is in it.
+    // `admit_call` and `admit_urgent_call` bound what is in it.
     let (sender, tasks) = async_channel::unbounded::<Task>();
     TASKS.get_or_init(|| sender);
     spawn(async move {
         while let Ok(task) = tasks.recv().await {
             fault::contain((), || task(bridge));
+            if !tasks.is_empty() {
+                give_way(glib::Priority::DEFAULT).await;
+            }
         }
     });
 }
@@ -51,9 +54,19 @@ pub async fn run<T: Send + 'static>(
 /// A place among the calls being served, held until the guard is dropped.
 pub fn admit_call() -> Result<SemaphoreGuard<'static>> {
     static PLACES: Semaphore = Semaphore::new(limits::CALLS_IN_FLIGHT);
+    take_place(&PLACES)
+}
+
+/// Stopping and cancelling have places of their own, so that a flood of other calls cannot shut them out.
+pub fn admit_urgent_call() -> Result<SemaphoreGuard<'static>> {
+    static PLACES: Semaphore = Semaphore::new(limits::CALLS_IN_FLIGHT);
+    take_place(&PLACES)
+}
+
+fn take_place(places: &Semaphore) -> Result<SemaphoreGuard<'_>> {
     let busy =
         || Error::new(ErrorKind::Busy, "too many calls are in flight", "Wait for earlier calls to end.");
-    PLACES.try_acquire().ok_or_else(busy)
+    places.try_acquire().ok_or_else(busy)
 }
 
 /// Starts a task, from the main thread, behind the panic barrier.

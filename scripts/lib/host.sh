@@ -8,7 +8,7 @@ PATH=$PATH:/usr/sbin:/sbin
 
 if [ -n "${CARGO_TARGET_DIR:-}" ]; then
     builds=$(realpath -m "$CARGO_TARGET_DIR")
-elif [ -w "$repo" ] && { [ ! -e "$repo/target" ] || [ -w "$repo/target" ]; }; then
+elif [ -O "$repo" ] && [ -w "$repo" ] && { [ ! -e "$repo/target" ] || [ -O "$repo/target" ]; }; then
     builds=$repo/target
 else
     builds=$cache/builds/$(printf %s "$repo" | sha256sum | cut -c1-12)

@@ -33,11 +33,19 @@ host_toolchain() {
 }
 toolchain=$(host_toolchain)
 
+# check_visible DIR: inside a root, the superuser has no more rights to others' files than anyone has.
+check_visible() {
+    bwrap --unshare-user --ro-bind / / true || die "this machine does not let bubblewrap make user namespaces"
+    bwrap --unshare-user --cap-drop ALL --ro-bind / / test -r "$1" ||
+        die "$1 cannot be read from inside a root; run this as its owner, without sudo"
+}
+
 # ensure_root VERSION [PACKAGE...]: makes the root, unless the cached one has all it needs.
 ensure_root() {
     local version=$1 wanted
     shift
     need bwrap:bubblewrap /etc/ssl/certs/ca-certificates.crt:ca-certificates
+    check_visible "$repo"
     wanted=$({
         packages_in "$repo/scripts/lib/packages.txt"
         printf '%s\n' "libmutter-${mutter_api_of[$version]}-dev" "$@"
@@ -53,6 +61,8 @@ refresh_root() {
         grep -qvxFf "$list" <<<"$wanted" || return 0
         wanted=$(sort -u "$list" - <<<"$wanted")
     fi
+    exec 8>"$cache/in-use-$version.lock"
+    flock --nonblock 8 || die "the GNOME $version root needs more packages, but is in use; end its desktops first"
     bootstrap_root "$version" "$wanted"
 }
 
@@ -120,6 +130,8 @@ check_suite() {
 in_root() {
     local root file options=()
     root=$(root_of "$1")
+    exec 8>"$cache/in-use-$1.lock"
+    flock --shared 8
     shift
     while [ "$1" != -- ]; do
         options+=("$1")
@@ -130,7 +142,7 @@ in_root() {
     for file in /etc/resolv.conf /etc/hosts /etc/ssl/certs/ca-certificates.crt; do
         system+=(--ro-bind-try "$file" "$file")
     done
-    exec bwrap --unshare-user --uid 1000 --gid 1000 --unshare-pid --unshare-ipc --die-with-parent \
+    exec bwrap --sync-fd 8 --unshare-user --uid 1000 --gid 1000 --unshare-pid --unshare-ipc --die-with-parent \
         "${system[@]}" --dev /dev --proc /proc --ro-bind /sys /sys --tmpfs /run --tmpfs /home/agent \
         --perms 1777 --tmpfs /tmp --perms 1777 --dir /tmp/.X11-unix --tmpfs /var/tmp \
         --bind "$repo" "$repo" --bind "$builds" "$builds" \

@@ -23,8 +23,14 @@ HOLD_OPEN = "import json, os, sys; print(json.dumps(dict(os.environ)), flush=Tru
 TROUBLE = re.compile(
     r"\(gnome-shell:\d+\).*(CRITICAL|ERROR)|JS ERROR|JS WARNING.*agentbridge|agent-bridge-WARNING"
 )
-# The shell's own complaint when one change of input source overtakes another.
-NEVER_OURS = ["Set global engine failed: Operation was cancelled"]
+# The shell's own complaints when one change of input source overtakes another, or their list shrinks.
+NEVER_OURS = [
+    "Set global engine failed: Operation was cancelled",
+    "this._indicatorLabels[index] is undefined",
+]
+if GNOME >= 51:
+    # Mutter's, as it destroys a killed client's resources. Older releases would still show one of ours.
+    NEVER_OURS.append("has no handler with id")
 
 
 def connect(address):

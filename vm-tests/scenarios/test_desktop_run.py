@@ -60,7 +60,10 @@ def test_it_passes_things_through_and_leaves_the_user_s_desktop_alone(desktop, a
 
 @pytest.mark.parametrize("victim", ["terminated", "killed", "group", "keeper"])
 def test_no_process_is_left_however_it_ends(victim):
-    script = """setsid sh -c 'trap "" TERM; sleep 600' & echo "$GNOME_AGENT_BRIDGE_DESKTOP $PPID"; exec sleep 600"""
+    script = """
+        setsid sh -c 'trap "" TERM; sleep 600' &
+        echo "$GNOME_AGENT_BRIDGE_DESKTOP $PPID"; exec sleep 600
+    """
     process = subprocess.Popen(
         [*RUN, "--monitor=640x480", "--", "sh", "-c", script],
         stdout=subprocess.PIPE,

@@ -96,6 +96,31 @@ def test_an_app_that_freezes_survives_and_gets_what_was_counted(agent, editor, k
     eventually(app.text, (LONG * 20)[: error["details"]["typed"]])
 
 
+@pytest.mark.x11
+def test_an_x11_app_that_hangs_is_not_responding(agent, editor):
+    app = editor("xwayland")
+    app.ask("hang", 600)
+    assert agent.refusal("not_responding", "type_text", text="lost")["details"]["input_sent"] is False
+
+
+def test_keys_sent_before_a_failure_are_counted(agent, canvas):
+    app = canvas()
+    agent.call("press_key", key="A", pressed=True)
+    assert agent.refusal("untypeable", "type_text", text="XYZA")["details"]["typed"] == 3
+    assert agent.call("press_key", key="a", pressed=False)["effect"] == "sent" and agent.plugin()["held"] == 0
+    assert [key for key, _ in app.events("key") if key != "A"] == ["X", "Y", "Z"]
+
+
+def test_a_stopped_drag_lets_go_where_it_began(agent, canvas):
+    app = canvas()
+    request = agent.begin("drag", from_x=220, from_y=230, to_x=590, to_y=490, steps=500)
+    eventually(lambda: any(x > 30 for x, _ in app.events("motion")) and app.events("press"))
+    agent.call("set_automation", enabled=False)
+    agent.call("set_automation")
+    assert agent.outcome(request)[1]["code"] == "automation_disabled"
+    eventually(lambda: app.events("release"), [[1, 20, 30, []]])
+
+
 def test_no_input_reaches_the_force_quit_dialog_of_files(desktop, agent, canvas):
     other = canvas(1400, 700)
     window = agent.call("launch_app", app="Files")["window"]

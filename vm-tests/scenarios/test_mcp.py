@@ -71,9 +71,16 @@ def test_every_schema_is_plain_and_within_budget(server):
         assert len(json.dumps(tool["inputSchema"])) < 4_000 and 0 < len(tool["description"]) < 2_000
         assert "outputSchema" not in tool
     read_only = {tool["name"] for tool in result["tools"] if tool["annotations"]["readOnlyHint"]}
-    assert read_only == set(
-        ["bridge_status", "list_monitors", "list_windows", "screenshot", "list_apps", "clipboard_get", "record_status", "wait"]
-    )
+    assert read_only == {
+        "bridge_status",
+        "list_monitors",
+        "list_windows",
+        "screenshot",
+        "list_apps",
+        "clipboard_get",
+        "record_status",
+        "wait",
+    }
 
 
 def test_failures_are_results_in_the_envelope(server):

@@ -3,6 +3,7 @@ import sys
 
 import pytest
 
+from harness.apps import Fixture
 from harness.desktop import FIXTURES
 from harness.waiting import eventually
 
@@ -50,9 +51,8 @@ def test_a_drag_passes_through_its_steps(agent, canvas):
     assert [170, 120] in app.events("motion")
 
 
-def test_a_slider_is_dragged_to_80_percent(agent, editor):
-    app = editor("gtk4")
-    app.ask("become_slider")
+def test_a_slider_is_dragged_to_80_percent(desktop, agent, started):
+    app = started(Fixture(desktop, agent, "editor.py", "4", "slider"))
     agent.call("move_window", id=app.id, x=200, y=200, width=1024, height=100)
     eventually(lambda: app.ask("slider")[1] > 900)
     agent.call("drag", from_x=212, from_y=250, to_x=212 + 800, to_y=250)
@@ -71,8 +71,7 @@ def test_a_file_is_dragged_into_a_folder(desktop, agent, tmp_path):
             )
 
         x, y = eventually(locate, what=name)
-        # On the icon above the name.
-        return window["x"] + x, window["y"] + y - 40
+        return window["x"] + x, window["y"] + y
 
     (from_x, from_y), (to_x, to_y) = place_of("letter"), place_of("Box")
     agent.call("drag", from_x=from_x, from_y=from_y, to_x=to_x, to_y=to_y)
@@ -104,6 +103,7 @@ def test_one_notch_straight_after_the_pointer_enters(agent, editor, kind):
     app = editor(kind)
     app.ask("set_text", "line\n" * 500)
     agent.call("move_window", id=app.id, x=200, y=200, width=500, height=500)
+    eventually(lambda: app.ask("can_scroll"))
     agent.call("scroll", x=400, y=400, dy=1)
     eventually(lambda: app.ask("scrolled") > 0)
 

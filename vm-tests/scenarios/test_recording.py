@@ -61,10 +61,12 @@ def test_regions_and_paths_are_checked(agent, tmp_path):
     agent.refusal("cannot_write", "record_start", path="/usr/video")
     agent.refusal("cannot_write", "record_start", path=str(tmp_path / "notes"))
     assert (tmp_path / "notes.mp4").read_text() == "not a video"
+    (tmp_path / "edge.mp4").write_bytes(b"....ftyp an older video")
     started = agent.call("record_start", path=str(tmp_path / "edge"), region={**REGION, "x": 1720})
     assert (started["region"]["width"], started["clamped_from"]["width"]) == (200, 400)
     record_a_while(agent, 0.5)
     assert frames_of(agent.call("record_stop")["path"])[0][1].size == (200, 300)
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["edge.mp4", "edge.webm", "notes.mp4"]
 
 
 @pytest.mark.parametrize("code", ["session_locked", "extension_disabled"])

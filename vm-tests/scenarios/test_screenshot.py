@@ -102,6 +102,14 @@ def test_a_hidden_window_gives_fresh_pixels_and_stays_hidden(desktop, agent, can
     assert centre_colour(agent.call("screenshot", crop=FRAME)["picture"]) == RED
 
 
+def test_a_fullscreen_window_gives_fresh_pixels(agent, canvas):
+    app = canvas()
+    agent.call("window_action", window=app.id, action="fullscreen")
+    for colour in (MAGENTA, BLUE):
+        app.ask("colour", *colour)
+        eventually(lambda: centre_colour(agent.call("screenshot")["picture"]), colour)
+
+
 def test_a_window_comes_with_its_menu(agent, canvas):
     app = canvas()
     app.ask("add_menu")

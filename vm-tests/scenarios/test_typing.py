@@ -120,12 +120,36 @@ def random_text(generator, length):
     return "".join(generator.choice(pick)() for _ in range(length))
 
 
-LAYOUTS = (
-    ["us", "gb", "de", "fr", "es", "ru", "gr", "il", "ara", "th", "jp", "tr", "ch+fr", "de+neo", "fr+bepo", "us+intl", "us+colemak", "cz", "in", "ca+multix"]
-)
-OPTIONS = (
-    ["ctrl:swapcaps", "caps:escape", "compose:ralt", "grp:alt_shift_toggle", "lv3:caps_switch", "altwin:swap_alt_win"]
-)
+LAYOUTS = [
+    "us",
+    "gb",
+    "de",
+    "fr",
+    "es",
+    "ru",
+    "gr",
+    "il",
+    "ara",
+    "th",
+    "jp",
+    "tr",
+    "ch+fr",
+    "de+neo",
+    "fr+bepo",
+    "us+intl",
+    "us+colemak",
+    "cz",
+    "in",
+    "ca+multix",
+]
+OPTIONS = [
+    "ctrl:swapcaps",
+    "caps:escape",
+    "compose:ralt",
+    "grp:alt_shift_toggle",
+    "lv3:caps_switch",
+    "altwin:swap_alt_win",
+]
 
 
 @pytest.mark.parametrize(

@@ -110,6 +110,7 @@ def test_states(agent, canvas):
     assert not act("restore")["minimized"]
     eventually(lambda: colour_at(agent, 400, 300), RED)
     act("maximize")
+    assert agent.refusal("out_of_bounds", "move_window", id=app.id, x=5000)["details"]["input_sent"] is False
     assert agent.call("move_window", id=app.id, x=50, y=60, width=300, height=200)["verified"]
     assert act("close") is None and app.process.wait(10) == 0
 

@@ -15,7 +15,7 @@ mod views;
 
 pub use error::{Error, ErrorDetails, ErrorKind, Result};
 pub use geometry::{Point, Rect};
-pub use pixels::encode_png;
+pub use pixels::{blend, encode_png};
 pub use proxy::BridgeProxy;
 pub use replies::*;
 pub use requests::*;

@@ -1,11 +1,11 @@
-//! Reading a captured layer, and writing pixels as PNG. Never on the shell's main thread.
+//! Reading and blending captured layers, and writing PNG. Never on the shell's main thread.
 
 use std::fs::File;
 use std::io;
 use std::os::fd::OwnedFd;
 use std::os::unix::fs::FileExt;
 
-use crate::{Layer, limits};
+use crate::{Layer, Rect, limits};
 
 impl Layer {
     pub fn into_rgba(self) -> io::Result<Vec<u8>> {
@@ -16,6 +16,24 @@ impl Layer {
         let mut rgba = vec![0; area as usize * 4];
         File::from(OwnedFd::from(self.pixels)).read_exact_at(&mut rgba, 0)?;
         Ok(rgba)
+    }
+}
+
+/// Lays `top`, whose pixels fill `place`, over `canvas`, whose pixels fill `whole`.
+pub fn blend(canvas: &mut [u8], whole: Rect, top: &[u8], place: Rect) {
+    let Some(shared) = place.intersection(whole) else { return };
+    let row = |rect: Rect, y: i32| {
+        let start = (y - rect.y) as usize * rect.width as usize + (shared.x - rect.x) as usize;
+        start..start + shared.width as usize
+    };
+    for y in shared.y..shared.bottom() {
+        let below = &mut canvas.as_chunks_mut::<4>().0[row(whole, y)];
+        for (below, above) in below.iter_mut().zip(&top.as_chunks::<4>().0[row(place, y)]) {
+            let shows_through = 255 - u16::from(above[3]);
+            for (below, above) in below.iter_mut().zip(above) {
+                *below = above.saturating_add((u16::from(*below) * shows_through / 255) as u8);
+            }
+        }
     }
 }
 
@@ -33,4 +51,16 @@ pub fn encode_png(rgba: &[u8], width: u32, height: u32) -> io::Result<Vec<u8>> {
     writer.write_image_data(&rgb)?;
     writer.finish()?;
     Ok(bytes)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_layer_is_blended_and_clipped_at_the_edge() {
+        let (mut canvas, half_blue) = ([200, 0, 0, 255].repeat(2), [0, 0, 128, 128].repeat(4));
+        blend(&mut canvas, Rect::new(0, 0, 2, 1), &half_blue, Rect::new(1, -1, 2, 2));
+        assert_eq!(canvas, [200, 0, 0, 255, 99, 0, 128, 255]);
+    }
 }

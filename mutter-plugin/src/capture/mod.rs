@@ -10,6 +10,7 @@ use async_lock::{Mutex, MutexGuard};
 pub use self::window::capture_window;
 use crate::bridge::Bridge;
 use crate::main_loop;
+use crate::mutter::{self, Compositing};
 
 /// A busy shell may never be idle.
 const IDLE_LIMIT: Duration = Duration::from_millis(20);
@@ -27,11 +28,29 @@ async fn turn_to_paint() -> MutexGuard<'static, ()> {
     turn
 }
 
+/// On Wayland a capture repaints the scene from the clients' buffers. On X11 the compositor's copy of
+/// a window is current only after a frame.
+async fn catch_up_with_x_server(bridge: &Bridge) -> Result<Option<Compositing>> {
+    if mutter::is_wayland() {
+        return Ok(None);
+    }
+    let mutter = &bridge.admit(Access::Read)?.mutter;
+    let compositing = mutter.composite_everything();
+    mutter.server_time();
+    mutter.next_frame().await;
+    Ok(Some(compositing))
+}
+
 pub async fn capture_area(bridge: &Bridge, area: Rect, cursor: bool) -> Result<Capture> {
+    let _compositing = catch_up_with_x_server(bridge).await?;
     let _turn = turn_to_paint().await;
     let session = bridge.admit(Access::Read)?;
     let region = session.layout().clamp(area)?;
     let scale = session.mutter.capture_scale(region);
-    let layer = session.mutter.paint_stage(region, scale, cursor)?.into_layer(region);
-    Ok(Capture { region, scale: scale.into(), layers: vec![layer], notes: Vec::new() })
+    let mut layers = vec![session.mutter.paint_stage(region, scale, cursor)?.into_layer(region)];
+    // On X11 the cursor is the X server's, and no part of the stage.
+    if cursor && !mutter::is_wayland() {
+        layers.extend(session.mutter.cursor_layer()?);
+    }
+    Ok(Capture { region, scale: scale.into(), layers, notes: Vec::new() })
 }

@@ -27,6 +27,7 @@ pub async fn capture_window(bridge: &Bridge, id: u32, cursor: bool) -> Result<Ca
         notes.push(format!("{error}, so these are the last pixels that it drew"));
     }
 
+    let _compositing = super::catch_up_with_x_server(bridge).await?;
     let _turn = super::turn_to_paint().await;
     // The screen may have been locked meanwhile.
     let session = bridge.admit(Access::Read)?;

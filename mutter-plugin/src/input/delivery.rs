@@ -10,7 +10,9 @@ use std::time::Duration;
 use agent_bridge_protocol::{Error, ErrorKind, Point, Result, limits};
 
 use super::held::{Hold, Owner};
+use super::x11;
 use crate::jobs::Job;
+use crate::main_loop;
 use crate::mutter::{self, Control, EventWatch, InputEvent, KeyFilterHook, Recipient, Wakeups};
 use crate::session::Session;
 
@@ -77,7 +79,8 @@ impl<'a> Delivery<'a> {
         let filtered = log.clone();
         let _hook = KeyFilterHook::new(&session.mutter, move |event| {
             let log = filtered.borrow();
-            !log.through_input_method && log.is_ours(event)
+            // The X server stamps events itself, so there ours cannot be told from others.
+            !log.through_input_method && (log.is_ours(event) || !mutter::is_wayland())
         });
         Ok(Self { session, job, notes: Vec::new(), log, wakeups, _watch, _hook })
     }
@@ -243,21 +246,23 @@ async fn drain(session: &Session, recipient: Recipient, events: u32) -> Result<(
         Recipient::Window(id) => id,
     };
     let Some(window) = mutter.window(id) else { return Ok(()) };
-    // Xwayland answers pings for its clients, whatever state they are in.
-    if window.is_x11() && (!window.is_alive() || is_suspended(window.pid())) {
+    let (is_x11, xid, pid) = (window.is_x11(), window.xid(), window.pid());
+    if is_x11 && !window.is_alive() {
         return Err(not_responding(id));
     }
-    match mutter.ping(&window, if window.is_x11() { 1 } else { events + 1 }) {
+    // For an X11 window it is Xwayland that answers, and the app is asked next.
+    match mutter.ping(&window, if is_x11 { 1 } else { events + 1 }) {
         Some(ping) if !ping.answered(limits::APP_RESPONSE).await => return Err(not_responding(id)),
         Some(_) => {}
         None => mutter.next_frame().await,
     }
+    if is_x11 {
+        let listening = main_loop::off_thread(move || x11::is_listening(xid, pid, limits::APP_RESPONSE));
+        if main_loop::within(limits::APP_RESPONSE, listening).await.transpose()? != Some(true) {
+            return Err(not_responding(id));
+        }
+    }
     Ok(())
-}
-
-fn is_suspended(pid: u32) -> bool {
-    let stat = std::fs::read_to_string(format!("/proc/{pid}/stat")).unwrap_or_default();
-    stat.rsplit_once(") ").is_some_and(|(_, fields)| fields.starts_with('T'))
 }
 
 fn not_responding(id: u32) -> Error {

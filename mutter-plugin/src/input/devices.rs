@@ -1,6 +1,8 @@
 //! Our keyboard and pointer, with a record of what is down on them.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
+
+use agent_bridge_protocol::Point;
 
 use super::held::{Held, Hold, Owner};
 use crate::mutter::{Control, Mutter, VirtualInput};
@@ -9,11 +11,13 @@ use crate::mutter::{Control, Mutter, VirtualInput};
 pub struct Devices {
     pub(super) input: VirtualInput,
     held: RefCell<Held>,
+    /// Where the running job's drag began.
+    pub(super) drag_origin: Cell<Option<Point>>,
 }
 
 impl Devices {
     pub fn new(mutter: &Mutter) -> Self {
-        Self { input: VirtualInput::new(mutter), held: RefCell::default() }
+        Self { input: VirtualInput::new(mutter), held: RefCell::default(), drag_origin: Cell::default() }
     }
 
     /// The event's stamp; None if the control was already down.
@@ -28,6 +32,12 @@ impl Devices {
     }
 
     pub fn release(&self, whose: impl Fn(&Owner) -> bool) {
+        // Letting go halfway through a drag would drop the thing wherever that is.
+        if whose(&Owner::Job)
+            && let Some(origin) = self.drag_origin.take()
+        {
+            self.input.move_to(origin);
+        }
         self.release_holds(|hold| whose(&hold.owner));
     }
 

@@ -11,6 +11,7 @@ use xkbcommon::xkb::{self, Keysym};
 use super::delivery::{BATCH, Delivery};
 use super::held::Hold;
 use super::keymap::{CAPS_LOCK, KeyTables, NUM_LOCK, Stroke, Strokes, character_of};
+use super::x11;
 use crate::jobs::Job;
 use crate::mutter::{self, Control, Recipient};
 use crate::session::Session;
@@ -29,6 +30,11 @@ fn keysym_of(key: &Key) -> Result<Keysym> {
         },
     };
     if keysym == Keysym::NoSymbol { Err(unknown_key(&spelling)) } else { Ok(keysym) }
+}
+
+/// A letter that went down as a capital can be released as a small one.
+fn is_same_key(a: Keysym, b: Keysym) -> bool {
+    a == b || character_of(a).zip(character_of(b)).is_some_and(|(a, b)| a.to_lowercase().eq(b.to_lowercase()))
 }
 
 fn look_up(strokes: &Strokes, keysym: Keysym) -> Option<&Stroke> {
@@ -74,7 +80,7 @@ impl Chord {
                 Some(stroke) => {
                     stroke.modifiers.iter().chain([&stroke.code]).map(|&code| Control::Key(code)).collect()
                 }
-                None if !mutter::is_wayland() => vec![Control::Keysym(keysym.raw())],
+
                 None => {
                     let code =
                         tables.spare_code(chord.borrowed.len()).ok_or_else(|| lacking(keysym.raw()))?;
@@ -91,7 +97,7 @@ impl Chord {
         Ok(chord)
     }
 
-    /// Tells the receiving app, and only it, what the spare keys mean.
+    /// Tells the receiving app what the spare keys mean; on Wayland, only that app.
     async fn lend_keys(
         &self,
         delivery: &Delivery<'_>,
@@ -112,7 +118,14 @@ impl Chord {
             let state = [modifiers & !locks, 0, modifiers & locks, group];
             mutter.send_keymap(&mutter.window(id)?, file.as_fd(), source.len() as u32, state).then_some(())
         };
-        send().ok_or_else(|| lacking(first))?;
+        let lent = if mutter::is_wayland() {
+            send()
+        } else {
+            let bindings: Vec<_> =
+                (0..).map_while(|index| tables.spare_code(index)).zip(self.borrowed.clone()).collect();
+            delivery.job.wait(main_loop::off_thread(move || x11::bind_keys(&bindings))).await??
+        };
+        lent.ok_or_else(|| lacking(first))?;
         delivery.ready(to).await
     }
 
@@ -193,7 +206,8 @@ pub async fn press_key(session: &Session, job: &Job, press: KeyPress) -> Result<
     let raw_keysyms: Vec<u32> = keysyms.iter().map(|keysym| keysym.raw()).collect();
     let mut delivery = Delivery::begin(session, job).await?;
     if press.pressed == Some(false) {
-        let unchanged = !delivery.release(|hold| raw_keysyms.contains(&hold.keysym));
+        let unchanged = !delivery
+            .release(|hold| keysyms.iter().any(|&keysym| is_same_key(keysym, Keysym::new(hold.keysym))));
         delivery.finish(session.mutter.key_recipient()).await?;
         return Ok(KeysDone { keysyms: raw_keysyms, unchanged, notes: delivery.notes });
     }
@@ -241,6 +255,7 @@ async fn repeat(
 ) -> Result<()> {
     let (times, hold) = (press.repeat.unwrap_or(1), Duration::from_millis(press.hold_ms.unwrap_or(0).into()));
     let Some(key) = chord.hold_leading_keys(delivery) else { return Ok(()) };
+
     for done in 0..times {
         if done > 0 && ((done as usize).is_multiple_of(BATCH) || !hold.is_zero()) {
             delivery.dispatched().await?;
@@ -250,6 +265,7 @@ async fn repeat(
         }
         delivery.press(key);
         if !hold.is_zero() {
+            delivery.dispatched().await?;
             delivery.job.wait(main_loop::elapsed(hold)).await?;
         }
         delivery.release(|hold| hold.control == key);

@@ -8,6 +8,7 @@ pub mod keys;
 pub mod pointer;
 mod route;
 pub mod text;
+mod x11;
 
 pub use delivery::round_trip;
 pub use devices::Devices;

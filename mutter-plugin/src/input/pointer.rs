@@ -16,8 +16,8 @@ use crate::windows;
 const MOST_HOPS: usize = 8;
 /// Frames at a drag's end, in which the app under the pointer can accept the drop.
 const DROP_FRAMES: usize = 3;
-/// Under Xwayland, GTK 3 spends the first scroll event after the pointer enters on learning where the
-/// wheel stands. So that is a small part of a notch, and one that adds up exactly.
+/// Under Xwayland, GTK 3 spends up to two scroll events after the pointer enters on learning where the
+/// wheel stands. So those are small parts of a notch, and ones that add up exactly.
 const LEAD_IN: f64 = 0.125;
 
 /// A pointer action whose arguments have been checked.
@@ -82,14 +82,18 @@ impl<'a> Gesture<'a> {
         if !self.is_at(self.point) {
             return Err(self.off_target(self.point));
         }
-        self.hold_modifiers();
+        self.hold_modifiers().await?;
         Ok(recipient)
     }
 
-    fn hold_modifiers(&self) {
+    /// GNOME 51 tells apps the modifiers as they are when it gets to an event, not as they were when
+    /// that was sent. So they change only between dispatches.
+    async fn hold_modifiers(&mut self) -> Result<()> {
         for &modifier in &self.modifiers {
             self.delivery.press(modifier);
         }
+        self.delivery.dispatched().await?;
+        self.delivery.job.check()
     }
 
     /// Toolkits handle motion once a frame, and drag-and-drop takes round trips between two apps.
@@ -122,6 +126,7 @@ impl<'a> Gesture<'a> {
     }
 
     async fn finish(mut self, recipient: Recipient) -> Result<PointerDone> {
+        self.delivery.dispatched().await?;
         self.delivery.release_own();
         self.delivery.finish(recipient).await?;
         Ok(PointerDone { pointer: self.point, unchanged: false, notes: self.delivery.notes })
@@ -130,7 +135,7 @@ impl<'a> Gesture<'a> {
 
 pub async fn move_pointer(session: &Session, job: &Job, aim: Aim) -> Result<PointerDone> {
     let mut gesture = Gesture::begin(session, job, &aim).await?;
-    gesture.hold_modifiers();
+    gesture.hold_modifiers().await?;
     gesture.travel(gesture.point).await?;
     let recipient = gesture.recipient();
     gesture.finish(recipient).await
@@ -167,7 +172,7 @@ pub async fn set_button(
         if aim.at.is_some() {
             gesture.travel(gesture.point).await?;
         }
-        gesture.hold_modifiers();
+        gesture.hold_modifiers().await?;
         gesture.delivery.release(|hold| hold.control == control)
     };
     let recipient = gesture.recipient();
@@ -181,17 +186,10 @@ pub async fn drag(session: &Session, job: &Job, aim: Aim, drag: Drag) -> Result<
     let mut gesture = Gesture::begin(session, job, &aim).await?;
     gesture.delivery.refuse_if_down(button, "that button")?;
     let source = gesture.arrive().await?;
-    let start = session.mutter.pointer();
+    session.devices.drag_origin.set(Some(session.mutter.pointer()));
     gesture.delivery.press(button);
-    if let Err(error) = gesture.glide(&drag, source).await {
-        // Letting go halfway would drop the thing wherever that is.
-        if session.devices.is_down(button) {
-            gesture.delivery.move_to(start);
-            gesture.delivery.dispatched().await?;
-            session.mutter.next_frame().await;
-        }
-        return Err(error);
-    }
+    gesture.glide(&drag, source).await?;
+    session.devices.drag_origin.take();
     let below = gesture.recipient();
     gesture.delivery.release(|hold| hold.control == button);
     if below != source {
@@ -226,10 +224,10 @@ fn notches(amount: f64, lead_in: bool) -> Vec<f64> {
     let fraction = Some(amount.fract()).filter(|fraction| fraction.abs() >= 1.0 / 120.0);
     let mut turns: Vec<_> =
         std::iter::repeat_n(amount.signum(), amount.abs() as usize).chain(fraction).collect();
-    if let Some(first) = turns.first_mut().filter(|first| lead_in && first.abs() > LEAD_IN) {
+    if let Some(first) = turns.first_mut().filter(|first| lead_in && first.abs() > 2.0 * LEAD_IN) {
         let start = LEAD_IN.copysign(*first);
-        *first -= start;
-        turns.insert(0, start);
+        *first -= 2.0 * start;
+        turns.splice(..0, [start; 2]);
     }
     turns
 }

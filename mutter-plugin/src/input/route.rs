@@ -30,9 +30,9 @@ pub fn next_hop(monitors: &[Rect], from: Point, to: Point) -> Point {
     let inward = if from.x < here.center().x { 1.0 } else { -1.0 };
     let near_top = from.y - f64::from(here.y) <= CORNER;
     if near_top && from.x == f64::from(here.x) {
-        Point::new(from.x + 1.0, from.y + 1.0)
+        // A barrier may hold the pointer on its edge, so slide past its end.
+        Point::new(from.x + 1.0, from.y + CORNER + 1.0)
     } else if from.y == f64::from(here.y) {
-        // A barrier may hold the pointer on the edge, so slide past its end.
         Point::new(from.x + inward * CORNER, from.y + 1.0)
     } else if from != here.center() && from != there.center() {
         here.center()

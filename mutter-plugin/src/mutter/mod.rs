@@ -27,6 +27,7 @@ use glib::translate::{from_glib_full, from_glib_none};
 pub use actor::Recipient;
 pub use event_watch::{EventWatch, InputEvent};
 pub use input_method::KeyFilterHook;
+pub use pixels::Compositing;
 pub use seat::{Control, VirtualInput};
 pub use selection::{Contents, Source};
 pub use signals::{Connection, Wakeups};

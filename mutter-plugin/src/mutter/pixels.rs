@@ -114,6 +114,30 @@ impl Mutter {
         })
     }
 
+    /// While the result lives, a fullscreen X11 window goes through the compositor, where it can be
+    /// painted. That takes effect at the next frame.
+    pub fn composite_everything(&self) -> Compositing {
+        self.set_unredirect_allowed(false);
+        Compositing(self.clone())
+    }
+
+    fn set_unredirect_allowed(&self, allowed: bool) {
+        // SAFETY: mutter counts these calls, and `Compositing` pairs them.
+        unsafe {
+            #[cfg(since_gnome_48)]
+            let (target, [disable, enable]) = (
+                sys::meta_display_get_compositor(raw(&self.display)),
+                [sys::meta_compositor_disable_unredirect, sys::meta_compositor_enable_unredirect],
+            );
+            #[cfg(not(since_gnome_48))]
+            let (target, [disable, enable]) = (
+                raw(&self.display),
+                [sys::meta_disable_unredirect_for_display, sys::meta_enable_unredirect_for_display],
+            );
+            if allowed { enable(target) } else { disable(target) }
+        }
+    }
+
     /// The cursor's picture, at its place. None while it has none.
     pub fn cursor_layer(&self) -> Result<Option<Layer>> {
         let tracker = raw(&self.cursor_tracker);
@@ -153,5 +177,13 @@ impl Window {
                 Pixels::of_texture(sys::clutter_texture_content_get_texture(raw(&content)))?.into_layer(area),
             ))
         }
+    }
+}
+
+pub struct Compositing(Mutter);
+
+impl Drop for Compositing {
+    fn drop(&mut self) {
+        self.0.set_unredirect_allowed(true);
     }
 }

@@ -21,8 +21,6 @@ const ANNOUNCE_LIMIT: Duration = Duration::from_secs(1);
 pub enum Control {
     /// An XKB keycode.
     Key(u32),
-    /// Only for X11 sessions, where mutter binds a keysym that the layout lacks while it is down.
-    Keysym(u32),
     /// Left, middle, right, back and forward are 1 to 5.
     Button(u32),
 }
@@ -76,9 +74,6 @@ impl VirtualInput {
                     code - XKB_OFFSET,
                     state,
                 ),
-                Control::Keysym(keysym) => {
-                    sys::clutter_virtual_input_device_notify_keyval(raw(&self.keyboard), time, keysym, state)
-                }
                 Control::Button(button) => {
                     // Buttons 4 to 7 stand for the wheel.
                     let button = if button > 3 { button + 4 } else { button };

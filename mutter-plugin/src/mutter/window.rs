@@ -185,6 +185,13 @@ impl Window {
         self.call(sys::meta_window_get_client_type) == sys::META_WINDOW_CLIENT_TYPE_X11
     }
 
+    /// The X11 window's id, which no getter gives in every release.
+    pub fn xid(&self) -> Option<u32> {
+        // SAFETY: a lent string.
+        let description = unsafe { string(self.call(sys::meta_window_get_description)) };
+        u32::from_str_radix(description.strip_prefix("0x")?.split(' ').next()?, 16).ok()
+    }
+
     /// False once it has missed one of mutter's own pings, which opens the Force Quit dialog.
     pub fn is_alive(&self) -> bool {
         self.0.property("is-alive")

@@ -6,7 +6,7 @@ use std::path::Path;
 
 use agent_bridge_protocol::{Error, Result, output_file};
 
-/// The recorder picks one, and deletes the file of any that it tried before.
+/// The recorder picks one.
 const FORMATS: [(&str, &str); 2] = [(".mp4", "video/mp4"), (".webm", "video/webm")];
 
 /// The absolute path to record to, without an ending, once it is known to be safe to write.
@@ -41,9 +41,29 @@ pub fn prepare_stem(path: Option<&str>) -> Result<String> {
     Ok(text.to_owned())
 }
 
-/// Some file systems have no permissions.
-pub fn make_private(path: &str) {
-    let _ = fs::set_permissions(path, fs::Permissions::from_mode(0o600));
+/// The recorder deletes the file of every format that it tries, so it starts under another name.
+pub fn scratch_stem(stem: &str) -> String {
+    Path::new(stem)
+        .with_file_name(format!(".agent-bridge-{}", glib::real_time()))
+        .to_string_lossy()
+        .into_owned()
+}
+
+/// Gives the growing file its real name, and returns that.
+pub fn take_over(scratch: &str, stem: &str) -> Result<String> {
+    let ending = FORMATS.iter().map(|(ending, _)| *ending).find(|ending| scratch.ends_with(ending));
+    let path = format!("{stem}{}", ending.unwrap_or(FORMATS[1].0));
+    // Some file systems have no permissions.
+    let _ = fs::set_permissions(scratch, fs::Permissions::from_mode(0o600));
+    fs::rename(scratch, &path).map_err(|error| output_file::cannot_write(Path::new(&path), &error))?;
+    Ok(path)
+}
+
+/// Removes what a failed start has left.
+pub fn discard(scratch_stem: &str) {
+    for (ending, _) in FORMATS {
+        let _ = fs::remove_file(format!("{scratch_stem}{ending}"));
+    }
 }
 
 pub fn size(path: &str) -> Option<u64> {

@@ -44,8 +44,15 @@ pub async fn start(bridge: &'static Bridge, options: RecordingOptions) -> Result
     })
     .await??;
     let framerate = options.framerate.unwrap_or(RecordingOptions::DEFAULT_FRAMERATE);
-    let (screencast, path) =
-        Screencast::start(&stem, region, options.draw_cursor.unwrap_or(true), framerate).await?;
+    let scratch = file::scratch_stem(&stem);
+    let started = async {
+        let (screencast, growing) =
+            Screencast::start(&scratch, region, options.draw_cursor.unwrap_or(true), framerate).await?;
+        Ok((screencast, off_thread(move || file::take_over(&growing, &stem)).await??))
+    };
+    let started: Result<_> = started.await;
+    off_thread(move || file::discard(&scratch)).await?;
+    let (screencast, path) = started?;
 
     let (sender, end_requests) = async_channel::bounded(1);
     recorder.end_requests.replace(Some(sender));
@@ -57,10 +64,10 @@ pub async fn start(bridge: &'static Bridge, options: RecordingOptions) -> Result
         region: Some(region),
         ..Default::default()
     });
-    main_loop::spawn(supervise(bridge, screencast, path.clone(), end_requests));
+    main_loop::spawn(supervise(bridge, screencast, path, end_requests));
     // Announces it, or ends it if the screen was locked meanwhile.
     bridge.enforce_policy();
-    off_thread(move || file::make_private(&path)).await?;
+
     bridge.admit(Access::FileWrite).map(|_| recorder.status())
 }
 

@@ -50,12 +50,13 @@ impl Api3 {
         read(access, |session| Ok(session.capabilities())).await
     }
 
-    // Stopping and cancelling take no place among the calls, so that a flood cannot shut them out.
     async fn set_enabled(&self, enabled: bool) -> Result<bool> {
+        let _place = main_loop::admit_urgent_call()?;
         main_loop::run(async move |bridge| bridge.set_enabled(enabled)).await
     }
 
     async fn cancel(&self, #[zbus(header)] header: Header<'_>, job_id: u64) -> Result<()> {
+        let _place = main_loop::admit_urgent_call()?;
         let cancellation = Cancellation { client: client(&header), job_id: Some(job_id) };
         main_loop::run(async move |bridge| {
             bridge.cancel(cancellation);

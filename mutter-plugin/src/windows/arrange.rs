@@ -26,24 +26,29 @@ async fn await_state(
         job.wait(round_trip(session, Recipient::Window(id))).await??;
         let is_decided = || is_reached() || session.mutter.window(id).is_none();
         job.wait(session.mutter.changes().until(REDRAW_LIMIT, is_decided)).await?;
+    } else {
+        // The compositor is ahead of the app, which for X11 has yet to hear of a new size.
+        session.mutter.next_frame().await;
+        let _ = job.wait(round_trip(session, Recipient::Window(id))).await?;
     }
+    // Actors follow their windows, and animations begin, at the next frame.
+    session.mutter.next_frame().await;
     job.wait(stillness(session)).await?;
     Ok(is_reached())
 }
 
 pub async fn place(session: &Session, job: &Job, id: u32, placement: Placement) -> Result<WindowDone> {
     placement.check()?;
-    target(session, job, id)?;
-    reshape(session, job, id, Window::float, is_floating).await?;
-    let window = find(session, id)?;
-    let now = window.frame();
-    let wanted = Rect {
+    let frame_for = |now: Rect| Rect {
         x: placement.x.unwrap_or(now.x),
         y: placement.y.unwrap_or(now.y),
         width: placement.width.unwrap_or(now.width),
         height: placement.height.unwrap_or(now.height),
     };
-    session.layout().clamp(wanted)?;
+    session.layout().clamp(frame_for(target(session, job, id)?.frame()))?;
+    reshape(session, job, id, Window::float, is_floating).await?;
+    let window = find(session, id)?;
+    let (now, wanted) = (window.frame(), frame_for(window.frame()));
     job.mark_input_sent();
     if (wanted.width, wanted.height) == (now.width, now.height) {
         window.set_position(wanted.x, wanted.y);

@@ -92,6 +92,10 @@ pub async fn start(folder: &Folder, options: &DesktopOptions) -> Result<Running>
             .wait_for("IBus", async || bus.name_has_owner(name.clone()).await.ok().filter(|owned| *owned))
             .await?;
     }
+    // From at-spi2-core 2.61 the setting alone does not turn it on. Without that package there is none.
+    if let Ok(accessibility) = atspi::proxy::bus::StatusProxy::new(&connection).await {
+        let _ = accessibility.set_is_enabled(true).await;
+    }
     startup.await_extensions(&connection, &installed).await?;
     Ok(Running { displays, shell })
 }

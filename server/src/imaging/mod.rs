@@ -5,7 +5,7 @@ mod size;
 
 use std::io;
 
-use agent_bridge_protocol::{Capture, Rect, limits};
+use agent_bridge_protocol::{Capture, Rect, blend, limits};
 use fast_image_resize::images::{Image, ImageRef};
 use fast_image_resize::{FilterType, PixelType, ResizeAlg, ResizeOptions, Resizer};
 
@@ -29,7 +29,8 @@ impl Picture {
             if canvas.is_none() && layer_size == size {
                 canvas = Some(picture);
             } else {
-                canvas.get_or_insert_with(|| Self::blank(size)).draw(&picture, place);
+                let canvas = canvas.get_or_insert_with(|| Self::blank(size));
+                blend(&mut canvas.rgba, place_in(region, size, region), &picture.rgba, place);
             }
         }
         canvas.ok_or_else(|| io::Error::other("the capture has no layers"))
@@ -68,25 +69,6 @@ impl Picture {
         Resizer::new().resize(&source, &mut resized, &options).map_err(io::Error::other)?;
         Ok(Self { size, rgba: resized.into_vec() })
     }
-
-    /// Lays `top`, which has the size of `place`, over this picture.
-    fn draw(&mut self, top: &Self, place: Rect) {
-        let whole = Rect::new(0, 0, self.size.width as i32, self.size.height as i32);
-        let Some(shared) = place.intersection(whole) else { return };
-        let row = |rect: Rect, y: i32| {
-            let start = (y - rect.y) as usize * rect.width as usize + (shared.x - rect.x) as usize;
-            start..start + shared.width as usize
-        };
-        for y in shared.y..shared.bottom() {
-            let below = &mut self.rgba.as_chunks_mut::<4>().0[row(whole, y)];
-            for (below, above) in below.iter_mut().zip(&top.rgba.as_chunks::<4>().0[row(place, y)]) {
-                let shows_through = 255 - u16::from(above[3]);
-                for (below, above) in below.iter_mut().zip(above) {
-                    *below = above.saturating_add((u16::from(*below) * shows_through / 255) as u8);
-                }
-            }
-        }
-    }
 }
 
 /// The pixels that `rect` takes up in a picture of `region`.
@@ -102,15 +84,6 @@ fn place_in(region: Rect, size: Size, rect: Rect) -> Rect {
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn a_layer_is_blended_and_clipped_at_the_edge() {
-        let mut canvas =
-            Picture { size: Size { width: 2, height: 1 }, rgba: vec![200, 0, 0, 255, 200, 0, 0, 255] };
-        let half_blue = Picture { size: Size::square(2), rgba: [0, 0, 128, 128].repeat(4) };
-        canvas.draw(&half_blue, Rect::new(1, -1, 2, 2));
-        assert_eq!(canvas.rgba, [200, 0, 0, 255, 99, 0, 128, 255]);
-    }
 
     #[test]
     fn noise_comes_as_a_jpeg_that_fits_a_reply_unless_png_is_asked_for() {

@@ -100,6 +100,8 @@ pub async fn type_text(session: &Session, job: &Job, typing: Typing) -> Result<T
     };
     typist.refuse_the_impossible().await?;
     let typed = typist.type_all().await;
+    // Keys that went out before a failure count too.
+    let typed = typed.and(typist.confirm_keys().await);
     typist.paster.restore(&mut typist.delivery, typing.restore_delay_ms, &mut typist.done).await;
     typed?;
     Ok(TypingDone { notes: typist.delivery.notes, ..typist.done })
@@ -250,6 +252,8 @@ impl Typist<'_> {
                 Some(Some(press)) if press.keysym != key.keysym => {
                     Some(Error::failed("the layout or a modifier changed during typing"))
                 }
+                // On X11 we see no keys, and can only ask where the focus is now.
+                None if !self.may_move_focus => check_focus(self.delivery.session, self.recipient).err(),
                 Some(None) => {
                     Some(Error::failed("the compositor dropped a key, as Slow Keys and Bounce Keys do"))
                 }
@@ -298,6 +302,7 @@ impl Typist<'_> {
             // Mutter closes a commit from a source just below its events; a second one before that replaces it.
             main_loop::give_way(glib::Priority::HIGH_IDLE).await;
             self.unread = true;
+            check_focus(self.delivery.session, self.recipient)?;
             self.count(chunk.chars().count() as u32);
             run = rest;
         }

@@ -58,9 +58,9 @@ impl Paster {
     /// Saves what a paste into `recipient` would replace.
     pub async fn prepare(&mut self, delivery: &Delivery<'_>, recipient: Recipient) -> Result<()> {
         let (selection, _) = convention(delivery.session, recipient)?;
-        // If someone has copied since our last paste, that is what must come back.
+        // Only while our own text is on it is an earlier copy still what must come back.
         self.loans
-            .retain(|loan| loan.selection != selection || loan.ours.as_ref().is_none_or(Source::is_current));
+            .retain(|loan| loan.selection != selection || loan.ours.as_ref().is_some_and(Source::is_current));
         if self.loans.iter().all(|loan| loan.selection != selection) {
             let saved = delivery.job.wait(clipboard::save(&delivery.session.mutter, selection)).await??;
             self.loans.push(Loan { selection, saved, ours: None });

@@ -1,8 +1,11 @@
 //! `agentbridge/2`'s screenshots and recordings, which go straight to files.
 
+use std::io;
 use std::path::Path;
 
-use agent_bridge_protocol::{Access, Error, RecordingOptions, Rect, Result, encode_png, limits, output_file};
+use agent_bridge_protocol::{
+    Access, Capture, Error, RecordingOptions, Rect, Result, blend, encode_png, limits, output_file,
+};
 use async_lock::Semaphore;
 
 use crate::bridge::Bridge;
@@ -25,14 +28,29 @@ pub async fn screenshot(bridge: &Bridge, area: Rect, cursor: bool, mut path: Str
     let _encoder = ENCODERS.acquire().await;
     let capture = capture::capture_area(bridge, area, cursor).await?;
     off_thread(move || {
-        for layer in capture.layers {
-            let (width, height) = (layer.width, layer.height);
-            let png = layer.into_rgba().and_then(|rgba| encode_png(&rgba, width, height));
-            output_file::save(Path::new(&path), &png.map_err(|error| Error::failed(error.to_string()))?)?;
-        }
+        let png = png_of(capture).map_err(|error| Error::failed(error.to_string()))?;
+        output_file::save(Path::new(&path), &png)?;
         Ok(path)
     })
     .await?
+}
+
+/// Only X11 has a second layer, the cursor; and there a stage unit is a pixel.
+fn png_of(capture: Capture) -> io::Result<Vec<u8>> {
+    let mut layers = capture.layers.into_iter();
+    let stage = layers.next().ok_or(io::ErrorKind::NotFound)?;
+    let (width, height) = (stage.width, stage.height);
+    let mut rgba = stage.into_rgba()?;
+    for layer in layers {
+        let place = Rect { width: layer.width as i32, height: layer.height as i32, ..layer.rect };
+        blend(
+            &mut rgba,
+            Rect { width: width as i32, height: height as i32, ..capture.region },
+            &layer.into_rgba()?,
+            place,
+        );
+    }
+    encode_png(&rgba, width, height)
 }
 
 pub async fn record(
