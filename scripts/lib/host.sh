@@ -24,7 +24,9 @@ die() {
 }
 
 # need COMMAND_OR_FILE:PACKAGE...: installs the packages of those that are missing.
-need() {
+need() { locked packages install_missing "$@"; }
+
+install_missing() {
     local pair missing=() as_root=()
     for pair in "$@"; do
         command -v "${pair%%:*}" >/dev/null || [ -e "${pair%%:*}" ] || missing+=("${pair#*:}")

@@ -109,8 +109,8 @@ bootstrap_root() {
     fi
     printf '%s\n' "$packages" >"$root.new/packages.txt"
     tr -d - </proc/sys/kernel/random/uuid >"$root.new/etc/machine-id"
-    # What was built against the old root's libraries is stale.
-    rm -rf "$root" "$builds/gnome-$version"
+    # What was made from the old root's headers and Python is stale.
+    rm -rf "$root" "$builds/gnome-$version"/{linters,python,release/.fingerprint/agent-bridge-plugin-*}
     mv "$root.new" "$root"
 }
 

@@ -66,12 +66,15 @@ def test_the_queue_is_bounded(desktop, agent, canvas):
     app = canvas()
     first = agent.begin("press_key", key="shift", hold_ms=45_000)
     eventually(desktop.modifiers, 1)
-    waiting = [agent.begin("press_key", key="a") for _ in range(63)]
+    press = V("(a{sv}a{sv})", ({}, {"chord": V("s", "a")}))
+    for _ in range(63):
+        desktop.bus.call(*ADDRESS, INTERFACE, "PressKey", press, None, 0, -1, None, None)
     eventually(lambda: agent.plugin()["jobs"], 64)
-    agent.refusal("busy", "press_key", key="b")
+    with pytest.raises(GLib.Error, match="Error.Busy"):
+        desktop.dbus(*ADDRESS, INTERFACE, "PressKey", "a{sv}a{sv}", {}, {"chord": V("s", "b")})
     assert agent.call("screenshot")["picture"], "reads do not wait"
     agent.notify("notifications/cancelled", requestId=first)
-    assert all(agent.outcome(request)[1] is None for request in waiting)
+    eventually(lambda: agent.plugin()["jobs"], 0)
     assert app.events("key") == [["a", []]] * 63
 
 

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import math
 import os
 import shutil
 import subprocess
@@ -95,6 +96,20 @@ def test_failures_are_results_in_the_envelope(server):
         "platform_adapter_failure",
         "no_session_bus",
     )
+
+
+def test_what_json_forbids_still_gets_a_typed_error(server):
+    for value in (math.nan, -math.inf):
+        assert server.refusal("invalid_argument", "click", x=value, y=1)["message"] == "x is not valid"
+    assert "surrogate" in server.refusal("invalid_argument", "type_text", text="a\ud83d")["message"]
+
+
+def test_actions_sent_without_waiting_keep_their_order(agent, editor):
+    app = editor()
+    # Naming a window costs a look-up, which the next action could overtake.
+    requests = [agent.begin("type_text", text=str(digit), window=app.id if digit % 2 else None) for digit in range(10)]
+    assert all(agent.outcome(request)[1] is None for request in requests)
+    assert app.text() == "0123456789"
 
 
 def test_requests_can_be_piped_in():

@@ -42,6 +42,7 @@ impl Options {
             deadline: Duration::from_millis(self.deadline_ms.into()),
             image_edge: self.image_edge,
             one_shot,
+            action_order: Default::default(),
         }
     }
 }

@@ -1,18 +1,16 @@
 //! MCP on stdio. `docs/mcp.md` says which client needs what.
 
-use std::io;
-use std::pin::Pin;
 use std::sync::Arc;
-use std::task::{Context, Poll, ready};
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use rmcp::model::{self, CallToolResult, ContentBlock, ServerCapabilities, ToolAnnotations};
 use rmcp::service::{RequestContext, RoleServer};
+use rmcp::transport::async_rw::AsyncRwTransport;
 use rmcp::{ErrorData, ServerHandler};
 use serde_json::Value;
-use tokio::io::{AsyncRead, ReadBuf};
 use tokio_util::sync::CancellationToken;
 
+use super::mcp_input;
 use crate::failure::{Category, Failure, Result};
 use crate::tools::{self, Arguments, Call, Reply, Server};
 
@@ -26,13 +24,11 @@ struct Handler {
 pub async fn serve(server: Server) {
     let (stdin, stdout) = rmcp::transport::io::stdio_pipes();
     let end_of_input = CancellationToken::new();
-    let stdin = WatchedInput { inner: stdin, ended: end_of_input.clone() };
+    let input = mcp_input::relay(stdin, end_of_input.clone());
+    let transport = AsyncRwTransport::new(input, stdout).with_max_line_length(mcp_input::LINE_BYTES);
     // Without rmcp's handshake, which would end the server over the order of a client's first messages.
-    let service = rmcp::service::serve_directly(
-        Handler { server: Arc::new(server), end_of_input },
-        (stdin, stdout),
-        None,
-    );
+    let service =
+        rmcp::service::serve_directly(Handler { server: Arc::new(server), end_of_input }, transport, None);
     let _ = service.waiting().await;
 }
 
@@ -104,26 +100,5 @@ impl ServerHandler for Handler {
             }
         };
         Ok(result.into())
-    }
-}
-
-/// Says when the client has closed our input. rmcp would let actions run on for seconds.
-struct WatchedInput<R> {
-    inner: R,
-    ended: CancellationToken,
-}
-
-impl<R: AsyncRead + Unpin> AsyncRead for WatchedInput<R> {
-    fn poll_read(
-        mut self: Pin<&mut Self>,
-        context: &mut Context<'_>,
-        buffer: &mut ReadBuf<'_>,
-    ) -> Poll<io::Result<()>> {
-        let room = buffer.remaining();
-        let result = ready!(Pin::new(&mut self.inner).poll_read(context, buffer));
-        if result.is_err() || (room > 0 && buffer.remaining() == room) {
-            self.ended.cancel();
-        }
-        Poll::Ready(result)
     }
 }

@@ -2,5 +2,6 @@
 
 pub mod cli;
 mod mcp;
+mod mcp_input;
 mod readable;
 mod tool_flags;

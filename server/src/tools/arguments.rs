@@ -96,7 +96,10 @@ fn conform_value(schema: &Schema, name: &str, value: Value) -> Result<Value> {
 fn conform_text(schema: &Schema, name: &str, text: String) -> Result<Value> {
     // D-Bus cannot carry one, and would hang up on us.
     if text.contains('\0') {
-        return Err(Failure::invalid(format!("{name} contains a NUL character"), "Leave it out."));
+        return Err(Failure::invalid(
+            format!("{name} contains a NUL or half of a surrogate pair"),
+            "Give whole Unicode characters other than NUL.",
+        ));
     }
     let Some(choices) = schema::choices(schema) else { return Ok(text.into()) };
     let choice = choices.into_iter().find(|choice| choice.eq_ignore_ascii_case(text.trim()));

@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use agent_bridge_protocol::{self as protocol, Access, BridgeProxy, JobOptions, Status, limits};
 use serde_json::{Map, Value};
+use tokio::sync::{Mutex, MutexGuard};
 use tokio::time::Instant;
 
 use crate::failure::{Category, Failure, Result};
@@ -23,6 +24,8 @@ pub struct Server {
     pub image_edge: Option<u32>,
     /// The process ends with its one call, so what that call holds down must outlive it.
     pub one_shot: bool,
+    /// Keeps actions in the order in which the client sent them, even if it does not wait for replies.
+    pub action_order: Mutex<()>,
 }
 
 impl Server {
@@ -57,6 +60,14 @@ impl Call {
         let hint = "bridge_status lists what it offers. After an upgrade, log out and in again.";
         let message = format!("the plugin in this shell does not offer {capability}");
         Err(Failure::new(Category::UnsupportedCapability, "unsupported", message, hint))
+    }
+
+    /// Waits until this client's earlier actions have ended.
+    pub async fn turn_to_act(&self) -> Result<MutexGuard<'_, ()>> {
+        tokio::time::timeout_at(self.deadline, self.server.action_order.lock()).await.map_err(|_| {
+            let (message, hint) = ("the deadline came while earlier actions ran", "Send it again.");
+            protocol::Error::new(protocol::ErrorKind::DeadlineExceeded, message, hint).into()
+        })
     }
 
     /// For the tools that work whatever the policy says.

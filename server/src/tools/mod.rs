@@ -77,6 +77,8 @@ impl Entry {
             |arguments, call| {
                 Box::pin(call.bounded(async move {
                     let tool: T = parse(arguments)?;
+                    let _turn =
+                        if tool.access() == Access::Act { Some(call.turn_to_act().await?) } else { None };
                     let bridge = call.admit(tool.access(), T::CAPABILITY).await?;
                     tool.run(call, &bridge).await
                 }))
