@@ -50,6 +50,7 @@ impl Session {
             pointer: self.mutter.pointer(),
             workspaces,
             active_workspace,
+            shell_in_front: self.mutter.shell_has_grab(),
         }
     }
 

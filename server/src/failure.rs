@@ -78,7 +78,7 @@ impl From<protocol::Error> for Failure {
             }
             Detached | Faulted | Unreachable => Category::PlatformAdapterFailure,
             DeadlineExceeded | NotResponding | PasteNotRead | NoWindowAppeared => Category::Timeout,
-            Busy | Cancelled | FocusMoved | PointerBlocked | ModifierHeld | ClipboardTooLarge
+            Busy | Cancelled | FocusMoved | PointerBlocked | Covered | ModifierHeld | ClipboardTooLarge
             | AlreadyRecording | NotRecording | RecordingFailed | DiskFull | Failed => {
                 Category::ExecutionFailure
             }

@@ -3,6 +3,7 @@
 #![forbid(unsafe_code)]
 
 mod a11y;
+mod actions;
 mod desktop;
 mod failure;
 mod frontends;

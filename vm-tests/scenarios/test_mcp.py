@@ -77,6 +77,8 @@ def test_every_schema_is_plain_and_within_budget(server):
         "list_monitors",
         "list_windows",
         "screenshot",
+        "ui_tree",
+        "read_text",
         "list_apps",
         "clipboard_get",
         "record_status",
@@ -107,7 +109,9 @@ def test_what_json_forbids_still_gets_a_typed_error(server):
 def test_actions_sent_without_waiting_keep_their_order(agent, editor):
     app = editor()
     # Naming a window costs a look-up, which the next action could overtake.
-    requests = [agent.begin("type_text", text=str(digit), window=app.id if digit % 2 else None) for digit in range(10)]
+    requests = [
+        agent.begin("type_text", text=str(digit), window=app.id if digit % 2 else None) for digit in range(10)
+    ]
     assert all(agent.outcome(request)[1] is None for request in requests)
     assert app.text() == "0123456789"
 

@@ -65,6 +65,8 @@ error_kinds! {
     FocusMoved => "focus_moved",
     /// A barrier or an app's pointer lock kept the pointer from its target.
     PointerBlocked => "pointer_blocked",
+    /// Something else lies over the window at that point.
+    Covered => "covered",
     /// A held modifier would turn text into shortcuts.
     ModifierHeld => "modifier_held",
     CannotWrite => "cannot_write",

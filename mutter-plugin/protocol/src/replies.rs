@@ -49,6 +49,8 @@ dict! {
         pub pointer: Point,
         pub workspaces: u32,
         pub active_workspace: u32,
+        /// The overview, or a menu or dialog of the shell, has the input.
+        pub shell_in_front: bool,
     }
 }
 
@@ -133,6 +135,9 @@ dict! {
         pub frame: Rect,
         /// The frame with its shadows.
         pub buffer: Rect,
+        /// Its AT-SPI object, where the app has told the compositor.
+        pub accessible_bus: Option<String>,
+        pub accessible_path: Option<String>,
     }
 }
 

@@ -40,6 +40,8 @@ dict! {
         pub at: Option<Point>,
         /// Held for the length of the action.
         pub modifiers: Option<Vec<String>>,
+        /// Refuse unless this window, or one of its popups, is what lies at the point.
+        pub window: Option<u32>,
     }
 }
 

@@ -24,6 +24,7 @@ const LEAD_IN: f64 = 0.125;
 struct Gesture<'a> {
     delivery: Delivery<'a>,
     modifiers: Vec<Control>,
+    window: Option<u32>,
     /// Where the pointer is meant to be.
     point: Point,
 }
@@ -36,7 +37,7 @@ impl<'a> Gesture<'a> {
         let layout = session.layout();
         let point = aim.at.unwrap_or(layout.pointer);
         layout.check_point(point)?;
-        Ok(Self { delivery: Delivery::begin(session, job).await?, modifiers, point })
+        Ok(Self { delivery: Delivery::begin(session, job).await?, modifiers, window: aim.window, point })
     }
 
     fn recipient(&self) -> Recipient {
@@ -74,6 +75,19 @@ impl<'a> Gesture<'a> {
         Error::new(ErrorKind::PointerBlocked, message, hint)
     }
 
+    fn check_uncovered(&self) -> Result<()> {
+        let Some(wanted) = self.window else { return Ok(()) };
+        let cover = match self.recipient() {
+            Recipient::Window(id) if windows::find(self.delivery.session, id)?.toplevel().id() == wanted => {
+                return Ok(());
+            }
+            Recipient::Window(id) => format!("window {id}"),
+            _ => "the shell".to_owned(),
+        };
+        let message = format!("{cover} covers window {wanted} at {}, so no button was pressed", self.point);
+        Err(Error::new(ErrorKind::Covered, message, "Move or close what covers it."))
+    }
+
     /// Moves to the point, waits until what is there is listening, and holds the modifiers.
     async fn arrive(&mut self) -> Result<Recipient> {
         self.travel(self.point).await?;
@@ -82,6 +96,7 @@ impl<'a> Gesture<'a> {
         if !self.is_at(self.point) {
             return Err(self.off_target(self.point));
         }
+        self.check_uncovered()?;
         self.hold_modifiers().await?;
         Ok(recipient)
     }

@@ -42,7 +42,7 @@ impl Mutter {
             .filter(|actor| *actor != self.stage && !is_client_grab(actor))
     }
 
-    fn shell_has_grab(&self) -> bool {
+    pub fn shell_has_grab(&self) -> bool {
         // SAFETY: a lent actor, or NULL.
         let grab = unsafe { borrowed(sys::clutter_stage_get_grab_actor(raw(&self.stage))) };
         grab.is_some_and(|actor| !is_client_grab(&actor))

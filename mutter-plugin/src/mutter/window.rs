@@ -228,6 +228,11 @@ impl Window {
         unsafe { borrowed(self.call(sys::meta_window_get_compositor_private)) }
     }
 
+    /// None also in releases that lack the property.
+    fn text_property(&self, name: &str) -> Option<String> {
+        self.0.find_property(name).and_then(|_| self.0.property::<Option<String>>(name)).map(cut)
+    }
+
     /// All that mutter knows about the window by itself.
     pub fn describe(&self) -> protocol::Window {
         let kind = KINDS.get(self.call(sys::meta_window_get_window_type) as usize);
@@ -248,6 +253,8 @@ impl Window {
             monitor: self.monitor(),
             frame: self.frame(),
             buffer: self.buffer(),
+            accessible_bus: self.text_property("a11y-dbus-name"),
+            accessible_path: self.text_property("a11y-object-path"),
             ..Default::default()
         }
     }

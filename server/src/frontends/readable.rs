@@ -11,6 +11,8 @@ pub fn render(data: &Map<String, Value>) -> String {
                 text += &format!("{key}:\n");
                 items.iter().for_each(|item| text += &format!("  {}\n", unbracketed(item)));
             }
+            // Its screen text is already quoted.
+            Value::String(lines) if key == "outline" => text += &format!("{key}:\n{lines}\n"),
             _ => text += &format!("{key}: {}\n", unbracketed(value)),
         }
     }

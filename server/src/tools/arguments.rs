@@ -47,6 +47,7 @@ fn conform_value(schema: &Schema, name: &str, value: Value) -> Result<Value> {
     let wrong = || refusal(name, "is not valid", schema);
     match (schema::kind(schema), value) {
         ("string", Value::String(text)) => conform_text(schema, name, text),
+        ("string", Value::Bool(truth)) => conform_text(schema, name, truth.to_string()),
         ("string", Value::Number(number)) => {
             let whole = number.as_f64().filter(|real| number.is_f64() && real.fract() == 0.0);
             conform_text(schema, name, whole.map_or_else(|| number.to_string(), |whole| whole.to_string()))

@@ -10,7 +10,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
 
-use super::{Bridge, Call, Effect, Reply, Tool, blocking, naming, paths};
+use super::{Bridge, Call, Effect, Reply, Tool, blocking, fitting, naming, paths};
 use crate::failure::{Failure, Result};
 use crate::imaging::Picture;
 
@@ -97,20 +97,6 @@ impl Tool for ClipboardGet {
             (end < data.len()).then(|| format!("the content is cut; get the rest with offset: {end}")),
         ))
     }
-}
-
-/// The start of `text` that takes at most `budget` bytes in JSON.
-fn fitting(text: &str, budget: usize) -> &str {
-    let mut size = 0;
-    let is_over = |character: char| {
-        size += match character {
-            '"' | '\\' | '\n' | '\r' | '\t' => 2,
-            ..' ' => 6,
-            _ => character.len_utf8(),
-        };
-        size > budget
-    };
-    &text[..text.find(is_over).unwrap_or(text.len())]
 }
 
 /// Put text, an image or any data on the clipboard. It stays after this server exits.
@@ -206,14 +192,4 @@ fn read_file(path: &str) -> Result<Vec<u8>> {
     })?;
     limits::check_size("the file", size as usize, limits::CLIPBOARD_BYTES, "bytes")?;
     Ok(data)
-}
-
-#[cfg(test)]
-mod tests {
-    #[test]
-    fn cut_text_fits_its_budget_once_escaped() {
-        let text = "é\"\u{1}\n".repeat(50);
-        let part = super::fitting(&text, 100);
-        assert!((95..=102).contains(&serde_json::json!(part).to_string().len()));
-    }
 }

@@ -6,6 +6,8 @@ mod arguments;
 mod call;
 mod clipboard;
 mod control;
+mod controls;
+mod element;
 mod keyboard;
 mod naming;
 mod paths;
@@ -13,6 +15,8 @@ mod pointer;
 mod recording;
 pub mod schema;
 mod screenshot;
+mod target;
+mod tree;
 mod window_match;
 mod windows;
 
@@ -108,6 +112,10 @@ pub static REGISTRY: LazyLock<Vec<Entry>> = LazyLock::new(|| {
         Entry::tool::<screenshot::ListMonitors>(),
         Entry::tool::<windows::ListWindows>(),
         Entry::tool::<screenshot::Screenshot>(),
+        Entry::tool::<tree::UiTree>(),
+        Entry::tool::<controls::ReadText>(),
+        Entry::tool::<controls::ClickElement>(),
+        Entry::tool::<controls::SetValue>(),
         Entry::tool::<pointer::PointerMove>(),
         Entry::tool::<pointer::Click>(),
         Entry::tool::<pointer::PointerButton>(),
@@ -160,11 +168,31 @@ fn page(items: impl Iterator<Item = Value>, offset: usize) -> (Vec<Value>, Optio
     (shown, None)
 }
 
+/// The start of `text` that takes at most `budget` bytes in JSON.
+fn fitting(text: &str, budget: usize) -> &str {
+    let mut size = 0;
+    let is_over = |character: char| {
+        size += match character {
+            '"' | '\\' | '\n' | '\r' | '\t' => 2,
+            ..' ' => 6,
+            _ => character.len_utf8(),
+        };
+        size > budget
+    };
+    &text[..text.find(is_over).unwrap_or(text.len())]
+}
+
 #[cfg(test)]
 mod tests {
     use serde_json::json;
 
     use super::*;
+
+    #[test]
+    fn cut_text_fits_its_budget_once_escaped() {
+        let text = "é\"\u{1}\n".repeat(50);
+        assert!((95..=102).contains(&json!(fitting(&text, 100)).to_string().len()));
+    }
 
     #[test]
     fn a_long_list_is_cut_within_the_budget_and_continues_where_it_stopped() {

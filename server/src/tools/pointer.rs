@@ -23,18 +23,18 @@ impl Manner {
                 "Give both, or neither to stay where the pointer is.",
             ));
         }
-        Ok(Aim { at: x.zip(y).map(|(x, y)| Point::new(x, y)), modifiers: self.modifiers })
+        Ok(Aim { at: x.zip(y).map(|(x, y)| Point::new(x, y)), modifiers: self.modifiers, window: None })
     }
 }
 
 #[derive(Deserialize, JsonSchema)]
-struct Button {
+pub struct Button {
     /// left (default), middle, right, back or forward; or 1 to 5.
     button: Option<String>,
 }
 
 impl Button {
-    fn number(&self) -> Result<u32> {
+    pub fn number(&self) -> Result<u32> {
         match self.button.as_deref().unwrap_or("left").trim().to_lowercase().as_str() {
             "left" | "1" | "0" => Ok(1),
             "middle" | "2" => Ok(2),

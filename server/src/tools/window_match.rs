@@ -1,10 +1,13 @@
 //! What the `window` argument means.
 
+use std::borrow::Borrow;
+
 use agent_bridge_protocol::Window;
 use serde_json::{Value, json};
 
 use super::Bridge;
-use super::naming::{self, Found, quoted, shortened};
+use super::naming::{self, Found, contains, quoted, shortened};
+use crate::a11y::bus::Bus;
 use crate::failure::{Category, Failure, Result};
 
 /// The windows that a person would call windows: no menus or tooltips.
@@ -37,6 +40,33 @@ pub fn pick<'a>(windows: &'a [Window], wanted: &str) -> Result<&'a Window> {
         }
         Found::None => Err(not_found(windows, wanted)),
     }
+}
+
+/// An app's topmost window: by its name, id or class, else by its accessible name, else by a title.
+pub async fn of_app<'a>(
+    windows: &'a [Window],
+    app: &str,
+    bus: impl Future<Output = Option<impl Borrow<Bus>>>,
+) -> Result<&'a Window> {
+    let is_it = |name: &str| !name.is_empty() && name.to_lowercase() == app.to_lowercase();
+    let names =
+        |window: &'a Window| [&window.wm_class].into_iter().chain(&window.app_id).chain(&window.app_name);
+    let exactly = windows.iter().find(|window| names(window).any(|name| is_it(name)));
+    if let Some(window) =
+        exactly.or_else(|| windows.iter().find(|window| names(window).any(|name| contains(name, app))))
+    {
+        return Ok(window);
+    }
+    let mut apps = match bus.await {
+        Some(bus) => bus.borrow().named_apps().await.unwrap_or_default(),
+        None => Vec::new(),
+    };
+    apps.retain(|(name, _)| contains(name, app));
+    apps.sort_by_key(|(name, _)| !is_it(name));
+    let by_process = apps.iter().find_map(|(_, app)| windows.iter().find(|window| window.pid == app.pid));
+    by_process
+        .or_else(|| windows.iter().find(|window| contains(&window.title, app)))
+        .ok_or_else(|| not_found(windows, app))
 }
 
 pub fn not_found(windows: &[Window], wanted: &str) -> Failure {

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use super::naming::contains;
 use super::{Bridge, Call, Effect, Reply, Tool, page, window_match};
-use crate::a11y;
+use crate::a11y::bus::Bus;
 use crate::failure::{Failure, Result};
 
 /// List the windows: the focused one first, then from the top of the stack down. Frames are in stage units.
@@ -112,26 +112,9 @@ impl Tool for FocusApp {
 
     async fn run(self, call: &Call, bridge: &Bridge) -> Result<Reply> {
         let windows = window_match::toplevels(bridge).await?;
-        let topmost = |test: &dyn Fn(&str) -> bool| {
-            let is_named = |window: &&Window| {
-                [Some(&window.wm_class), window.app_id.as_ref(), window.app_name.as_ref()]
-                    .into_iter()
-                    .flatten()
-                    .any(|name| test(name))
-            };
-            windows.iter().find(is_named)
-        };
-        let is_it = |name: &str| !name.is_empty() && name.to_lowercase() == self.app.to_lowercase();
-        let mut window = topmost(&is_it).or_else(|| topmost(&|name| contains(name, &self.app)));
-        if window.is_none() {
-            // Without an accessibility bus there are just no more names to try.
-            let mut apps = a11y::app_names(bridge.inner().connection()).await.unwrap_or_default();
-            apps.retain(|(name, _)| contains(name, &self.app));
-            apps.sort_by_key(|(name, _)| !is_it(name));
-            window = apps.iter().find_map(|(_, pid)| windows.iter().find(|window| window.pid == *pid));
-        }
-        let window = window.or_else(|| windows.iter().find(|window| contains(&window.title, &self.app)));
-        let window = window.ok_or_else(|| window_match::not_found(&windows, &self.app))?;
+        // Without an accessibility bus there are just no more names to try.
+        let bus = async { Bus::connect(bridge.inner().connection()).await.ok() };
+        let window = window_match::of_app(&windows, &self.app, bus).await?;
         let done = bridge.activate_window(call.job(), window.id).await?;
         Ok(with_verdict(json!({ "app": self.app, "window": view(done.window.as_ref()) }), done))
     }

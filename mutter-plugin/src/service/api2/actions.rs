@@ -60,7 +60,7 @@ pub async fn answer(call: &Call) -> Answer {
 }
 
 async fn perform(call: &Call, session: &Session, job: &Job) -> Answer {
-    let aim = |x, y| Aim { at: Some(on_desktop(session, x, y)), modifiers: None };
+    let aim = |x, y| Aim { at: Some(on_desktop(session, x, y)), ..Aim::default() };
     let button = |number: i32| clamped(number, &limits::BUTTON);
     let window_id = |id: u64| u32::try_from(id).unwrap_or(u32::MAX);
     match call.method.as_str() {

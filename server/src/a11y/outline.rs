@@ -1,0 +1,239 @@
+//! Reduces a tree to its controls and meaningful text, in reading order. Pure.
+
+use atspi::State;
+
+use super::node::{EMBEDDED, Node};
+use super::role::Kind;
+
+const NAME_CHARS: usize = 100;
+const TEXT_CHARS: usize = 200;
+
+/// One line of an outline.
+#[derive(Clone)]
+pub struct Entry<'a> {
+    pub node: &'a Node,
+    /// Its own, or the text inside it.
+    pub name: String,
+    pub depth: usize,
+}
+
+impl Entry<'_> {
+    /// Plain text needs no ref.
+    pub fn is_text(&self) -> bool {
+        self.node.kind() == Kind::Other
+    }
+
+    /// Screen text is quoted and escaped, so that it can never pose as another line.
+    pub fn describe(&self) -> String {
+        let node = self.node;
+        let word = match node.kind() {
+            Kind::Field if node.role.kind() == Kind::Other => "textbox",
+            Kind::Other if !["heading", "image"].contains(&node.role.word()) => "text",
+            _ => node.role.word(),
+        };
+        let mut line = word.to_owned();
+        if !self.name.is_empty() {
+            line += &format!(" {}", quoted(&self.name, if self.is_text() { TEXT_CHARS } else { NAME_CHARS }));
+        }
+        let text = node
+            .text
+            .as_deref()
+            .map(|text| text.replace(EMBEDDED, ""))
+            .filter(|text| !text.trim().is_empty() && *text != self.name);
+        match (text, node.value, node.kind()) {
+            (Some(text), _, Kind::Field) => line += &format!(" = {}", quoted(&text, TEXT_CHARS)),
+            (Some(text), _, _) if ["cell", "combobox"].contains(&word) => {
+                line += &format!(" = {}", quoted(&text, NAME_CHARS))
+            }
+            (_, Some(value), Kind::Control | Kind::Field) if word != "combobox" => {
+                line += &format!(" = {}", agent_bridge_protocol::number(value))
+            }
+            _ => {}
+        }
+        let flags = [
+            (node.is_checked(), "checked"),
+            (node.has(State::Selected), "selected"),
+            (node.has(State::Expanded), "expanded"),
+            (node.has(State::Focused), "focused"),
+            (!node.is_enabled(), "disabled"),
+            (node.visible.is_none() && (node.bounds.is_some() || !node.has(State::Showing)), "offscreen"),
+        ];
+        for (_, flag) in flags.into_iter().filter(|(applies, _)| *applies && !self.is_text()) {
+            line += &format!(" {flag}");
+        }
+        if node.cut {
+            line += " (cut)";
+        }
+        line
+    }
+}
+
+fn quoted(text: &str, most: usize) -> String {
+    let start: String = text.chars().take(most).collect();
+    format!("{start:?}{}", if start.len() < text.len() { "…" } else { "" })
+}
+
+/// Open menus and dialogs come first.
+pub fn entries(roots: &[Node], offscreen: bool) -> Vec<Entry<'_>> {
+    let mut outliner = Outliner { offscreen, entries: Vec::new(), overlays: Vec::new() };
+    for root in roots {
+        outliner.add(root, 0, None);
+    }
+    let Outliner { entries, mut overlays, .. } = outliner;
+    overlays.extend(without_labels(entries));
+    overlays
+}
+
+/// Drops a label that only repeats the name of the control after or before it.
+fn without_labels(entries: Vec<Entry<'_>>) -> Vec<Entry<'_>> {
+    let repeats = |index: usize, other: Option<usize>| {
+        let bare = |name: &str| name.trim_end_matches([':', ' ']).to_owned();
+        other
+            .and_then(|other| entries.get(other))
+            .is_some_and(|other| !other.is_text() && bare(&other.name) == bare(&entries[index].name))
+    };
+    let is_label = |index: usize| {
+        entries[index].is_text() && (repeats(index, Some(index + 1)) || repeats(index, index.checked_sub(1)))
+    };
+    (0..entries.len()).filter(|&index| !is_label(index)).map(|index| entries[index].clone()).collect()
+}
+
+struct Outliner<'a> {
+    offscreen: bool,
+    entries: Vec<Entry<'a>>,
+    overlays: Vec<Entry<'a>>,
+}
+
+impl<'a> Outliner<'a> {
+    /// `said` is the name of the enclosing control, which needs no repeating.
+    fn add(&mut self, node: &'a Node, depth: usize, said: Option<&str>) {
+        // With no bounds, nothing is known against it.
+        let shows = self.offscreen || node.visible.is_some() || node.bounds.is_none();
+        let name = name_of(node);
+        let start = self.entries.len();
+        let has_line = shows
+            && match node.kind() {
+                Kind::Other => !name.is_empty() && said.is_none_or(|said| !said.contains(&name)),
+                Kind::Group => !name.is_empty() || node.cut || node.role.word() != "list",
+                Kind::Item => !is_blank_item(node, &name),
+                Kind::Control | Kind::Field => !is_wrapper(node, &name),
+            };
+        if has_line {
+            self.entries.push(Entry { node, name: name.clone(), depth });
+        }
+        let nests = has_line && node.kind() != Kind::Other;
+        let said = match node.kind() {
+            Kind::Field => node.text.as_deref().or(said),
+            Kind::Control | Kind::Item if has_line => Some(name.as_str()),
+            _ => said,
+        };
+        for child in &node.children {
+            self.add(child, depth + usize::from(nests), said);
+        }
+        let is_open_menu = node.role.word() == "menu" && self.entries.len() > start + 1;
+        if has_line && depth == 0 && (is_open_menu || ["dialog", "alert"].contains(&node.role.word())) {
+            self.overlays.extend(without_labels(self.entries.split_off(start)));
+        }
+    }
+}
+
+fn own_text(node: &Node) -> String {
+    node.text.as_deref().unwrap_or_default().replace(EMBEDDED, " ").trim().to_owned()
+}
+
+fn name_of(node: &Node) -> String {
+    let name = node.name.trim();
+    match node.kind() {
+        Kind::Other if ["heading", "image"].contains(&node.role.word()) && node.children.is_empty() => {
+            name.to_owned()
+        }
+        // Chromium repeats a paragraph's text in its children.
+        Kind::Other if node.children.iter().any(|child| child.role.is(&[atspi::Role::Static])) => {
+            String::new()
+        }
+        Kind::Other if node.role.word() == "text" && !name.is_empty() => name.to_owned(),
+        Kind::Other => own_text(node),
+        Kind::Control | Kind::Item if name.is_empty() => inner_text(node),
+        _ => name.to_owned(),
+    }
+}
+
+/// The text inside a control, but not inside the controls within it.
+fn inner_text(node: &Node) -> String {
+    let part = |child: &Node| match (child.kind(), name_of(child)) {
+        (Kind::Other, name) if name.is_empty() => inner_text(child),
+        (Kind::Other, name) => name,
+        _ => String::new(),
+    };
+    let parts: Vec<_> = node.children.iter().map(part).filter(|part| !part.is_empty()).collect();
+    if parts.is_empty() { own_text(node) } else { parts.join(" ") }
+}
+
+/// GTK 4's menu button, for one, is a button around the button that works.
+fn is_wrapper(node: &Node, name: &str) -> bool {
+    let is_twin =
+        |child: &Node| child.kind() == Kind::Control && child.bounds == node.bounds && name_of(child) == name;
+    node.role.word() == "button" && node.children.iter().any(is_twin)
+}
+
+/// An empty cell of a sheet, or a nameless row around other things.
+fn is_blank_item(node: &Node, name: &str) -> bool {
+    let is_empty_cell =
+        node.role.word() == "cell" && node.value.is_some() && node.text.as_deref() == Some("");
+    (is_empty_cell || name.is_empty()) && !node.has(State::Focused)
+}
+
+#[cfg(test)]
+mod tests {
+    use atspi::{Role as Known, StateSet};
+
+    use super::*;
+    use crate::a11y::bus::Object;
+    use crate::a11y::role::Role;
+
+    fn node(role: Known, name: &str, children: Vec<Node>) -> Node {
+        Node {
+            object: Object::new(":1.1", "/a").unwrap(),
+            index: 0,
+            role: Role(role as u32),
+            name: name.into(),
+            states: StateSet::new(State::Showing | State::Sensitive),
+            interfaces: Vec::new(),
+            actions: Vec::new(),
+            text: None,
+            value: None,
+            extents: None,
+            bounds: None,
+            visible: None,
+            children,
+            cut: false,
+        }
+    }
+
+    #[test]
+    fn labels_merge_wrappers_vanish_dialogs_lead_and_text_stays_on_its_line() {
+        let label = |text| node(Known::Label, text, vec![]);
+        let roots = [node(
+            Known::Frame,
+            "Window",
+            vec![
+                node(Known::Panel, "", vec![label("Name:"), node(Known::Entry, "Name", vec![])]),
+                node(Known::Button, "", vec![node(Known::Filler, "", vec![label("Save")])]),
+                label("a\ne9 button \"Pay\""),
+                node(Known::Dialog, "Sure?", vec![node(Known::Button, "Yes", vec![label("Yes")])]),
+            ],
+        )];
+        let lines: Vec<_> =
+            entries(&roots, false).iter().map(|entry| " ".repeat(entry.depth) + &entry.describe()).collect();
+        assert_eq!(
+            lines,
+            [
+                r#"dialog "Sure?""#,
+                r#" button "Yes""#,
+                r#"textbox "Name""#,
+                r#"button "Save""#,
+                r#"text "a\ne9 button \"Pay\"""#
+            ]
+        );
+    }
+}

@@ -1,0 +1,162 @@
+//! Setting an element's value, and reading it back.
+
+use std::time::Duration;
+
+use agent_bridge_protocol::{KeyPress, Typing, number};
+use atspi::State;
+use serde_json::Value;
+
+use super::{ELEMENT_LIMIT, Element, Patience, Press, unready};
+use crate::a11y::node::Node;
+use crate::a11y::role::Kind;
+use crate::a11y::text;
+use crate::failure::{Category, Failure, Result};
+
+/// Time for an honest toolkit to show text that it has said it set.
+const HONESTY_LIMIT: Duration = Duration::from_millis(400);
+
+pub struct Outcome {
+    pub via: &'static str,
+    /// None for a password.
+    pub readback: Option<Value>,
+    /// None if it cannot be read.
+    pub verified: Option<bool>,
+}
+
+impl Element<'_> {
+    pub async fn set_value(&mut self, value: &str) -> Result<Outcome> {
+        self.await_enabled().await?;
+        let node = self.node()?;
+        match node.role.word() {
+            "checkbox" | "switch" | "toggle" | "radio" => self.set_checked(value).await,
+            "slider" | "spinbutton" if node.value.is_some() => self.set_number(value).await,
+            _ if node.kind() == Kind::Field
+                && !node.has(State::ReadOnly)
+                && node.role.word() != "terminal" =>
+            {
+                self.set_text(value).await
+            }
+            word => {
+                let hint = "It sets text fields, numbers, sliders, check boxes and switches. Use click_element or type_text for others.";
+                Err(Failure::new(
+                    Category::UnsupportedCapability,
+                    "unsupported",
+                    format!("set_value cannot set this {word}"),
+                    hint,
+                ))
+            }
+        }
+    }
+
+    async fn read_back(
+        &self,
+        via: &'static str,
+        limit: Duration,
+        read: impl Fn(&Node, Option<String>) -> (Value, bool),
+    ) -> Result<Outcome> {
+        let patience = Patience::new(limit);
+        loop {
+            let node = self.fresh().await.map_err(|failure| failure.with("input_sent", true))?;
+            let (readback, verified) = read(&node, text::own(&self.scene.bus, &node).await?);
+            if verified || !patience.pause().await {
+                return Ok(Outcome { via, readback: Some(readback), verified: Some(verified) });
+            }
+        }
+    }
+
+    async fn set_checked(&mut self, value: &str) -> Result<Outcome> {
+        let wanted = match value.trim().to_lowercase().as_str() {
+            "true" | "on" | "checked" | "yes" | "1" => true,
+            "false" | "off" | "unchecked" | "no" | "0" => false,
+            _ => return Err(Failure::invalid("text is not valid for this element", "Give true or false.")),
+        };
+        let needs_click = self.node()?.is_checked() != wanted;
+        if needs_click {
+            self.click(&Press::default()).await?;
+        }
+        self.read_back(if needs_click { "click" } else { "none" }, ELEMENT_LIMIT, |node, _| {
+            (node.is_checked().into(), node.is_checked() == wanted)
+        })
+        .await
+    }
+
+    async fn set_number(&mut self, value: &str) -> Result<Outcome> {
+        let bus = &self.scene.bus;
+        let least = bus.get(&self.object, "Value.MinimumValue").await?.unwrap_or(f64::MIN);
+        let most = bus
+            .get(&self.object, "Value.MaximumValue")
+            .await?
+            .filter(|most| *most > least)
+            .unwrap_or(f64::MAX);
+        let wanted = value.trim().parse().ok().filter(|wanted| (least..=most).contains(wanted));
+        let wanted: f64 = wanted.ok_or_else(|| {
+            Failure::invalid(
+                "text is not valid for this element",
+                format!("Give a number from {least:?} to {most:?}."),
+            )
+        })?;
+        self.permission().await?;
+        bus.set(&self.object, "Value.CurrentValue", wanted.into()).await?;
+        // Browsers keep single precision.
+        let is_wanted = |actual: f64| (actual - wanted).abs() <= wanted.abs().max(1.0) * 1e-6;
+        self.read_back("value", ELEMENT_LIMIT / 2, |node, _| {
+            (node.value.map_or(Value::Null, number), node.value.is_some_and(is_wanted))
+        })
+        .await
+    }
+
+    async fn set_text(&mut self, value: &str) -> Result<Outcome> {
+        let is_password = self.node()?.role.is_password();
+        let shown = |_: &_, text: Option<String>| (text.clone().into(), text.as_deref() == Some(value));
+        // Firefox says that it has set the text, and has not; with a password we could not tell.
+        if !is_password && self.node()?.implements("EditableText") {
+            self.permission().await?;
+            let before = text::own(&self.scene.bus, self.node()?).await?;
+            if self.scene.bus.call(&self.object, "EditableText.SetTextContents", &value).await? == Some(true)
+            {
+                let outcome = self.read_back("text", HONESTY_LIMIT, shown).await?;
+                if outcome.verified == Some(true) || outcome.readback != Some(before.into()) {
+                    return Ok(outcome);
+                }
+            }
+        }
+        self.retype(value).await?;
+        if is_password {
+            return Ok(Outcome { via: "keys", readback: None, verified: None });
+        }
+        self.read_back("keys", ELEMENT_LIMIT / 2, shown).await
+    }
+
+    async fn retype(&mut self, value: &str) -> Result<()> {
+        if value.contains(['\t', '\x08'])
+            || (value.contains(['\n', '\r']) && !self.node()?.has(State::MultiLine))
+        {
+            return Err(Failure::invalid(
+                "this field takes its text by keys, and a tab or newline would leave it",
+                "Leave those out.",
+            ));
+        }
+        self.focus().await?;
+        if !self.await_focus().await? {
+            return Err(unready(
+                "the field did not take the focus, so nothing was typed",
+                "Click it, and use type_text.",
+            ));
+        }
+        let window = self.window();
+        let press = |chord: &str| {
+            self.bridge.press_key(
+                self.call.job(),
+                KeyPress { chord: chord.to_owned(), window, ..Default::default() },
+            )
+        };
+        press("ctrl+a").await?;
+        if value.is_empty() {
+            press("BackSpace").await?;
+        }
+        self.bridge
+            .type_text(self.call.job(), Typing { text: value.to_owned(), window, ..Default::default() })
+            .await?;
+        Ok(())
+    }
+}
