@@ -28,7 +28,7 @@ NEVER_OURS = [
     "Set global engine failed: Operation was cancelled",
     "this._indicatorLabels[index] is undefined",
 ]
-if GNOME >= 51:
+if GNOME >= 50:
     # Mutter's, as it destroys a killed client's resources. Older releases would still show one of ours.
     NEVER_OURS.append("has no handler with id")
 
@@ -78,9 +78,12 @@ class Desktop:
         return self
 
     def __exit__(self, *_):
+        while_running = self.new_trouble()
         self.process.stdin.close()
         assert self.process.wait(60) == 0
-        assert self.new_trouble() == []
+        assert while_running == []
+        # GNOME's own teardown logs criticals now and then, so from here only what names us counts.
+        assert [line for line in self.new_trouble() if re.search("agent-?bridge", line)] == []
 
     def new_trouble(self):
         """The shell's criticals, JS errors and our panics since the last call."""

@@ -100,8 +100,8 @@ def test_a_panic_releases_input_and_leaves_the_shell_running(place):
         desktop.set_extension(True)
         agent.refusal("plugin_faulted", "click")
         assert_shell_lives(desktop)
-        (logged,) = desktop.new_trouble()
-        assert "panic at" in logged
+        logged = desktop.new_trouble()
+        assert len(logged) == 1 and "panic at" in logged[0], logged
         agent.close()
 
 

@@ -132,7 +132,7 @@ struct Player<'a> {
 }
 
 impl Player<'_> {
-    /// The last key's keysym, and whether the keyboard is left as it was.
+    /// The last key's keysym, and whether it is no shortcut and leaves the keyboard as it was.
     fn play(&self, modifiers: &[u32], code: u32) -> (Keysym, bool) {
         let mut state = xkb::State::new(self.keymap);
         state.update_mask(0, 0, self.locked, 0, 0, self.group);
@@ -144,15 +144,17 @@ impl Player<'_> {
         };
         let before = outlook(&state);
         let keys: Vec<_> = modifiers.iter().chain([&code]).map(|&code| Keycode::new(code)).collect();
-        let mut keysym = Keysym::NoSymbol;
+        let (mut keysym, mut is_shortcut) = (Keysym::NoSymbol, false);
         for &key in &keys {
+            // Options can make a level's key a Control key as well.
+            is_shortcut = (outlook(&state).0 ^ before.0) & SHORTCUT_MODIFIERS != 0;
             keysym = state.key_get_one_sym(key);
             state.update_key(key, KeyDirection::Down);
         }
         for &key in keys.iter().rev() {
             state.update_key(key, KeyDirection::Up);
         }
-        (keysym, outlook(&state) == before)
+        (keysym, outlook(&state) == before && !is_shortcut)
     }
 
     /// Every subset of the keys that select a level, smallest first.
