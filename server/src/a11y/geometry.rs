@@ -136,6 +136,9 @@ impl Surveyor<'_> {
         if popup.is_none() && is_open_title && !self.popups.is_empty() && !holds_its_popup(&self.popups) {
             let popup = self.popups.remove(0);
             (mapping.origin, clip) = (Point::new(popup.buffer.x, popup.buffer.y), Some(popup.frame));
+        } else if popup.is_none() && is_open_title && self.popups.is_empty() && node.has(State::Selected) {
+            // The items say that they show before their popup has been drawn, and so has a place.
+            clip = None;
         }
         node.children.iter_mut().for_each(|child| self.place_below(child, mapping, clip));
     }

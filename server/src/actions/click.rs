@@ -183,6 +183,7 @@ impl Element<'_> {
                     (patience, scrolls) = (Patience::new(ELEMENT_LIMIT), scrolls + 1);
                     patience.pause().await;
                 }
+                None if has_time => {}
                 None => {
                     return Err(unready(
                         "the element is not showing, or has no known place",
