@@ -61,3 +61,14 @@ def canvas(desktop, agent, started):
         return app
 
     return open_canvas
+
+
+@pytest.fixture
+def form(desktop, agent, started):
+    """Opens form.py, or another fixture that runs in either GTK."""
+
+    def open_form(kind="gtk4", script="form.py"):
+        env = {"GDK_BACKEND": "x11"} if kind == "xwayland" else None
+        return started(Fixture(desktop, agent, script, "4" if kind == "gtk4" else "3", env=env))
+
+    return open_form

@@ -18,6 +18,11 @@
     <method name="GetLayout">
       <arg type="a{sv}" direction="out"/>
     </method>
+    <method name="AwaitChange">
+      <arg name="frame" type="t" direction="in"/>
+      <arg name="limit_ms" type="u" direction="in"/>
+      <arg type="a{sv}" direction="out"/>
+    </method>
     <method name="ListWindows">
       <arg type="aa{sv}" direction="out"/>
     </method>

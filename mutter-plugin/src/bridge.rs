@@ -159,6 +159,7 @@ impl Bridge {
             fault: fault::current().map(str::to_owned),
             can_record: shell.can_record,
             recording: self.recorder.status(),
+            runtime_folder: glib::user_runtime_dir().to_string_lossy().into_owned(),
             jobs: self.queue.len() as u32,
             held: session.map_or(0, |session| session.devices.held_count() as u32),
         }

@@ -1,6 +1,7 @@
 //! What exists between the extension's `enable()` and `disable()`.
 
 use std::cell::Cell;
+use std::rc::Rc;
 use std::time::Duration;
 
 use agent_bridge_protocol::{Layout, capability};
@@ -8,7 +9,7 @@ use gio::prelude::SettingsExt;
 
 use crate::bridge::Bridge;
 use crate::input::{Devices, KeymapCache};
-use crate::mutter::{Connection, Mutter, Recipient};
+use crate::mutter::{Connection, Mutter, Recipient, Window};
 use crate::stub::Stub;
 
 pub struct Session {
@@ -19,6 +20,8 @@ pub struct Session {
     /// The newest window whose first drawing has been waited for. Some never draw.
     pub last_awaited_window: Cell<u32>,
     settings: gio::Settings,
+    frame: Rc<Cell<u64>>,
+    _frame_counter: Connection,
     _force_quit_guard: Connection,
 }
 
@@ -31,8 +34,12 @@ impl Session {
                 Bridge::get().release(|_| true);
             }
         });
+        let frame = Rc::new(Cell::new(0));
+        let counted = frame.clone();
         let devices = Devices::new(&mutter);
         Self {
+            _frame_counter: mutter.on_frame(move || counted.set(counted.get() + 1)),
+            frame,
             devices,
             keymaps: KeymapCache::default(),
             last_awaited_window: Cell::new(0),
@@ -51,7 +58,15 @@ impl Session {
             workspaces,
             active_workspace,
             shell_in_front: self.mutter.shell_has_grab(),
+            animating: self.is_animating(),
+            opening: self.mutter.emerging_windows().iter().map(Window::id).collect(),
+            frame: self.frame.get(),
         }
+    }
+
+    pub fn is_animating(&self) -> bool {
+        self.stub.shell().is_ok_and(|shell| shell.animating)
+            || self.mutter.windows().iter().any(Window::is_animating)
     }
 
     pub fn capabilities(&self) -> Vec<String> {

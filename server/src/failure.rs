@@ -78,8 +78,8 @@ impl From<protocol::Error> for Failure {
             }
             Detached | Faulted | Unreachable => Category::PlatformAdapterFailure,
             DeadlineExceeded | NotResponding | PasteNotRead | NoWindowAppeared => Category::Timeout,
-            Busy | Cancelled | FocusMoved | PointerBlocked | Covered | ModifierHeld | ClipboardTooLarge
-            | AlreadyRecording | NotRecording | RecordingFailed | DiskFull | Failed => {
+            Busy | Cancelled | FocusMoved | PointerBlocked | Covered | WindowMoved | ModifierHeld
+            | ClipboardTooLarge | AlreadyRecording | NotRecording | RecordingFailed | DiskFull | Failed => {
                 Category::ExecutionFailure
             }
         };

@@ -8,6 +8,8 @@ mod desktop;
 mod failure;
 mod frontends;
 mod imaging;
+mod json_file;
+mod probe;
 mod shell;
 mod tools;
 

@@ -68,12 +68,17 @@ class Terminal(App):
     def __init__(self, desktop, agent, *command, env=None):
         title = f"Terminal {next(serials)}."
         self.file = desktop.home / title
-        script = 'stty -icanon -echo; printf "\\033]0;%s\\007" "$1"; exec cat >"$1"'
+        script = 'stty -icanon -echo; printf "\\033]0;%s\\007" "$1"; tty >"$1.tty"; exec cat >"$1"'
         super().__init__(desktop, agent, [*command, "sh", "-c", script, "sh", title], title, env)
         self.agent = agent
 
     def text(self):
         return self.file.read_text(errors="replace")
+
+    def device(self):
+        """What is written there shows in the terminal."""
+        eventually(self.file.exists)
+        return self.file.with_name(f"{self.title}.tty").read_text().strip()
 
     def close(self):
         # GNOME Terminal's window belongs to a server that the bus started.

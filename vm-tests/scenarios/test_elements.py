@@ -5,30 +5,12 @@ import re
 
 import pytest
 
-from harness.apps import Calc, Fixture
-from harness.pixels import MAGENTA, stage_box
+from harness.elements import box_in, expect_true_bounds, line_with, outline
+from harness.pixels import MAGENTA, box_of, stage_box
 from harness.waiting import eventually
 
 GTK = ["gtk3", "gtk4", "xwayland"]
-
-
-@pytest.fixture
-def form(desktop, agent, started):
-    def open_form(kind="gtk4"):
-        env = {"GDK_BACKEND": "x11"} if kind == "xwayland" else None
-        return started(Fixture(desktop, agent, "form.py", "4" if kind == "gtk4" else "3", env=env))
-
-    return open_form
-
-
-def outline(agent, **arguments):
-    return (agent.attempt("ui_tree", **arguments)[0] or {}).get("outline", "")
-
-
-def line_with(agent, text, **arguments):
-    return eventually(
-        lambda: [line for line in outline(agent, **arguments).splitlines() if text in line], what=text
-    )[0]
+MARK = (255, 214, 0)
 
 
 @pytest.mark.parametrize("kind", [*GTK, "qt", "firefox", "chromium"])
@@ -36,14 +18,7 @@ def test_bounds_are_where_the_pixels_are(agent, form, editor, kind):
     app = form(kind) if kind in GTK else editor(kind)
     agent.call("move_window", id=app.id, x=333, y=111)
 
-    def error():
-        x, y, width, height = map(
-            int, re.findall(r"\d+", line_with(agent, 'button "Save"', bounds=True).split("@")[1])
-        )
-        pixels = stage_box(agent.call("screenshot", max_width=1920), MAGENTA) or [0] * 4
-        return [ours - theirs for ours, theirs in zip([x, y, x + width, y + height], pixels, strict=True)]
-
-    eventually(error, pytest.approx([0] * 4, abs=2))
+    expect_true_bounds(agent)
     left, top, *_ = stage_box(agent.call("screenshot", max_width=1920), MAGENTA)
     assert 'button "Save"' in outline(agent, x=left + 10, y=top + 10)
     assert agent.call("click_element", name="Save", role="button")["clicked_via"].startswith("action:")
@@ -168,13 +143,6 @@ def test_a_page_is_filled_in_and_read(agent, editor, kind):
     assert "Orders\nSee the terms first.\n" in agent.call("read_text")["text"]
 
 
-def test_a_sheet_is_read_by_range(desktop, agent, started):
-    started(Calc(desktop, agent))
-    agent.call("type_text", text="10\t20\n30\n")
-    eventually(lambda: agent.call("read_text", range="A1:C2")["text"], "10\t20\t\n30\t\t")
-    assert 'cell "B1" = "20"' in outline(agent)
-
-
 def test_files_and_the_shell(desktop, agent, tmp_path):
     (tmp_path / "a letter").touch()
     agent.call("launch_app", app="org.gnome.Nautilus", files=[str(tmp_path)])
@@ -195,3 +163,122 @@ def test_a_frozen_app_or_one_without_a_tree_hinders_no_other(agent, form, editor
     request = agent.begin("ui_tree", window=frozen.id)
     assert "Save" in outline(agent, window=working.id)
     assert agent.outcome(request)[1]["code"] == "not_responding"
+
+
+@pytest.mark.parametrize("kind", GTK)
+def test_menu_buttons_rows_and_modal_dialogs(agent, form, kind):
+    app = form(kind, "widgets.py")
+    agent.call("click_element", name="Beta")
+    agent.call("click_element", name="More")
+    expect_true_bounds(agent)
+    agent.call("click_element", name="Save", count=2)
+    agent.call("press_key", key="Escape")
+
+    (change,) = agent.call("click_element", name="Ask")["changes"]
+    assert re.fullmatch(r'new dialog \d+ "Really\?"', change)
+    expect_true_bounds(agent, window=app.id)
+    assert re.match(r'window \d+ "Really\?"', outline(agent, window=app.id))
+    agent.refusal("element_not_ready", "click_element", window=app.id, name="Quit")
+    agent.call("click_element", window=app.id, name="Save")
+    eventually(lambda: app.ask("fired"), ["Beta", "Save", "Save", "dialog"])
+
+
+def test_gtk_4_s_stack_pages_and_padding_are_corrected(agent, form):
+    form("gtk4", "widgets.py").ask("padded")
+    expect_true_bounds(agent, window=agent.window("Padded")["id"])
+
+
+def test_two_quick_actions_both_fire(agent, form):
+    app = form()
+    for _ in range(2):
+        agent.call("click_element", name="Save")
+    eventually(lambda: app.ask("fired"), ["Save", "Save"])
+
+
+@pytest.mark.parametrize("kind", [*GTK, "qt", "firefox", "chromium"])
+def test_an_option_is_chosen(agent, form, editor, kind):
+    app = form(kind, "widgets.py") if kind in GTK else editor(kind)
+    name = {} if kind == "qt" else {"name": "Country"}
+    line_with(agent, "Brazil")
+    assert (
+        "Brazil"
+        in agent.refusal("element_not_found", "set_value", role="combobox", text="Peru", **name)["details"][
+            "candidates"
+        ]
+    )
+    reply = agent.call("set_value", role="combobox", text="japan", **name)
+    assert (reply["readback"], reply["effect"]) == ("Japan", "confirmed")
+    eventually(app.text if kind in ("firefox", "chromium") else lambda: app.ask("country"), "Japan")
+    assert '"Japan"' in line_with(agent, "combobox", find="Japan")
+
+
+@pytest.mark.parametrize("kind", ["gtk3", "gtk4"])
+def test_other_tools_take_elements(agent, form, canvas, kind):
+    app = form(kind)
+    agent.call("set_value", name="Code", text="a")
+    canvas(0, 40, 1900, 1000)
+    picture = agent.call("screenshot", window=app.id, name="Save")["picture"]
+    assert box_of(picture, MAGENTA) == pytest.approx((0, 0, *picture.size), abs=1)
+
+    agent.call("type_text", window=app.id, name="Notes", text="!")
+    agent.call("type_text", name="Code", text="b")
+    assert app.ask("values")["notes"] == "first line\nsecond line!"
+    assert agent.call("read_text", name="Code")["text"] == "ab"
+    agent.call("scroll", name="Row 1", dy=2)
+    eventually(lambda: app.ask("scrolled"))
+    agent.refusal("invalid_argument", "scroll", name="Row 1", x=5, y=5, dy=1)
+
+
+def test_a_file_is_dragged_onto_a_folder_by_name(agent, tmp_path):
+    (tmp_path / "letter").touch()
+    (tmp_path / "outbox").mkdir()
+    agent.call("launch_app", app="org.gnome.Nautilus", files=[str(tmp_path)])
+    agent.call("wait", name="letter", ms=40_000)
+    agent.call("wait", until="settled", ms=40_000)
+    agent.call("drag", name="letter", to_name="outbox")
+    eventually((tmp_path / "outbox/letter").exists)
+
+
+def test_a_save_dialog_is_filled_in(desktop, agent, tmp_path):
+    editor = agent.call("launch_app", app="org.gnome.TextEditor")["window"]["id"]
+    agent.call("type_text", window=editor, role="textbox", text="Dear Zoë")
+    agent.call("press_key", key="ctrl+s")
+    dialog = eventually(lambda: [window for window in agent.windows() if window["id"] != editor])[0]["id"]
+    line_with(agent, '"Home', window=dialog)
+    agent.call("set_value", window=dialog, role="textbox", text=str(tmp_path / "letter.txt"))
+    agent.call("click_element", window=dialog, name="Save", role="button")
+    eventually(lambda: [file.read_text() for file in tmp_path.glob("letter.txt")], ["Dear Zoë\n"])
+
+
+def test_marks_are_drawn_on_the_controls_that_show(agent, form, canvas):
+    hidden = form("gtk3", "widgets.py")
+    agent.call("move_window", id=hidden.id, x=1000, y=100)
+    canvas(900, 50, 900, 900)
+    app = form()
+    agent.call("move_window", id=app.id, x=100, y=100)
+    shot = agent.call("screenshot", marks=True, max_width=1920)
+    line = line_with(agent, 'button "Save"', bounds=True)
+    assert line.partition(" @")[0] in shot["outline"] and "Activities" in shot["outline"]
+    assert "Country" not in shot["outline"]
+    left, top, right, bottom = box_in(line)
+    assert (
+        shot["picture"].getpixel((left + 1, top)) == shot["picture"].getpixel((right - 1, bottom - 1)) == MARK
+    )
+    assert box_of(shot["picture"].crop((left + 1, top + 1, left + 14, top + 13)), (0, 0, 0))
+    assert box_of(shot["picture"].crop((950, 100, 1750, 900)), MARK) is None
+
+
+def test_an_app_s_windows_and_the_json_form(desktop, agent, form):
+    app = form("gtk3")
+    app.ask("twins")
+    eventually(lambda: len(agent.windows()), 3)
+    text = outline(agent, app="form.py")
+    assert (
+        len(re.findall(r'window \d+ "Twin"', text)) == text.count('button "OK"') == 2
+        and 'button "Save"' in text
+    )
+    reply = json.loads(desktop.output("gnome-agent-bridge", "--tree-format=json", "ui_tree", "--json"))[
+        "data"
+    ]
+    assert app.process.pid in [listed["pid"] for listed in reply["applications"]]
+    assert reply.keys() >= {"nodes", "node_count", "truncated", "origin", "hint"}

@@ -3,6 +3,7 @@
 import pytest
 
 from harness.desktop import Desktop
+from harness.elements import expect_true_bounds
 from harness.pixels import BLUE, GREEN, stage_box
 from harness.waiting import eventually
 
@@ -95,3 +96,22 @@ def test_a_click_waits_out_a_workspace_switch(agent, canvas):
     agent.call("press_key", key="super+Page_Down")
     agent.call("click", x=300, y=250)
     eventually(lambda: app.events("press"), [[1, 100, 50, []]])
+
+
+@pytest.mark.parametrize("kind", ["gtk3", "gtk4", "xwayland", "qt", "firefox", "chromium"])
+def test_elements_are_at_their_true_places_on_every_monitor(agent, form, editor, kind):
+    is_form = kind in ("gtk3", "gtk4", "xwayland")
+    app = form(kind) if is_form else editor(kind)
+    for monitor in agent.call("list_monitors")["monitors"]:
+        agent.call(
+            "move_window",
+            id=app.id,
+            x=monitor["x"] + 30,
+            y=35,
+            **({} if is_form else {"width": 800, "height": 500}),
+        )
+        expect_true_bounds(agent, monitor=monitor["index"])
+    # Straight after a change that the shell animates.
+    agent.call("window_action", window=app.id, action="minimize")
+    agent.call("click_element", window=app.id, name="Save", role="button", count=2)
+    eventually(*((lambda: app.ask("fired"), ["Save"] * 2) if is_form else (app.text, "!!")))

@@ -67,6 +67,8 @@ error_kinds! {
     PointerBlocked => "pointer_blocked",
     /// Something else lies over the window at that point.
     Covered => "covered",
+    /// The window is no longer where the caller saw it.
+    WindowMoved => "window_moved",
     /// A held modifier would turn text into shortcuts.
     ModifierHeld => "modifier_held",
     CannotWrite => "cannot_write",

@@ -17,6 +17,8 @@ pub const APP_RESPONSE: Duration = Duration::from_millis(2_500);
 pub const CALLS_IN_FLIGHT: usize = 256;
 /// Actions running or waiting, over all callers.
 pub const QUEUED_JOBS: usize = 64;
+/// A caller that waits for a change takes up a place among those calls.
+pub const AWAIT_CHANGE_MS: RangeInclusive<u32> = 0..=5_000;
 
 /// No desktop is larger, and sums of such values cannot overflow.
 pub const COORDINATE: RangeInclusive<i32> = -65_536..=65_536;

@@ -23,6 +23,9 @@ pub trait Bridge {
 
     fn get_layout(&self) -> Result<Layout>;
 
+    /// Answers once the screen is past `frame`, a window has changed, or the time is up.
+    fn await_change(&self, frame: u64, limit_ms: u32) -> Result<Layout>;
+
     /// The focused window first, then from the top of the stack down. Popups are among them.
     fn list_windows(&self) -> Result<Vec<Window>>;
 

@@ -29,6 +29,8 @@ dict! {
         /// The shell's recorder has its encoders.
         pub can_record: bool,
         pub recording: Recording,
+        /// The shell's `XDG_RUNTIME_DIR`, where its clients keep what they share.
+        pub runtime_folder: String,
     }
 }
 
@@ -51,6 +53,12 @@ dict! {
         pub active_workspace: u32,
         /// The overview, or a menu or dialog of the shell, has the input.
         pub shell_in_front: bool,
+        /// A window, a workspace or the overview is moving.
+        pub animating: bool,
+        /// Windows that have been made, but not yet drawn.
+        pub opening: Vec<u32>,
+        /// Rises with each update of the screen.
+        pub frame: u64,
     }
 }
 
@@ -135,6 +143,8 @@ dict! {
         pub frame: Rect,
         /// The frame with its shadows.
         pub buffer: Rect,
+/// The Wayland surfaces that it is made of, its own among them.
+pub surfaces: Vec<Rect>,
         /// Its AT-SPI object, where the app has told the compositor.
         pub accessible_bus: Option<String>,
         pub accessible_path: Option<String>,

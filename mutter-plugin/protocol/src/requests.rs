@@ -42,6 +42,8 @@ dict! {
         pub modifiers: Option<Vec<String>>,
         /// Refuse unless this window, or one of its popups, is what lies at the point.
         pub window: Option<u32>,
+        /// With `window`: refuse unless it still has this frame.
+        pub frame: Option<Rect>,
     }
 }
 

@@ -25,6 +25,7 @@ struct Gesture<'a> {
     delivery: Delivery<'a>,
     modifiers: Vec<Control>,
     window: Option<u32>,
+    frame: Option<Rect>,
     /// Where the pointer is meant to be.
     point: Point,
 }
@@ -37,7 +38,13 @@ impl<'a> Gesture<'a> {
         let layout = session.layout();
         let point = aim.at.unwrap_or(layout.pointer);
         layout.check_point(point)?;
-        Ok(Self { delivery: Delivery::begin(session, job).await?, modifiers, window: aim.window, point })
+        Ok(Self {
+            delivery: Delivery::begin(session, job).await?,
+            modifiers,
+            window: aim.window,
+            frame: aim.frame,
+            point,
+        })
     }
 
     fn recipient(&self) -> Recipient {
@@ -77,6 +84,11 @@ impl<'a> Gesture<'a> {
 
     fn check_uncovered(&self) -> Result<()> {
         let Some(wanted) = self.window else { return Ok(()) };
+        let frame = windows::find(self.delivery.session, wanted)?.frame();
+        if self.frame.is_some_and(|expected| expected != frame) {
+            let message = format!("window {wanted} has moved, and is now {frame}, so no button was pressed");
+            return Err(Error::new(ErrorKind::WindowMoved, message, "Look again, and aim anew."));
+        }
         let cover = match self.recipient() {
             Recipient::Window(id) if windows::find(self.delivery.session, id)?.toplevel().id() == wanted => {
                 return Ok(());

@@ -1,11 +1,13 @@
 //! What the scene graph says: who would receive input, and whether a window is on screen.
 
-use agent_bridge_protocol::Point;
+use agent_bridge_protocol::{Point, Rect};
 use glib::Object;
 use glib::object::ObjectExt;
 
 use super::signals::Connection;
 use super::{Mutter, Wakeups, Window, borrowed, raw, sys};
+
+const MOST_SURFACES: usize = 16;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Recipient {
@@ -116,6 +118,41 @@ impl Window {
                 !unsafe { sys::clutter_actor_get_transition(raw(&actor), name.as_ptr()) }.is_null()
             },
         )
+    }
+
+    pub fn surfaces(&self) -> Vec<Rect> {
+        let Some(window) = self.actor() else { return Vec::new() };
+        let (buffer, mut surfaces, mut pending) = (self.buffer(), Vec::new(), vec![window.clone()]);
+        // SAFETY: getters that lend their results; each actor is inside the window's, and the outputs are writable.
+        unsafe {
+            while let Some(actor) = pending.pop().filter(|_| surfaces.len() < MOST_SURFACES) {
+                let first = borrowed(sys::clutter_actor_get_first_child(raw(&actor)));
+                pending.extend(std::iter::successors(first, |child| {
+                    borrowed(sys::clutter_actor_get_next_sibling(raw(child)))
+                }));
+                if actor.type_().name() != "MetaSurfaceActorWayland"
+                    || sys::clutter_actor_is_visible(raw(&actor)) == 0
+                {
+                    continue;
+                }
+                let (mut width, mut height) = (0.0, 0.0);
+                sys::clutter_actor_get_size(raw(&actor), &mut width, &mut height);
+                let [(left, top), (right, bottom)] = [(0.0, 0.0), (width, height)].map(|(x, y)| {
+                    let corner = sys::graphene_point3d_t { x, y, z: 0.0 };
+                    let mut placed = corner;
+                    sys::clutter_actor_apply_relative_transform_to_point(
+                        raw(&actor),
+                        raw(&window),
+                        &corner,
+                        &mut placed,
+                    );
+                    (placed.x.round() as i32, placed.y.round() as i32)
+                });
+                let (x, y) = (buffer.x.saturating_add(left), buffer.y.saturating_add(top));
+                surfaces.push(Rect::new(x, y, right.saturating_sub(left), bottom.saturating_sub(top)));
+            }
+        }
+        surfaces
     }
 
     /// Wakes when the client commits new pixels.

@@ -132,6 +132,10 @@ impl Mutter {
         main_loop::within(FRAME_LIMIT, wakeups.next()).await;
     }
 
+    pub fn on_frame(&self, handler: impl Fn() + 'static) -> Connection {
+        Connection::new(&self.stage, "after-update", handler)
+    }
+
     /// Wakes whenever something may have changed about a window or the screen.
     pub fn changes(&self) -> Wakeups {
         let display_signals = ["window-created", "restacked", "notify::focus-window"];

@@ -253,6 +253,7 @@ impl Window {
             monitor: self.monitor(),
             frame: self.frame(),
             buffer: self.buffer(),
+            surfaces: self.surfaces(),
             accessible_bus: self.text_property("a11y-dbus-name"),
             accessible_path: self.text_property("a11y-object-path"),
             ..Default::default()

@@ -69,6 +69,10 @@ impl Api3 {
         read(Access::Read, |session| Ok(session.layout())).await
     }
 
+    async fn await_change(&self, frame: u64, limit_ms: u32) -> Result<Layout> {
+        call(async move |bridge| windows::await_change(bridge, frame, limit_ms).await).await
+    }
+
     async fn list_windows(&self) -> Result<Vec<Window>> {
         read(Access::Read, windows::list).await
     }

@@ -5,11 +5,13 @@ mod focus;
 
 use std::time::Duration;
 
-use agent_bridge_protocol::{self as protocol, Error, Result, WindowDone};
+use agent_bridge_protocol::{self as protocol, Access, Error, Layout, Result, WindowDone, limits};
 
 pub use self::arrange::{change, place, switch_workspace};
 pub use self::focus::{activate, await_emerging_window, require_focus};
+use crate::bridge::Bridge;
 use crate::jobs::Job;
+use crate::main_loop;
 use crate::mutter::Window;
 use crate::session::Session;
 
@@ -49,13 +51,24 @@ fn target(session: &Session, job: &Job, id: u32) -> Result<Window> {
 
 /// Waits, within bounds, until windows are where their frames say.
 pub async fn stillness(session: &Session) {
-    let is_still = || {
-        !session.stub.shell().is_ok_and(|shell| shell.animating)
-            && !session.mutter.windows().iter().any(Window::is_animating)
-    };
-    if !is_still() {
-        session.mutter.changes().until(ANIMATION_LIMIT, is_still).await;
+    if session.is_animating() {
+        session.mutter.changes().until(ANIMATION_LIMIT, || !session.is_animating()).await;
     }
+}
+
+pub async fn await_change(bridge: &Bridge, frame: u64, limit_ms: u32) -> Result<Layout> {
+    limits::check("limit_ms", limit_ms, &limits::AWAIT_CHANGE_MS)?;
+    // The session is not kept meanwhile, so that disabling the extension can end it.
+    let changes = {
+        let session = bridge.admit(Access::Read)?;
+        let layout = session.layout();
+        if layout.frame != frame {
+            return Ok(layout);
+        }
+        session.mutter.changes()
+    };
+    main_loop::within(Duration::from_millis(limit_ms.into()), changes.next()).await;
+    Ok(bridge.admit(Access::Read)?.layout())
 }
 
 /// `doubt` becomes a note unless the change was verified.

@@ -2,20 +2,27 @@
 //!
 //! They are made by hand: the `atspi` crate's proxies fail on roles and states that are newer than it is.
 
+use std::collections::HashSet;
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
 use agent_bridge_protocol::limits;
-use atspi::proxy::bus::BusProxy;
+use atspi::proxy::bus::{BusProxy, StatusProxy};
+use futures_util::StreamExt;
 use futures_util::future::join_all;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
-use tokio::sync::Semaphore;
-use zbus::Connection;
+use tokio::sync::{Notify, OnceCell, Semaphore};
+use tokio_util::task::AbortOnDropHandle;
 use zbus::zvariant::{DynamicType, OwnedObjectPath, OwnedValue, Type, Value};
+use zbus::{Connection, MessageStream};
 
 use crate::failure::{Category, Failure};
 
 /// Enough to keep an app busy, and few enough that it still answers its user.
 const CALLS_IN_FLIGHT: usize = 64;
 const ROOT: &str = "/org/a11y/atspi/accessible/root";
+const CHANGES: &str = "type='signal',interface='org.a11y.atspi.Event.Object'";
 const NULL: &str = "/org/a11y/atspi/null";
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, Type)]
@@ -31,6 +38,10 @@ impl Object {
 
     pub fn is_null(&self) -> bool {
         self.path.as_str() == NULL
+    }
+
+    pub fn app_root(&self) -> Self {
+        Self::new(&self.owner, ROOT).unwrap_or_else(|| self.clone())
     }
 }
 
@@ -63,6 +74,19 @@ pub struct App {
 pub struct Bus {
     connection: Connection,
     in_flight: Semaphore,
+    /// Apps that have been waited for in vain, and so get no second wait.
+    silent: Mutex<HashSet<String>>,
+    announcements: OnceCell<(Arc<Notify>, AbortOnDropHandle<()>)>,
+}
+
+/// What Qt and browsers wait for. It does not start the screen reader.
+pub async fn turn_on(session_bus: &Connection) -> zbus::Result<()> {
+    let status =
+        StatusProxy::builder(session_bus).cache_properties(zbus::proxy::CacheProperties::No).build().await?;
+    if !status.is_enabled().await? {
+        status.set_is_enabled(true).await?;
+    }
+    Ok(())
 }
 
 impl Bus {
@@ -78,7 +102,51 @@ impl Bus {
                 hint,
             )
         })?;
-        Ok(Self { connection, in_flight: Semaphore::new(CALLS_IN_FLIGHT) })
+        Ok(Self::on(connection))
+    }
+
+    fn on(connection: Connection) -> Self {
+        let in_flight = Semaphore::new(CALLS_IN_FLIGHT);
+        Self { connection, in_flight, silent: Mutex::default(), announcements: OnceCell::new() }
+    }
+
+    /// A connection of its own to an ATK app. Such an app serves nothing more on a connection while an
+    /// action from it keeps a modal dialog open.
+    pub async fn side_door(&self, object: &Object) -> Answer<Self> {
+        let address: Option<String> =
+            self.call(&object.app_root(), "Application.GetApplicationBusAddress", &()).await?;
+        // The app chooses the address, and other kinds could run a program or reach the network.
+        let is_socket = |address: &String| address.starts_with("unix:path=") && !address.contains(';');
+        let Some(address) = address.filter(is_socket) else { return Ok(None) };
+        let connect = async { zbus::connection::Builder::address(address.as_str())?.p2p().build().await };
+        Ok(tokio::time::timeout(limits::APP_RESPONSE, connect).await.map_err(|_| Silent)?.ok().map(Self::on))
+    }
+
+    /// Returns when an app has announced a change since the last call.
+    ///
+    /// We only overhear what apps send anyway: from at-spi2 2.62, registering as a listener would turn
+    /// accessibility on, and leaving would turn it off.
+    pub async fn announcement(&self) {
+        let listen = async || {
+            let mut signals = MessageStream::for_match_rule(CHANGES, &self.connection, None).await?;
+            let announced = Arc::new(Notify::new());
+            let notify = announced.clone();
+            // A stream that nobody reads would hold up the connection's replies.
+            let reader = tokio::spawn(async move {
+                while signals.next().await.is_some() {
+                    notify.notify_one();
+                }
+            });
+            zbus::Result::Ok((announced, AbortOnDropHandle::new(reader)))
+        };
+        match self.announcements.get_or_try_init(listen).await {
+            Ok((announced, _)) => announced.notified().await,
+            Err(_) => std::future::pending().await,
+        }
+    }
+
+    pub fn forgive_silence(&self) {
+        drop(self.silent.lock().map(|mut silent| silent.clear()));
     }
 
     /// Differs after the bus has restarted, when its names are given out again.
@@ -92,8 +160,12 @@ impl Bus {
         interface: &str,
         method: &str,
         body: &(impl Serialize + DynamicType),
+        limit: Duration,
     ) -> Answer<T> {
         let _place = self.in_flight.acquire().await;
+        if self.silent.lock().is_ok_and(|silent| silent.contains(&object.owner)) {
+            return Err(Silent);
+        }
         let call = self.connection.call_method(
             Some(object.owner.as_str()),
             &object.path,
@@ -101,7 +173,10 @@ impl Bus {
             method,
             body,
         );
-        let reply = tokio::time::timeout(limits::APP_RESPONSE, call).await.map_err(|_| Silent)?;
+        let Ok(reply) = tokio::time::timeout(limit, call).await else {
+            drop(self.silent.lock().map(|mut silent| silent.insert(object.owner.clone())));
+            return Err(Silent);
+        };
         Ok(reply.and_then(|reply| reply.body().deserialize()).ok())
     }
 
@@ -112,23 +187,65 @@ impl Bus {
         member: &str,
         body: &(impl Serialize + DynamicType),
     ) -> Answer<T> {
+        self.call_within(object, member, body, limits::APP_RESPONSE).await
+    }
+
+    pub async fn call_within<T: DeserializeOwned + Type>(
+        &self,
+        object: &Object,
+        member: &str,
+        body: &(impl Serialize + DynamicType),
+        limit: Duration,
+    ) -> Answer<T> {
         let (interface, method) = split(member);
-        self.send(object, &interface, method, body).await
+        self.send(object, &interface, method, body, limit).await
     }
 
     pub async fn get<T: TryFrom<OwnedValue>>(&self, object: &Object, member: &str) -> Answer<T> {
-        let value: Option<OwnedValue> =
-            self.send(object, "org.freedesktop.DBus.Properties", "Get", &split(member)).await?;
+        let value: Option<OwnedValue> = self
+            .send(object, "org.freedesktop.DBus.Properties", "Get", &split(member), limits::APP_RESPONSE)
+            .await?;
         Ok(value.and_then(|value| value.try_into().ok()))
     }
 
     pub async fn set(&self, object: &Object, member: &str, value: Value<'_>) -> Answer<()> {
         let (interface, property) = split(member);
-        self.send(object, "org.freedesktop.DBus.Properties", "Set", &(interface, property, value)).await
+        self.send(
+            object,
+            "org.freedesktop.DBus.Properties",
+            "Set",
+            &(interface, property, value),
+            limits::APP_RESPONSE,
+        )
+        .await
     }
 
     pub async fn name(&self, object: &Object) -> Result<String, Silent> {
         Ok(self.get(object, "Accessible.Name").await?.unwrap_or_default())
+    }
+
+    /// For a method that gives one object, or the null object.
+    pub async fn object(
+        &self,
+        object: &Object,
+        member: &str,
+        body: &(impl Serialize + DynamicType),
+    ) -> Answer<Object> {
+        let reply: Option<(Object,)> = self.call(object, member, body).await?;
+        Ok(reply.map(|(object,)| object).filter(|object| !object.is_null()))
+    }
+
+    pub async fn parent(&self, object: &Object) -> Answer<Object> {
+        let parent: Option<(String, OwnedObjectPath)> = self.get(object, "Accessible.Parent").await?;
+        Ok(parent.map(|(owner, path)| Object { owner, path }).filter(|parent| !parent.is_null()))
+    }
+
+    pub async fn child_at(&self, object: &Object, index: usize) -> Answer<Object> {
+        self.object(object, "Accessible.GetChildAtIndex", &(index as i32)).await
+    }
+
+    pub async fn child_count(&self, object: &Object) -> Result<usize, Silent> {
+        Ok(self.get::<i32>(object, "Accessible.ChildCount").await?.unwrap_or(0).max(0) as usize)
     }
 
     pub async fn children(&self, object: &Object) -> Result<Vec<Object>, Silent> {
@@ -145,7 +262,13 @@ impl Bus {
         let daemon = &daemon;
         let describe = |(index, root): (usize, Object)| async move {
             let pid = self
-                .send(daemon, "org.freedesktop.DBus", "GetConnectionUnixProcessID", &root.owner)
+                .send(
+                    daemon,
+                    "org.freedesktop.DBus",
+                    "GetConnectionUnixProcessID",
+                    &root.owner,
+                    limits::APP_RESPONSE,
+                )
                 .await
                 .ok()??;
             Some(App { root, index, pid })

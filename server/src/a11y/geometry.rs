@@ -41,6 +41,18 @@ impl Mapping {
         })
     }
 
+    /// GTK 4 leaves the gap above a drop-down list out of its height.
+    fn of_popup(popup: &Window, extents: Rect, scales: &[f64]) -> Option<Self> {
+        let buffer = popup.buffer;
+        let below_a_gap = |&scale: &f64| {
+            let gap = f64::from(buffer.height) - f64::from(extents.height) * scale;
+            let fits = f64::from(buffer.width) == f64::from(extents.width) * scale
+                && (0.0..=MOST_BORDER * scale).contains(&gap);
+            fits.then(|| Self::anchored(extents, Point::new(buffer.x, f64::from(buffer.y) + gap), scale))
+        };
+        Self::of_same_size(popup, extents, scales).or_else(|| scales.iter().find_map(below_a_gap))
+    }
+
     pub fn of_toplevel(window: &Window, extents: Rect, scales: &[f64]) -> Option<Self> {
         let frame = window.frame;
         let inside_decorations = |&scale: &f64| {
@@ -78,6 +90,8 @@ pub struct Surveyor<'a> {
     pub scales: &'a [f64],
     /// Chromium gives a page's positions in device pixels.
     pub page_pixels_per_unit: f64,
+    /// GTK 3 draws each popover on a surface of its own inside the window, and counts from that.
+    pub popovers: &'a [Rect],
 }
 
 impl Surveyor<'_> {
@@ -85,7 +99,17 @@ impl Surveyor<'_> {
     pub fn place(&mut self, root: &mut Node, mapping: Mapping, clip: Rect) {
         root.bounds = root.extents.map(|extents| mapping.apply(extents));
         root.visible = Some(clip);
-        root.children.iter_mut().for_each(|child| self.place_below(child, mapping, Some(clip)));
+        for child in &mut root.children {
+            let (mapping, clip) = self.popover_of(child).unwrap_or((mapping, clip));
+            self.place_below(child, mapping, Some(clip));
+        }
+    }
+
+    fn popover_of(&self, node: &Node) -> Option<(Mapping, Rect)> {
+        self.popovers.iter().find_map(|&rect| {
+            let surface = Window { frame: rect, buffer: rect, ..Window::default() };
+            Some((Mapping::of_same_size(&surface, node.extents?, self.scales)?, rect))
+        })
     }
 
     /// For a toplevel that may be one of the popups; false if it is none of them.
@@ -93,10 +117,17 @@ impl Surveyor<'_> {
         self.claim_popup(root).map(|(mapping, clip)| self.place(root, mapping, clip)).is_some()
     }
 
+    pub fn fits_a_popup(&self, node: &Node) -> bool {
+        let fits = |extents| {
+            self.popups.iter().any(|popup| Mapping::of_popup(popup, extents, self.scales).is_some())
+        };
+        node.extents.is_some_and(fits)
+    }
+
     fn claim_popup(&mut self, node: &Node) -> Option<(Mapping, Rect)> {
-        let extents = node.extents?;
+        let extents = node.corrected_extents()?;
         let fitting = |(index, popup): (usize, &&Window)| {
-            Some((index, Mapping::of_same_size(popup, extents, self.scales)?))
+            Some((index, Mapping::of_popup(popup, extents, self.scales)?))
         };
         let (index, mapping) = self.popups.iter().enumerate().find_map(fitting)?;
         Some((mapping, self.popups.remove(index).frame))
@@ -110,7 +141,7 @@ impl Surveyor<'_> {
         if node.role.is(&[Known::DocumentWeb]) {
             mapping.scale = self.scales[0] / self.page_pixels_per_unit;
         }
-        node.bounds = node.extents.map(|extents| mapping.apply(extents));
+        node.bounds = node.corrected_extents().map(|extents| mapping.apply(extents));
         node.visible = node
             .bounds
             .zip(clip)
@@ -126,14 +157,8 @@ impl Surveyor<'_> {
                 .children
                 .iter()
                 .any(|item| item.has(State::Showing) && item.role.word().starts_with("menu"));
-        let holds_its_popup = |popups: &[&Window]| {
-            node.children.iter().any(|child| {
-                child.extents.is_some_and(|extents| {
-                    popups.iter().any(|popup| Mapping::of_same_size(popup, extents, self.scales).is_some())
-                })
-            })
-        };
-        if popup.is_none() && is_open_title && !self.popups.is_empty() && !holds_its_popup(&self.popups) {
+        let holds_its_popup = node.children.iter().any(|child| self.fits_a_popup(child));
+        if popup.is_none() && is_open_title && !self.popups.is_empty() && !holds_its_popup {
             let popup = self.popups.remove(0);
             (mapping.origin, clip) = (Point::new(popup.buffer.x, popup.buffer.y), Some(popup.frame));
         } else if popup.is_none() && is_open_title && self.popups.is_empty() && node.has(State::Selected) {

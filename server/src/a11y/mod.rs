@@ -3,15 +3,27 @@
 //! A read is a pipeline: `pairing` finds a window's accessible, `collect` fetches its tree, `geometry`
 //! gives each node its stage position, and `outline` reduces that to what an agent needs.
 
+mod bulk;
 pub mod bus;
-pub mod collect;
+mod collect;
+pub mod describe;
 mod geometry;
+mod gtk4;
+mod long_list;
 pub mod node;
 pub mod outline;
-mod pairing;
+pub mod pairing;
+mod patience;
 pub mod refs;
 pub mod role;
 mod scene;
+pub mod sheet;
+mod surface;
 pub mod text;
+mod toolkit;
 
-pub use self::scene::{Scene, Surface};
+pub use self::collect::Reach;
+pub use self::patience::Patience;
+pub use self::scene::Scene;
+pub use self::surface::Surface;
+pub use self::toolkit::Toolkit;

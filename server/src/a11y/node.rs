@@ -5,6 +5,7 @@ use atspi::{State, StateSet};
 
 use super::bus::Object;
 use super::role::{Kind, Role};
+use super::sheet::Cell;
 
 /// Stands in a text for a child that has text of its own.
 pub const EMBEDDED: char = '\u{fffc}';
@@ -25,16 +26,70 @@ pub struct Node {
     pub value: Option<f64>,
     /// In the toolkit's own coordinates.
     pub extents: Option<Rect>,
+    /// What the toolkit is known to have left out of `extents`, across and down.
+    pub correction: (i32, i32),
     /// On the stage.
     pub bounds: Option<Rect>,
     /// The part of `bounds` that its window and scrollers let show.
     pub visible: Option<Rect>,
     pub children: Vec<Node>,
-    /// It has children that were not read.
+    /// Children that were not read, mostly because they do not show.
+    pub unread: usize,
+    /// Some were left unread because the tree is too large or deep.
     pub cut: bool,
+    /// For a spreadsheet's cell.
+    pub cell: Option<Cell>,
 }
 
 impl Node {
+    pub fn new(object: Object, role: Role, name: String, states: StateSet, interfaces: &[String]) -> Self {
+        Self {
+            object,
+            index: 0,
+            role,
+            name,
+            states,
+            interfaces: interfaces
+                .iter()
+                .map(|name| name.trim_start_matches("org.a11y.atspi.").to_owned())
+                .collect(),
+            actions: Vec::new(),
+            text: None,
+            value: None,
+            extents: None,
+            correction: (0, 0),
+            bounds: None,
+            visible: None,
+            children: Vec::new(),
+            unread: 0,
+            cut: false,
+            cell: None,
+        }
+    }
+
+    pub fn corrected_extents(&self) -> Option<Rect> {
+        let (dx, dy) = self.correction;
+        self.extents.map(|said| Rect { x: said.x.saturating_add(dx), y: said.y.saturating_add(dy), ..said })
+    }
+
+    pub fn is_sheet(&self) -> bool {
+        self.implements("Table") && self.unread > super::collect::MOST_CHILDREN
+    }
+
+    /// GTK 4's entries give the focus to a child.
+    pub fn holds_focus(&self) -> bool {
+        self.walk().any(|node| node.has(State::Focused))
+    }
+
+    /// With no bounds, nothing but its state is known against it.
+    pub fn shows(&self) -> bool {
+        self.visible.is_some() || (self.bounds.is_none() && self.has(State::Showing))
+    }
+
+    pub fn visible_area(&self) -> i64 {
+        self.visible.map_or(0, |area| i64::from(area.width) * i64::from(area.height))
+    }
+
     pub fn has(&self, state: State) -> bool {
         self.states.contains(state)
     }

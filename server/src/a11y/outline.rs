@@ -7,6 +7,8 @@ use super::role::Kind;
 
 const NAME_CHARS: usize = 100;
 const TEXT_CHARS: usize = 200;
+/// Fewer unread children than this are more likely hidden widgets than a list that goes on.
+const MANY_UNREAD: usize = 20;
 
 /// One line of an outline.
 #[derive(Clone)]
@@ -15,12 +17,32 @@ pub struct Entry<'a> {
     /// Its own, or the text inside it.
     pub name: String,
     pub depth: usize,
+    /// None for the shell.
+    pub window: Option<u32>,
 }
 
-impl Entry<'_> {
+impl<'a> Entry<'a> {
+    pub fn of(node: &'a Node, window: Option<u32>) -> Self {
+        Self { node, name: name_of(node), depth: 0, window }
+    }
+
     /// Plain text needs no ref.
     pub fn is_text(&self) -> bool {
         self.node.kind() == Kind::Other
+    }
+
+    pub fn goes_on(&self) -> bool {
+        self.node.kind() == Kind::Group && goes_on(self.node)
+    }
+
+    /// Indented, and after its ref.
+    pub fn line(&self, name: Option<&str>) -> String {
+        format!(
+            "{}{}{}",
+            " ".repeat(self.depth),
+            name.map_or(String::new(), |name| format!("{name} ")),
+            self.describe()
+        )
     }
 
     /// Screen text is quoted and escaped, so that it can never pose as another line.
@@ -35,17 +57,17 @@ impl Entry<'_> {
         if !self.name.is_empty() {
             line += &format!(" {}", quoted(&self.name, if self.is_text() { TEXT_CHARS } else { NAME_CHARS }));
         }
-        let text = node
-            .text
-            .as_deref()
-            .map(|text| text.replace(EMBEDDED, ""))
-            .filter(|text| !text.trim().is_empty() && *text != self.name);
+        let text = match word {
+            "combobox" => choice_of(node),
+            _ => node.text.as_deref().map(|text| text.replace(EMBEDDED, "")),
+        };
+        let text = text.filter(|text| !text.trim().is_empty() && *text != self.name);
         match (text, node.value, node.kind()) {
             (Some(text), _, Kind::Field) => line += &format!(" = {}", quoted(&text, TEXT_CHARS)),
             (Some(text), _, _) if ["cell", "combobox"].contains(&word) => {
                 line += &format!(" = {}", quoted(&text, NAME_CHARS))
             }
-            (_, Some(value), Kind::Control | Kind::Field) if word != "combobox" => {
+            (_, Some(value), Kind::Control | Kind::Field) => {
                 line += &format!(" = {}", agent_bridge_protocol::number(value))
             }
             _ => {}
@@ -56,28 +78,46 @@ impl Entry<'_> {
             (node.has(State::Expanded), "expanded"),
             (node.has(State::Focused), "focused"),
             (!node.is_enabled(), "disabled"),
-            (node.visible.is_none() && (node.bounds.is_some() || !node.has(State::Showing)), "offscreen"),
+            (!node.shows(), "offscreen"),
         ];
         for (_, flag) in flags.into_iter().filter(|(applies, _)| *applies && !self.is_text()) {
             line += &format!(" {flag}");
         }
-        if node.cut {
+        if node.cut || self.goes_on() {
             line += " (cut)";
         }
         line
     }
 }
 
-fn quoted(text: &str, most: usize) -> String {
+/// Much of a group is out of view.
+fn goes_on(node: &Node) -> bool {
+    let is_within = |child: &&Node| !matches!(child.kind(), Kind::Group | Kind::Control);
+    node.unread >= MANY_UNREAD || node.children.iter().filter(is_within).any(goes_on)
+}
+
+/// What a select shows. GTK 4 says it only in a label.
+pub fn choice_of(select: &Node) -> Option<String> {
+    let mut closed_part = select
+        .children
+        .first()
+        .into_iter()
+        .flat_map(Node::walk)
+        .take_while(|node| node.kind() != Kind::Group);
+    let label = || closed_part.find(|node| node.role.word() == "text" && node.shows()).map(name_of);
+    Some(own_text(select)).filter(|text| !text.is_empty()).or_else(label)
+}
+
+pub fn quoted(text: &str, most: usize) -> String {
     let start: String = text.chars().take(most).collect();
     format!("{start:?}{}", if start.len() < text.len() { "…" } else { "" })
 }
 
 /// Open menus and dialogs come first.
-pub fn entries(roots: &[Node], offscreen: bool) -> Vec<Entry<'_>> {
-    let mut outliner = Outliner { offscreen, entries: Vec::new(), overlays: Vec::new() };
+pub fn entries(roots: &[Node], window: Option<u32>, offscreen: bool) -> Vec<Entry<'_>> {
+    let mut outliner = Outliner { window, offscreen, entries: Vec::new(), overlays: Vec::new() };
     for root in roots {
-        outliner.add(root, 0, None);
+        outliner.add(root, 0, None, false);
     }
     let Outliner { entries, mut overlays, .. } = outliner;
     overlays.extend(without_labels(entries));
@@ -99,6 +139,7 @@ fn without_labels(entries: Vec<Entry<'_>>) -> Vec<Entry<'_>> {
 }
 
 struct Outliner<'a> {
+    window: Option<u32>,
     offscreen: bool,
     entries: Vec<Entry<'a>>,
     overlays: Vec<Entry<'a>>,
@@ -106,20 +147,19 @@ struct Outliner<'a> {
 
 impl<'a> Outliner<'a> {
     /// `said` is the name of the enclosing control, which needs no repeating.
-    fn add(&mut self, node: &'a Node, depth: usize, said: Option<&str>) {
-        // With no bounds, nothing is known against it.
-        let shows = self.offscreen || node.visible.is_some() || node.bounds.is_none();
+    fn add(&mut self, node: &'a Node, depth: usize, said: Option<&str>, is_only_child: bool) {
+        let shows = self.offscreen || node.shows();
         let name = name_of(node);
         let start = self.entries.len();
         let has_line = shows
             && match node.kind() {
                 Kind::Other => !name.is_empty() && said.is_none_or(|said| !said.contains(&name)),
-                Kind::Group => !name.is_empty() || node.cut || node.role.word() != "list",
-                Kind::Item => !is_blank_item(node, &name),
+                Kind::Group => !name.is_empty() || node.cut || goes_on(node) || node.role.word() != "list",
+                Kind::Item => !is_blank_item(node, &name) && (said != Some(&name) || !is_only_child),
                 Kind::Control | Kind::Field => !is_wrapper(node, &name),
             };
         if has_line {
-            self.entries.push(Entry { node, name: name.clone(), depth });
+            self.entries.push(Entry { node, name: name.clone(), depth, window: self.window });
         }
         let nests = has_line && node.kind() != Kind::Other;
         let said = match node.kind() {
@@ -127,8 +167,19 @@ impl<'a> Outliner<'a> {
             Kind::Control | Kind::Item if has_line => Some(name.as_str()),
             _ => said,
         };
-        for child in &node.children {
-            self.add(child, depth + usize::from(nests), said);
+        // A select's own button says nothing more, and Firefox shows its list even while that is closed.
+        let is_closed = |child: &Node| {
+            child.role.word() == "menu"
+                && !self.offscreen
+                && !node.has(State::Expanded)
+                && node.has(State::Expandable)
+        };
+        let is_face = |child: &Node| {
+            node.role.word() == "combobox" && (child.role.word() == "toggle" || is_closed(child))
+        };
+        let children: Vec<_> = node.children.iter().filter(|child| !is_face(child)).collect();
+        for child in children {
+            self.add(child, depth + usize::from(nests), said, node.children.len() == 1);
         }
         let is_open_menu = node.role.word() == "menu" && self.entries.len() > start + 1;
         if has_line && depth == 0 && (is_open_menu || ["dialog", "alert"].contains(&node.role.word())) {
@@ -138,7 +189,14 @@ impl<'a> Outliner<'a> {
 }
 
 fn own_text(node: &Node) -> String {
-    node.text.as_deref().unwrap_or_default().replace(EMBEDDED, " ").trim().to_owned()
+    node.text
+        .as_deref()
+        .unwrap_or_default()
+        .split(EMBEDDED)
+        .map(str::trim)
+        .filter(|run| !run.is_empty())
+        .collect::<Vec<_>>()
+        .join(" … ")
 }
 
 fn name_of(node: &Node) -> String {
@@ -153,7 +211,7 @@ fn name_of(node: &Node) -> String {
         }
         Kind::Other if node.role.word() == "text" && !name.is_empty() => name.to_owned(),
         Kind::Other => own_text(node),
-        Kind::Control | Kind::Item if name.is_empty() => inner_text(node),
+        Kind::Control | Kind::Item if name.is_empty() && node.role.word() != "combobox" => inner_text(node),
         _ => name.to_owned(),
     }
 }
@@ -165,14 +223,16 @@ fn inner_text(node: &Node) -> String {
         (Kind::Other, name) => name,
         _ => String::new(),
     };
-    let parts: Vec<_> = node.children.iter().map(part).filter(|part| !part.is_empty()).collect();
+    // So that a name is the same whether or not what is hidden was read.
+    let shows_with_it = |child: &&Node| child.has(State::Showing) || !node.has(State::Showing);
+    let parts: Vec<_> =
+        node.children.iter().filter(shows_with_it).map(part).filter(|part| !part.is_empty()).collect();
     if parts.is_empty() { own_text(node) } else { parts.join(" ") }
 }
 
 /// GTK 4's menu button, for one, is a button around the button that works.
 fn is_wrapper(node: &Node, name: &str) -> bool {
-    let is_twin =
-        |child: &Node| child.kind() == Kind::Control && child.bounds == node.bounds && name_of(child) == name;
+    let is_twin = |child: &Node| child.kind() == Kind::Control && name_of(child) == name;
     node.role.word() == "button" && node.children.iter().any(is_twin)
 }
 
@@ -192,21 +252,10 @@ mod tests {
     use crate::a11y::role::Role;
 
     fn node(role: Known, name: &str, children: Vec<Node>) -> Node {
+        let states = StateSet::new(State::Showing | State::Sensitive);
         Node {
-            object: Object::new(":1.1", "/a").unwrap(),
-            index: 0,
-            role: Role(role as u32),
-            name: name.into(),
-            states: StateSet::new(State::Showing | State::Sensitive),
-            interfaces: Vec::new(),
-            actions: Vec::new(),
-            text: None,
-            value: None,
-            extents: None,
-            bounds: None,
-            visible: None,
             children,
-            cut: false,
+            ..Node::new(Object::new(":1.1", "/a").unwrap(), Role(role as u32), name.into(), states, &[])
         }
     }
 
@@ -223,8 +272,10 @@ mod tests {
                 node(Known::Dialog, "Sure?", vec![node(Known::Button, "Yes", vec![label("Yes")])]),
             ],
         )];
-        let lines: Vec<_> =
-            entries(&roots, false).iter().map(|entry| " ".repeat(entry.depth) + &entry.describe()).collect();
+        let lines: Vec<_> = entries(&roots, None, false)
+            .iter()
+            .map(|entry| " ".repeat(entry.depth) + &entry.describe())
+            .collect();
         assert_eq!(
             lines,
             [

@@ -6,7 +6,7 @@ use atspi::State;
 use futures_util::future::{join_all, try_join_all};
 
 use super::bus::{App, Bus, Object, Silent};
-use super::collect;
+use super::describe;
 use super::geometry::Mapping;
 use super::node::Node;
 
@@ -18,10 +18,23 @@ pub struct Toplevel {
     pub pid: u32,
 }
 
+/// What ties a window to its accessible, weakest first.
+#[derive(Clone, Copy, Debug, PartialEq, PartialOrd, serde::Serialize, serde::Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Method {
+    /// The order of creation, among windows that are alike. It may be wrong.
+    Guess,
+    /// Which is active, among windows that are alike.
+    Focus,
+    /// At least two of process, title and size.
+    Signals,
+    /// The app told the compositor.
+    Link,
+}
+
 pub struct Pairing {
     pub toplevel: Toplevel,
-    /// False if another window fits that accessible as well.
-    pub certain: bool,
+    pub method: Method,
     /// The app's other toplevels, among which its menus may be.
     pub siblings: Vec<Toplevel>,
 }
@@ -34,7 +47,7 @@ pub async fn toplevels_of(bus: &Bus, app: &App) -> Result<Vec<Toplevel>, Silent>
             app_index: app.index,
             pid: app.pid,
         };
-        Ok(collect::node(bus, &object).await?.map(toplevel))
+        Ok(describe::node(bus, &object).await?.map(toplevel))
     };
     Ok(try_join_all(bus.children(&app.root).await?.into_iter().enumerate().map(describe))
         .await?
@@ -61,7 +74,7 @@ pub async fn pair(
     let own: Vec<_> =
         try_join_all(apps.iter().filter(is_its_own).map(|app| toplevels_of(bus, app))).await?.concat();
     if let Some(toplevel) = own.iter().find(|toplevel| Some(&toplevel.node.object) == link.as_ref()) {
-        return Ok(Some(with_siblings(toplevel, true, &own)));
+        return Ok(Some(with_siblings(toplevel, Method::Link, &own)));
     }
     if let Some(pairing) = choose(window, windows, &own, scales) {
         return Ok(Some(pairing));
@@ -77,14 +90,10 @@ pub async fn pair(
     }
 }
 
-fn with_siblings(toplevel: &Toplevel, certain: bool, all: &[Toplevel]) -> Pairing {
+fn with_siblings(toplevel: &Toplevel, method: Method, all: &[Toplevel]) -> Pairing {
     let is_sibling =
         |other: &&Toplevel| other.app_root == toplevel.app_root && other.node.object != toplevel.node.object;
-    Pairing {
-        toplevel: toplevel.clone(),
-        certain,
-        siblings: all.iter().filter(is_sibling).cloned().collect(),
-    }
+    Pairing { toplevel: toplevel.clone(), method, siblings: all.iter().filter(is_sibling).cloned().collect() }
 }
 
 /// Takes at least two of the three signals: process, title and size.
@@ -105,16 +114,16 @@ fn choose(window: &Window, windows: &[Window], toplevels: &[Toplevel], scales: &
     let mut twins: Vec<_> =
         windows.iter().filter(|other| !other.popup && likeness(other, candidates[0]) >= best).collect();
     if let ([only], 1) = (&candidates[..], twins.len()) {
-        return Some(with_siblings(only, true, toplevels));
+        return Some(with_siblings(only, Method::Signals, toplevels));
     }
     // The active accessible is the focused window, which leaves the others to each other.
     let agreeing: Vec<_> =
         candidates.iter().filter(|toplevel| toplevel.node.has(State::Active) == window.focused).collect();
     if let ([only], 1) = (&agreeing[..], twins.iter().filter(|twin| twin.focused == window.focused).count()) {
-        return Some(with_siblings(only, true, toplevels));
+        return Some(with_siblings(only, Method::Focus, toplevels));
     }
     // Toolkits list their windows in the order in which they made them.
     twins.sort_by_key(|twin| twin.id);
     let place = twins.iter().position(|twin| twin.id == window.id).unwrap_or(0);
-    Some(with_siblings(candidates.get(place).unwrap_or(&candidates[0]), false, toplevels))
+    Some(with_siblings(candidates.get(place).unwrap_or(&candidates[0]), Method::Guess, toplevels))
 }

@@ -14,13 +14,16 @@ use serde::{Deserialize, Serialize};
 use super::bus::Object;
 use super::node::Node;
 use super::role::{Kind, Role};
+use super::sheet::Place;
 
 const VERSION: u32 = 1;
 const MOST_REFS: usize = 10_000;
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub struct Referent {
+    /// For a spreadsheet's cell, the sheet.
     pub object: Object,
+    pub cell: Option<Place>,
     /// None for the shell.
     pub window: Option<u32>,
     role: Role,
@@ -37,11 +40,16 @@ impl Referent {
             })
         };
         Self {
-            object: node.object.clone(),
+            object: node.cell.as_ref().map_or(&node.object, |cell| &cell.sheet).clone(),
+            cell: node.cell.as_ref().map(|cell| cell.place),
             window,
             role: node.role,
             name_hash: (node.kind() == Kind::Item).then(hash),
         }
+    }
+
+    fn key(&self) -> (Object, Option<Place>) {
+        (self.object.clone(), self.cell)
     }
 }
 
@@ -90,17 +98,17 @@ impl Store {
         lock.lock()?;
         let mut contents = self.load()?;
         let known: HashMap<_, _> =
-            contents.refs.iter().map(|(id, referent)| (&referent.object, (*id, referent))).collect();
+            contents.refs.iter().map(|(id, referent)| (referent.key(), (*id, referent))).collect();
         let mut shown = Vec::new();
         for referent in referents {
-            let old = known.get(&referent.object).filter(|(_, old)| **old == referent).map(|(id, _)| *id);
+            let old = known.get(&referent.key()).filter(|(_, old)| **old == referent).map(|(id, _)| *id);
             contents.last_id += u64::from(old.is_none());
             shown.push((old.unwrap_or(contents.last_id), referent));
         }
         let names = shown.iter().map(|(id, _)| format!("e{id}")).collect();
         let renewed: std::collections::HashSet<_> =
-            shown.iter().map(|(_, referent)| referent.object.clone()).collect();
-        contents.refs.retain(|(_, referent)| !renewed.contains(&referent.object));
+            shown.iter().map(|(_, referent)| referent.key()).collect();
+        contents.refs.retain(|(_, referent)| !renewed.contains(&referent.key()));
         contents.refs.extend(shown);
         contents.refs.drain(..contents.refs.len().saturating_sub(MOST_REFS));
         self.create("new")?.write_all(&serde_json::to_vec(&contents)?)?;
@@ -119,7 +127,13 @@ mod tests {
     use super::*;
 
     fn referent(path: &str, name_hash: Option<u64>) -> Referent {
-        Referent { object: Object::new(":1.5", path).unwrap(), window: Some(1), role: Role(43), name_hash }
+        Referent {
+            object: Object::new(":1.5", path).unwrap(),
+            cell: None,
+            window: Some(1),
+            role: Role(43),
+            name_hash,
+        }
     }
 
     #[test]

@@ -83,6 +83,11 @@ impl Role {
         wanted == self.word() || wanted == self.name() || (wanted == "push button" && self.word() == "button")
     }
 
+    /// LibreOffice gives every button a value too.
+    pub fn has_number(self) -> bool {
+        ["slider", "spinbutton", "progress", "cell", "dial", "rating"].contains(&self.word())
+    }
+
     pub fn is_password(self) -> bool {
         self.is(&[Known::PasswordText])
     }

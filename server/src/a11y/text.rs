@@ -1,15 +1,19 @@
 //! An element's whole text, in reading order.
 
+use std::time::{Duration, Instant};
+
 use agent_bridge_protocol::limits;
 use atspi::Role as Known;
 use futures_util::future::{BoxFuture, try_join_all};
 
 use super::bus::{Answer, Bus, Object, Silent};
-use super::collect;
+use super::collect::{MOST_CHILDREN, MOST_DEPTH};
 use super::node::{EMBEDDED, Node};
+use super::{describe, long_list, sheet};
 
-const MOST_DEPTH: usize = 100;
-const MOST_CHILDREN: i32 = 20_000;
+/// Children read side by side, before we see whether we have enough.
+const BATCH: usize = 32;
+const TIME_LIMIT: Duration = Duration::from_secs(20);
 pub const MOST_CELLS: i64 = 2_000;
 
 /// Its own text, with a mark for each embedded child. None for a password, or what has no text.
@@ -24,57 +28,128 @@ pub async fn own(bus: &Bus, node: &Node) -> Answer<String> {
     bus.call(&node.object, "Text.GetText", &(0, length.min(limits::TEXT_BYTES as i32))).await
 }
 
-/// With the text of everything inside it. `line` holds the objects above it, which keeps out cycles.
-pub fn whole<'a>(
-    bus: &'a Bus,
-    object: Object,
-    mut line: Vec<Object>,
-) -> BoxFuture<'a, Result<String, Silent>> {
-    Box::pin(async move {
-        let Some(node) = collect::node(bus, &object).await?.filter(|node| !node.role.is_password()) else {
-            return Ok(String::new());
-        };
-        let text = own(bus, &node).await?.filter(|text| !text.is_empty());
-        let count: i32 = bus.get(&object, "Accessible.ChildCount").await?.unwrap_or(0);
-        let is_leaf =
-            !(1..=MOST_CHILDREN).contains(&count) || line.len() >= MOST_DEPTH || line.contains(&object);
-        if is_leaf || text.as_ref().is_some_and(|text| !text.contains(EMBEDDED)) {
-            let leaf = text.unwrap_or_else(|| {
-                if node.role.word() == "textbox" { String::new() } else { node.name.clone() }
-            });
-            return Ok(ended(&node, leaf.replace(EMBEDDED, "")));
-        }
-        let children =
-            if text.is_some() { embedded(bus, &object).await? } else { bus.children(&object).await? };
-        line.push(object);
-        let mut parts = try_join_all(children.into_iter().map(|child| whole(bus, child, line.clone())))
-            .await?
-            .into_iter();
-        let joined = match text {
-            Some(text) => text
-                .split(EMBEDDED)
-                .flat_map(|run| [run.to_owned(), parts.next().unwrap_or_default()])
-                .collect(),
-            None => parts
-                .filter(|part| !part.trim().is_empty())
-                .map(|part| part.trim_end().to_owned())
-                .collect::<Vec<_>>()
-                .join("\n"),
-        };
-        Ok(ended(&node, joined))
-    })
+#[derive(Default)]
+pub struct Text {
+    pub text: String,
+    /// It goes on beyond what was read.
+    pub cut: bool,
 }
 
-/// The children that the marks in a text stand for.
-async fn embedded(bus: &Bus, object: &Object) -> Result<Vec<Object>, Silent> {
-    let count: i32 = bus.call(object, "Hypertext.GetNLinks", &()).await?.unwrap_or(0);
-    let target = |index: i32| async move {
-        let Some((link,)) = bus.call::<(Object,)>(object, "Hypertext.GetLink", &index).await? else {
-            return Ok(None);
-        };
-        Ok(bus.call::<(Object,)>(&link, "Hyperlink.GetObject", &0_i32).await?.map(|(target,)| target))
-    };
-    Ok(try_join_all((0..count.min(MOST_CHILDREN)).map(target)).await?.into_iter().flatten().collect())
+/// With the text of everything inside it, up to at least `enough` bytes if time allows.
+pub async fn whole(bus: &Bus, object: &Object, enough: usize) -> Result<Text, Silent> {
+    Reader { bus, deadline: Instant::now() + TIME_LIMIT }.read(object.clone(), Vec::new(), enough).await
+}
+
+struct Reader<'a> {
+    bus: &'a Bus,
+    deadline: Instant,
+}
+
+impl Reader<'_> {
+    /// `line` holds the objects above it, which keeps out cycles.
+    fn read(
+        &self,
+        object: Object,
+        mut line: Vec<Object>,
+        enough: usize,
+    ) -> BoxFuture<'_, Result<Text, Silent>> {
+        Box::pin(async move {
+            let node = describe::sketch(self.bus, &object, None).await?;
+            let Some(node) = node.filter(|node| !node.role.is_password() && !line.contains(&object)) else {
+                return Ok(Text::default());
+            };
+            let (text, count) = tokio::try_join!(own(self.bus, &node), self.bus.child_count(&object))?;
+            let text = text.filter(|text| !text.is_empty());
+            if count == 0 || text.as_ref().is_some_and(|text| !text.contains(EMBEDDED)) {
+                let name = if node.role.word() == "textbox" { "" } else { &node.name };
+                return Ok(Text {
+                    text: ended(&node, text.as_deref().unwrap_or(name).replace(EMBEDDED, "")),
+                    cut: false,
+                });
+            }
+            if line.len() >= MOST_DEPTH || (count > MOST_CHILDREN && text.is_none()) {
+                return Ok(Text { text: String::new(), cut: true });
+            }
+            line.push(object);
+            let read = match text {
+                Some(text) => self.with_embedded(&node, &text, &line, enough).await?,
+                None => self.of_children(&node, count, &line, enough).await?,
+            };
+            Ok(if read.cut { read } else { Text { text: ended(&node, read.text), cut: false } })
+        })
+    }
+
+    fn has_enough(&self, text: &str, enough: usize) -> bool {
+        text.len() >= enough || Instant::now() >= self.deadline
+    }
+
+    /// Each mark in `marked` stands for the child that its link leads to.
+    async fn with_embedded(
+        &self,
+        node: &Node,
+        marked: &str,
+        line: &[Object],
+        enough: usize,
+    ) -> Result<Text, Silent> {
+        let mut runs = marked.split(EMBEDDED);
+        let mut text = runs.next().unwrap_or_default().to_owned();
+        for batch in runs.enumerate().collect::<Vec<_>>().chunks(BATCH) {
+            if self.has_enough(&text, enough) {
+                return Ok(Text { text, cut: true });
+            }
+            let left = enough - text.len();
+            let embedded = |&(index, _): &(usize, &str)| async move {
+                let Some(link) = self.bus.object(&node.object, "Hypertext.GetLink", &(index as i32)).await?
+                else {
+                    return Ok(Text::default());
+                };
+                match self.bus.object(&link, "Hyperlink.GetObject", &0_i32).await? {
+                    Some(child) => self.read(child, line.to_vec(), left).await,
+                    None => Ok(Text::default()),
+                }
+            };
+            for (part, (_, run)) in try_join_all(batch.iter().map(embedded)).await?.into_iter().zip(batch) {
+                text += &part.text;
+                if part.cut {
+                    return Ok(Text { text, cut: true });
+                }
+                text += run;
+            }
+        }
+        Ok(Text { text, cut: false })
+    }
+
+    /// A line each, or a tab between cells.
+    async fn of_children(
+        &self,
+        node: &Node,
+        count: usize,
+        line: &[Object],
+        enough: usize,
+    ) -> Result<Text, Silent> {
+        let separator = if node.role.is(&[Known::TableRow]) { "\t" } else { "\n" };
+        let mut text = String::new();
+        for start in (0..count).step_by(BATCH) {
+            if self.has_enough(&text, enough) {
+                return Ok(Text { text, cut: true });
+            }
+            let left = enough - text.len();
+            let batch = long_list::children(self.bus, &node.object, start..count.min(start + BATCH)).await?;
+            for part in
+                try_join_all(batch.into_iter().map(|(_, child)| self.read(child, line.to_vec(), left)))
+                    .await?
+            {
+                if !part.text.trim().is_empty() {
+                    text += if text.is_empty() { "" } else { separator };
+                    text += part.text.trim_end();
+                }
+                if part.cut {
+                    return Ok(Text { text, cut: true });
+                }
+            }
+        }
+        Ok(Text { text, cut: false })
+    }
 }
 
 /// A page's blocks carry no line endings of their own.
@@ -98,18 +173,8 @@ pub struct CellRange {
 impl CellRange {
     /// Reads `A1:C20`, or `B2`.
     pub fn parse(text: &str) -> Option<Self> {
-        let cell = |name: &str| {
-            let name = name.trim().to_ascii_uppercase();
-            let (letters, digits) =
-                name.split_at(name.find(|character: char| !character.is_ascii_uppercase())?);
-            let column = letters.bytes().try_fold(0_i32, |column, letter| {
-                column.checked_mul(26)?.checked_add(i32::from(letter - b'A') + 1)
-            })?;
-            let row = digits.parse::<i32>().ok()?;
-            (row > 0 && column > 0).then(|| (row - 1, column - 1))
-        };
         let (from, to) = text.split_once(':').unwrap_or((text, text));
-        let (from, to) = (cell(from)?, cell(to)?);
+        let (from, to) = (sheet::parse_place(from)?, sheet::parse_place(to)?);
         let range =
             Self { first: (from.0.min(to.0), from.1.min(to.1)), last: (from.0.max(to.0), from.1.max(to.1)) };
         (i64::from(range.last.0 - range.first.0 + 1) * i64::from(range.last.1 - range.first.1 + 1)
@@ -120,11 +185,11 @@ impl CellRange {
     /// A line a row, with tabs between the cells.
     pub async fn read(&self, bus: &Bus, table: &Object) -> Result<String, Silent> {
         let cell = |place| async move {
-            let Some(cell) = collect::cell_at(bus, table, place).await? else { return Ok(String::new()) };
+            let Some(cell) = sheet::cell_at(bus, table, place).await? else { return Ok(String::new()) };
             // A sheet's empty cell would give its name, which is its address.
-            match collect::node(bus, &cell).await? {
+            match describe::sketch(bus, &cell, None).await? {
                 Some(node) if node.implements("Value") => Ok(own(bus, &node).await?.unwrap_or_default()),
-                _ => Ok(whole(bus, cell, Vec::new()).await?.trim().to_owned()),
+                _ => Ok(whole(bus, &cell, usize::MAX).await?.text.trim().to_owned()),
             }
         };
         let row = |row| async move {

@@ -1,46 +1,30 @@
 //! Acting on elements: by their accessible actions where they have fitting ones, else with the pointer and keys.
 
+mod aftermath;
+mod cell;
 mod click;
+mod reach;
+mod select;
 mod value;
 
 use std::time::Duration;
 
-use agent_bridge_protocol::BridgeProxy;
-use tokio::time::Instant;
+use agent_bridge_protocol::{Access, BridgeProxy, KeyPress, Typing};
 
 pub use self::click::Press;
 use crate::a11y::bus::Object;
 use crate::a11y::node::Node;
-use crate::a11y::{Scene, Surface, collect};
+use crate::a11y::{Patience, Reach, Scene, Surface, describe};
 use crate::failure::{Category, Failure, Result};
 use crate::tools::Call;
 
 /// How long an element gets to appear, settle or show a new value.
 pub const ELEMENT_LIMIT: Duration = Duration::from_secs(3);
-const ELEMENT_POLL: Duration = Duration::from_millis(60);
-
-/// Paces repeated looks at an element. Toolkits announce few of the changes that we wait for.
-pub struct Patience(Instant);
-
-impl Patience {
-    pub fn new(limit: Duration) -> Self {
-        Self(Instant::now() + limit)
-    }
-
-    /// False once the time is up.
-    pub async fn pause(&self) -> bool {
-        let has_time = Instant::now() < self.0;
-        if has_time {
-            tokio::time::sleep(ELEMENT_POLL).await;
-        }
-        has_time
-    }
-}
 
 /// An element that was found, in the tree that it was found in.
 pub struct Element<'a> {
     pub call: &'a Call,
-    pub bridge: &'a BridgeProxy<'static>,
+
     pub scene: Scene,
     pub surface: Surface,
     pub object: Object,
@@ -48,7 +32,11 @@ pub struct Element<'a> {
 
 impl Element<'_> {
     pub fn window(&self) -> Option<u32> {
-        self.surface.window.as_ref().map(|window| window.id)
+        self.surface.id()
+    }
+
+    fn bridge(&self) -> &BridgeProxy<'static> {
+        &self.scene.bridge
     }
 
     /// From its window down to itself.
@@ -62,18 +50,53 @@ impl Element<'_> {
 
     /// As it is now, without its children or its place on the stage.
     async fn fresh(&self) -> Result<Node> {
-        collect::node(&self.scene.bus, &self.object).await?.ok_or_else(gone)
+        describe::node(&self.scene.bus, &self.object).await?.ok_or_else(gone)
     }
 
-    /// Reads its window again; what is hidden too, if need be.
     async fn reread(&mut self) -> Result<()> {
         self.scene.refresh().await?;
-        self.surface = self.scene.read(self.window(), false).await?;
-        if self.line().is_err() {
-            self.surface = self.scene.read(self.window(), true).await?;
-        }
+        self.surface = read_around(&self.scene, self.window(), &self.object).await?;
         Ok(())
     }
+
+    /// Reads its window at each change, until `is_met` or the time is up.
+    async fn await_until(&mut self, limit: Duration, is_met: impl Fn(&Self) -> Result<bool>) -> Result<bool> {
+        let mut patience = Patience::new(limit);
+        while !is_met(self)? {
+            if !patience.pause(&self.scene).await? {
+                return Ok(false);
+            }
+            self.reread().await?;
+        }
+        Ok(true)
+    }
+
+    /// Call just before changing anything through AT-SPI: the policy may have changed while we waited.
+    async fn permission(&self) -> Result<()> {
+        self.bridge().admit(Access::Act).await?;
+        self.call.mark_input_sent();
+        Ok(())
+    }
+
+    async fn press(&self, chord: &str) -> Result<()> {
+        let press = KeyPress { chord: chord.to_owned(), window: self.window(), ..Default::default() };
+        self.call.sent(self.bridge().press_key(self.call.job(), press).await).map(drop)
+    }
+
+    async fn type_text(&self, text: &str) -> Result<()> {
+        let typing = Typing { text: text.to_owned(), window: self.window(), ..Default::default() };
+        self.call.sent(self.bridge().type_text(self.call.job(), typing).await).map(drop)
+    }
+}
+
+/// What shows of a window, and `object` even if it does not show.
+pub async fn read_around(scene: &Scene, window: Option<u32>, object: &Object) -> Result<Surface> {
+    let surface = scene.read(window, Reach::Toward(object)).await?;
+    // Not every toolkit's parents agree with its children.
+    if surface.line_to(object).is_none() && describe::states(&scene.bus, object).await?.is_some() {
+        return scene.read(window, Reach::Everything).await;
+    }
+    Ok(surface)
 }
 
 fn gone() -> Failure {

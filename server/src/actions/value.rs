@@ -2,14 +2,14 @@
 
 use std::time::Duration;
 
-use agent_bridge_protocol::{KeyPress, Typing, number};
+use agent_bridge_protocol::number;
 use atspi::State;
 use serde_json::Value;
 
-use super::{ELEMENT_LIMIT, Element, Patience, Press, unready};
+use super::{ELEMENT_LIMIT, Element, Press};
 use crate::a11y::node::Node;
 use crate::a11y::role::Kind;
-use crate::a11y::text;
+use crate::a11y::{Patience, text};
 use crate::failure::{Category, Failure, Result};
 
 /// Time for an honest toolkit to show text that it has said it set.
@@ -27,7 +27,19 @@ impl Element<'_> {
     pub async fn set_value(&mut self, value: &str) -> Result<Outcome> {
         self.await_enabled().await?;
         let node = self.node()?;
+        if let Some(cell) = node.cell.clone() {
+            return self.set_cell(&cell, value).await;
+        }
+        let inner_field = node.walk().find(|inner| inner.kind() == Kind::Field && inner.shows());
         match node.role.word() {
+            "combobox" if node.has(State::Editable) => self.set_text(value).await,
+            "combobox" => match inner_field.map(|field| field.object.clone()) {
+                Some(field) => {
+                    self.object = field;
+                    self.set_text(value).await
+                }
+                None => self.choose(value).await,
+            },
             "checkbox" | "switch" | "toggle" | "radio" => self.set_checked(value).await,
             "slider" | "spinbutton" if node.value.is_some() => self.set_number(value).await,
             _ if node.kind() == Kind::Field
@@ -37,7 +49,7 @@ impl Element<'_> {
                 self.set_text(value).await
             }
             word => {
-                let hint = "It sets text fields, numbers, sliders, check boxes and switches. Use click_element or type_text for others.";
+                let hint = "It sets text fields, numbers, sliders, check boxes, switches, selects and cells. Use click_element or type_text for others.";
                 Err(Failure::new(
                     Category::UnsupportedCapability,
                     "unsupported",
@@ -54,11 +66,11 @@ impl Element<'_> {
         limit: Duration,
         read: impl Fn(&Node, Option<String>) -> (Value, bool),
     ) -> Result<Outcome> {
-        let patience = Patience::new(limit);
+        let mut patience = Patience::new(limit);
         loop {
-            let node = self.fresh().await.map_err(|failure| failure.with("input_sent", true))?;
+            let node = self.fresh().await?;
             let (readback, verified) = read(&node, text::own(&self.scene.bus, &node).await?);
-            if verified || !patience.pause().await {
+            if verified || !patience.pause(&self.scene).await? {
                 return Ok(Outcome { via, readback: Some(readback), verified: Some(verified) });
             }
         }
@@ -136,27 +148,8 @@ impl Element<'_> {
                 "Leave those out.",
             ));
         }
-        self.focus().await?;
-        if !self.await_focus().await? {
-            return Err(unready(
-                "the field did not take the focus, so nothing was typed",
-                "Click it, and use type_text.",
-            ));
-        }
-        let window = self.window();
-        let press = |chord: &str| {
-            self.bridge.press_key(
-                self.call.job(),
-                KeyPress { chord: chord.to_owned(), window, ..Default::default() },
-            )
-        };
-        press("ctrl+a").await?;
-        if value.is_empty() {
-            press("BackSpace").await?;
-        }
-        self.bridge
-            .type_text(self.call.job(), Typing { text: value.to_owned(), window, ..Default::default() })
-            .await?;
-        Ok(())
+        self.take_keyboard().await?;
+        self.press("ctrl+a").await?;
+        if value.is_empty() { self.press("BackSpace").await } else { self.type_text(value).await }
     }
 }

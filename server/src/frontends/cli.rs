@@ -12,8 +12,9 @@ use clap::{ArgMatches, CommandFactory, FromArgMatches, Parser, Subcommand, value
 use super::{mcp, readable, tool_flags};
 use crate::desktop::DesktopCommand;
 use crate::failure::{Failure, Result, success_envelope};
+use crate::probe::Probe;
 use crate::shell::Shell;
-use crate::tools::{self, Call, Entry, Reply, Server};
+use crate::tools::{self, Call, Entry, Reply, Server, TreeFormat};
 
 /// Lets AI agents see and operate GNOME. With no command, serves MCP on stdio.
 #[derive(Parser)]
@@ -33,6 +34,18 @@ struct Options {
     #[arg(long, global = true, help_heading = "Global options", value_name = "PIXELS")]
     #[arg(value_parser = value_parser!(u32).range(1..=i64::from(limits::CAPTURE_EDGE)))]
     image_edge: Option<u32>,
+    /// Turn on the desktop's accessibility setting, which Qt apps and browsers wait for
+    #[arg(long, global = true, help_heading = "Global options")]
+    enable_accessibility: bool,
+    /// ui_tree's default format
+    #[arg(
+        long,
+        global = true,
+        help_heading = "Global options",
+        value_name = "FORMAT",
+        default_value = "outline"
+    )]
+    tree_format: TreeFormat,
 }
 
 impl Options {
@@ -41,6 +54,8 @@ impl Options {
             shell: Shell::new(self.bus.clone()),
             deadline: Duration::from_millis(self.deadline_ms.into()),
             image_edge: self.image_edge,
+            enable_accessibility: self.enable_accessibility,
+            tree_format: self.tree_format,
             one_shot,
             action_order: Default::default(),
         }
@@ -52,6 +67,8 @@ enum Utility {
     /// Run private headless desktops
     #[command(subcommand)]
     Desktop(DesktopCommand),
+    /// Measure each running app's accessibility tree: the check to run before a GNOME upgrade
+    Probe(Probe),
 }
 
 fn command() -> clap::Command {
@@ -94,6 +111,9 @@ async fn parse_and_run() -> std::result::Result<ExitCode, clap::Error> {
     }
     let outcome = match Utility::from_arg_matches(&matches)? {
         Utility::Desktop(command) => command.run().await,
+        Utility::Probe(probe) => {
+            Ok(report(name, probe.run(&Call::new(Arc::new(options.server(true)))).await, options.json))
+        }
     };
     Ok(outcome.unwrap_or_else(|failure| report(name, Err(failure), options.json)))
 }

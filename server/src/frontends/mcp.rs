@@ -1,5 +1,6 @@
 //! MCP on stdio. `docs/mcp.md` says which client needs what.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
@@ -74,9 +75,14 @@ impl ServerHandler for Handler {
         _: Option<model::PaginatedRequestParams>,
         _: RequestContext<RoleServer>,
     ) -> std::result::Result<model::ListToolsResult, ErrorData> {
+        let mut described = HashSet::new();
         let describe = |tool: &tools::Entry| {
-            model::Tool::new(tool.name, tool.description.clone(), tool.schema.clone())
-                .with_annotations(ToolAnnotations::new().read_only(tool.read_only))
+            model::Tool::new(
+                tool.name,
+                tool.description.clone(),
+                tools::schema::without_repeats(&tool.schema, &mut described),
+            )
+            .with_annotations(ToolAnnotations::new().read_only(tool.read_only))
         };
         Ok(model::ListToolsResult::with_all_items(tools::REGISTRY.iter().map(describe).collect()))
     }

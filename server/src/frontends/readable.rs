@@ -7,7 +7,10 @@ pub fn render(data: &Map<String, Value>) -> String {
     let mut text = String::new();
     for (key, value) in data.iter().filter(|(_, value)| !value.is_null()) {
         match value {
-            Value::Array(items) if items.iter().any(Value::is_object) || key == "notes" => {
+            Value::Array(items)
+                if items.iter().any(Value::is_object)
+                    || ["notes", "changes", "regressions"].contains(&key.as_str()) =>
+            {
                 text += &format!("{key}:\n");
                 items.iter().for_each(|item| text += &format!("  {}\n", unbracketed(item)));
             }

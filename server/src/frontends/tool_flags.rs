@@ -6,6 +6,7 @@ use clap::{Arg, ArgAction, ArgMatches, Command, value_parser};
 use serde_json::Value;
 
 use crate::failure::{Failure, Result};
+use crate::json_file;
 use crate::tools::schema::{self, Schema};
 use crate::tools::{Arguments, Entry};
 
@@ -65,19 +66,7 @@ pub fn arguments(tool: &Entry, matches: &ArgMatches) -> Result<Arguments> {
 }
 
 fn read_arguments(path: &PathBuf) -> Result<Arguments> {
-    let refusal = |why: String| {
+    json_file::read(path).map_err(|why| {
         Failure::invalid(format!("cannot read {path:?}: {why}"), "Give one JSON object, in UTF-8.")
-    };
-    let text = if path.as_os_str() == "-" {
-        std::io::read_to_string(std::io::stdin())
-    } else {
-        std::fs::read_to_string(path)
-    };
-    let text = text.map_err(|error| refusal(error.to_string()))?;
-    match serde_json::from_str(text.trim_start_matches('\u{feff}'))
-        .map_err(|error| refusal(error.to_string()))?
-    {
-        Value::Object(arguments) => Ok(arguments),
-        _ => Err(refusal("it is not an object".to_owned())),
-    }
+    })
 }

@@ -1,6 +1,9 @@
 //! Turns the plugin's raw layers into one picture of the wanted size.
 
+mod edges;
 mod encode;
+mod marks;
+mod motion;
 mod size;
 
 use std::io;
@@ -10,6 +13,7 @@ use fast_image_resize::images::{Image, ImageRef};
 use fast_image_resize::{FilterType, PixelType, ResizeAlg, ResizeOptions, Resizer};
 
 pub use self::encode::{DEFAULT_QUALITY, Encoded, Format, REPLY_BYTES};
+pub use self::motion::Motion;
 pub use self::size::{Budget, Size};
 
 /// Rows of premultiplied RGBA.
@@ -26,7 +30,7 @@ impl Picture {
             let layer_size = Size { width: place.width.unsigned_abs(), height: place.height.unsigned_abs() };
             let painted = Size { width: layer.width, height: layer.height };
             let picture = Self { size: painted, rgba: layer.into_rgba()? }.resized(layer_size)?;
-            if canvas.is_none() && layer_size == size {
+            if canvas.is_none() && place == place_in(region, size, region) {
                 canvas = Some(picture);
             } else {
                 let canvas = canvas.get_or_insert_with(|| Self::blank(size));
@@ -34,6 +38,21 @@ impl Picture {
             }
         }
         canvas.ok_or_else(|| io::Error::other("the capture has no layers"))
+    }
+
+    /// With one pixel to a stage unit.
+    pub fn of_stage(capture: Capture) -> io::Result<Self> {
+        let size =
+            Size { width: capture.region.width.unsigned_abs(), height: capture.region.height.unsigned_abs() };
+        Self::of_capture(capture, size)
+    }
+
+    #[cfg(test)]
+    fn with_box(rect: Rect, shade: u8) -> Self {
+        let mut picture = Self::blank(Size::square(100));
+        let fill = [shade, shade, shade, u8::MAX].repeat((rect.width * rect.height) as usize);
+        blend(&mut picture.rgba, Rect::new(0, 0, 100, 100), &fill, rect);
+        picture
     }
 
     fn blank(size: Size) -> Self {

@@ -1,7 +1,7 @@
 //! One call of a tool: its way through the policy gate, its deadline, and its reply.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::time::Duration;
 
 use agent_bridge_protocol::{self as protocol, Access, BridgeProxy, JobOptions, Status, limits};
@@ -9,6 +9,7 @@ use serde_json::{Map, Value};
 use tokio::sync::{Mutex, MutexGuard};
 use tokio::time::Instant;
 
+use crate::a11y::{Scene, bus};
 use crate::failure::{Category, Failure, Result};
 use crate::imaging::{Budget, Encoded, Size};
 use crate::shell::Shell;
@@ -24,6 +25,9 @@ pub struct Server {
     pub image_edge: Option<u32>,
     /// The process ends with its one call, so what that call holds down must outlive it.
     pub one_shot: bool,
+    /// Turn accessibility on before each look at a tree.
+    pub enable_accessibility: bool,
+    pub tree_format: super::TreeFormat,
     /// Keeps actions in the order in which the client sent them, even if it does not wait for replies.
     pub action_order: Mutex<()>,
 }
@@ -38,6 +42,7 @@ pub struct Call {
     pub server: Arc<Server>,
     pub deadline: Instant,
     job_id: u64,
+    input_sent: AtomicBool,
 }
 
 impl Call {
@@ -46,6 +51,7 @@ impl Call {
         Self {
             deadline: Instant::now() + server.deadline,
             job_id: NEXT_JOB_ID.fetch_add(1, Ordering::Relaxed),
+            input_sent: AtomicBool::new(false),
             server,
         }
     }
@@ -60,6 +66,24 @@ impl Call {
         let hint = "bridge_status lists what it offers. After an upgrade, log out and in again.";
         let message = format!("the plugin in this shell does not offer {capability}");
         Err(Failure::new(Category::UnsupportedCapability, "unsupported", message, hint))
+    }
+
+    pub async fn scene(&self, bridge: &BridgeProxy<'static>) -> Result<Scene> {
+        if self.server.enable_accessibility {
+            // If there is no accessibility bus, opening the scene says so.
+            let _ = bus::turn_on(bridge.inner().connection()).await;
+        }
+        Scene::open(bridge).await
+    }
+
+    /// For a call of several steps, so that an error in a later one does not say that nothing was sent.
+    pub fn mark_input_sent(&self) {
+        self.input_sent.store(true, Ordering::Relaxed);
+    }
+
+    /// Passes on the outcome of one such step.
+    pub fn sent<T>(&self, outcome: protocol::Result<T>) -> Result<T> {
+        Ok(outcome.inspect(|_| self.mark_input_sent())?)
     }
 
     /// Waits until this client's earlier actions have ended.
@@ -87,6 +111,9 @@ impl Call {
     /// Gives up on a shell that has frozen in mid-call.
     pub async fn bounded(&self, work: impl Future<Output = Result<Reply>>) -> Result<Reply> {
         match tokio::time::timeout_at(self.deadline + GRACE, work).await {
+            Ok(Err(failure)) if self.input_sent.load(Ordering::Relaxed) => {
+                Err(failure.with("input_sent", true))
+            }
             Ok(outcome) => outcome,
             Err(_) => {
                 self.cancel().await;

@@ -10,7 +10,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
 
-use super::{Bridge, Call, Effect, Reply, Tool, blocking, fitting, naming, paths};
+use super::{Bridge, Call, Effect, Reply, Tool, blocking, naming, paths, text_page};
 use crate::failure::{Failure, Result};
 use crate::imaging::Picture;
 
@@ -84,9 +84,8 @@ impl Tool for ClipboardGet {
         let (reply, end) = match std::str::from_utf8(&data).ok().filter(|text| !exact && !text.contains('\0'))
         {
             Some(text) => {
-                let start = text.floor_char_boundary(offset);
-                let part = fitting(&text[start..], budget);
-                (reply.with("text", part), start + part.len())
+                let (part, end) = text_page(text, offset, budget);
+                (reply.with("text", part), end)
             }
             None => {
                 let end = data.len().min(offset.saturating_add(budget / 4 * 3));

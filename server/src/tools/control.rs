@@ -1,7 +1,5 @@
 //! Tools about the bridge itself.
 
-use std::time::Duration;
-
 use agent_bridge_protocol::{API_VERSION, capability};
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -66,24 +64,5 @@ impl ControlTool for SetAutomation {
             Ok(Reply::new(json!({ "enabled": enabled })).effect(effect))
         })
         .await
-    }
-}
-
-/// Wait for a time.
-#[derive(Deserialize, JsonSchema)]
-pub struct Wait {
-    /// Milliseconds; default 500.
-    #[schemars(range(min = 1, max = 60_000))]
-    ms: Option<u64>,
-}
-
-impl ControlTool for Wait {
-    const NAME: &str = "wait";
-    const READ_ONLY: bool = true;
-
-    async fn run(self, _: &Call) -> Result<Reply> {
-        let ms = self.ms.unwrap_or(500);
-        tokio::time::sleep(Duration::from_millis(ms)).await;
-        Ok(Reply::new(json!({ "waited_ms": ms })))
     }
 }

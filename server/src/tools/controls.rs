@@ -7,12 +7,9 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::pointer::Button;
-use super::target::{self, Target};
-use super::{Bridge, Call, Effect, Reply, Tool, element, fitting, naming, tree};
-use crate::a11y::Scene;
-use crate::a11y::node::Node;
-use crate::a11y::outline::{self, Entry};
-use crate::a11y::text::{self, CellRange};
+use super::target::{Query, Target};
+use super::{Bridge, Call, Effect, Reply, Tool, element, fitting, tree};
+use crate::a11y::outline::Entry;
 use crate::actions::{Element, Press};
 use crate::failure::{Category, Failure, Result};
 
@@ -49,20 +46,22 @@ impl Tool for ClickElement {
             None => self.target.find(call, bridge).await?,
         };
         let view = view(&element).await?;
+        let before = element.before();
         let via = element.click(&press).await?;
-        Ok(Reply::new(json!({ "actions": view["actions"], "element": view, "clicked_via": via }))
-            .effect(Effect::Sent))
+        let reply = Reply::new(json!({ "actions": view["actions"], "element": view, "clicked_via": via }))
+            .effect(Effect::Sent);
+        // The click has happened, whatever keeps us from seeing its results.
+        Ok(match element.changes_since(&before).await {
+            Ok(changes) if changes.is_empty() => reply,
+            Ok(changes) => reply.with("changes", changes),
+            Err(failure) => reply.notes([format!("what changed is not known: {}", failure.message)]),
+        })
     }
 }
 
 /// Clicks every step of the path but the last, which it returns.
-async fn open_menus<'a>(
-    call: &'a Call,
-    bridge: &'a Bridge,
-    target: &Target,
-    path: &str,
-) -> Result<Element<'a>> {
-    let mut scene = Scene::open(bridge).await?;
+async fn open_menus<'a>(call: &'a Call, bridge: &Bridge, target: &Target, path: &str) -> Result<Element<'a>> {
+    let mut scene = call.scene(bridge).await?;
     let window = target.scope.window(&scene).await?;
     let mut steps = path.split('>').map(str::trim).enumerate().peekable();
     while let Some((index, step)) = steps.next() {
@@ -71,9 +70,9 @@ async fn open_menus<'a>(
             entry.node.has(State::Showing)
                 && (word.starts_with("menu") || (index == 0 && ["button", "toggle"].contains(&word)))
         };
-        let found = target::by_name(&mut scene, window, Some(step), None, is_step).await;
-        let (surface, object) = found.map_err(|failure| failure.with("input_sent", index > 0))?;
-        let mut element = Element { call, bridge, scene, surface, object };
+        let query = Query { name: Some(step), role: None, fits: &is_step };
+        let (surface, object) = query.find(&mut scene, &[window]).await?;
+        let mut element = Element { call, scene, surface, object };
         if steps.peek().is_none() {
             return Ok(element);
         }
@@ -85,21 +84,17 @@ async fn open_menus<'a>(
 }
 
 async fn view(element: &Element<'_>) -> Result<Value> {
-    let node = element.node()?;
-    let listed = outline::entries(&element.surface.roots, true)
-        .into_iter()
-        .find(|entry| entry.node.object == node.object);
-    let entry = listed.unwrap_or(Entry { node, name: node.name.clone(), depth: 0 });
-    let names = element::refs_for(&element.scene, element.window(), std::slice::from_ref(&entry)).await?;
+    let entry = Entry::of(element.node()?, element.window());
+    let names = element::refs_for(&element.scene, std::slice::from_ref(&entry)).await?;
     Ok(tree::node_json(&element.surface, &entry, names[0].as_deref()))
 }
 
-/// Set a text field, number, slider, check box or switch, and read it back.
+/// Set a text field, number, slider, check box, switch, select or spreadsheet cell (named as B2), and read it back.
 #[derive(Deserialize, JsonSchema)]
 pub struct SetValue {
     #[serde(flatten)]
     target: Target,
-    /// The text, a number, or true or false.
+    /// The text, number or option, or true or false.
     text: String,
 }
 
@@ -136,89 +131,5 @@ impl Tool for SetValue {
             .into_iter()
             .fold(reply, |reply, readback| reply.with("readback", readback))
             .effect(effect))
-    }
-}
-
-/// Read an element's whole text, or a table's cells. With no element, the window's document, terminal or text area.
-#[derive(Deserialize, JsonSchema)]
-pub struct ReadText {
-    #[serde(flatten)]
-    target: Target,
-    /// Cells of a table, such as A1:C20.
-    range: Option<String>,
-    /// The byte at which to continue cut text.
-    offset: Option<usize>,
-}
-
-impl Tool for ReadText {
-    const NAME: &str = "read_text";
-    const ACCESS: Access = Access::Read;
-    const CAPABILITY: &str = capability::WINDOWS;
-
-    async fn run(self, call: &Call, bridge: &Bridge) -> Result<Reply> {
-        let bad_range = || {
-            Failure::invalid(
-                "range is not valid",
-                format!("Give one such as A1:C20, of at most {} cells.", text::MOST_CELLS),
-            )
-        };
-        let range =
-            self.range.as_deref().map(|range| CellRange::parse(range).ok_or_else(bad_range)).transpose()?;
-        let element = if self.target.is_empty() {
-            self.main_content(call, bridge).await?
-        } else {
-            self.target.find(call, bridge).await?
-        };
-        let (node, bus) = (element.node()?, &element.scene.bus);
-        if node.role.is_password() {
-            return Err(Failure::new(
-                Category::MissingPermission,
-                "password_field",
-                "a password is never read",
-                "There is no way to.",
-            ));
-        }
-        let text = match range {
-            Some(range) if node.implements("Table") => range.read(bus, &node.object).await?,
-            Some(_) => return Err(Failure::invalid("range needs a table", "Name one, or leave range out.")),
-            None => text::whole(bus, node.object.clone(), Vec::new()).await?,
-        };
-        let start = text.floor_char_boundary(self.offset.unwrap_or(0));
-        let part = fitting(&text[start..], if call.server.one_shot { usize::MAX } else { TEXT_BUDGET });
-        let end = start + part.len();
-        let reply = Reply::new(
-            json!({ "role": node.role.word(), "name": naming::shortened(&node.name), "text": part, "bytes": text.len() }),
-        );
-        Ok(reply
-            .notes((end < text.len()).then(|| format!("the text is cut; get the rest with offset: {end}"))))
-    }
-}
-
-impl ReadText {
-    /// The largest thing that is made to hold text.
-    async fn main_content<'a>(&self, call: &'a Call, bridge: &'a Bridge) -> Result<Element<'a>> {
-        let scene = Scene::open(bridge).await?;
-        let surface = scene.read(self.target.scope.window(&scene).await?, false).await?;
-        let holds_text = |node: &&Node| match self.range {
-            Some(_) => node.implements("Table"),
-            None => ["document", "terminal", "textbox"].contains(&node.role.word()),
-        };
-        let area = |node: &&Node| node.visible.map(|area| i64::from(area.width) * i64::from(area.height));
-        let largest = surface
-            .roots
-            .iter()
-            .flat_map(Node::walk)
-            .filter(holds_text)
-            .min_by_key(|node| std::cmp::Reverse(area(node)));
-        let missing = || {
-            Failure::new(
-                Category::TargetNotFound,
-                "element_not_found",
-                "the window has no document, text area or table",
-                "ui_tree shows its text.",
-            )
-        };
-        let object = largest.ok_or_else(missing)?.object.clone();
-        Ok(Element { call, bridge, scene, surface, object })
     }
 }

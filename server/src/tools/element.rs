@@ -1,21 +1,25 @@
 //! What `ref`, and the `window` and `app` that scope an element, mean.
 
+use agent_bridge_protocol::Window;
+use futures_util::future::join_all;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::{blocking, naming, window_match};
-use crate::a11y::outline::{self, Entry};
+use crate::a11y::bus::Object;
+use crate::a11y::outline::Entry;
 use crate::a11y::refs::{Referent, Store};
-use crate::a11y::{Scene, Surface};
+use crate::a11y::{Reach, Scene, Surface, sheet};
+use crate::actions::read_around;
 use crate::failure::{Category, Failure, Result};
 
 const SHELL_NAMES: [&str; 3] = ["shell", "gnome-shell", "gnome shell"];
 
-#[derive(Deserialize, JsonSchema)]
+#[derive(Clone, Default, Deserialize, JsonSchema)]
 pub struct Scope {
     /// An id, app id, class or title.
-    window: Option<String>,
-    /// An app's topmost window; or shell, for the panel, overview and system dialogs.
+    pub window: Option<String>,
+    /// An app's windows; or shell, for the panel, overview and system dialogs.
     app: Option<String>,
 }
 
@@ -36,6 +40,84 @@ impl Scope {
                 .find(|window| window.focused && !scene.layout.shell_in_front)
                 .map(|window| window.id),
         })
+    }
+
+    /// With an app's other windows, from the top down.
+    pub async fn windows(&self, scene: &Scene) -> Result<Vec<Option<u32>>> {
+        let first = self.window(scene).await?;
+        let Some(top) =
+            first.and_then(|id| scene.window(id)).filter(|_| self.window.is_none() && self.app.is_some())
+        else {
+            return Ok(vec![first]);
+        };
+        let is_sibling = |other: &Window| {
+            other.id == top.id || (!top.wm_class.is_empty() && other.wm_class == top.wm_class)
+        };
+        Ok(scene
+            .toplevels()
+            .iter()
+            .filter(|window| is_sibling(window))
+            .map(|window| Some(window.id))
+            .collect())
+    }
+}
+
+/// The trees of some windows.
+pub struct Reading {
+    /// A modal dialog comes before its window.
+    pub surfaces: Vec<Surface>,
+    /// About those that could not be read.
+    pub notes: Vec<String>,
+}
+
+impl Reading {
+    /// Fails only if none can be read.
+    pub async fn of(scene: &Scene, windows: &[Option<u32>], reach: Reach<'_>) -> Result<Self> {
+        let mut all = Vec::new();
+        for &window in windows {
+            let dialog = |id: &Option<u32>| Some(Some(scene.modal_dialog_of((*id)?)?.id));
+            let family: Vec<_> =
+                std::iter::successors(Some(window), dialog).take(scene.windows.len() + 1).collect();
+            all.extend(family.into_iter().rev().filter(|id| !all.contains(id)).collect::<Vec<_>>());
+        }
+        let (mut surfaces, mut failures) = (Vec::new(), Vec::new());
+        for (read, window) in
+            join_all(all.iter().map(|&window| scene.read(window, reach))).await.into_iter().zip(all)
+        {
+            match read {
+                Ok(surface) => surfaces.push(surface),
+                Err(failure) => failures.push((window, failure)),
+            }
+        }
+        if surfaces.is_empty()
+            && let Some((_, failure)) = failures.pop()
+        {
+            return Err(failure);
+        }
+        let note = |(window, failure): (Option<u32>, Failure)| {
+            format!(
+                "{} was not read: {}",
+                window.map_or("the shell".to_owned(), |id| format!("window {id}")),
+                failure.message
+            )
+        };
+        Ok(Self { surfaces, notes: failures.into_iter().map(note).collect() })
+    }
+
+    pub fn entries(&self, offscreen: bool) -> Vec<Entry<'_>> {
+        self.surfaces.iter().flat_map(|surface| surface.entries(offscreen)).collect()
+    }
+
+    pub fn lacks_a_page(&self) -> bool {
+        self.surfaces.iter().any(Surface::lacks_its_page)
+    }
+
+    pub fn is_cut(&self) -> bool {
+        self.surfaces.iter().flat_map(Surface::nodes).any(|node| node.cut)
+    }
+
+    pub fn into_surface(self, window: Option<u32>) -> Option<Surface> {
+        self.surfaces.into_iter().find(|surface| surface.id() == window)
     }
 }
 
@@ -59,33 +141,37 @@ async fn with_store<T: Send + 'static>(
 }
 
 /// For each entry its ref, or None for plain text.
-pub async fn refs_for(
-    scene: &Scene,
-    window: Option<u32>,
-    entries: &[Entry<'_>],
-) -> Result<Vec<Option<String>>> {
+pub async fn refs_for(scene: &Scene, entries: &[Entry<'_>]) -> Result<Vec<Option<String>>> {
     let referents = entries
         .iter()
         .filter(|entry| !entry.is_text())
-        .map(|entry| Referent::of(entry.node, &entry.name, window))
+        .map(|entry| Referent::of(entry.node, &entry.name, entry.window))
         .collect();
     let mut names = with_store(scene, |store| store.assign(referents)).await?.into_iter();
     Ok(entries.iter().map(|entry| if entry.is_text() { None } else { names.next() }).collect())
 }
 
 fn stale(name: &str) -> Failure {
-    let message = format!("the element {} has gone, or is not showing", naming::quoted(name));
+    let message = format!("the element {} has gone", naming::quoted(name));
     Failure::new(Category::TargetNotFound, "stale_ref", message, "ui_tree gives the current refs.")
 }
 
-pub async fn look_up(scene: &Scene, name: &str) -> Result<Referent> {
+pub async fn by_ref(scene: &Scene, name: &str) -> Result<(Surface, Object)> {
     let wanted = name.to_owned();
     let referent = with_store(scene, move |store| store.look_up(&wanted)).await?;
-    let is_open = |id| scene.windows.iter().any(|window| window.id == id);
-    referent.filter(|referent| referent.window.is_none_or(is_open)).ok_or_else(|| stale(name))
-}
-
-pub fn resolve<'a>(surface: &'a Surface, referent: &Referent, name: &str) -> Result<Entry<'a>> {
-    let is_it = |entry: &Entry<'_>| Referent::of(entry.node, &entry.name, referent.window) == *referent;
-    outline::entries(&surface.roots, true).into_iter().find(is_it).ok_or_else(|| stale(name))
+    let referent = referent.filter(|referent| referent.window.is_none_or(|id| scene.window(id).is_some()));
+    let referent = referent.ok_or_else(|| stale(name))?;
+    let object = match referent.cell {
+        Some(place) => {
+            sheet::cell_at(&scene.bus, &referent.object, place).await?.ok_or_else(|| stale(name))?
+        }
+        None => referent.object.clone(),
+    };
+    let surface = read_around(scene, referent.window, &object).await?;
+    let entry =
+        surface.line_to(&object).and_then(|mut line| line.pop()).map(|node| Entry::of(node, referent.window));
+    if entry.is_none_or(|entry| Referent::of(entry.node, &entry.name, entry.window) != referent) {
+        return Err(stale(name));
+    }
+    Ok((surface, object))
 }

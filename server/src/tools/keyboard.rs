@@ -5,6 +5,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
 
+use super::target::Target;
 use super::{Bridge, Call, Effect, Reply, Tool, window_match};
 use crate::failure::{Failure, Result};
 
@@ -74,7 +75,8 @@ enum Method {
 #[derive(Deserialize, JsonSchema)]
 struct ChosenMethod(#[serde(with = "Method")] TextMethod);
 
-/// Type text exactly, under any keyboard layout, into what has the focus. Newline and tab press those keys.
+/// Type text exactly, under any keyboard layout, into an element or window, or else what has the focus. Newline
+/// and tab press those keys.
 #[derive(Deserialize, JsonSchema)]
 pub struct TypeText {
     text: String,
@@ -84,7 +86,7 @@ pub struct TypeText {
     #[schemars(range(min = 1, max = *limits::RESTORE_DELAY_MS.end()))]
     restore_delay_ms: Option<u32>,
     #[serde(flatten)]
-    destination: Destination,
+    target: Target,
 }
 
 impl Tool for TypeText {
@@ -93,14 +95,15 @@ impl Tool for TypeText {
     const CAPABILITY: &str = capability::KEYBOARD;
 
     async fn run(self, call: &Call, bridge: &Bridge) -> Result<Reply> {
-        let typing = Typing {
-            window: self.destination.window_id(bridge).await?,
+        let mut typing = Typing {
+            window: None,
             text: self.text,
             method: self.method.map(|chosen| chosen.0),
             restore_delay_ms: self.restore_delay_ms,
         };
         // A message beyond the bus's own limit would cost us the connection.
         typing.check()?;
+        typing.window = focus(&self.target, call, bridge).await?;
         let ascii = typing.text.is_ascii();
         let done = bridge.type_text(call.job(), typing).await.map_err(|error| match error.details.done {
             Some(typed) => Failure::from(error).with("typed", typed),
@@ -108,5 +111,25 @@ impl Tool for TypeText {
         })?;
         let effect = if done.typed == 0 { Effect::NoChange } else { Effect::Sent };
         Ok(Reply::new(done.to_json(ascii)).effect(effect).notes(done.notes))
+    }
+}
+
+/// Gives the only window that may get the keys, if any was named.
+async fn focus(target: &Target, call: &Call, bridge: &Bridge) -> Result<Option<u32>> {
+    if !target.is_empty() {
+        let mut element = target.find(call, bridge).await?;
+        element.prepare_for_typing().await?;
+        return Ok(element.window());
+    }
+    match &target.scope.window {
+        Some(wanted) => Ok(Some(window_match::find(bridge, wanted).await?.id)),
+        None if target.scope.is_empty() => Ok(None),
+        None => match target.scope.window(&call.scene(bridge).await?).await? {
+            None if !bridge.get_layout().await?.shell_in_front => Err(Failure::invalid(
+                "the shell does not have the keyboard",
+                "Open the overview or a dialog first.",
+            )),
+            window => Ok(window),
+        },
     }
 }

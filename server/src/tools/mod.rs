@@ -9,20 +9,24 @@ mod control;
 mod controls;
 mod element;
 mod keyboard;
-mod naming;
+mod marks;
+pub mod naming;
 mod paths;
 mod pointer;
+mod read_text;
 mod recording;
 pub mod schema;
 mod screenshot;
+mod subject;
 mod target;
 mod tree;
+mod wait;
 mod window_match;
 mod windows;
 
 use std::sync::LazyLock;
 
-use agent_bridge_protocol::{Access, BridgeProxy};
+use agent_bridge_protocol::{Access, BridgeProxy, Point};
 use futures_util::future::BoxFuture;
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
@@ -30,6 +34,7 @@ use serde_json::{Map, Value};
 
 pub use self::call::{Call, Effect, Reply, Server};
 use self::schema::Schema;
+pub use self::tree::TreeFormat;
 use crate::failure::{Failure, Result};
 
 pub type Arguments = Map<String, Value>;
@@ -50,7 +55,7 @@ trait Tool: DeserializeOwned + JsonSchema + Send + Sync + 'static {
     fn run(self, call: &Call, bridge: &Bridge) -> impl Future<Output = Result<Reply>> + Send;
 }
 
-/// A tool that must work whatever the policy says, and so neither sees nor touches the desktop.
+/// A tool that must work whatever the policy says. To see the desktop, it has to pass the gate itself.
 trait ControlTool: DeserializeOwned + JsonSchema + Send + 'static {
     const NAME: &str;
     const READ_ONLY: bool;
@@ -113,7 +118,7 @@ pub static REGISTRY: LazyLock<Vec<Entry>> = LazyLock::new(|| {
         Entry::tool::<windows::ListWindows>(),
         Entry::tool::<screenshot::Screenshot>(),
         Entry::tool::<tree::UiTree>(),
-        Entry::tool::<controls::ReadText>(),
+        Entry::tool::<read_text::ReadText>(),
         Entry::tool::<controls::ClickElement>(),
         Entry::tool::<controls::SetValue>(),
         Entry::tool::<pointer::PointerMove>(),
@@ -135,7 +140,7 @@ pub static REGISTRY: LazyLock<Vec<Entry>> = LazyLock::new(|| {
         Entry::control::<recording::RecordStop>(),
         Entry::control::<recording::RecordStatus>(),
         Entry::control::<control::SetAutomation>(),
-        Entry::control::<control::Wait>(),
+        Entry::control::<wait::Wait>(),
     ]
 });
 
@@ -145,7 +150,7 @@ pub fn find(name: &str) -> Result<&'static Entry> {
 }
 
 /// Keeps work on files or pixels from holding up other calls.
-async fn blocking<T: Send + 'static>(work: impl FnOnce() -> Result<T> + Send + 'static) -> Result<T> {
+pub async fn blocking<T: Send + 'static>(work: impl FnOnce() -> Result<T> + Send + 'static) -> Result<T> {
     tokio::task::spawn_blocking(work)
         .await
         .map_err(|error| agent_bridge_protocol::Error::failed(error.to_string()))?
@@ -180,6 +185,21 @@ fn fitting(text: &str, budget: usize) -> &str {
         size > budget
     };
     &text[..text.find(is_over).unwrap_or(text.len())]
+}
+
+/// The part of `text` from the byte `offset` on that fits `budget`, and the byte after it.
+fn text_page(text: &str, offset: usize, budget: usize) -> (&str, usize) {
+    let start = text.floor_char_boundary(offset);
+    let part = fitting(&text[start..], budget);
+    (part, start + part.len())
+}
+
+/// Both coordinates, or neither.
+fn point(x: Option<f64>, y: Option<f64>) -> Result<Option<Point>> {
+    if x.is_some() != y.is_some() {
+        return Err(Failure::invalid("only one of x and y was given", "Give both, or neither."));
+    }
+    Ok(x.zip(y).map(|(x, y)| Point::new(x, y)))
 }
 
 #[cfg(test)]

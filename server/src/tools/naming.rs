@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-const CANDIDATES_SHOWN: usize = 20;
+pub const CANDIDATES_SHOWN: usize = 20;
 const CHARS_SHOWN: usize = 80;
 
 pub enum Found<'a, T> {

@@ -1,10 +1,11 @@
 //! Pointer tools.
 
-use agent_bridge_protocol::{self as protocol, Access, Aim, Point, capability, limits, number};
+use agent_bridge_protocol::{self as protocol, Access, Aim, capability, limits, number};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
 
+use super::target::Target;
 use super::{Bridge, Call, Effect, Reply, Tool};
 use crate::failure::{Failure, Result};
 
@@ -17,13 +18,29 @@ struct Manner {
 
 impl Manner {
     fn aim(self, x: Option<f64>, y: Option<f64>) -> Result<Aim> {
-        if x.is_some() != y.is_some() {
-            return Err(Failure::invalid(
-                "only one of x and y was given",
-                "Give both, or neither to stay where the pointer is.",
-            ));
+        Ok(Aim { at: super::point(x, y)?, modifiers: self.modifiers, ..Aim::default() })
+    }
+
+    /// At the element if one is named, else at the point.
+    async fn aim_at(
+        self,
+        target: &Target,
+        x: Option<f64>,
+        y: Option<f64>,
+        call: &Call,
+        bridge: &Bridge,
+    ) -> Result<Aim> {
+        let aim = self.aim(x, y)?;
+        match (target.is_empty(), target.scope.is_empty(), aim.at) {
+            (true, true, _) => Ok(aim),
+            (false, _, None) => {
+                Ok(Aim { modifiers: aim.modifiers, ..target.find(call, bridge).await?.aim().await? })
+            }
+            (true, ..) => {
+                Err(Failure::invalid("window and app only say where an element is", "Name the element too."))
+            }
+            _ => Err(Failure::invalid("an element does not go with a point", "Give one of them.")),
         }
-        Ok(Aim { at: x.zip(y).map(|(x, y)| Point::new(x, y)), modifiers: self.modifiers, window: None })
     }
 }
 
@@ -127,13 +144,18 @@ impl Tool for PointerButton {
     }
 }
 
-/// Drag from one point to another, in stage units.
+/// Drag from a point or element to another. Points are in stage units.
 #[derive(Deserialize, JsonSchema)]
 pub struct Drag {
-    from_x: f64,
-    from_y: f64,
-    to_x: f64,
-    to_y: f64,
+    from_x: Option<f64>,
+    from_y: Option<f64>,
+    #[serde(flatten)]
+    source: Target,
+    to_x: Option<f64>,
+    to_y: Option<f64>,
+    /// The element to drop on, which must be in view.
+    to_ref: Option<String>,
+    to_name: Option<String>,
     #[serde(flatten)]
     button: Button,
     /// Motions on the way; default 12.
@@ -149,10 +171,24 @@ impl Tool for Drag {
     const CAPABILITY: &str = capability::POINTER;
 
     async fn run(self, call: &Call, bridge: &Bridge) -> Result<Reply> {
-        let (from, to) = (Point::new(self.from_x, self.from_y), Point::new(self.to_x, self.to_y));
         let button = self.button.number()?;
+        let (to, goal) = (super::point(self.to_x, self.to_y)?, self.source.other(self.to_ref, self.to_name));
+        if to.is_some() != goal.is_empty() || (self.source.is_empty() && self.from_x.is_none()) {
+            let hint = "Give from_x and from_y, or an element; and to_x and to_y, or to_ref, or to_name.";
+            return Err(Failure::invalid("a drag needs one start and one end", hint));
+        }
+        let aim = match self.source.is_empty() && !goal.is_empty() {
+            true => self.manner.aim(self.from_x, self.from_y)?,
+            false => self.manner.aim_at(&self.source, self.from_x, self.from_y, call, bridge).await?,
+        };
+        // After the start has been raised and scrolled to, which can move or cover the end.
+        let to = match to {
+            Some(point) => point,
+            None => goal.find(call, bridge).await?.uncovered_point()?,
+        };
+        let from = aim.at.unwrap_or_default();
         let drag = protocol::Drag { to, button, steps: self.steps.unwrap_or(12) };
-        let done = bridge.drag(call.job(), self.manner.aim(Some(from.x), Some(from.y))?, drag).await?;
+        let done = bridge.drag(call.job(), aim, drag).await?;
         let reply = Reply::new(
             json!({ "dragged": { "from": from.to_json(), "to": to.to_json() }, "button": button }),
         );
@@ -160,11 +196,13 @@ impl Tool for Drag {
     }
 }
 
-/// Turn the wheel at a point, in stage units; without x and y, where the pointer is.
+/// Turn the wheel over an element, at a point in stage units, or else where the pointer is.
 #[derive(Deserialize, JsonSchema)]
 pub struct Scroll {
     x: Option<f64>,
     y: Option<f64>,
+    #[serde(flatten)]
+    target: Target,
     /// Notches; positive is right.
     #[schemars(range(min = *limits::SCROLL_NOTCHES.start(), max = *limits::SCROLL_NOTCHES.end()))]
     dx: Option<f64>,
@@ -182,8 +220,8 @@ impl Tool for Scroll {
 
     async fn run(self, call: &Call, bridge: &Bridge) -> Result<Reply> {
         let (dx, dy) = (self.dx.unwrap_or(0.0), self.dy.unwrap_or(0.0));
-        let done =
-            bridge.scroll(call.job(), self.manner.aim(self.x, self.y)?, protocol::Scroll { dx, dy }).await?;
+        let aim = self.manner.aim_at(&self.target, self.x, self.y, call, bridge).await?;
+        let done = bridge.scroll(call.job(), aim, protocol::Scroll { dx, dy }).await?;
         let effect = if done.unchanged { Effect::NoChange } else { Effect::Sent };
         Ok(Reply::new(json!({ "scrolled": { "dx": number(dx), "dy": number(dy) } }))
             .effect(effect)

@@ -1,5 +1,7 @@
 //! A tool's input schema, in the plain form that every MCP client accepts: inline, one type a field.
 
+use std::collections::HashSet;
+
 use schemars::JsonSchema;
 use schemars::generate::SchemaSettings;
 use serde_json::{Map, Value};
@@ -36,6 +38,19 @@ fn simplify(schema: &mut Schema) {
     if let Some(Value::Object(properties)) = schema.get_mut("properties") {
         properties.values_mut().filter_map(Value::as_object_mut).for_each(simplify);
     }
+}
+
+/// Leaves out what an earlier tool has said of the same argument, since models pay for the list at every turn.
+pub fn without_repeats(schema: &Schema, described: &mut HashSet<(String, Value)>) -> Schema {
+    let mut schema = schema.clone();
+    for (name, property) in schema.get_mut("properties").and_then(Value::as_object_mut).into_iter().flatten()
+    {
+        if let Value::Object(property) = property {
+            property
+                .retain(|key, text| key != "description" || described.insert((name.clone(), text.clone())));
+        }
+    }
+    schema
 }
 
 pub fn kind(schema: &Schema) -> &str {

@@ -9,7 +9,10 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
 
-use super::{Bridge, Call, Reply, Server, Tool, blocking, paths, window_match};
+use super::marks::{self, Marks};
+use super::subject::Subject;
+use super::target::Target;
+use super::{Bridge, Call, Reply, Server, Tool, blocking, paths};
 use crate::failure::{Failure, Result};
 use crate::imaging::{Budget, DEFAULT_QUALITY, Format, Picture, REPLY_BYTES, Size};
 
@@ -54,12 +57,12 @@ enum FormatName {
     Jpg,
 }
 
-/// Capture the desktop, a monitor, an area or one window. A stage point is the reply's region origin
-/// plus an image pixel times stage_per_image_px.
+/// Capture the desktop, a monitor, an area, an element, or a window with its menus (even if covered). A stage
+/// point is the reply's region origin plus an image pixel times stage_per_image_px.
 #[derive(Deserialize, JsonSchema)]
 pub struct Screenshot {
-    /// An id, app id, class or title. Shows it with its menus, even if covered, without raising it.
-    window: Option<String>,
+    #[serde(flatten)]
+    target: Target,
     /// An index from list_monitors.
     monitor: Option<u32>,
     /// An area, in stage units.
@@ -78,6 +81,8 @@ pub struct Screenshot {
     #[schemars(range(min = 1, max = 100))]
     quality: Option<u8>,
     include_cursor: Option<bool>,
+    /// Draw each control's ref on it, and list them.
+    marks: Option<bool>,
     /// Also write the image to this file.
     save_path: Option<String>,
 }
@@ -95,7 +100,14 @@ impl Tool for Screenshot {
         let save_path =
             self.save_path.as_deref().filter(|path| !path.is_empty()).map(paths::absolute).transpose()?;
         let layout = bridge.get_layout().await?;
-        let mut capture = self.capture(bridge, &layout).await?;
+        let subject = self.subject(call, bridge, &layout).await?;
+        let marks = match self.marks {
+            Some(true) => Some(marks::collect(call, bridge, subject.window, subject.area).await?),
+            _ => None,
+        };
+        let mut capture = subject.capture(bridge, self.include_cursor == Some(true)).await?;
+        let Marks { labels, outline, notes: about_marks } = marks.unwrap_or_default();
+        capture.notes.extend(about_marks);
         let (region, device_scale, mut notes) =
             (capture.region, capture.scale, std::mem::take(&mut capture.notes));
         let size = self.size(&capture, &call.server, &mut notes);
@@ -103,8 +115,8 @@ impl Tool for Screenshot {
 
         let destination = save_path.clone();
         let render = move || {
-            let encoded =
-                Picture::of_capture(capture, size).and_then(|picture| picture.encode(format, quality));
+            let encoded = Picture::of_capture(capture, size)
+                .and_then(|picture| picture.marked(region, &labels).encode(format, quality));
             let encoded = encoded
                 .map_err(|error| protocol::Error::failed(format!("cannot make the image: {error}")))?;
             destination.map(|path| output_file::save(&path, &encoded.bytes)).transpose()?;
@@ -133,26 +145,30 @@ impl Tool for Screenshot {
         {
             reply = reply.with("clamped_from", crop.to_json());
         }
+        if self.marks == Some(true) {
+            reply = reply.with("outline", outline);
+        }
         Ok(Reply { image: Some(image), ..reply.notes(notes) })
     }
 }
 
 impl Screenshot {
-    async fn capture(&self, bridge: &Bridge, layout: &Layout) -> Result<Capture> {
-        let cursor = self.include_cursor == Some(true);
-        let area = match (&self.window, self.monitor, self.crop) {
-            (Some(wanted), None, None) => return capture_window(bridge, wanted, cursor).await,
-            (Some(_), ..) => {
-                return Err(Failure::invalid(
-                    "window does not go with monitor or crop",
-                    "Give only one of them.",
-                ));
-            }
-            (_, Some(index), _) => layout.monitor(index)?.rect,
-            (.., Some(crop)) => crop.into(),
-            _ => layout.stage(),
-        };
-        Ok(bridge.capture_area(area, cursor).await?)
+    async fn subject(&self, call: &Call, bridge: &Bridge, layout: &Layout) -> Result<Subject> {
+        let (target, scope) = (&self.target, &self.target.scope);
+        if target.is_empty() && scope.is_empty() {
+            let area = match (self.monitor, self.crop) {
+                (Some(index), _) => layout.monitor(index)?.rect,
+                (_, crop) => crop.map_or(layout.stage(), Rect::from),
+            };
+            return Ok(Subject { window: None, area: Some(area) });
+        }
+        if self.monitor.is_some() || self.crop.is_some() {
+            return Err(Failure::invalid(
+                "a window or element does not go with monitor or crop",
+                "Give only one of them.",
+            ));
+        }
+        Subject::of(target, call, bridge).await
     }
 
     fn size(&self, capture: &Capture, server: &Server, notes: &mut Vec<String>) -> Size {
@@ -185,15 +201,4 @@ impl Screenshot {
             _ => None,
         }
     }
-}
-
-async fn capture_window(bridge: &Bridge, wanted: &str, cursor: bool) -> Result<Capture> {
-    let windows = window_match::toplevels(bridge).await?;
-    let id = window_match::pick(&windows, wanted)?.id;
-    let mut capture = bridge.capture_window(id, cursor).await?;
-    let dialogs = windows.iter().filter(|window| window.parent == Some(id) && window.kind == "modal_dialog");
-    capture.notes.extend(
-        dialogs.map(|dialog| format!("window {} is its modal dialog, and takes its input", dialog.id)),
-    );
-    Ok(capture)
 }

@@ -3,20 +3,20 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::element::{self, Scope};
+use super::element::{self, Reading, Scope};
 use super::naming::{self, Found};
 use super::{Bridge, Call};
 use crate::a11y::bus::Object;
-use crate::a11y::outline::{self, Entry};
-use crate::a11y::{Scene, Surface};
-use crate::actions::{ELEMENT_LIMIT, Element, Patience};
+use crate::a11y::outline::Entry;
+use crate::a11y::{Patience, Reach, Scene, Surface, sheet};
+use crate::actions::{ELEMENT_LIMIT, Element, read_around};
 use crate::failure::{Category, Failure, Result};
 
-#[derive(Deserialize, JsonSchema)]
+#[derive(Clone, Deserialize, JsonSchema)]
 pub struct Target {
-    /// From ui_tree.
+    /// An element, from ui_tree.
     r#ref: Option<String>,
-    /// An exact name wins, then a unique partial one.
+    /// An element. An exact name wins, then a unique partial one.
     name: Option<String>,
     /// As ui_tree shows it.
     role: Option<String>,
@@ -31,31 +31,39 @@ impl Target {
         [&self.r#ref, &self.name, &self.role, &self.path].iter().all(|given| given.is_none())
     }
 
-    pub async fn find<'a>(&self, call: &'a Call, bridge: &'a Bridge) -> Result<Element<'a>> {
+    /// Another element in the same scope.
+    pub fn other(&self, r#ref: Option<String>, name: Option<String>) -> Self {
+        Self { r#ref, name, role: None, path: None, scope: self.scope.clone() }
+    }
+
+    /// None if it is named by ref or path.
+    pub fn query(&self) -> Option<Query<'_>> {
+        let query = Query { name: self.name.as_deref(), role: self.role.as_deref(), fits: &|_| true };
+        (self.r#ref.is_none() && self.path.is_none()).then_some(query)
+    }
+
+    /// For a target without a `query`.
+    pub async fn follow(&self, scene: &Scene) -> Result<(Surface, Object)> {
+        match &self.r#ref {
+            Some(name) => element::by_ref(scene, name).await,
+            None => by_path(scene, self.path.as_deref().unwrap_or_default(), &self.scope).await,
+        }
+    }
+
+    pub async fn find<'a>(&self, call: &'a Call, bridge: &Bridge) -> Result<Element<'a>> {
         if self.is_empty() {
             return Err(Failure::invalid("no element was named", "Give ref, or name and role, or path."));
         }
-        let mut scene = Scene::open(bridge).await?;
-        let (surface, object) = match (&self.r#ref, &self.path) {
-            (Some(name), _) => by_ref(&scene, name).await?,
-            (_, Some(path)) => by_path(&scene, path, &self.scope).await?,
-            _ => {
-                let window = self.scope.window(&scene).await?;
-                by_name(&mut scene, window, self.name.as_deref(), self.role.as_deref(), |_| true).await?
+        let mut scene = call.scene(bridge).await?;
+        let (surface, object) = match self.query() {
+            Some(query) => {
+                let windows = self.scope.windows(&scene).await?;
+                query.find(&mut scene, &windows).await?
             }
+            None => self.follow(&scene).await?,
         };
-        Ok(Element { call, bridge, scene, surface, object })
+        Ok(Element { call, scene, surface, object })
     }
-}
-
-async fn by_ref(scene: &Scene, name: &str) -> Result<(Surface, Object)> {
-    let referent = element::look_up(scene, name).await?;
-    let mut surface = scene.read(referent.window, false).await?;
-    if element::resolve(&surface, &referent, name).is_err() {
-        surface = scene.read(referent.window, true).await?;
-        element::resolve(&surface, &referent, name)?;
-    }
-    Ok((surface, referent.object))
 }
 
 async fn by_path(scene: &Scene, path: &str, scope: &Scope) -> Result<(Surface, Object)> {
@@ -77,7 +85,7 @@ async fn by_path(scene: &Scene, path: &str, scope: &Scope) -> Result<(Surface, O
         false => vec![scope.window(scene).await?],
     };
     for window in windows {
-        let Ok(surface) = scene.read(window, false).await else { continue };
+        let Ok(surface) = scene.read(window, Reach::Visible).await else { continue };
         let follow = |indexes: &[usize]| {
             let (first, rest) = indexes.split_first()?;
             let root = surface.roots.iter().find(|root| root.index == *first)?;
@@ -97,73 +105,110 @@ async fn by_path(scene: &Scene, path: &str, scope: &Scope) -> Result<(Surface, O
     Err(missing())
 }
 
-/// Waits a little for the element to show. What is hidden is looked at last.
-pub async fn by_name(
-    scene: &mut Scene,
-    window: Option<u32>,
-    name: Option<&str>,
-    role: Option<&str>,
-    fits: impl Fn(&Entry<'_>) -> bool,
-) -> Result<(Surface, Object)> {
-    let patience = Patience::new(ELEMENT_LIMIT);
-    let mut offscreen = false;
-    loop {
-        let surface = scene.read(window, offscreen).await?;
-        let mut entries = outline::entries(&surface.roots, true);
-        entries.retain(|entry| fits(entry) && role.is_none_or(|role| entry.node.role.answers_to(role)));
-        let matches = matching(&entries, name);
-        if let [only] = matches[..] {
-            let object = only.node.object.clone();
-            return Ok((surface, object));
-        }
-        if !matches.is_empty() || offscreen {
-            let wanted = [role.map(str::to_owned), name.map(naming::quoted)]
-                .into_iter()
-                .flatten()
-                .collect::<Vec<_>>()
-                .join(" ");
-            let (failure, shown) = match matches.len() {
-                0 => (
-                    Failure::new(
-                        Category::TargetNotFound,
-                        "element_not_found",
-                        format!("no element matches {wanted}"),
-                        "ui_tree shows what there is.",
-                    ),
-                    Vec::new(),
-                ),
-                count => (
-                    Failure::new(
-                        Category::Validation,
-                        "element_ambiguous",
-                        format!("{count} elements match {wanted}"),
-                        "Give one candidate's ref.",
-                    ),
-                    matches.into_iter().take(20).cloned().collect(),
-                ),
-            };
-            let refs = element::refs_for(scene, window, &shown).await?;
-            let line = |(entry, name): (&Entry<'_>, Option<String>)| {
-                format!("{} {}", name.unwrap_or_default(), entry.describe()).into()
-            };
-            return Err(failure.with("candidates", naming::candidates(shown.iter().zip(refs), line)));
-        }
-        offscreen = !patience.pause().await;
-        scene.refresh().await?;
-    }
+pub struct Query<'a> {
+    pub name: Option<&'a str>,
+    pub role: Option<&'a str>,
+    pub fits: &'a (dyn Fn(&Entry<'_>) -> bool + Sync),
 }
 
-/// Of equally good matches, a control beats text, and one in view beats one out of it.
-fn matching<'a, 'b>(entries: &'a [Entry<'b>], name: Option<&str>) -> Vec<&'a Entry<'b>> {
-    let mut matches =
-        match name.map(|name| naming::find(entries.iter(), name, true, |entry| vec![&entry.name])) {
-            None => entries.iter().collect(),
-            Some(Found::One(only)) => vec![only],
-            Some(Found::Several(several)) => several,
-            Some(Found::None) => Vec::new(),
+impl Query<'_> {
+    /// Waits a little for the element to show. What is hidden is looked at last.
+    pub async fn find(&self, scene: &mut Scene, windows: &[Option<u32>]) -> Result<(Surface, Object)> {
+        let mut patience = Patience::new(ELEMENT_LIMIT);
+        let mut reach = Reach::Visible;
+        loop {
+            let reading = Reading::of(scene, windows, reach).await?;
+            if let Some(cell) = self.cell(scene, &reading).await? {
+                return Ok(cell);
+            }
+            let mut matches = self.matches(scene, reading.entries(true));
+            // The page's own Load button must not lose to the browser's Reload by coming late.
+            if reading.lacks_a_page() {
+                let is_exact =
+                    |entry: &Entry<'_>| self.name.is_some_and(|name| name.eq_ignore_ascii_case(&entry.name));
+                matches.retain(|entry| !matches!(reach, Reach::Visible) && is_exact(entry));
+            }
+            match &matches[..] {
+                [only] => {
+                    let (window, object) = (only.window, only.node.object.clone());
+                    return reading
+                        .into_surface(window)
+                        .map(|surface| (surface, object))
+                        .ok_or_else(|| self.not_found(false));
+                }
+                [] if matches!(reach, Reach::Visible) => {}
+                [] => return Err(self.not_found(reading.is_cut())),
+                _ => return Err(self.ambiguous(scene, &matches).await),
+            }
+            if !patience.pause(scene).await? {
+                reach = self.name.map_or(Reach::Everything, Reach::Named);
+            }
+            scene.refresh().await?;
+        }
+    }
+
+    /// A spreadsheet's cell, in view or not, by its address.
+    pub async fn cell(&self, scene: &Scene, reading: &Reading) -> Result<Option<(Surface, Object)>> {
+        let place = self
+            .name
+            .and_then(sheet::parse_place)
+            .filter(|_| self.role.is_none_or(|role| role.ends_with("cell")));
+        let surface = &reading.surfaces[0];
+        let Some((place, sheet)) = place.zip(surface.nodes().find(|node| node.is_sheet())) else {
+            return Ok(None);
         };
-    let rank = |entry: &Entry<'_>| (entry.is_text(), entry.node.visible.is_none());
-    let best = matches.iter().map(|entry| rank(entry)).min();
-    matches.retain(|entry| Some(rank(entry)) == best);
-    matches
+        let Some(cell) = sheet::cell_at(&scene.bus, &sheet.object, place).await? else { return Ok(None) };
+        Ok(Some((read_around(scene, surface.id(), &cell).await?, cell)))
+    }
+
+    /// Of equally good matches, one that no dialog blocks wins; then a control over text; then one in view.
+    pub fn matches<'a>(&self, scene: &Scene, mut entries: Vec<Entry<'a>>) -> Vec<Entry<'a>> {
+        entries.retain(|entry| {
+            (self.fits)(entry) && self.role.is_none_or(|role| entry.node.role.answers_to(role))
+        });
+        let matches =
+            match self.name.map(|name| naming::find(entries.iter(), name, true, |entry| vec![&entry.name])) {
+                None => entries.iter().collect(),
+                Some(Found::One(only)) => vec![only],
+                Some(Found::Several(several)) => several,
+                Some(Found::None) => Vec::new(),
+            };
+        let is_blocked =
+            |entry: &Entry<'_>| entry.window.is_some_and(|id| scene.modal_dialog_of(id).is_some());
+        let rank = |entry: &Entry<'_>| (is_blocked(entry), entry.is_text(), entry.node.visible.is_none());
+        let best = matches.iter().map(|entry| rank(entry)).min();
+        matches.into_iter().filter(|entry| Some(rank(entry)) == best).cloned().collect()
+    }
+
+    fn wanted(&self) -> String {
+        [self.role.map(naming::shortened), self.name.map(naming::quoted)]
+            .into_iter()
+            .flatten()
+            .collect::<Vec<_>>()
+            .join(" ")
+    }
+
+    fn not_found(&self, is_cut: bool) -> Failure {
+        let hint = if is_cut {
+            "The tree is too large to search whole; scroll toward it."
+        } else {
+            "ui_tree shows what there is."
+        };
+        Failure::new(
+            Category::TargetNotFound,
+            "element_not_found",
+            format!("no element matches {}", self.wanted()),
+            hint,
+        )
+    }
+
+    pub async fn ambiguous(&self, scene: &Scene, matches: &[Entry<'_>]) -> Failure {
+        let shown = &matches[..matches.len().min(naming::CANDIDATES_SHOWN)];
+        let refs = element::refs_for(scene, shown).await.unwrap_or_default();
+        let line =
+            |(entry, name): (&Entry<'_>, Option<String>)| entry.line(name.as_deref()).trim_start().into();
+        let message = format!("{} elements match {}", matches.len(), self.wanted());
+        Failure::new(Category::Validation, "element_ambiguous", message, "Give one candidate's ref.")
+            .with("candidates", naming::candidates(shown.iter().zip(refs), line))
+    }
 }

@@ -1,25 +1,30 @@
 //! Reading a window's controls.
 
+use std::time::Duration;
+
 use agent_bridge_protocol::{Access, Point, capability};
 use atspi::State;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::element::{self, Scope};
+use super::element::{self, Reading, Scope};
 use super::{Bridge, Call, Reply, Tool, naming, page};
-use crate::a11y::node::Node;
+use crate::a11y::bus::App;
 use crate::a11y::outline::{self, Entry};
-use crate::a11y::{Scene, Surface};
-use crate::failure::{Failure, Result};
+use crate::a11y::{Patience, Reach, Scene, Surface, Toolkit};
+use crate::failure::Result;
 
+const PAGE_LIMIT: Duration = Duration::from_millis(1_500);
+const MOST_APPLICATIONS: usize = 40;
+const JSON_HINT: &str = "Give a node's ref or path to click_element or set_value.";
 const DEFAULT_MAX_NODES: usize = 400;
 /// With fewer lines than this, an app is probably drawing its own controls.
 const POOR_TREE: usize = 2;
 
-#[derive(Clone, Copy, PartialEq, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, PartialEq, Deserialize, JsonSchema, clap::ValueEnum)]
 #[serde(rename_all = "lowercase")]
-enum Format {
+pub enum TreeFormat {
     Outline,
     Json,
 }
@@ -40,7 +45,7 @@ pub struct UiTree {
     /// Add each element's stage rectangle.
     bounds: Option<bool>,
     include_offscreen: Option<bool>,
-    format: Option<Format>,
+    format: Option<TreeFormat>,
     /// For json; default true. False adds text.
     interactive_only: Option<bool>,
     /// Default 400.
@@ -55,86 +60,115 @@ impl Tool for UiTree {
     const ACCESS: Access = Access::Read;
     const CAPABILITY: &str = capability::WINDOWS;
 
-    async fn run(self, _: &Call, bridge: &Bridge) -> Result<Reply> {
-        let scene = Scene::open(bridge).await?;
-        let point = self.point(&scene)?;
-        let within = match &self.r#ref {
-            Some(name) => Some(element::look_up(&scene, name).await?),
-            None => None,
+    async fn run(self, call: &Call, bridge: &Bridge) -> Result<Reply> {
+        let is_json = self.format.unwrap_or(call.server.tree_format) == TreeFormat::Json;
+        let (point, offscreen) = (super::point(self.x, self.y)?, self.include_offscreen == Some(true));
+        let mut scene = call.scene(bridge).await?;
+        point.map(|point| scene.layout.check_point(point)).transpose()?;
+        let (reading, within) = match &self.r#ref {
+            Some(name) => {
+                let (surface, object) = element::by_ref(&scene, name).await?;
+                let surface =
+                    if offscreen { scene.read(surface.id(), Reach::Everything).await? } else { surface };
+                (Reading { surfaces: vec![surface], notes: Vec::new() }, Some(object))
+            }
+            None => (self.read(&mut scene, point).await?, None),
         };
-        let window = match (&within, point) {
-            (Some(referent), _) => referent.window,
-            (_, Some(point)) if self.scope.is_empty() => window_at(&scene, point),
-            _ => self.scope.window(&scene).await?,
+        let first = &reading.surfaces[0];
+        let mut entries = match within.and_then(|object| first.line_to(&object)?.pop()) {
+            Some(node) => outline::entries(std::slice::from_ref(node), first.id(), offscreen),
+            None => reading.entries(offscreen),
         };
-        let offscreen = self.include_offscreen == Some(true);
-        let surface = scene.read(window, offscreen).await?;
-        let mut entries = match within.zip(self.r#ref.as_deref()) {
-            Some((referent, name)) => outline::entries(
-                std::slice::from_ref(element::resolve(&surface, &referent, name)?.node),
-                offscreen,
-            ),
-            None => outline::entries(&surface.roots, offscreen),
-        };
-        let mut notes = doubts(&surface, entries.len() < POOR_TREE && self.r#ref.is_none());
+        let mut notes = doubts(&reading, entries.len() < POOR_TREE && self.r#ref.is_none());
+        entries.retain(|entry| !is_json || self.interactive_only == Some(false) || !entry.is_text());
         self.narrow(&mut entries, point);
+
         let (total, offset) = (entries.len(), self.offset.unwrap_or(0).min(entries.len()));
         let entries =
             &entries[offset..total.min(offset.saturating_add(self.max_nodes.unwrap_or(DEFAULT_MAX_NODES)))];
-        let refs = element::refs_for(&scene, window, entries).await?;
-        let view = |(entry, name): (&Entry<'_>, &Option<String>)| match self.format {
-            Some(Format::Json) => node_json(&surface, entry, name.as_deref()),
-            _ => self.line(entry, name.as_deref()).into(),
+        let refs = element::refs_for(&scene, entries).await?;
+        let extras = if is_json { self.json_extras(&scene, first).await? } else { json!({}) };
+        let view = |(index, name): (usize, &Option<String>)| {
+            let entry = &entries[index];
+            let surface =
+                reading.surfaces.iter().find(|surface| surface.id() == entry.window).unwrap_or(first);
+            let starts_a_window =
+                reading.surfaces.len() > 1 && (index == 0 || entries[index - 1].window != entry.window);
+            match (is_json, starts_a_window) {
+                (true, _) => node_json(surface, entry, name.as_deref()),
+                (_, true) => format!("{}\n{}", heading(surface), self.line(entry, name.as_deref())).into(),
+                _ => self.line(entry, name.as_deref()).into(),
+            }
         };
-        let (shown, _) = page(entries.iter().zip(&refs).map(view), 0);
+        // The extras go first, to take their share of the budget.
+        let (mut shown, _) = page(std::iter::once(extras).chain(refs.iter().enumerate().map(view)), 0);
+        let mut reply = Reply::new(shown.remove(0));
         let end = offset + shown.len();
         notes.extend(
             (end < total).then(|| format!("the list is cut; get the rest with offset: {end}, or use find")),
         );
 
-        let title = surface.window.as_ref().map(|window| naming::shortened(&window.title));
-        let reply = Reply::new(
-            json!({ "window": window, "title": title, "node_count": shown.len(), "truncated": end < total }),
-        );
-        let reply = match self.format {
-            Some(Format::Json) => reply.with("nodes", shown),
-            _ => reply.with("outline", shown.iter().filter_map(Value::as_str).collect::<Vec<_>>().join("\n")),
+        let title = first.window.as_ref().map(|window| naming::shortened(&window.title));
+        reply = reply
+            .with("window", first.id())
+            .with("title", title)
+            .with("node_count", shown.len())
+            .with("truncated", end < total);
+        let reply = match is_json {
+            true => reply.with("nodes", shown),
+            false => {
+                reply.with("outline", shown.iter().filter_map(Value::as_str).collect::<Vec<_>>().join("\n"))
+            }
         };
         Ok(reply.notes(notes))
     }
 }
 
 impl UiTree {
-    fn point(&self, scene: &Scene) -> Result<Option<Point>> {
-        if self.x.is_some() != self.y.is_some() {
-            return Err(Failure::invalid("only one of x and y was given", "Give both, or neither."));
+    async fn read(&self, scene: &mut Scene, point: Option<Point>) -> Result<Reading> {
+        let windows = match point {
+            Some(point) if self.scope.is_empty() => vec![scene.window_at(point)],
+            _ => self.scope.windows(scene).await?,
+        };
+        let reach = match self.find.as_deref().filter(|wanted| !wanted.is_empty()) {
+            _ if self.include_offscreen != Some(true) => Reach::Visible,
+            Some(wanted) => Reach::Named(wanted),
+            None => Reach::Everything,
+        };
+        let mut patience = Patience::new(PAGE_LIMIT);
+        loop {
+            let reading = Reading::of(scene, &windows, reach).await?;
+            if !reading.lacks_a_page() || !patience.pause(scene).await? {
+                return Ok(reading);
+            }
+            scene.refresh().await?;
         }
-        let point = self.x.zip(self.y).map(|(x, y)| Point::new(x, y));
-        point.map(|point| scene.layout.check_point(point)).transpose()?;
-        Ok(point)
+    }
+
+    /// The keys that only the JSON form has.
+    async fn json_extras(&self, scene: &Scene, surface: &Surface) -> Result<Value> {
+        let origin =
+            surface.window.as_ref().map(|window| Point::new(window.frame.x, window.frame.y).to_json());
+        let mut extras = json!({ "origin": origin, "hint": JSON_HINT });
+        if self.scope.is_empty() && self.r#ref.is_none() {
+            let apps = scene.bus.named_apps().await?.into_iter().take(MOST_APPLICATIONS);
+            let view = |(name, app): (String, App)| json!({ "name": naming::shortened(&name), "path": app.index.to_string(), "pid": app.pid });
+            extras["applications"] = apps.map(view).collect();
+        }
+        Ok(extras)
     }
 
     fn narrow(&self, entries: &mut Vec<Entry<'_>>, point: Option<Point>) {
-        if self.format == Some(Format::Json) && self.interactive_only != Some(false) {
-            entries.retain(|entry| !entry.is_text());
-        }
         if let Some(point) = point {
             entries.retain(|entry| entry.node.visible.is_some_and(|area| area.contains(point)));
-            let area = |entry: &Entry<'_>| {
-                entry.node.visible.map(|area| i64::from(area.width) * i64::from(area.height))
-            };
             // A menu or dialog comes first, and lies over the rest.
             let top = entries
                 .iter()
                 .skip(1)
                 .position(|entry| entry.depth == 0)
                 .map_or(entries.len(), |index| index + 1);
-            *entries = Vec::from_iter(
-                entries[..top]
-                    .iter()
-                    .min_by_key(|entry| area(entry))
-                    .map(|entry| Entry { depth: 0, ..entry.clone() }),
-            );
+            let smallest = entries[..top].iter().min_by_key(|entry| entry.node.visible_area());
+            *entries = Vec::from_iter(smallest.map(|entry| Entry { depth: 0, ..entry.clone() }));
         }
         if let Some(wanted) = self.find.as_deref().filter(|wanted| !wanted.is_empty()) {
             // Backwards, so that a match can call for what encloses it.
@@ -154,49 +188,44 @@ impl UiTree {
     fn line(&self, entry: &Entry<'_>, name: Option<&str>) -> String {
         let place = entry.node.bounds.filter(|_| self.bounds == Some(true));
         let place = place.map(|rect| format!(" @{},{} {}x{}", rect.x, rect.y, rect.width, rect.height));
-        format!(
-            "{}{}{}{}",
-            " ".repeat(entry.depth),
-            name.map_or(String::new(), |name| format!("{name} ")),
-            entry.describe(),
-            place.unwrap_or_default()
-        )
+        entry.line(name) + &place.unwrap_or_default()
     }
 }
 
-/// The topmost window there, by the compositor's stacking; None for the shell.
-fn window_at(scene: &Scene, point: Point) -> Option<u32> {
-    let here = [-1, scene.layout.active_workspace as i32];
-    let showing = scene.windows.iter().filter(|window| {
-        !window.minimized && here.contains(&window.workspace) && window.frame.contains(point)
-    });
-    let top = showing.max_by_key(|window| window.stacking).filter(|_| !scene.layout.shell_in_front)?;
-    let parent = |window: &&agent_bridge_protocol::Window| {
-        scene.windows.iter().find(|other| window.popup && Some(other.id) == window.parent)
-    };
-    std::iter::successors(Some(top), parent).take(scene.windows.len()).last().map(|window| window.id)
+/// For an outline of several windows.
+pub fn heading(surface: &Surface) -> String {
+    surface.window.as_ref().map_or("shell".to_owned(), |window| {
+        format!("window {} {}", window.id, naming::quoted(&window.title))
+    })
 }
 
-fn doubts(surface: &Surface, is_poor: bool) -> Vec<String> {
+fn doubts(reading: &Reading, is_poor: bool) -> Vec<String> {
+    let any = |applies: fn(&Surface) -> bool| reading.surfaces.iter().any(applies);
     let doubts = [
         (
-            !surface.certain,
+            any(|surface| !surface.is_certain()),
             "another window looks the same, so this tree may be its; focus the window to be sure",
         ),
         (
-            surface.roots.iter().any(|root| root.bounds.is_none()),
+            any(|surface| surface.roots.iter().any(|root| root.bounds.is_none())),
             "the app's size does not match its window's, so positions are unknown",
         ),
+        (reading.is_cut(), "the tree is too large or deep to read whole"),
         (
-            surface.roots.iter().flat_map(Node::walk).any(|node| node.cut),
-            "the tree is too large or deep to read whole",
+            any(|surface| surface.entries(false).iter().any(Entry::goes_on)),
+            "what is marked (cut) goes on out of view; scroll it, use read_text, or use find with include_offscreen",
+        ),
+        (
+            any(|surface| surface.toolkit == Toolkit::Chromium && surface.lacks_its_page()),
+            "the page is missing; if it has loaded, start the app with --force-renderer-accessibility",
         ),
         (
             is_poor,
             "the app says little about itself, or is still loading; screenshots and coordinates still work",
         ),
     ];
-    doubts.into_iter().filter(|(applies, _)| *applies).map(|(_, note)| note.to_owned()).collect()
+    let doubts = doubts.into_iter().filter(|(applies, _)| *applies).map(|(_, note)| note.to_owned());
+    doubts.chain(reading.notes.iter().cloned()).collect()
 }
 
 pub fn node_json(surface: &Surface, entry: &Entry<'_>, name: Option<&str>) -> Value {

@@ -1,0 +1,134 @@
+//! Reads one accessible.
+
+use agent_bridge_protocol::Rect;
+use atspi::{Role as Known, State, StateSet};
+use futures_util::future::try_join_all;
+use tokio::try_join;
+
+use super::bus::{Answer, Bus, Object, Silent};
+use super::node::Node;
+use super::role::{Kind, Role};
+
+pub const TEXT_CHARS: i32 = 2_000;
+pub const WINDOW_COORDINATES: u32 = 1;
+const LABELLED_BY: u32 = 2;
+
+/// A node with only its role, name, states and interfaces.
+#[derive(Clone)]
+pub struct Sketch {
+    pub node: Node,
+    pub child_count: Option<usize>,
+}
+
+pub fn state_set(words: &[u32]) -> Option<StateSet> {
+    let bits = words.iter().take(2).rev().fold(0, |bits, &word| bits << 32 | u64::from(word));
+    // States newer than the atspi crate lie above its last.
+    StateSet::from_bits(bits & (State::ReadOnly as u64 * 2 - 1))
+        .ok()
+        .filter(|states| !states.contains(State::Defunct))
+}
+
+/// None if it has gone.
+pub async fn states(bus: &Bus, object: &Object) -> Answer<StateSet> {
+    let words: Option<Vec<u32>> = bus.call(object, "Accessible.GetState", &()).await?;
+    Ok(words.as_deref().and_then(state_set))
+}
+
+pub async fn extents(bus: &Bus, object: &Object) -> Answer<Rect> {
+    let extents: Option<(Rect,)> = bus.call(object, "Component.GetExtents", &WINDOW_COORDINATES).await?;
+    Ok(extents.map(|(rect,)| rect).filter(|rect| rect.width > 0 && rect.height > 0 && rect.x != i32::MIN))
+}
+
+/// `known` spares asking for the states again.
+pub async fn sketch(bus: &Bus, object: &Object, known: Option<StateSet>) -> Answer<Node> {
+    let (states, role, name, interfaces) = try_join!(
+        async { if known.is_some() { Ok(known) } else { states(bus, object).await } },
+        bus.call(object, "Accessible.GetRole", &()),
+        bus.name(object),
+        bus.call::<Vec<String>>(object, "Accessible.GetInterfaces", &()),
+    )?;
+    let interfaces = interfaces.unwrap_or_default();
+    Ok(states
+        .zip(role)
+        .map(|(states, role)| Node::new(object.clone(), Role(role), name, states, &interfaces)))
+}
+
+/// One node, without its children. None if it has gone.
+pub async fn node(bus: &Bus, object: &Object) -> Answer<Node> {
+    match sketch(bus, object, None).await? {
+        Some(sketch) => complete(bus, sketch).await.map(Some),
+        None => Ok(None),
+    }
+}
+
+pub async fn complete(bus: &Bus, node: Node) -> Result<Node, Silent> {
+    let object = &node.object;
+    let (extents, text, choice, value, actions, label) = try_join!(
+        async { if node.implements("Component") { extents(bus, object).await } else { Ok(None) } },
+        start_of_text(bus, &node),
+        choice(bus, &node),
+        async {
+            if node.implements("Value") && node.role.has_number() {
+                bus.get(object, "Value.CurrentValue").await
+            } else {
+                Ok(None)
+            }
+        },
+        action_names(bus, &node),
+        label_from_elsewhere(bus, &node),
+    )?;
+    Ok(Node { extents, text: choice.or(text), value, actions, name: label.unwrap_or(node.name), ..node })
+}
+
+/// A select's chosen option, which it or its list may know.
+async fn choice(bus: &Bus, node: &Node) -> Answer<String> {
+    if !node.role.is(&[Known::ComboBox]) || node.has(State::Editable) {
+        return Ok(None);
+    }
+    let list = bus.child_at(&node.object, 0).await?;
+    for holder in node.implements("Selection").then_some(&node.object).into_iter().chain(&list) {
+        if let Some(option) = bus.object(holder, "Selection.GetSelectedChild", &0_i32).await? {
+            return Ok(Some(bus.name(&option).await?).filter(|name| !name.is_empty()));
+        }
+    }
+    Ok(None)
+}
+
+async fn start_of_text(bus: &Bus, node: &Node) -> Answer<String> {
+    if !node.implements("Text") || node.role.is_password() {
+        return Ok(None);
+    }
+    let length: i32 = bus.get(&node.object, "Text.CharacterCount").await?.unwrap_or(0);
+    if length <= 0 {
+        return Ok(Some(String::new()));
+    }
+    bus.call(&node.object, "Text.GetText", &(0, length.min(TEXT_CHARS))).await
+}
+
+/// `GetActions` would be one call, but gives translated names.
+async fn action_names(bus: &Bus, node: &Node) -> Result<Vec<String>, Silent> {
+    if !node.implements("Action") || node.kind() == Kind::Other {
+        return Ok(Vec::new());
+    }
+    let count: i32 = bus.get(&node.object, "Action.NActions").await?.unwrap_or(0);
+    let name = |index: i32| async move {
+        Ok(bus.call(&node.object, "Action.GetName", &index).await?.unwrap_or_default())
+    };
+    try_join_all((0..count.min(32)).map(name)).await
+}
+
+/// For a nameless control: the name of its label, or else its description.
+async fn label_from_elsewhere(bus: &Bus, node: &Node) -> Answer<String> {
+    // GTK 3 and Qt name a select after its choice.
+    let is_named = !node.name.is_empty() && !node.role.is(&[Known::ComboBox]);
+    if is_named || !matches!(node.kind(), Kind::Control | Kind::Field) {
+        return Ok(None);
+    }
+    let relations: Vec<(u32, Vec<Object>)> =
+        bus.call(&node.object, "Accessible.GetRelationSet", &()).await?.unwrap_or_default();
+    match relations.iter().find(|(kind, _)| *kind == LABELLED_BY).and_then(|(_, labels)| labels.first()) {
+        Some(label) => Ok(Some(bus.name(label).await?).filter(|name| !name.is_empty())),
+        None if node.name.is_empty() => bus.get(&node.object, "Accessible.Description").await,
+        None => Ok(None),
+    }
+}

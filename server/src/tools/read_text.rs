@@ -1,0 +1,104 @@
+//! Reading an element's text.
+
+use agent_bridge_protocol::{Access, capability};
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::json;
+
+use super::target::Target;
+use super::{Bridge, Call, Reply, Tool, naming, text_page};
+use crate::a11y::Reach;
+use crate::a11y::node::Node;
+use crate::a11y::text::{self, CellRange, Text};
+use crate::actions::Element;
+use crate::failure::{Category, Failure, Result};
+
+const TEXT_BUDGET: usize = 18_000;
+
+/// Read an element's whole text, or a table's cells. With no element, the window's document, terminal or text area.
+#[derive(Deserialize, JsonSchema)]
+pub struct ReadText {
+    #[serde(flatten)]
+    target: Target,
+    /// Cells of a table, such as A1:C20.
+    range: Option<String>,
+    /// The byte at which to continue cut text.
+    offset: Option<usize>,
+}
+
+impl Tool for ReadText {
+    const NAME: &str = "read_text";
+    const ACCESS: Access = Access::Read;
+    const CAPABILITY: &str = capability::WINDOWS;
+
+    async fn run(self, call: &Call, bridge: &Bridge) -> Result<Reply> {
+        let bad_range = || {
+            Failure::invalid(
+                "range is not valid",
+                format!("Give one such as A1:C20, of at most {} cells.", text::MOST_CELLS),
+            )
+        };
+        let range =
+            self.range.as_deref().map(|range| CellRange::parse(range).ok_or_else(bad_range)).transpose()?;
+        let element = if self.target.is_empty() {
+            self.main_content(call, bridge).await?
+        } else {
+            self.target.find(call, bridge).await?
+        };
+        let (node, bus) = (element.node()?, &element.scene.bus);
+        if node.role.is_password() {
+            return Err(Failure::new(
+                Category::MissingPermission,
+                "password_field",
+                "a password is never read",
+                "There is no way to.",
+            ));
+        }
+        let (offset, budget) =
+            (self.offset.unwrap_or(0), if call.server.one_shot { usize::MAX } else { TEXT_BUDGET });
+        let Text { text, cut } = match range {
+            Some(range) if node.implements("Table") => {
+                Text { text: range.read(bus, &node.object).await?, cut: false }
+            }
+            Some(_) => return Err(Failure::invalid("range needs a table", "Name one, or leave range out.")),
+            None if node.walk().any(Node::is_sheet) => {
+                return Err(Failure::invalid("a spreadsheet is read by range", "Give one such as A1:C20."));
+            }
+            None => text::whole(bus, &node.object, offset.saturating_add(budget)).await?,
+        };
+        let (part, end) = text_page(&text, offset, budget);
+        let note = match (end < text.len() || cut, part.is_empty()) {
+            (false, _) => None,
+            (true, false) => Some(format!("the text is cut; get the rest with offset: {end}")),
+            (true, true) => {
+                Some("the rest is too long or deep to reach; read an element further in".to_owned())
+            }
+        };
+        let bytes = (!cut).then_some(text.len());
+        Ok(Reply::new(json!({ "role": node.role.word(), "name": naming::shortened(&node.name), "text": part, "bytes": bytes })).notes(note))
+    }
+}
+
+impl ReadText {
+    /// The largest thing that is made to hold text.
+    async fn main_content<'a>(&self, call: &'a Call, bridge: &Bridge) -> Result<Element<'a>> {
+        let scene = call.scene(bridge).await?;
+        let surface = scene.read(self.target.scope.window(&scene).await?, Reach::Visible).await?;
+        let holds_text = |node: &&Node| match self.range {
+            Some(_) => node.implements("Table"),
+            None => ["document", "terminal", "textbox"].contains(&node.role.word()),
+        };
+        let largest =
+            surface.nodes().filter(holds_text).min_by_key(|node| std::cmp::Reverse(node.visible_area()));
+        let missing = || {
+            Failure::new(
+                Category::TargetNotFound,
+                "element_not_found",
+                "the window has no document, text area or table",
+                "ui_tree shows its text.",
+            )
+        };
+        let object = largest.ok_or_else(missing)?.object.clone();
+        Ok(Element { call, scene, surface, object })
+    }
+}

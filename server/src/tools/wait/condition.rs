@@ -1,0 +1,197 @@
+//! Waiting for an element, a text or a window.
+
+use std::time::Duration;
+
+use atspi::State;
+use tokio::time::Instant;
+
+use super::{Ending, Until, Wait};
+use crate::a11y::bus::Object;
+use crate::a11y::describe::TEXT_CHARS;
+use crate::a11y::node::Node;
+use crate::a11y::outline::Entry;
+use crate::a11y::{Patience, Reach, Scene, Surface, text};
+use crate::failure::{Category, Failure, Result};
+use crate::tools::element::{self, Reading};
+use crate::tools::naming;
+
+const TAIL_CHARS: usize = 120;
+
+/// What one look found.
+enum Sight {
+    Absent(String),
+    /// Such as a frozen app, which meets no condition.
+    Unknown(String),
+    Present {
+        seen: String,
+        has_state: bool,
+        text: String,
+    },
+}
+
+pub async fn watch(wait: &Wait, until: Until, mut scene: Scene, limit: Duration) -> Result<Ending> {
+    // What is to appear may do so in a new window; the rest must not be met by the focus moving away.
+    let follows_focus = until == Until::Appears || !wait.target.scope.is_empty();
+    let pinned = if follows_focus { None } else { Some(wait.target.scope.windows(&scene).await?) };
+    let (mut patience, rest) = (Patience::new(limit), wait.rest(until));
+    let mut resting: Option<(String, Instant)> = None;
+    loop {
+        let looked_at = Instant::now();
+        let look = Look { wait, until, scene: &scene };
+        let (is_met, seen, text) = match look.sight(pinned.as_deref()).await? {
+            Sight::Absent(seen) => (until == Until::Gone, seen, None),
+            Sight::Unknown(seen) => (false, seen, None),
+            Sight::Present { seen, has_state, text } => {
+                let has_text = wait.text.as_deref().is_none_or(|wanted| naming::contains(&text, wanted));
+                (if until == Until::Gone { !has_text } else { has_text && has_state }, seen, Some(text))
+            }
+        };
+        if resting.as_ref().map(|(text, _)| text) != text.as_ref() {
+            resting = text.map(|text| (text, Instant::now()));
+        }
+        let rest_left = resting
+            .as_ref()
+            .map_or(rest, |(_, since)| rest.saturating_sub(looked_at.saturating_duration_since(*since)));
+        let is_over = is_met && rest_left.is_zero();
+        if is_over || !patience.pause_at_most(&scene, if is_met { rest_left } else { Duration::MAX }).await? {
+            return Ok(Ending { is_met: is_over, seen });
+        }
+        scene.refresh().await?;
+    }
+}
+
+struct Look<'a> {
+    wait: &'a Wait,
+    until: Until,
+    scene: &'a Scene,
+}
+
+impl Look<'_> {
+    async fn sight(&self, pinned: Option<&[Option<u32>]>) -> Result<Sight> {
+        self.try_sight(pinned).await.or_else(|failure: Failure| match failure.code {
+            _ if failure.category == Category::TargetNotFound => Ok(Sight::Absent(failure.message)),
+            "not_responding" | "no_tree" => Ok(Sight::Unknown(failure.message)),
+            "window_ambiguous"
+                if self.is_about_presence() && !self.needs_text() && self.wait.target.is_empty() =>
+            {
+                Ok(Sight::Present { seen: failure.message, has_state: true, text: String::new() })
+            }
+            _ => Err(failure),
+        })
+    }
+
+    fn is_about_presence(&self) -> bool {
+        matches!(self.until, Until::Appears | Until::Gone)
+    }
+
+    fn needs_text(&self) -> bool {
+        self.wait.text.is_some() || self.until == Until::Stable
+    }
+
+    async fn try_sight(&self, pinned: Option<&[Option<u32>]>) -> Result<Sight> {
+        let (target, scene) = (&self.wait.target, self.scene);
+        let Some(query) = target.query() else { return self.of_object(target.follow(scene).await?).await };
+        let windows = match pinned {
+            Some(windows) => windows.to_vec(),
+            None => target.scope.windows(scene).await?,
+        };
+        if target.is_empty() {
+            return self.of_windows(&windows).await;
+        }
+        let reading = Reading::of(scene, &windows, Reach::Visible).await?;
+        if let Some(cell) = query.cell(scene, &reading).await? {
+            return self.of_object(cell).await;
+        }
+        match &query.matches(scene, reading.entries(false))[..] {
+            _ if reading.lacks_a_page() => {
+                Ok(Sight::Unknown("the browser has no page in its tree".to_owned()))
+            }
+            [] if reading.is_cut() || !reading.notes.is_empty() => {
+                Ok(Sight::Unknown("no such element in what could be read".to_owned()))
+            }
+            [] => Ok(Sight::Absent(format!(
+                "no such element in {}",
+                crate::tools::tree::heading(&reading.surfaces[0])
+            ))),
+            [only] => self.of_entry(only).await,
+            [first, ..] if self.is_about_presence() && !self.needs_text() => self.of_entry(first).await,
+            several => Err(query.ambiguous(scene, several).await),
+        }
+    }
+
+    async fn of_object(&self, (surface, object): (Surface, Object)) -> Result<Sight> {
+        match surface.line_to(&object).and_then(|mut line| line.pop()) {
+            Some(node) if node.shows() || !self.is_about_presence() => {
+                self.of_entry(&Entry::of(node, surface.id())).await
+            }
+            _ => Ok(Sight::Absent("the element is not showing".to_owned())),
+        }
+    }
+
+    async fn of_entry(&self, entry: &Entry<'_>) -> Result<Sight> {
+        let node = entry.node;
+        let has_state = match self.until {
+            Until::Enabled | Until::Disabled => node.is_enabled() == (self.until == Until::Enabled),
+            Until::Checked | Until::Unchecked => node.is_checked() == (self.until == Until::Checked),
+            Until::Focused => node.holds_focus(),
+            Until::Selected => node.has(State::Selected),
+            Until::Expanded => node.has(State::Expanded),
+            _ => true,
+        };
+        let text = match () {
+            _ if !self.needs_text() => String::new(),
+            _ if node.cell.is_some() || node.role.word() == "combobox" => {
+                node.text.clone().unwrap_or_default()
+            }
+            _ => text::whole(&self.scene.bus, &node.object, usize::MAX).await?.text,
+        };
+        let name = element::refs_for(self.scene, std::slice::from_ref(entry)).await?.remove(0);
+        let seen = entry.line(name.as_deref()).trim_start().to_owned();
+        Ok(Sight::Present {
+            seen: if text.chars().count() > TAIL_CHARS { seen + &tail(&text) } else { seen },
+            has_state,
+            text,
+        })
+    }
+
+    async fn of_windows(&self, windows: &[Option<u32>]) -> Result<Sight> {
+        let window = windows[0]
+            .map(|id| self.scene.window(id).ok_or_else(|| agent_bridge_protocol::Error::no_such_window(id)))
+            .transpose()?;
+        let has_keys = window.map_or(self.scene.layout.shell_in_front, |window| {
+            window.focused && !self.scene.layout.shell_in_front
+        });
+        let has_state = has_keys || self.until != Until::Focused;
+        let mut text = window.map(|window| window.title.clone()).unwrap_or_default();
+        let seen = window
+            .map_or("shell".to_owned(), |window| format!("window {} {}", window.id, naming::quoted(&text)));
+        let title_will_do = self.until != Until::Stable
+            && self.wait.text.as_deref().is_none_or(|wanted| naming::contains(&text, wanted));
+        if title_will_do {
+            return Ok(Sight::Present {
+                seen: seen + if has_keys { " focused" } else { "" },
+                has_state,
+                text,
+            });
+        }
+        for entry in Reading::of(self.scene, windows, Reach::Visible).await?.entries(false) {
+            text += &format!("\n{}\n{}", entry.name, self.content(entry.node).await?);
+        }
+        Ok(Sight::Present { seen: seen + &tail(&text), has_state, text })
+    }
+
+    /// A tree holds only the start of a long text, and a terminal's news is at its end.
+    async fn content(&self, node: &Node) -> Result<String> {
+        let start = node.text.clone().unwrap_or_default();
+        if start.chars().count() < TEXT_CHARS as usize {
+            return Ok(start);
+        }
+        Ok(text::own(&self.scene.bus, node).await?.unwrap_or(start))
+    }
+}
+
+fn tail(text: &str) -> String {
+    let text = text.trim_end();
+    let start = text.char_indices().rev().take(TAIL_CHARS).last().map_or(0, |(index, _)| index);
+    format!(", ending {:?}", &text[start..])
+}

@@ -1,0 +1,132 @@
+//! Waiting for a time, or for something to happen.
+
+mod condition;
+mod settle;
+
+use std::time::Duration;
+
+use agent_bridge_protocol::{Access, capability};
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::json;
+use tokio::time::Instant;
+
+use super::target::Target;
+use super::{Call, ControlTool, Reply};
+use crate::failure::{Category, Failure, Result};
+
+const DEFAULT_SLEEP_MS: u64 = 500;
+const DEFAULT_LIMIT_MS: u64 = 10_000;
+
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+enum Until {
+    Appears,
+    Gone,
+    Enabled,
+    Disabled,
+    Checked,
+    Unchecked,
+    Focused,
+    Selected,
+    Expanded,
+    Stable,
+    Settled,
+}
+
+/// Wait for a time, or until an element, text or window appears, is gone or has a state.
+#[derive(Deserialize, JsonSchema)]
+pub struct Wait {
+    /// The time, default 500; or with a condition its limit, default 10000.
+    #[schemars(range(min = 1, max = 60_000))]
+    ms: Option<u64>,
+    /// Default appears. stable: its text stops changing. settled: its pixels, or the screen's, do.
+    until: Option<Until>,
+    #[serde(flatten)]
+    target: Target,
+    /// Text that the element, or else the window, must show.
+    text: Option<String>,
+    /// Default 1000 for stable, 300 for settled.
+    #[schemars(range(min = 1, max = 60_000))]
+    stable_ms: Option<u64>,
+}
+
+/// How a wait for a condition ended.
+struct Ending {
+    is_met: bool,
+    seen: String,
+}
+
+impl ControlTool for Wait {
+    const NAME: &str = "wait";
+    const READ_ONLY: bool = true;
+
+    async fn run(self, call: &Call) -> Result<Reply> {
+        let Some(until) = self.until() else {
+            let ms = self.ms.unwrap_or(DEFAULT_SLEEP_MS);
+            tokio::time::sleep(Duration::from_millis(ms)).await;
+            return Ok(Reply::new(json!({ "waited_ms": ms })));
+        };
+        let start = Instant::now();
+        let limit = self.limit(until)?.min(call.deadline.saturating_duration_since(start));
+        call.bounded(async {
+            let bridge = call.admit(Access::Read, capability::WINDOWS).await?;
+            let Ending { is_met, seen } = match until {
+                Until::Settled => settle::watch(&self, call, &bridge, limit).await?,
+                _ => condition::watch(&self, until, call.scene(&bridge).await?, limit).await?,
+            };
+            let waited_ms = start.elapsed().as_millis() as u64;
+            if is_met {
+                return Ok(Reply::new(json!({ "waited_ms": waited_ms, "seen": seen })));
+            }
+            let message = format!("that did not happen within {} ms; last seen: {seen}", limit.as_millis());
+            let failure = Failure::new(
+                Category::Timeout,
+                "wait_timeout",
+                message,
+                "Look with ui_tree or screenshot, or wait again.",
+            );
+            Err(failure.with("waited_ms", waited_ms).with("seen", seen))
+        })
+        .await
+    }
+}
+
+impl Wait {
+    fn until(&self) -> Option<Until> {
+        let has_subject = !self.target.is_empty() || !self.target.scope.is_empty() || self.text.is_some();
+        self.until.or(self.stable_ms.map(|_| Until::Stable)).or(has_subject.then_some(Until::Appears))
+    }
+
+    /// How long the subject must stay the same.
+    fn rest(&self, until: Until) -> Duration {
+        Duration::from_millis(match until {
+            Until::Stable => self.stable_ms.unwrap_or(1_000),
+            Until::Settled => self.stable_ms.unwrap_or(300),
+            _ => 0,
+        })
+    }
+
+    /// Refuses a wait that could never end well, or would ignore an argument.
+    fn limit(&self, until: Until) -> Result<Duration> {
+        let limit = Duration::from_millis(self.ms.unwrap_or(DEFAULT_LIMIT_MS + self.stable_ms.unwrap_or(0)));
+        let (no_element, no_window) = (self.target.is_empty(), self.target.scope.is_empty());
+        let (message, hint) = match until {
+            _ if self.text.as_deref() == Some("") => ("text is empty", "Leave it out."),
+            Until::Settled if self.text.is_some() => ("settled does not go with text", "Use stable."),
+            Until::Stable | Until::Settled if self.rest(until) >= limit => {
+                ("ms is no longer than stable_ms", "Give a larger ms.")
+            }
+            Until::Stable | Until::Settled => return Ok(limit),
+            _ if self.stable_ms.is_some() => ("stable_ms goes only with stable or settled", "Leave it out."),
+            _ if !no_element => return Ok(limit),
+            Until::Appears | Until::Gone | Until::Focused if !no_window => return Ok(limit),
+            Until::Appears | Until::Gone if self.text.is_some() => return Ok(limit),
+            Until::Appears | Until::Gone | Until::Focused => {
+                ("there is nothing to wait for", "Name an element or window, or give text.")
+            }
+            _ => ("that state needs an element", "Give ref, or name and role."),
+        };
+        Err(Failure::invalid(message, hint))
+    }
+}

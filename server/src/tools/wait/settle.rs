@@ -1,0 +1,50 @@
+//! Waiting for pixels to stop changing.
+
+use std::time::Duration;
+
+use agent_bridge_protocol::{Error, Rect};
+use tokio::time::Instant;
+
+use super::{Ending, Until, Wait};
+use crate::failure::Result;
+use crate::imaging::{Motion, Picture};
+use crate::tools::subject::Subject;
+use crate::tools::{Bridge, Call, blocking};
+
+/// A video would otherwise have the shell paint a capture for each of its frames.
+const LEAST_PAUSE: Duration = Duration::from_millis(50);
+
+pub async fn watch(wait: &Wait, call: &Call, bridge: &Bridge, limit: Duration) -> Result<Ending> {
+    let (end, rest) = (Instant::now() + limit, wait.rest(Until::Settled));
+    let subject = Subject::of(&wait.target, call, bridge).await?;
+    let look = async || -> Result<(Picture, Rect)> {
+        let capture = subject.capture(bridge, false).await?;
+        let region = capture.region;
+        blocking(move || {
+            Ok((Picture::of_stage(capture).map_err(|error| Error::failed(error.to_string()))?, region))
+        })
+        .await
+    };
+    let mut frame = bridge.get_layout().await?.frame;
+    let mut motion = Motion::new(look().await?.0);
+    let (mut changed_at, mut seen) = (Instant::now(), "no change".to_owned());
+    loop {
+        let pause = (changed_at + rest).min(end).saturating_duration_since(Instant::now());
+        // Nobody sees a covered window, so its changes make no frames.
+        let pause = pause.min(if subject.window.is_some() { rest / 3 } else { Duration::from_secs(1) });
+        let least = tokio::time::sleep(LEAST_PAUSE.min(pause));
+        frame = tokio::join!(bridge.await_change(frame, pause.as_millis() as u32 + 1), least).0?.frame;
+        let looked_at = Instant::now();
+        let (picture, region) = look().await?;
+        if let Some(area) = motion.observe(picture) {
+            changed_at = Instant::now();
+            seen = format!("a change of {}", Rect { x: region.x + area.x, y: region.y + area.y, ..area });
+        }
+        if looked_at >= changed_at + rest {
+            return Ok(Ending { is_met: true, seen: format!("no change for {} ms", rest.as_millis()) });
+        }
+        if Instant::now() >= end {
+            return Ok(Ending { is_met: false, seen });
+        }
+    }
+}

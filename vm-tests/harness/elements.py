@@ -1,0 +1,33 @@
+import re
+
+import pytest
+
+from .pixels import MAGENTA, stage_box
+from .waiting import eventually
+
+
+def outline(agent, **arguments):
+    return (agent.attempt("ui_tree", **arguments)[0] or {}).get("outline", "")
+
+
+def line_with(agent, text, **arguments):
+    return eventually(
+        lambda: [line for line in outline(agent, **arguments).splitlines() if text in line], what=text
+    )[0]
+
+
+def box_in(line):
+    """Left, top, right and bottom."""
+    x, y, width, height = map(int, re.findall(r"\d+", line.rpartition("@")[2]))
+    return [x, y, x + width, y + height]
+
+
+def expect_true_bounds(agent, text='button "Save"', monitor=0, **arguments):
+    """The first line with that text is that of the one magenta thing on the monitor."""
+
+    def error():
+        said = box_in(line_with(agent, text, bounds=True, **arguments))
+        drawn = stage_box(agent.call("screenshot", monitor=monitor, max_width=1920), MAGENTA) or [0] * 4
+        return [ours - theirs for ours, theirs in zip(said, drawn, strict=True)]
+
+    eventually(error, pytest.approx([0] * 4, abs=2))
