@@ -8,13 +8,16 @@ import * as Main from 'resource:///org/gnome/shell/ui/main.js';
 import {getInputSourceManager} from 'resource:///org/gnome/shell/ui/status/keyboard.js';
 
 const ANSWERS = {
-    shell: () => ({
+    shell: (_, ui) => ({
         version: Config.PACKAGE_VERSION,
         mode: Main.sessionMode.currentMode,
         locked: Boolean(Main.sessionMode.isLocked),
         overview: Boolean(Main.overview.visible),
         animating: Boolean(Main.overview.animationInProgress || Main.wm._workspaceAnimation?._switchData),
         can_record: Boolean(Main.screenshotUI?._screencastSupported ?? true),
+        prompt_open: Main.layoutManager.modalDialogGroup.get_children().some(isOpenPrompt),
+        own_ui_open: ui.isOpen,
+        indicator: ui.indicatorPlace,
     }),
 
     keyboard() {
@@ -65,7 +68,16 @@ const ANSWERS = {
     leaveOverview() {
         Main.overview.hide();
     },
+
+    show: (view, ui) => ui.show(view),
+    openQuestion: (question, ui) => ui.openQuestion(question),
+    closeQuestion: (_, ui) => ui.closeQuestion(),
 };
+
+// Polkit, the keyring, networks and encrypted disks all ask in a dialog of this style.
+function isOpenPrompt(dialog) {
+    return dialog.visible && Boolean(dialog.dialogLayout?._dialog?.has_style_class_name('prompt-dialog'));
+}
 
 function describeApp(app) {
     const info = app.get_app_info();
@@ -81,11 +93,12 @@ function describeApp(app) {
 /**
  * @param {string} question - a key of ANSWERS
  * @param {string} argument - JSON
+ * @param {object} ui - the extension's own controls
  * @returns {?string} JSON, or null on failure
  */
-export function answer(question, argument) {
+export function answer(question, argument, ui) {
     try {
-        return JSON.stringify(ANSWERS[question](JSON.parse(argument)) ?? null);
+        return JSON.stringify(ANSWERS[question](JSON.parse(argument), ui) ?? null);
     } catch (error) {
         logError(error, `agent-bridge: cannot answer ${question}`);
         return null;

@@ -3,6 +3,7 @@ import * as Main from 'resource:///org/gnome/shell/ui/main.js';
 
 import {answer} from './answers.js';
 import {loadLibrary} from './library.js';
+import {Ui} from './ui/ui.js';
 
 // The extension declares the unlock-dialog mode so that a lock does not disable it: the plugin keeps
 // its state, and refuses all work until the screen is unlocked.
@@ -14,8 +15,13 @@ export default class AgentBridge extends Extension {
         if (this._attempt !== attempt)
             return;
 
-        if (!library.attach(global.display, this.getSettings(), answer))
+        const settings = this.getSettings();
+        const ui = new Ui(this, settings, control => library.user_did(control));
+        if (!library.attach(global.display, settings, (question, argument) => answer(question, argument, ui))) {
+            ui.destroy();
             throw new Error('The plugin could not attach to mutter; the journal says why.');
+        }
+        this._ui = ui;
         this._library = library;
         Main.sessionMode.connectObject('updated', () => library.session_changed(), this);
         // The shell exits without disabling its extensions, and our devices must not outlive mutter.
@@ -28,5 +34,7 @@ export default class AgentBridge extends Extension {
         global.disconnectObject(this);
         this._library?.detach();
         this._library = null;
+        this._ui?.destroy();
+        this._ui = null;
     }
 }

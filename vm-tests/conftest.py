@@ -5,6 +5,7 @@ import pytest
 from harness.apps import Fixture, open_editor
 from harness.client import Agent
 from harness.desktop import Desktop
+from harness.human import Human
 from harness.waiting import eventually
 
 
@@ -43,6 +44,17 @@ def started(agent):
     """Closes an app when the scenario ends."""
     with contextlib.ExitStack() as stack:
         yield lambda app: stack.enter_context(contextlib.closing(app))
+
+
+@pytest.fixture
+def human(desktop, agent, started):
+    return started(Human(desktop, agent))
+
+
+@pytest.fixture
+def other_agent(desktop, started):
+    """Starts a further MCP server, with these flags and environment variables."""
+    return lambda *flags, **variables: started(Agent({**desktop.env, **variables}, *flags))
 
 
 @pytest.fixture

@@ -1,4 +1,4 @@
-<!-- API 3, at destination org.gnome.AgentBridge. src/requests.rs and src/replies.rs have the keys of each a{sv}. -->
+<!-- API 3, at destination org.gnome.AgentBridge. requests.rs, replies.rs and permits.rs in src have the keys of each a{sv}. -->
 <node>
   <interface name="org.gnome.AgentBridge3">
     <method name="GetStatus">
@@ -7,6 +7,19 @@
     <method name="Admit">
       <arg name="access" type="s" direction="in"/>
       <arg type="as" direction="out"/>
+    </method>
+    <method name="Begin">
+      <arg name="job" type="a{sv}" direction="in"/>
+      <arg name="intent" type="a{sv}" direction="in"/>
+      <arg type="a{sv}" direction="out"/>
+    </method>
+    <method name="ConfirmTurn">
+      <arg name="job_id" type="t" direction="in"/>
+      <arg name="window" type="u" direction="in"/>
+    </method>
+    <method name="End">
+      <arg name="job_id" type="t" direction="in"/>
+      <arg name="report" type="a{sv}" direction="in"/>
     </method>
     <method name="SetEnabled">
       <arg name="enabled" type="b" direction="in"/>

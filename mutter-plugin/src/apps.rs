@@ -6,6 +6,7 @@ use agent_bridge_protocol::{App, Error, ErrorKind, Launch, Launched, Result, Win
 use gio::prelude::FileExt;
 
 use crate::jobs::Job;
+use crate::policy::guard;
 use crate::session::Session;
 use crate::windows;
 
@@ -44,6 +45,7 @@ pub async fn launch(session: &Session, job: &Job, launch: Launch) -> Result<Laun
             "list_apps shows them.",
         ));
     };
+    guard::check_app(session, &id, &app.name)?;
     let before = windows::list(session)?;
     job.mark_input_sent();
     if let Some(reason) = session.stub.launch(&id, &uris)? {

@@ -16,6 +16,9 @@ use crate::session::Session;
 const X11_REQUESTS: [&str; 7] =
     ["TARGETS", "TIMESTAMP", "MULTIPLE", "SAVE_TARGETS", "DELETE", "INSERT_SELECTION", "INSERT_PROPERTY"];
 
+/// Password managers offer this type beside a secret, and clipboard histories leave out what carries it.
+pub const PASSWORD_HINT: &str = "x-kde-passwordManagerHint";
+
 pub fn types(mutter: &Mutter, selection: Selection) -> Vec<String> {
     let mut types: Vec<String> = Vec::new();
     for offered in mutter.selection_types(selection).into_iter().take(limits::CLIPBOARD_TYPES + 1) {
@@ -63,6 +66,10 @@ pub async fn read(bridge: &Bridge, selection: Selection, mime_type: &str) -> Res
     let _reader = READERS.acquire().await;
     let mutter = &bridge.admit(Access::SensitiveRead)?.mutter;
     let offered = types(mutter, selection);
+    if offered.iter().any(|offered| offered == PASSWORD_HINT) {
+        let (message, hint) = ("the clipboard is marked as a password", "Ask the user to paste it.");
+        return Err(Error::new(ErrorKind::ClipboardWithheld, message, hint));
+    }
     let missing = || {
         let hint =
             if offered.is_empty() { "It is empty.".to_owned() } else { format!("It has {offered:?}.") };
@@ -110,6 +117,7 @@ pub async fn set(
     offers: Vec<Offer>,
 ) -> Result<Vec<String>> {
     Offer::check_all(&offers)?;
+    job.length.set(Some(offers.iter().map(|offer| offer.data.len() as u32).sum()));
     job.mark_input_sent();
     session.mutter.offer(selection, contents_of(offers));
     // So that the focused app knows of it. It is set even if that app is frozen.

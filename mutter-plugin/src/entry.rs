@@ -8,7 +8,9 @@ use glib::translate::{FromGlibPtrFull, from_glib_none};
 
 use crate::bridge::Bridge;
 use crate::fault::{self, contain};
+use crate::human;
 use crate::mutter::{self, Mutter};
+use crate::settings::Settings;
 use crate::stub::Stub;
 
 type Answerer = unsafe extern "C" fn(*const c_char, *const c_char, *mut c_void) -> *mut c_char;
@@ -66,7 +68,7 @@ unsafe extern "C" fn agent_bridge_attach(
             unsafe { (from_glib_none(display), from_glib_none(settings)) };
         let (Some(mutter), Ok(settings)) = (Mutter::new(display), settings.downcast()) else { return false };
         let stub = Stub::new(move |question, argument| callback.call(question, argument));
-        Bridge::get().attach(mutter, stub, settings);
+        Bridge::get().attach(mutter, stub, Settings(settings));
         true
     };
     contain(false, attach).into()
@@ -81,4 +83,15 @@ extern "C" fn agent_bridge_detach() {
 #[unsafe(no_mangle)]
 extern "C" fn agent_bridge_session_changed() {
     contain((), || Bridge::get().enforce_policy());
+}
+
+/// The user has worked one of the extension's controls.
+///
+/// # Safety
+/// `control` is a C string.
+#[unsafe(no_mangle)]
+unsafe extern "C" fn agent_bridge_user_did(control: *const c_char) -> gboolean {
+    // SAFETY: the caller's promise.
+    let control: String = unsafe { from_glib_none(control) };
+    contain(false, || human::on_control(Bridge::get(), &control)).into()
 }

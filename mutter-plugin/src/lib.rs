@@ -2,20 +2,25 @@
 //! that keep it from harming the desktop.
 
 mod apps;
+mod audit;
 mod bridge;
 mod capture;
 mod clipboard;
 #[allow(unsafe_code)]
 mod entry;
 mod fault;
+mod gate;
+mod human;
 mod input;
 mod jobs;
 mod main_loop;
 #[allow(unsafe_code)]
 mod mutter;
 mod policy;
+mod presence;
 mod recording;
 mod service;
 mod session;
+mod settings;
 mod stub;
 mod windows;

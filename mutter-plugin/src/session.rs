@@ -2,14 +2,16 @@
 
 use std::cell::Cell;
 use std::rc::Rc;
-use std::time::Duration;
 
 use agent_bridge_protocol::{Layout, capability};
-use gio::prelude::SettingsExt;
 
 use crate::bridge::Bridge;
+use crate::human::Lookout;
 use crate::input::{Devices, KeymapCache};
+use crate::main_loop;
 use crate::mutter::{Connection, Mutter, Recipient, Window};
+use crate::policy::guard;
+use crate::settings::Settings;
 use crate::stub::Stub;
 
 pub struct Session {
@@ -19,26 +21,25 @@ pub struct Session {
     pub keymaps: KeymapCache,
     /// The newest window whose first drawing has been waited for. Some never draw.
     pub last_awaited_window: Cell<u32>,
-    settings: gio::Settings,
+    pub settings: Settings,
+    pub lookout: Lookout,
     frame: Rc<Cell<u64>>,
-    _frame_counter: Connection,
-    _force_quit_guard: Connection,
+    _connections: Vec<Connection>,
 }
 
 impl Session {
-    pub fn new(mutter: Mutter, stub: Stub, settings: gio::Settings) -> Self {
-        let watched = mutter.clone();
-        // A held Return would repeat into the dialog, and kill the app.
-        let _force_quit_guard = mutter.on_key_focus(move || {
-            if let Recipient::ForceQuitDialog(_) = watched.key_recipient() {
-                Bridge::get().release(|_| true);
-            }
-        });
+    pub fn new(mutter: Mutter, stub: Stub, settings: Settings) -> Self {
         let frame = Rc::new(Cell::new(0));
         let counted = frame.clone();
         let devices = Devices::new(&mutter);
+        let mut _connections = vec![
+            mutter.on_frame(move || counted.set(counted.get() + 1)),
+            // A window gets its class only after it is made, but before it is drawn.
+            mutter.before_frame(|| Bridge::get().police_recording()),
+            settings.on_change(|| Bridge::get().enforce_policy()),
+        ];
+        _connections.extend(mutter.on_key_focus(|| main_loop::spawn(async { guard_key_focus() })));
         Self {
-            _frame_counter: mutter.on_frame(move || counted.set(counted.get() + 1)),
             frame,
             devices,
             keymaps: KeymapCache::default(),
@@ -46,7 +47,8 @@ impl Session {
             mutter,
             stub,
             settings,
-            _force_quit_guard,
+            lookout: Lookout::default(),
+            _connections,
         }
     }
 
@@ -75,9 +77,16 @@ impl Session {
             .map(str::to_owned)
             .into()
     }
+}
 
-    /// How long a key or button stays down with no further action.
-    pub fn hold_limit(&self) -> Duration {
-        Duration::from_secs(self.settings.uint("hold-limit-seconds").into())
+/// A held key would repeat into whatever gets the focus: a Return into the Force Quit dialog kills the app.
+fn guard_key_focus() {
+    let bridge = Bridge::get();
+    let Some(session) = bridge.session().filter(|session| session.devices.held_count() > 0) else { return };
+    let recipient = session.mutter.key_recipient();
+    if matches!(recipient, Recipient::ForceQuitDialog(_))
+        || guard::check_recipient(&session, recipient).is_err()
+    {
+        bridge.release(|_| true);
     }
 }

@@ -3,10 +3,12 @@
 
 use std::collections::HashMap;
 
-use agent_bridge_protocol::{Error, Result};
-use serde::Deserialize;
+use agent_bridge_protocol::{Error, Rect, Result};
 use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
+
+use crate::presence::View;
 
 type Ask = dyn Fn(&str, &str) -> Option<String>;
 
@@ -21,6 +23,11 @@ pub struct ShellState {
     /// The overview or a workspace is sliding.
     pub animating: bool,
     pub can_record: bool,
+    /// Our own menu or dialog.
+    pub own_ui_open: bool,
+    /// Of polkit, the keyring, a network or an encrypted disk.
+    pub prompt_open: bool,
+    pub indicator: Option<Rect>,
 }
 
 #[derive(Clone, Debug, PartialEq, Deserialize)]
@@ -49,6 +56,15 @@ pub struct ShellApp {
     pub listed: bool,
     pub running: bool,
     pub terminal: bool,
+}
+
+#[derive(Serialize)]
+pub struct Question<'a> {
+    pub client: String,
+    pub program: String,
+    pub pid: Option<u32>,
+    pub tool: &'a str,
+    pub detail: Option<String>,
 }
 
 impl Stub {
@@ -82,6 +98,20 @@ impl Stub {
     /// Gives the reason if the app could not be started.
     pub fn launch(&self, id: &str, uris: &[String]) -> Result<Option<String>> {
         self.ask("launch", json!({ "id": id, "uris": uris }))
+    }
+
+    /// The extension logs its own failures.
+    pub fn show(&self, view: &View) {
+        let _ = self.ask::<()>("show", json!(view));
+    }
+
+    /// False if the dialog could not be opened.
+    pub fn open_question(&self, question: &Question<'_>) -> Result<bool> {
+        self.ask("openQuestion", json!(question))
+    }
+
+    pub fn close_question(&self) {
+        let _ = self.ask::<()>("closeQuestion", Value::Null);
     }
 
     pub fn leave_overview(&self) -> Result<()> {

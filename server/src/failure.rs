@@ -72,19 +72,25 @@ impl From<protocol::Error> for Failure {
         let category = match kind {
             InvalidArgument | OutOfBounds | UnknownKey | CannotWrite => Category::Validation,
             Untypeable | Unsupported | RecorderUnavailable => Category::UnsupportedCapability,
-            Stopped | Locked => Category::MissingPermission,
+            Stopped | Locked | ReadOnly | ToolDenied | AppDenied | CallerDenied | ConsentRefused
+            | UserOnly | PromptOpen | ClipboardWithheld => Category::MissingPermission,
             NoSuchWindow | NoSuchMonitor | NoSuchWorkspace | NoSuchApp | NoSuchClipboardType => {
                 Category::TargetNotFound
             }
             Detached | Faulted | Unreachable => Category::PlatformAdapterFailure,
             DeadlineExceeded | NotResponding | PasteNotRead | NoWindowAppeared => Category::Timeout,
-            Busy | Cancelled | FocusMoved | PointerBlocked | Covered | WindowMoved | ModifierHeld
-            | ClipboardTooLarge | AlreadyRecording | NotRecording | RecordingFailed | DiskFull | Failed => {
-                Category::ExecutionFailure
-            }
+            Busy | Cancelled | UserInterference | TurnLost | FocusMoved | PointerBlocked | Covered
+            | WindowMoved | ModifierHeld | ClipboardTooLarge | AlreadyRecording | NotRecording
+            | RecordingFailed | DiskFull | Failed => Category::ExecutionFailure,
         };
-        let failure =
+        let mut failure =
             Self::new(category, kind.code(), message, details.hint).with("input_sent", details.input_sent);
+        if let Some(grant) = details.queue {
+            failure = failure.with("queue", grant.to_json());
+        }
+        if let Some(by) = details.stopped_by {
+            failure = failure.with("stopped_by", json!(by));
+        }
         match details.done.zip(details.total) {
             Some((done, total)) if details.input_sent == Some(true) => {
                 failure.with("effect", "partial").with("done", done).with("total", total)

@@ -9,9 +9,12 @@ mod failure;
 mod frontends;
 mod imaging;
 mod json_file;
+mod limits;
 mod probe;
 mod shell;
+mod store;
 mod tools;
+mod view;
 
 use std::process::ExitCode;
 

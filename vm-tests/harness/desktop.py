@@ -51,7 +51,7 @@ def processes_of(folder):
 
 
 class Desktop:
-    def __init__(self, *flags):
+    def __init__(self, *flags, env=None):
         self.log = Path(tempfile.mkstemp(suffix=".log")[1])
         self.log_read = 0
         # Complaints that the running scenario is known to cause in GNOME's own code.
@@ -61,7 +61,7 @@ class Desktop:
         self.process = subprocess.Popen(
             ["gnome-agent-bridge", "desktop", "run", *options, "--", sys.executable, "-c", HOLD_OPEN],
             # Cairo spares each GTK 4 app seconds of compiling shaders in software.
-            env={**os.environ, "GSK_RENDERER": "cairo"},
+            env={**os.environ, "GSK_RENDERER": "cairo", **(env or {})},
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
         )
@@ -129,10 +129,21 @@ class Desktop:
         self.changed_settings.setdefault((*tool, "set", schema, key), self.output(*tool, "get", schema, key))
         self.output(*tool, "set", schema, key, value)
 
+    def configure(self, key, value):
+        """Changes one of the extension's settings, and waits until the shell has the new value."""
+        self.set("org.gnome.shell.extensions.agent-bridge", key, repr(value).replace("True", "true"))
+        self.await_setting(key, value)
+
+    def await_setting(self, key, value):
+        settings = f"Main.extensionManager.lookup('{UUID}').stateObj.getSettings()"
+        eventually(lambda: self.evaluate(f"{settings}.get_value('{key}').deepUnpack()"), value)
+
     def restore_settings(self):
         layouts_changed = any("org.gnome.desktop.input-sources" in key for key in self.changed_settings)
         for command, value in self.changed_settings.items():
             self.output(*command, value.strip())
+            if command[-2].endswith("agent-bridge"):
+                self.await_setting(command[-1], GLib.Variant.parse(None, value.decode()).unpack())
         self.changed_settings.clear()
         if layouts_changed:
             self.await_input_sources([("xkb", "us")], [])

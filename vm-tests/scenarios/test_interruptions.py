@@ -71,18 +71,6 @@ def test_a_stop_ends_typing_and_refuses_all_actions(desktop, agent, editor):
         agent.call("set_automation")
 
 
-def test_actions_from_several_clients_never_interleave(desktop, editor):
-    app, clients = editor(), {letter: Agent(desktop.env) for letter in "abcd"}
-    requests = [(client, client.begin("type_text", text=letter * 250)) for letter, client in clients.items()]
-    for client, request in requests:
-        assert client.outcome(request)[1] is None
-        client.close()
-    text = app.text()
-    assert sorted(text[start : start + 250] for start in range(0, 1000, 250)) == [
-        letter * 250 for letter in "abcd"
-    ]
-
-
 @pytest.mark.parametrize("kind", ["gtk4", "xwayland"])
 def test_an_app_that_freezes_survives_and_gets_what_was_counted(agent, editor, kind):
     app = editor(kind)

@@ -5,7 +5,7 @@ use std::fmt;
 use zbus::message::{Header, Message};
 use zbus::names::ErrorName;
 
-use crate::dict;
+use crate::{Grant, StoppedBy, dict};
 
 pub type Result<T> = std::result::Result<T, Error>;
 
@@ -54,6 +54,22 @@ error_kinds! {
     /// The stop switch is engaged.
     Stopped => "automation_disabled",
     Locked => "session_locked",
+    ReadOnly => "read_only",
+    ToolDenied => "tool_denied",
+    AppDenied => "app_denied",
+    /// Another user, or a sandboxed app.
+    CallerDenied => "caller_denied",
+    /// The user said no, or nothing.
+    ConsentRefused => "consent_refused",
+    /// The bridge's own menu or dialog is open, or the input was aimed at its indicator.
+    UserOnly => "user_only",
+    /// The shell is asking for a password.
+    PromptOpen => "prompt_open",
+    /// The clipboard is marked as a password.
+    ClipboardWithheld => "clipboard_withheld",
+    UserInterference => "user_interference",
+    /// The call no longer has its turn to act.
+    TurnLost => "turn_lost",
     /// The extension is disabled.
     Detached => "extension_disabled",
     /// The plugin has panicked, and refuses work until the next login.
@@ -88,6 +104,9 @@ dict! {
         /// Characters, presses or steps delivered before the failure, out of `total`.
         pub done: Option<u32>,
         pub total: Option<u32>,
+        /// If it had to wait for others.
+        pub queue: Option<Grant>,
+        pub stopped_by: Option<StoppedBy>,
     }
 }
 
@@ -100,7 +119,7 @@ pub struct Error {
 
 impl Error {
     pub fn new(kind: ErrorKind, message: impl Into<String>, hint: impl Into<String>) -> Self {
-        let details = ErrorDetails { hint: hint.into(), input_sent: Some(false), done: None, total: None };
+        let details = ErrorDetails { hint: hint.into(), input_sent: Some(false), ..Default::default() };
         Self { kind, message: message.into(), details }
     }
 
@@ -116,6 +135,29 @@ impl Error {
     pub fn no_such_window(id: u32) -> Self {
         let hint = "list_windows shows the ids of the open windows.";
         Self::new(ErrorKind::NoSuchWindow, format!("there is no window {id}"), hint)
+    }
+
+    pub fn read_only() -> Self {
+        let hint =
+            "Only plain reads work: no input, files or clipboard. No tool can change that; ask the user.";
+        Self::new(ErrorKind::ReadOnly, "the bridge is in read-only mode", hint)
+    }
+
+    pub fn tool_denied(tool: &str) -> Self {
+        Self::new(
+            ErrorKind::ToolDenied,
+            format!("the user has denied {tool}"),
+            "No tool can change that; ask the user.",
+        )
+    }
+
+    pub fn app_denied(window: u32) -> Self {
+        let hint = "Work in another window, or ask the user to do this part.";
+        Self::new(
+            ErrorKind::AppDenied,
+            format!("window {window} belongs to an app that the user has denied"),
+            hint,
+        )
     }
 
     /// The plugin went away or fell silent, so the outcome of the call is unknown.

@@ -7,6 +7,7 @@ mod geometry;
 pub mod keys;
 pub mod limits;
 pub mod output_file;
+mod permits;
 mod pixels;
 mod proxy;
 mod replies;
@@ -15,6 +16,7 @@ mod views;
 
 pub use error::{Error, ErrorDetails, ErrorKind, Result};
 pub use geometry::{Point, Rect};
+pub use permits::*;
 pub use pixels::{blend, encode_png};
 pub use proxy::BridgeProxy;
 pub use replies::*;

@@ -20,6 +20,11 @@ pub const QUEUED_JOBS: usize = 64;
 /// A caller that waits for a change takes up a place among those calls.
 pub const AWAIT_CHANGE_MS: RangeInclusive<u32> = 0..=5_000;
 
+/// A tool's name or an outcome, in the audit log.
+pub const WORD_BYTES: usize = 64;
+/// A client's name, or what it says about a call: about what a dialog can show.
+pub const LABEL_CHARS: usize = 240;
+
 /// No desktop is larger, and sums of such values cannot overflow.
 pub const COORDINATE: RangeInclusive<i32> = -65_536..=65_536;
 pub const WINDOW_EDGE: RangeInclusive<i32> = 1..=16_384;

@@ -1,8 +1,8 @@
 //! Saves data where a caller asked, without ever destroying a file of another kind.
 
-use std::fs::{File, OpenOptions};
+use std::fs::{File, OpenOptions, Permissions};
 use std::io::{self, ErrorKind as IoKind};
-use std::os::unix::fs::{FileExt, OpenOptionsExt};
+use std::os::unix::fs::{FileExt, OpenOptionsExt, PermissionsExt};
 use std::path::Path;
 
 use rustix::fs::{FallocateFlags, OFlags};
@@ -59,6 +59,8 @@ fn write(path: &Path, data: &[u8]) -> io::Result<()> {
         Err(error) if error.kind() == IoKind::AlreadyExists => {
             let file = options().open(path)?;
             check_replaceable(&file, kind_of(data))?;
+            // Some file systems have no permissions.
+            let _ = file.set_permissions(Permissions::from_mode(0o600));
             fill(&file, data)
         }
         Err(error) => Err(error),
@@ -92,7 +94,6 @@ fn fill(file: &File, data: &[u8]) -> io::Result<()> {
 #[cfg(test)]
 mod tests {
     use std::fs;
-    use std::os::unix::fs::PermissionsExt;
 
     use super::*;
 
@@ -100,7 +101,7 @@ mod tests {
     fn a_picture_is_private_and_replaces_a_longer_one_of_its_kind() {
         let folder = tempfile::tempdir().unwrap();
         let path = folder.path().join("a.png");
-        save(&path, b"\x89PNG a long one").unwrap();
+        fs::write(&path, b"\x89PNG a long one").unwrap();
         save(&path, b"\x89PNG short").unwrap();
         assert_eq!(fs::read(&path).unwrap(), b"\x89PNG short");
         assert_eq!(fs::metadata(&path).unwrap().permissions().mode() & 0o777, 0o600);

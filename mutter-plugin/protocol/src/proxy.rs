@@ -16,6 +16,16 @@ pub trait Bridge {
     /// Asks the policy whether a call of this class may go ahead; gives the plugin's capabilities.
     fn admit(&self, access: Access) -> Result<Vec<String>>;
 
+    /// Begins a call of several steps, under `job.id`. It passes the policy once, and if it acts, it has
+    /// the input lock from this answer until `End`.
+    fn begin(&self, job: JobOptions, intent: Intent) -> Result<Grant>;
+
+    /// Asks whether that call may now change a window (0 for the shell) by other means, such as AT-SPI.
+    fn confirm_turn(&self, job_id: u64, window: u32) -> Result<()>;
+
+    /// Fails if the screen was locked during the call, when what it has read must be dropped.
+    fn end(&self, job_id: u64, report: Report) -> Result<()>;
+
     fn set_enabled(&self, enabled: bool) -> Result<bool>;
 
     /// Ends one of the caller's own jobs, and releases what the caller holds.

@@ -2,7 +2,7 @@
 
 use zbus::zvariant::OwnedFd;
 
-use crate::{Error, ErrorKind, Point, Rect, Result, TextMethod, dict};
+use crate::{Error, ErrorKind, Mode, Point, Rect, Result, StoppedBy, TextMethod, dict};
 
 dict! {
     #[derive(Clone, Debug)]
@@ -20,6 +20,12 @@ dict! {
         pub locked: bool,
         /// False while the stop switch is engaged.
         pub enabled: bool,
+        pub stopped_by: Option<StoppedBy>,
+        /// As the settings have them.
+        pub mode: Mode,
+        pub denied_tools: Vec<String>,
+        /// Differs from one shell to the next, as window ids do.
+        pub instance: String,
         /// Where the plugin panicked.
         pub fault: Option<String>,
         /// Actions running or waiting.
@@ -143,8 +149,10 @@ dict! {
         pub frame: Rect,
         /// The frame with its shadows.
         pub buffer: Rect,
-/// The Wayland surfaces that it is made of, its own among them.
-pub surfaces: Vec<Rect>,
+        /// The Wayland surfaces that it is made of, its own among them.
+        pub surfaces: Vec<Rect>,
+        /// Its app is on the denied list, so its title is left out.
+        pub denied: bool,
         /// Its AT-SPI object, where the app has told the compositor.
         pub accessible_bus: Option<String>,
         pub accessible_path: Option<String>,
@@ -202,7 +210,7 @@ dict! {
         pub typed: u32,
         /// The methods used, plainest first.
         pub methods: Vec<TextMethod>,
-        /// After a paste: `text`, `empty`, or the first MIME type of what the clipboard held.
+        /// After a paste: `text`, `empty`, `withheld`, or the first MIME type of what the clipboard held.
         pub previous_clipboard_type: Option<String>,
         pub previous_clipboard_chars: Option<u32>,
         pub clipboard_restored: bool,

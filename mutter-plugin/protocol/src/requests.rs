@@ -23,6 +23,8 @@ dict! {
         pub deadline_ms: Option<u32>,
         /// What the job leaves held outlives the caller's connection.
         pub detach_holds: Option<bool>,
+        /// It is a step of the call that `Begin` began under this `id`, and is refused once that has ended.
+        pub step: Option<bool>,
     }
 }
 

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::{Layout, Point, Recording, Rect, Status, TypingDone, Window};
+use crate::{Grant, Layout, Point, Recording, Rect, Status, TypingDone, Window};
 
 /// Whole numbers print without a fraction, as the programs that read them expect.
 pub fn number(value: f64) -> Value {
@@ -22,6 +22,12 @@ impl Rect {
     }
 }
 
+impl Grant {
+    pub fn to_json(self) -> Value {
+        json!({ "place": self.place, "waited_ms": self.waited_ms })
+    }
+}
+
 impl Layout {
     pub fn monitors_json(&self) -> Value {
         let view = |monitor: &crate::Monitor| {
@@ -38,13 +44,17 @@ impl Layout {
 impl Window {
     pub fn to_json(&self) -> Value {
         let Rect { x, y, width, height } = self.frame;
-        json!({
+        let mut view = json!({
             "id": self.id, "title": self.title, "wm_class": self.wm_class, "app_id": self.app_id,
             "pid": self.pid, "type": self.kind, "parent": self.parent, "focused": self.focused,
             "minimized": self.minimized, "maximized": self.maximized, "fullscreen": self.fullscreen,
             "workspace": self.workspace, "monitor": self.monitor, "stacking": self.stacking,
             "x": x, "y": y, "width": width, "height": height, "buffer": self.buffer,
-        })
+        });
+        if self.denied {
+            view["denied"] = json!(true);
+        }
+        view
     }
 }
 
@@ -53,6 +63,7 @@ impl Status {
     pub fn state_json(&self, layout: Option<&Layout>) -> Value {
         json!({
             "enabled": self.enabled,
+            "stopped_by": self.stopped_by,
             "input_error": self.fault,
             "recording": self.recording.recording,
             "recording_path": self.recording.path,

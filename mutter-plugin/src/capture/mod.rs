@@ -11,6 +11,7 @@ pub use self::window::capture_window;
 use crate::bridge::Bridge;
 use crate::main_loop;
 use crate::mutter::{self, Compositing};
+use crate::policy::guard;
 
 /// A busy shell may never be idle.
 const IDLE_LIMIT: Duration = Duration::from_millis(20);
@@ -47,10 +48,21 @@ pub async fn capture_area(bridge: &Bridge, area: Rect, cursor: bool) -> Result<C
     let session = bridge.admit(Access::Read)?;
     let region = session.layout().clamp(area)?;
     let scale = session.mutter.capture_scale(region);
+    let denied = guard::denied_windows(&session)?;
+    let veil = session.mutter.veil((!session.settings.denied_apps().is_empty()).then_some(&denied));
     let mut layers = vec![session.mutter.paint_stage(region, scale, cursor)?.into_layer(region)];
+    drop(veil);
+    let left_out = denied.iter().filter(|window| {
+        !window.is_popup() && window.is_on_screen() && window.frame().intersection(region).is_some()
+    });
+    let notes = left_out
+        .map(|window| {
+            format!("window {} ({}) belongs to a denied app, and is left out", window.id(), window.frame())
+        })
+        .collect();
     // On X11 the cursor is the X server's, and no part of the stage.
     if cursor && !mutter::is_wayland() {
         layers.extend(session.mutter.cursor_layer()?);
     }
-    Ok(Capture { region, scale: scale.into(), layers, notes: Vec::new() })
+    Ok(Capture { region, scale: scale.into(), layers, notes })
 }

@@ -7,6 +7,7 @@ use agent_bridge_protocol::{Access, Capture, Error, Rect, Result, limits};
 use crate::bridge::Bridge;
 use crate::input::round_trip;
 use crate::mutter::{Recipient, Window};
+use crate::policy::guard;
 use crate::session::Session;
 use crate::{main_loop, windows};
 
@@ -17,6 +18,7 @@ const DAMAGE_LIMIT: Duration = Duration::from_millis(100);
 
 pub async fn capture_window(bridge: &Bridge, id: u32, cursor: bool) -> Result<Capture> {
     let session = bridge.admit(Access::Read)?;
+    guard::check_window(&session, id)?;
     windows::stillness(&session).await;
     let window = windows::find(&session, id)?;
     let mut notes = Vec::new();
@@ -32,6 +34,7 @@ pub async fn capture_window(bridge: &Bridge, id: u32, cursor: bool) -> Result<Ca
     // The screen may have been locked meanwhile.
     let session = bridge.admit(Access::Read)?;
     let window = windows::find(&session, id)?;
+    guard::check_window(&session, id)?;
     let mut layers =
         vec![window.paint()?.ok_or_else(|| Error::failed(format!("window {id} has drawn nothing yet")))?];
     let popups =

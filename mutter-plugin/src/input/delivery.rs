@@ -12,9 +12,10 @@ use agent_bridge_protocol::{Error, ErrorKind, Point, Result, limits};
 use super::held::{Hold, Owner};
 use super::x11;
 use crate::jobs::Job;
-use crate::main_loop;
 use crate::mutter::{self, Control, EventWatch, InputEvent, KeyFilterHook, Recipient, Wakeups};
+use crate::policy::guard;
 use crate::session::Session;
+use crate::{human, main_loop};
 
 /// Keys or notches between two pings.
 pub const BATCH: usize = 64;
@@ -78,6 +79,10 @@ impl<'a> Delivery<'a> {
         });
         let filtered = log.clone();
         let _hook = KeyFilterHook::new(&session.mutter, move |event| {
+            // A key that the input method takes never reaches an `EventWatch`.
+            if mutter::is_wayland() {
+                human::observe(event);
+            }
             let log = filtered.borrow();
             // The X server stamps events itself, so there ours cannot be told from others.
             !log.through_input_method && (log.is_ours(event) || !mutter::is_wayland())
@@ -205,7 +210,9 @@ impl<'a> Delivery<'a> {
         if let Recipient::Window(id) = recipient {
             self.job.target.set(Some(id));
         }
+        guard::check_recipient(self.session, recipient)?;
         self.handled_by(recipient).await??;
+        guard::check_shell(self.session)?;
         self.job.check()
     }
 

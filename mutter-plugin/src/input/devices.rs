@@ -5,7 +5,8 @@ use std::cell::{Cell, RefCell};
 use agent_bridge_protocol::Point;
 
 use super::held::{Held, Hold, Owner};
-use crate::mutter::{Control, Mutter, VirtualInput};
+use crate::jobs::Client;
+use crate::mutter::{Control, InputEvent, Mutter, VirtualInput};
 
 /// Kept for the whole session: clients lose the first events of a device that is new to them.
 pub struct Devices {
@@ -43,6 +44,14 @@ impl Devices {
 
     pub(super) fn is_down(&self, control: Control) -> bool {
         self.held.borrow().contains(control)
+    }
+
+    pub fn has_sent(&self, event: InputEvent) -> bool {
+        self.input.has_stamped(event.time_us)
+    }
+
+    pub fn holding_client(&self) -> Option<Client> {
+        self.held.borrow().client()
     }
 
     pub fn held_count(&self) -> usize {

@@ -46,6 +46,14 @@ impl Held {
         self.0.iter().any(|hold| hold.control == control)
     }
 
+    /// The connected client that holds something. Only one can, since it keeps the input lock.
+    pub fn client(&self) -> Option<Client> {
+        self.0.iter().find_map(|hold| match &hold.owner {
+            Owner::Client(client) => Some(client.clone()),
+            _ => None,
+        })
+    }
+
     pub fn len(&self) -> usize {
         self.0.len()
     }

@@ -14,3 +14,4 @@ pub use delivery::round_trip;
 pub use devices::Devices;
 pub use held::Owner;
 pub use keymap::KeymapCache;
+pub use keymap::SHORTCUT_MODIFIERS;

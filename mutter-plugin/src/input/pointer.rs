@@ -10,6 +10,7 @@ use super::held::Hold;
 use super::{keys, route};
 use crate::jobs::Job;
 use crate::mutter::{self, Control, Recipient};
+use crate::policy::guard;
 use crate::session::Session;
 use crate::windows;
 
@@ -56,6 +57,7 @@ impl<'a> Gesture<'a> {
         let mutter = &self.delivery.session.mutter;
         let monitors: Vec<Rect> = mutter.monitors().iter().map(|monitor| monitor.rect).collect();
         let landing = route::landing_point(&monitors, target);
+        guard::check_point(self.delivery.session, target)?;
         for _ in 0..MOST_HOPS {
             self.delivery.job.check()?;
             let hop = route::next_hop(&monitors, mutter.pointer(), landing);
@@ -105,8 +107,9 @@ impl<'a> Gesture<'a> {
         self.travel(self.point).await?;
         let recipient = self.recipient();
         self.delivery.ready(recipient).await?;
+        // A resting hand can nudge it meanwhile.
         if !self.is_at(self.point) {
-            return Err(self.off_target(self.point));
+            self.travel(self.point).await?;
         }
         self.check_uncovered()?;
         self.hold_modifiers().await?;
@@ -139,9 +142,12 @@ impl<'a> Gesture<'a> {
         self.let_apps_follow(source).await?;
         for step in 1..=drag.steps {
             let point = start.toward(drag.to, f64::from(step) / f64::from(drag.steps));
-            // The straight line can cross a gap between monitors.
-            if step == drag.steps || layout.check_point(point).is_ok() {
+            // The straight line can cross a gap between monitors, or a denied window.
+            let is_open =
+                || layout.check_point(point).and_then(|()| guard::check_point(self.delivery.session, point));
+            if step == drag.steps || is_open().is_ok() {
                 self.travel(if step == drag.steps { drag.to } else { point }).await?;
+                self.delivery.job.set_progress(step, drag.steps);
                 self.let_apps_follow(source).await?;
             }
         }
@@ -209,6 +215,7 @@ pub async fn set_button(
 pub async fn drag(session: &Session, job: &Job, aim: Aim, drag: Drag) -> Result<PointerDone> {
     drag.check()?;
     session.layout().check_point(drag.to)?;
+    guard::check_point(session, drag.to)?;
     let button = Control::Button(drag.button);
     let mut gesture = Gesture::begin(session, job, &aim).await?;
     gesture.delivery.refuse_if_down(button, "that button")?;

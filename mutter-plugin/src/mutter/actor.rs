@@ -50,9 +50,12 @@ impl Mutter {
         grab.is_some_and(|actor| !is_client_grab(&actor))
     }
 
-    /// Calls `handler` whenever the keys start going to another part of the shell.
-    pub fn on_key_focus(&self, handler: impl Fn() + 'static) -> Connection {
-        Connection::new(&self.stage, "notify::key-focus", handler)
+    /// Calls `handler` whenever the keys start going to another window or part of the shell.
+    pub fn on_key_focus(&self, handler: fn()) -> [Connection; 2] {
+        [
+            Connection::new(&self.stage, "notify::key-focus", handler),
+            Connection::new(&self.display, "notify::focus-window", handler),
+        ]
     }
 
     /// Mutter stops the frame callbacks of a window that nobody sees. An invisible clone starts them.
@@ -66,6 +69,15 @@ impl Mutter {
             sys::clutter_actor_add_child(raw(&self.stage), raw(&clone));
             Some(InvisibleClone(clone))
         }
+    }
+}
+
+pub(super) fn children_of(actor: &Object) -> Vec<Object> {
+    // SAFETY: getters that lend their results.
+    unsafe {
+        let first = borrowed(sys::clutter_actor_get_first_child(raw(actor)));
+        std::iter::successors(first, |child| borrowed(sys::clutter_actor_get_next_sibling(raw(child))))
+            .collect()
     }
 }
 
@@ -126,10 +138,7 @@ impl Window {
         // SAFETY: getters that lend their results; each actor is inside the window's, and the outputs are writable.
         unsafe {
             while let Some(actor) = pending.pop().filter(|_| surfaces.len() < MOST_SURFACES) {
-                let first = borrowed(sys::clutter_actor_get_first_child(raw(&actor)));
-                pending.extend(std::iter::successors(first, |child| {
-                    borrowed(sys::clutter_actor_get_next_sibling(raw(child)))
-                }));
+                pending.extend(children_of(&actor));
                 if actor.type_().name() != "MetaSurfaceActorWayland"
                     || sys::clutter_actor_is_visible(raw(&actor)) == 0
                 {

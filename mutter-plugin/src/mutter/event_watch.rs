@@ -6,16 +6,28 @@
 use std::cell::Cell;
 use std::ffi::c_void;
 
+use agent_bridge_protocol::Point;
 use glib::Object;
 
 use super::{Mutter, borrowed, raw, sys};
 use crate::fault;
 
 #[derive(Clone, Copy, Debug)]
+pub enum Deed {
+    Motion(Point),
+    /// A key, button, wheel or finger, going down.
+    Press,
+    /// Releases, repeats and mutter's own events.
+    Other,
+}
+
+#[derive(Clone, Copy, Debug)]
 pub struct InputEvent {
     pub time_us: u64,
     /// For a key going down, its keysym.
     pub pressed_keysym: Option<u32>,
+    pub modifiers: u32,
+    pub deed: Deed,
 }
 
 impl InputEvent {
@@ -24,12 +36,39 @@ impl InputEvent {
     pub(super) unsafe fn read(event: *const sys::ClutterEvent) -> Self {
         // SAFETY: the caller's promise; the keysym is read only from a key event.
         unsafe {
-            let is_press = sys::clutter_event_type(event) == sys::CLUTTER_KEY_PRESS;
+            let kind = sys::clutter_event_type(event);
+            let is_press = kind == sys::CLUTTER_KEY_PRESS;
+            let is_repeat = sys::clutter_event_get_flags(event) & sys::CLUTTER_EVENT_FLAG_REPEATED != 0;
+            let deed = match kind {
+                sys::CLUTTER_MOTION => {
+                    let (mut x, mut y) = (0.0, 0.0);
+                    sys::clutter_event_get_coords(event, &mut x, &mut y);
+                    Deed::Motion(Point::new(x, y))
+                }
+                sys::CLUTTER_KEY_PRESS if !is_repeat => Deed::Press,
+                sys::CLUTTER_BUTTON_PRESS
+                | sys::CLUTTER_SCROLL
+                | sys::CLUTTER_TOUCH_BEGIN
+                | sys::CLUTTER_TOUCHPAD_SWIPE
+                | sys::CLUTTER_TOUCHPAD_PINCH => Deed::Press,
+                _ => Deed::Other,
+            };
             Self {
+                deed,
+                modifiers: if is_press { sys::clutter_event_get_state(event) } else { 0 },
                 time_us: sys::clutter_event_get_time_us(event) as u64,
                 pressed_keysym: is_press.then(|| sys::clutter_event_get_key_symbol(event)),
             }
         }
+    }
+}
+
+/// The event that is being handled, if any.
+pub fn current_event() -> Option<InputEvent> {
+    // SAFETY: a lent event, or NULL.
+    unsafe {
+        let event = sys::clutter_get_current_event();
+        (!event.is_null()).then(|| InputEvent::read(event))
     }
 }
 
@@ -64,13 +103,12 @@ impl Watcher {
 }
 
 unsafe extern "C" fn fired(_monitor: *mut sys::MetaIdleMonitor, _id: u32, data: *mut c_void) {
-    // SAFETY: `data` is the watcher that armed this; the current event is lent, or NULL.
+    // SAFETY: `data` is the watcher that armed this.
     fault::contain((), || unsafe {
         let watcher = &*data.cast::<Watcher>();
         watcher.arm();
-        let event = sys::clutter_get_current_event();
-        if !event.is_null() {
-            (watcher.observe)(InputEvent::read(event));
+        if let Some(event) = current_event() {
+            (watcher.observe)(event);
         }
     });
 }

@@ -10,7 +10,9 @@ mod pixels;
 mod seat;
 mod selection;
 mod signals;
+
 mod sys;
+mod veil;
 mod wayland;
 mod window;
 mod workspace;
@@ -25,12 +27,13 @@ use glib::object::ObjectType;
 use glib::translate::{from_glib_full, from_glib_none};
 
 pub use actor::Recipient;
-pub use event_watch::{EventWatch, InputEvent};
+pub use event_watch::{Deed, EventWatch, InputEvent, current_event};
 pub use input_method::KeyFilterHook;
 pub use pixels::Compositing;
 pub use seat::{Control, VirtualInput};
 pub use selection::{Contents, Source};
 pub use signals::{Connection, Wakeups};
+pub use veil::Veil;
 pub use window::Window;
 
 use crate::main_loop;
@@ -134,6 +137,15 @@ impl Mutter {
 
     pub fn on_frame(&self, handler: impl Fn() + 'static) -> Connection {
         Connection::new(&self.stage, "after-update", handler)
+    }
+
+    pub fn before_frame(&self, handler: impl Fn() + 'static) -> Connection {
+        Connection::new(&self.stage, "before-update", handler)
+    }
+
+    pub fn redraw(&self) {
+        // SAFETY: no arguments but the stage.
+        unsafe { sys::clutter_actor_queue_redraw(raw(&self.stage)) }
     }
 
     /// Wakes whenever something may have changed about a window or the screen.

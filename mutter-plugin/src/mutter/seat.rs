@@ -1,7 +1,8 @@
 //! Our virtual keyboard and pointer. Their events go through mutter's input thread, which reports
 //! nothing back; each carries a unique timestamp, by which `EventWatch` recognises it.
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
+use std::collections::VecDeque;
 use std::rc::Rc;
 use std::time::Duration;
 
@@ -16,6 +17,8 @@ const XKB_OFFSET: u32 = 8;
 /// What mutter counts as one notch of a wheel.
 const UNITS_PER_NOTCH: f64 = 10.0;
 const ANNOUNCE_LIMIT: Duration = Duration::from_secs(1);
+/// Many batches' worth of events.
+const STAMPS_KEPT: usize = 4_096;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Control {
@@ -28,7 +31,7 @@ pub enum Control {
 pub struct VirtualInput {
     keyboard: Object,
     pointer: Object,
-    last_stamp: Cell<u64>,
+    stamps: RefCell<VecDeque<u64>>,
     unannounced: Rc<Cell<u32>>,
     announcements: Wakeups,
     _counting: Connection,
@@ -49,7 +52,7 @@ impl VirtualInput {
         let _counting =
             Connection::new(&seat, "device-added", move || count.set(count.get().saturating_sub(1)));
         let announcements = Wakeups::default().on(&seat, &["device-added"]);
-        Self { keyboard, pointer, last_stamp: Cell::new(0), unannounced, announcements, _counting }
+        Self { keyboard, pointer, stamps: RefCell::default(), unannounced, announcements, _counting }
     }
 
     /// Waits until the seat has told clients about the devices. Earlier events would be lost.
@@ -59,8 +62,17 @@ impl VirtualInput {
     }
 
     fn stamp(&self) -> u64 {
-        self.last_stamp.set((glib::monotonic_time() as u64).max(self.last_stamp.get() + 1));
-        self.last_stamp.get()
+        let mut stamps = self.stamps.borrow_mut();
+        let stamp = (glib::monotonic_time() as u64).max(stamps.back().map_or(0, |last| last + 1));
+        if stamps.len() == STAMPS_KEPT {
+            stamps.pop_front();
+        }
+        stamps.push_back(stamp);
+        stamp
+    }
+
+    pub fn has_stamped(&self, time_us: u64) -> bool {
+        self.stamps.borrow().binary_search(&time_us).is_ok()
     }
 
     pub fn set(&self, control: Control, pressed: bool) -> u64 {

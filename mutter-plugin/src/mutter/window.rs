@@ -34,7 +34,7 @@ const FIRST_POPUP_KIND: u32 = sys::META_WINDOW_DROPDOWN_MENU;
 const MOST_ANCESTORS: usize = 32;
 
 impl Mutter {
-    fn managed_windows(&self) -> Vec<Window> {
+    pub fn managed_windows(&self) -> Vec<Window> {
         // SAFETY: the list is ours to free; its elements are lent.
         unsafe {
             let list = sys::meta_display_list_all_windows(raw(&self.display));
@@ -142,6 +142,11 @@ impl Window {
         self.call(sys::meta_window_get_pid).try_into().unwrap_or(0)
     }
 
+    pub fn title(&self) -> String {
+        // SAFETY: a lent string, or NULL.
+        unsafe { string(self.call(sys::meta_window_get_title)) }
+    }
+
     pub fn wm_class(&self) -> String {
         // SAFETY: a lent string, or NULL.
         cut(unsafe { string(self.call(sys::meta_window_get_wm_class)) })
@@ -179,6 +184,11 @@ impl Window {
     pub fn toplevel(&self) -> Self {
         let owner = |window: &Self| window.parent().filter(|_| window.is_popup());
         std::iter::successors(Some(self.clone()), owner).take(MOST_ANCESTORS).last().unwrap_or(self.clone())
+    }
+
+    /// Itself, its parent, and so on.
+    pub fn lineage(&self) -> impl Iterator<Item = Self> {
+        std::iter::successors(Some(self.clone()), Self::parent).take(MOST_ANCESTORS)
     }
 
     pub fn is_x11(&self) -> bool {
@@ -238,8 +248,7 @@ impl Window {
         let kind = KINDS.get(self.call(sys::meta_window_get_window_type) as usize);
         protocol::Window {
             id: self.id(),
-            // SAFETY: a lent string, or NULL.
-            title: cut(unsafe { string(self.call(sys::meta_window_get_title)) }),
+            title: cut(self.title()),
             wm_class: self.wm_class(),
             pid: self.pid(),
             kind: kind.unwrap_or(&"other").to_string(),

@@ -1,13 +1,21 @@
 //! The one check that every read and every action passes.
 
-use agent_bridge_protocol::{Access, Error, ErrorKind, Result};
+mod callers;
+pub mod consent;
+pub mod guard;
+mod sandbox;
+
+use agent_bridge_protocol::{Access, Error, ErrorKind, Mode, Result, StoppedBy};
+
+pub use self::callers::{Caller, Callers};
 
 /// Everything that the policy goes by.
 #[derive(Clone, Copy, Default)]
 pub struct Conditions {
     pub faulted: bool,
     pub locked: bool,
-    pub stopped: bool,
+    pub stop: Option<StoppedBy>,
+    pub mode: Mode,
 }
 
 impl Conditions {
@@ -19,12 +27,26 @@ impl Conditions {
             let hint = "Wait for the user to unlock it.";
             return Err(Error::new(ErrorKind::Locked, "the screen is locked", hint));
         }
-        if self.stopped && access == Access::Act {
-            let hint = "set_automation with enabled: true turns it back on.";
-            return Err(Error::new(ErrorKind::Stopped, "automation is disabled", hint));
+        match (access, self.stop) {
+            (Access::Read, _) => Ok(()),
+            _ if self.mode == Mode::ReadOnly => Err(Error::read_only()),
+            (Access::Act, Some(by)) | (_, Some(by @ StoppedBy::User)) => Err(stopped(by)),
+            _ => Ok(()),
         }
-        Ok(())
     }
+}
+
+pub fn stopped(by: StoppedBy) -> Error {
+    let (message, hint) = match by {
+        StoppedBy::Agent => ("automation is disabled", "set_automation with enabled: true turns it back on."),
+        StoppedBy::User => (
+            "automation is disabled: the user stopped it",
+            "Only the user can turn it back on, in the top bar's Agent Bridge menu. Ask them.",
+        ),
+    };
+    let mut error = Error::new(ErrorKind::Stopped, message, hint);
+    error.details.stopped_by = Some(by);
+    error
 }
 
 pub fn faulted() -> Error {
@@ -49,13 +71,19 @@ mod tests {
     }
 
     #[test]
-    fn a_stop_refuses_actions_and_a_lock_refuses_everything() {
+    fn each_condition_refuses_its_own_classes() {
         let open = Conditions::default();
         assert_eq!(refusals(open), [None; 4]);
         assert_eq!(
-            refusals(Conditions { stopped: true, ..open }),
+            refusals(Conditions { stop: Some(StoppedBy::Agent), ..open }),
             [None, None, None, Some(ErrorKind::Stopped)]
         );
+        let all_but_reads = |kind| [None, Some(kind), Some(kind), Some(kind)];
+        assert_eq!(
+            refusals(Conditions { stop: Some(StoppedBy::User), ..open }),
+            all_but_reads(ErrorKind::Stopped)
+        );
+        assert_eq!(refusals(Conditions { mode: Mode::ReadOnly, ..open }), all_but_reads(ErrorKind::ReadOnly));
         assert_eq!(refusals(Conditions { locked: true, ..open }), [Some(ErrorKind::Locked); 4]);
         assert_eq!(refusals(Conditions { faulted: true, ..open }), [Some(ErrorKind::Faulted); 4]);
     }

@@ -16,6 +16,9 @@ use futures_lite::future;
 use self::screencast::Screencast;
 use crate::bridge::Bridge;
 use crate::main_loop::{self, off_thread};
+use crate::mutter::{Mutter, Veil};
+use crate::policy::guard;
+use crate::session::Session;
 
 #[derive(Default)]
 pub struct Recorder {
@@ -26,13 +29,17 @@ pub struct Recorder {
     /// What ended the latest recording, until a `stop` has reported it.
     failure: RefCell<Option<Error>>,
     starting: Mutex<()>,
+    /// Keeps a denied window off the screen for the moment that a recording takes to end.
+    curtain: RefCell<Option<(Veil, Mutter)>>,
     ended: Event,
 }
 
 pub async fn start(bridge: &'static Bridge, options: RecordingOptions) -> Result<Recording> {
     options.check()?;
     let recorder = &bridge.recorder;
-    let layout = bridge.admit(Access::FileWrite)?.layout();
+    let layout = bridge
+        .admit(Access::FileWrite)
+        .and_then(|session| guard::check_recording(&session).map(|()| session.layout()))?;
     let region = layout.clamp(options.region.unwrap_or(layout.stage()))?;
     let busy = || {
         Error::new(ErrorKind::AlreadyRecording, "a recording is already running", "End it with record_stop.")
@@ -89,9 +96,13 @@ async fn supervise(
     let bytes = off_thread(move || file::size(&path)).await.ok().flatten();
     let error = failure.as_ref().map(|failure| format!("{}: {failure}", failure.kind.code()));
     recorder.latest.replace(Recording { recording: false, bytes, error, ..recorder.status() });
+    if let Some((veil, mutter)) = recorder.curtain.take() {
+        drop(veil);
+        mutter.redraw();
+    }
     recorder.failure.replace(failure);
     recorder.ended.notify(usize::MAX);
-    bridge.status_changed.notify(usize::MAX);
+    bridge.announce();
 }
 
 impl Recorder {
@@ -101,6 +112,12 @@ impl Recorder {
             seconds: self.began.get().map_or(latest.seconds, |began| began.elapsed().as_secs_f64()),
             ..latest
         }
+    }
+
+    pub fn draw_curtain(&self, session: &Session) {
+        self.curtain.take();
+        let veil = session.mutter.veil(Some(&guard::denied_windows(session).unwrap_or_default()));
+        self.curtain.replace(Some((veil, session.mutter.clone())));
     }
 
     pub fn end(&self, reason: Option<Error>) {

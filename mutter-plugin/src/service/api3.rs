@@ -5,84 +5,141 @@ use agent_bridge_protocol::*;
 use zbus::message::Header;
 use zbus::object_server::SignalEmitter;
 
+use super::controls;
 use crate::bridge::Bridge;
+use crate::gate::Visit;
 use crate::input::{keys, pointer, text};
-use crate::jobs::{Cancellation, Client, Job};
+use crate::jobs::{Cancellation, Job};
 use crate::session::Session;
 use crate::{apps, capture, clipboard, main_loop, recording, windows};
 
 pub struct Api3;
 
-fn client(header: &Header<'_>) -> Client {
-    header.sender().map(ToString::to_string).unwrap_or_default()
+async fn visit<T: Send + 'static>(
+    header: Header<'_>,
+    work: impl AsyncFnOnce(Visit) -> Result<T> + Send + 'static,
+) -> Result<T> {
+    let sender = header.sender().map(ToString::to_string).unwrap_or_default();
+    main_loop::run(async move |bridge| work(Visit::of(bridge, &sender).await?).await).await
 }
 
 async fn call<T: Send + 'static>(
-    work: impl AsyncFnOnce(&'static Bridge) -> Result<T> + Send + 'static,
+    header: Header<'_>,
+    work: impl AsyncFnOnce(Visit) -> Result<T> + Send + 'static,
 ) -> Result<T> {
     let _place = main_loop::admit_call()?;
-    main_loop::run(work).await
+    visit(header, work).await
 }
 
-async fn read<T: Send + 'static>(
-    access: Access,
-    work: impl FnOnce(&Session) -> Result<T> + Send + 'static,
+async fn urgent_call<T: Send + 'static>(
+    header: Header<'_>,
+    work: impl AsyncFnOnce(Visit) -> Result<T> + Send + 'static,
 ) -> Result<T> {
-    call(async move |bridge| work(&*bridge.admit(access)?)).await
+    let _place = main_loop::admit_urgent_call()?;
+    visit(header, work).await
+}
+
+async fn look<T: Send + 'static>(
+    header: Header<'_>,
+    tool: &'static str,
+    access: Access,
+    work: impl AsyncFnOnce(&'static Bridge, &Job) -> Result<T> + Send + 'static,
+) -> Result<T> {
+    call(header, async move |visit| visit.look(tool, access, async |job| work(visit.bridge, job).await).await)
+        .await
 }
 
 pub(super) async fn act<T: Send + 'static>(
     header: Header<'_>,
+    tool: &'static str,
     job: JobOptions,
     action: impl AsyncFnOnce(&Session, &Job) -> Result<T> + Send + 'static,
 ) -> Result<T> {
-    let client = client(&header);
-    call(async move |bridge| bridge.act(client, job, action).await).await
+    call(header, async move |visit| visit.act(tool, visit.caller.name.clone(), job, action).await).await
 }
 
 #[zbus::interface(name = "org.gnome.AgentBridge3", introspection_docs = false)]
 impl Api3 {
-    async fn get_status(&self) -> Result<Status> {
-        call(async |bridge| Ok(bridge.status())).await
+    async fn get_status(&self, #[zbus(header)] header: Header<'_>) -> Result<Status> {
+        urgent_call(header, async |visit| Ok(visit.bridge.status())).await
     }
 
-    async fn admit(&self, access: Access) -> Result<Vec<String>> {
-        read(access, |session| Ok(session.capabilities())).await
+    async fn admit(&self, #[zbus(header)] header: Header<'_>, access: Access) -> Result<Vec<String>> {
+        call(header, async move |visit| Ok(visit.bridge.admit(access)?.capabilities())).await
     }
 
-    async fn set_enabled(&self, enabled: bool) -> Result<bool> {
-        let _place = main_loop::admit_urgent_call()?;
-        main_loop::run(async move |bridge| bridge.set_enabled(enabled)).await
+    async fn begin(
+        &self,
+        #[zbus(header)] header: Header<'_>,
+        job: JobOptions,
+        intent: Intent,
+    ) -> Result<Grant> {
+        call(header, async move |visit| visit.begin(job, intent).await).await
+    }
+
+    async fn confirm_turn(&self, #[zbus(header)] header: Header<'_>, job_id: u64, window: u32) -> Result<()> {
+        call(header, async move |visit| visit.confirm_turn(job_id, window).await).await
+    }
+
+    async fn end(&self, #[zbus(header)] header: Header<'_>, job_id: u64, report: Report) -> Result<()> {
+        urgent_call(header, async move |visit| visit.end(job_id, report).await).await
+    }
+
+    async fn set_enabled(&self, #[zbus(header)] header: Header<'_>, enabled: bool) -> Result<bool> {
+        urgent_call(header, async move |visit| controls::set_enabled(&visit, enabled)).await
     }
 
     async fn cancel(&self, #[zbus(header)] header: Header<'_>, job_id: u64) -> Result<()> {
-        let _place = main_loop::admit_urgent_call()?;
-        let cancellation = Cancellation { client: client(&header), job_id: Some(job_id) };
-        main_loop::run(async move |bridge| {
-            bridge.cancel(cancellation);
+        urgent_call(header, async move |Visit { bridge, caller }| {
+            bridge.cancel(Cancellation { client: caller.name.clone(), job_id: Some(job_id) });
             Ok(())
         })
         .await
     }
 
-    async fn get_layout(&self) -> Result<Layout> {
-        read(Access::Read, |session| Ok(session.layout())).await
+    async fn get_layout(&self, #[zbus(header)] header: Header<'_>) -> Result<Layout> {
+        call(header, async |visit| Ok(visit.bridge.admit(Access::Read)?.layout())).await
     }
 
-    async fn await_change(&self, frame: u64, limit_ms: u32) -> Result<Layout> {
-        call(async move |bridge| windows::await_change(bridge, frame, limit_ms).await).await
+    async fn await_change(
+        &self,
+        #[zbus(header)] header: Header<'_>,
+        frame: u64,
+        limit_ms: u32,
+    ) -> Result<Layout> {
+        call(header, async move |visit| windows::await_change(visit.bridge, frame, limit_ms).await).await
     }
 
-    async fn list_windows(&self) -> Result<Vec<Window>> {
-        read(Access::Read, windows::list).await
+    async fn list_windows(&self, #[zbus(header)] header: Header<'_>) -> Result<Vec<Window>> {
+        look(header, "list_windows", Access::Read, async |bridge, _| {
+            windows::list(&*bridge.admit(Access::Read)?)
+        })
+        .await
     }
 
-    async fn capture_area(&self, area: Rect, cursor: bool) -> Result<Capture> {
-        call(async move |bridge| capture::capture_area(bridge, area, cursor).await).await
+    async fn capture_area(
+        &self,
+        #[zbus(header)] header: Header<'_>,
+        area: Rect,
+        cursor: bool,
+    ) -> Result<Capture> {
+        look(header, "screenshot", Access::Read, async move |bridge, _| {
+            capture::capture_area(bridge, area, cursor).await
+        })
+        .await
     }
 
-    async fn capture_window(&self, id: u32, cursor: bool) -> Result<Capture> {
-        call(async move |bridge| capture::capture_window(bridge, id, cursor).await).await
+    async fn capture_window(
+        &self,
+        #[zbus(header)] header: Header<'_>,
+        id: u32,
+        cursor: bool,
+    ) -> Result<Capture> {
+        look(header, "screenshot", Access::Read, async move |bridge, job| {
+            job.target.set(Some(id));
+            capture::capture_window(bridge, id, cursor).await
+        })
+        .await
     }
 
     async fn move_pointer(
@@ -91,7 +148,10 @@ impl Api3 {
         job: JobOptions,
         aim: Aim,
     ) -> Result<PointerDone> {
-        act(header, job, async move |session, job| pointer::move_pointer(session, job, aim).await).await
+        act(header, "pointer_move", job, async move |session, job| {
+            pointer::move_pointer(session, job, aim).await
+        })
+        .await
     }
 
     async fn click(
@@ -101,7 +161,8 @@ impl Api3 {
         aim: Aim,
         click: Click,
     ) -> Result<PointerDone> {
-        act(header, job, async move |session, job| pointer::click(session, job, aim, click).await).await
+        act(header, "click", job, async move |session, job| pointer::click(session, job, aim, click).await)
+            .await
     }
 
     async fn set_button(
@@ -112,7 +173,7 @@ impl Api3 {
         button: u32,
         pressed: bool,
     ) -> Result<PointerDone> {
-        act(header, job, async move |session, job| {
+        act(header, "pointer_button", job, async move |session, job| {
             pointer::set_button(session, job, aim, button, pressed).await
         })
         .await
@@ -125,7 +186,7 @@ impl Api3 {
         aim: Aim,
         drag: Drag,
     ) -> Result<PointerDone> {
-        act(header, job, async move |session, job| pointer::drag(session, job, aim, drag).await).await
+        act(header, "drag", job, async move |session, job| pointer::drag(session, job, aim, drag).await).await
     }
 
     async fn scroll(
@@ -135,7 +196,8 @@ impl Api3 {
         aim: Aim,
         scroll: Scroll,
     ) -> Result<PointerDone> {
-        act(header, job, async move |session, job| pointer::scroll(session, job, aim, scroll).await).await
+        act(header, "scroll", job, async move |session, job| pointer::scroll(session, job, aim, scroll).await)
+            .await
     }
 
     async fn press_key(
@@ -144,7 +206,8 @@ impl Api3 {
         job: JobOptions,
         press: KeyPress,
     ) -> Result<KeysDone> {
-        act(header, job, async move |session, job| keys::press_key(session, job, press).await).await
+        act(header, "press_key", job, async move |session, job| keys::press_key(session, job, press).await)
+            .await
     }
 
     async fn type_text(
@@ -153,7 +216,8 @@ impl Api3 {
         job: JobOptions,
         typing: Typing,
     ) -> Result<TypingDone> {
-        act(header, job, async move |session, job| text::type_text(session, job, typing).await).await
+        act(header, "type_text", job, async move |session, job| text::type_text(session, job, typing).await)
+            .await
     }
 
     async fn activate_window(
@@ -162,7 +226,8 @@ impl Api3 {
         job: JobOptions,
         id: u32,
     ) -> Result<WindowDone> {
-        act(header, job, async move |session, job| windows::activate(session, job, id).await).await
+        act(header, "focus_window", job, async move |session, job| windows::activate(session, job, id).await)
+            .await
     }
 
     async fn move_window(
@@ -172,7 +237,10 @@ impl Api3 {
         id: u32,
         placement: Placement,
     ) -> Result<WindowDone> {
-        act(header, job, async move |session, job| windows::place(session, job, id, placement).await).await
+        act(header, "move_window", job, async move |session, job| {
+            windows::place(session, job, id, placement).await
+        })
+        .await
     }
 
     async fn change_window(
@@ -183,8 +251,10 @@ impl Api3 {
         action: WindowAction,
         index: u32,
     ) -> Result<WindowDone> {
-        act(header, job, async move |session, job| windows::change(session, job, id, action, index).await)
-            .await
+        act(header, "window_action", job, async move |session, job| {
+            windows::change(session, job, id, action, index).await
+        })
+        .await
     }
 
     async fn switch_workspace(
@@ -193,11 +263,15 @@ impl Api3 {
         job: JobOptions,
         index: u32,
     ) -> Result<u32> {
-        act(header, job, async move |session, job| windows::switch_workspace(session, job, index).await).await
+        act(header, "window_action", job, async move |session, job| {
+            windows::switch_workspace(session, job, index).await
+        })
+        .await
     }
 
-    async fn list_apps(&self) -> Result<Vec<App>> {
-        read(Access::Read, apps::list).await
+    async fn list_apps(&self, #[zbus(header)] header: Header<'_>) -> Result<Vec<App>> {
+        look(header, "list_apps", Access::Read, async |bridge, _| apps::list(&*bridge.admit(Access::Read)?))
+            .await
     }
 
     async fn launch_app(
@@ -206,16 +280,33 @@ impl Api3 {
         job: JobOptions,
         launch: Launch,
     ) -> Result<Launched> {
-        act(header, job, async move |session, job| apps::launch(session, job, launch).await).await
+        act(header, "launch_app", job, async move |session, job| apps::launch(session, job, launch).await)
+            .await
     }
 
-    async fn list_clipboard_types(&self, selection: Selection) -> Result<Vec<String>> {
-        read(Access::SensitiveRead, move |session| Ok(clipboard::types(&session.mutter, selection))).await
+    async fn list_clipboard_types(
+        &self,
+        #[zbus(header)] header: Header<'_>,
+        selection: Selection,
+    ) -> Result<Vec<String>> {
+        look(header, "clipboard_get", Access::SensitiveRead, async move |bridge, _| {
+            Ok(clipboard::types(&bridge.admit(Access::SensitiveRead)?.mutter, selection))
+        })
+        .await
     }
 
-    async fn read_clipboard(&self, selection: Selection, mime_type: String) -> Result<ByteBuf> {
-        let bytes = call(async move |bridge| clipboard::read(bridge, selection, &mime_type).await).await?;
-        Ok(ByteBuf::from(bytes.to_vec()))
+    async fn read_clipboard(
+        &self,
+        #[zbus(header)] header: Header<'_>,
+        selection: Selection,
+        mime_type: String,
+    ) -> Result<ByteBuf> {
+        let bytes = look(header, "clipboard_get", Access::SensitiveRead, async move |bridge, job| {
+            clipboard::read(bridge, selection, &mime_type)
+                .await
+                .inspect(|bytes| job.length.set(Some(bytes.len() as u32)))
+        });
+        Ok(ByteBuf::from(bytes.await?.to_vec()))
     }
 
     async fn set_clipboard(
@@ -225,16 +316,25 @@ impl Api3 {
         selection: Selection,
         offers: Vec<Offer>,
     ) -> Result<Vec<String>> {
-        act(header, job, async move |session, job| clipboard::set(session, job, selection, offers).await)
-            .await
+        act(header, "clipboard_set", job, async move |session, job| {
+            clipboard::set(session, job, selection, offers).await
+        })
+        .await
     }
 
-    async fn start_recording(&self, options: RecordingOptions) -> Result<Recording> {
-        call(async move |bridge| recording::start(bridge, options).await).await
+    async fn start_recording(
+        &self,
+        #[zbus(header)] header: Header<'_>,
+        options: RecordingOptions,
+    ) -> Result<Recording> {
+        look(header, "record_start", Access::FileWrite, async move |bridge, _| {
+            recording::start(bridge, options).await
+        })
+        .await
     }
 
-    async fn stop_recording(&self) -> Result<Recording> {
-        call(async |bridge| bridge.recorder.stop().await).await
+    async fn stop_recording(&self, #[zbus(header)] header: Header<'_>) -> Result<Recording> {
+        call(header, async |visit| controls::stop_recording(&visit).await).await
     }
 
     #[zbus(signal)]

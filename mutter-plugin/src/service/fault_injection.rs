@@ -10,7 +10,7 @@ pub struct FaultInjection;
 #[zbus::interface(name = "org.gnome.AgentBridge3.FaultInjection")]
 impl FaultInjection {
     async fn panic_in_job(&self, #[zbus(header)] header: Header<'_>) -> Result<()> {
-        super::api3::act(header, JobOptions::default(), async |_, _| panic!("injected")).await
+        super::api3::act(header, "panic", JobOptions::default(), async |_, _| panic!("injected")).await
     }
 
     /// Panics inside mutter's handling of the next input event.

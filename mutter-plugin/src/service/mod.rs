@@ -2,6 +2,7 @@
 
 mod api2;
 mod api3;
+mod controls;
 #[cfg(feature = "fault-injection")]
 mod fault_injection;
 
@@ -41,7 +42,9 @@ async fn serve(bridge: &'static Bridge) -> zbus::Result<()> {
 
     let forget_departed_clients = async {
         while let Some(departure) = departures.next().await {
-            bridge.cancel(Cancellation { client: departure.args()?.name.to_string(), job_id: None });
+            let client = departure.args()?.name.to_string();
+            bridge.callers.forget(&client);
+            bridge.cancel(Cancellation { client, job_id: None });
         }
         Ok(())
     };

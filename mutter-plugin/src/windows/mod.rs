@@ -13,6 +13,7 @@ use crate::bridge::Bridge;
 use crate::jobs::Job;
 use crate::main_loop;
 use crate::mutter::Window;
+use crate::policy::guard;
 use crate::session::Session;
 
 /// Longer than any of the shell's animations.
@@ -24,10 +25,22 @@ const REDRAW_LIMIT: Duration = Duration::from_millis(700);
 pub fn list(session: &Session) -> Result<Vec<protocol::Window>> {
     let mut apps = session.stub.window_apps()?;
     let focused = session.mutter.focused_window();
+    let denied = guard::denied_windows(session)?;
     let describe = |(stacking, window): (usize, Window)| {
         let (app_id, app_name) = apps.remove(&window.id()).map(|app| (app.id, app.name)).unzip();
         let focused = Some(&window) == focused.as_ref();
-        protocol::Window { app_id, app_name, focused, stacking: stacking as u32, ..window.describe() }
+        let described =
+            protocol::Window { app_id, app_name, focused, stacking: stacking as u32, ..window.describe() };
+        match denied.contains(&window) {
+            true => protocol::Window {
+                denied: true,
+                title: String::new(),
+                accessible_bus: None,
+                accessible_path: None,
+                ..described
+            },
+            false => described,
+        }
     };
     let mut windows: Vec<_> = session.mutter.windows().into_iter().enumerate().rev().map(describe).collect();
     windows.sort_by_key(|window| !window.focused);
@@ -46,7 +59,7 @@ fn target(session: &Session, job: &Job, id: u32) -> Result<Window> {
         return Err(Error::invalid(message, "Give the window that it belongs to."));
     }
     job.target.set(Some(id));
-    Ok(window)
+    guard::check_window(session, id).map(|()| window)
 }
 
 /// Waits, within bounds, until windows are where their frames say.

@@ -166,7 +166,7 @@ impl<'a> Collector<'a> {
         let (bus, list) = (self.bus, &node.object);
         let mut children = match count {
             ..=MANY_CHILDREN => bus.children(list).await?.into_iter().enumerate().collect(),
-            ..=long_list::LONG => match self.toolkit.is_browser() && !self.everything {
+            _ if count <= long_list::LONG => match self.toolkit.is_browser() && !self.everything {
                 true => indexed(bus, bulk::showing_children(bus, list).await?.unwrap_or_default()).await?,
                 false => bus.children(list).await?.into_iter().enumerate().collect(),
             },

@@ -1,15 +1,16 @@
 //! The desktop at one moment.
 
-use std::path::PathBuf;
 use std::time::Duration;
 
-use agent_bridge_protocol::{BridgeProxy, Error, Layout, Point, Window};
+use agent_bridge_protocol::{BridgeProxy, Error, Layout, Window};
 use zbus::fdo::DBusProxy;
 
 use super::Patience;
 use super::bus::Bus;
-use super::refs::Store;
+
 use crate::failure::Result;
+use crate::store::Store;
+use crate::view::View;
 
 /// Longer than any of the shell's animations.
 const ANIMATION_LIMIT: Duration = Duration::from_millis(1_500);
@@ -55,17 +56,8 @@ impl Scene {
         self.windows.iter().find(|other| other.kind == "modal_dialog" && other.parent == Some(id))
     }
 
-    /// It is on the screen, although others may cover it.
-    pub fn shows(&self, window: &Window) -> bool {
-        !window.minimized && [-1, self.layout.active_workspace as i32].contains(&window.workspace)
-    }
-
-    /// The topmost window there, by the compositor's stacking; None for the shell.
-    pub fn window_at(&self, point: Point) -> Option<u32> {
-        let there = self.windows.iter().filter(|window| self.shows(window) && window.frame.contains(point));
-        let top = there.max_by_key(|window| window.stacking).filter(|_| !self.layout.shell_in_front)?;
-        let owner = |window: &&Window| self.window(window.parent.filter(|_| window.popup)?);
-        std::iter::successors(Some(top), owner).take(self.windows.len()).last().map(|window| window.id)
+    pub fn view(&self) -> View<'_> {
+        View { layout: &self.layout, windows: &self.windows }
     }
 
     /// Oldest first.
@@ -85,12 +77,8 @@ impl Scene {
     }
 
     pub async fn ref_store(&self) -> Result<Store> {
-        // Window ids start again with each shell.
-        let instance = format!("{} {}", self.bus.instance(), self.shell_pid().await?);
-        // A server in a container may see the bus, but not the folder.
-        let folder = Some(PathBuf::from(self.bridge.get_status().await?.runtime_folder))
-            .filter(|folder| folder.is_dir());
-        Ok(Store { folder: folder.unwrap_or_else(crate::shell::bus::runtime_folder), instance })
+        let store = Store::of(&self.bridge.get_status().await?);
+        Ok(Store { instance: format!("{} {}", store.instance, self.bus.instance()), ..store })
     }
 
     pub(super) async fn shell_pid(&self) -> Result<u32> {

@@ -1,6 +1,6 @@
 //! The tree of one window, or of the shell, placed on the stage.
 
-use agent_bridge_protocol::{Error, Window};
+use agent_bridge_protocol::{Error, ErrorKind, Window};
 use atspi::{Role as Known, State};
 
 use super::bus::Object;
@@ -78,10 +78,15 @@ impl Scene {
     }
 
     async fn read_window(&self, window: &Window, reach: Reach<'_>) -> Result<Surface> {
+        if window.denied {
+            return Err(Error::app_denied(window.id).into());
+        }
         let monitor_scale =
             self.layout.monitor(window.monitor.unsigned_abs()).map_or(1.0, |monitor| monitor.scale);
+        // Xwayland has one scale, that of the finest monitor, wherever the window is.
+        let finest = self.layout.monitors.iter().map(|monitor| monitor.scale).fold(1.0, f64::max);
         // A stage unit; or, where the stage is in device pixels, a scaled one; or a scaled-up X11 pixel.
-        let scales = [1.0, monitor_scale, 1.0 / monitor_scale.ceil()];
+        let scales = [1.0, monitor_scale, 1.0 / finest.ceil()];
         let pairing = pairing::pair(&self.bus, window, &self.windows, &scales).await?;
         let Pairing { toplevel, method, siblings } = pairing.ok_or_else(|| no_tree(window))?;
         // For an X11 app with no tree, the one that fits is that of the title bar that mutter gave it.
@@ -121,6 +126,14 @@ impl Scene {
     }
 
     async fn read_shell(&self, reach: Reach<'_>) -> Result<Surface> {
+        // The overview and the window switchers list titles.
+        if let Some(window) = self.windows.iter().find(|window| window.denied && self.layout.shell_in_front) {
+            let message = format!(
+                "the shell may be showing the title of window {}, whose app the user has denied",
+                window.id
+            );
+            return Err(Error::new(ErrorKind::AppDenied, message, PIXELS_WORK).into());
+        }
         let pid = self.shell_pid().await?;
         let missing = || {
             Failure::new(

@@ -9,7 +9,7 @@ mod value;
 
 use std::time::Duration;
 
-use agent_bridge_protocol::{Access, BridgeProxy, KeyPress, Typing};
+use agent_bridge_protocol::{BridgeProxy, KeyPress, Typing};
 
 pub use self::click::Press;
 use crate::a11y::bus::Object;
@@ -71,11 +71,8 @@ impl Element<'_> {
         Ok(true)
     }
 
-    /// Call just before changing anything through AT-SPI: the policy may have changed while we waited.
     async fn permission(&self) -> Result<()> {
-        self.bridge().admit(Access::Act).await?;
-        self.call.mark_input_sent();
-        Ok(())
+        self.call.confirm_turn(self.bridge(), self.window()).await
     }
 
     async fn press(&self, chord: &str) -> Result<()> {

@@ -59,7 +59,7 @@ impl Element<'_> {
     /// Its middle as things are, with nothing raised or scrolled.
     pub fn uncovered_point(&self) -> Result<Point> {
         let middle = self.node()?.visible.map(|area| area.center()).filter(|_| self.surface.is_certain());
-        middle.filter(|middle| self.scene.window_at(*middle) == self.window()).ok_or_else(|| {
+        middle.filter(|middle| self.scene.view().window_at(*middle) == self.window()).ok_or_else(|| {
             unready("the element is out of view or covered", "Scroll to it, or move what covers it.")
         })
     }

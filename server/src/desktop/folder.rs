@@ -10,6 +10,7 @@ use std::process::Command;
 
 use super::{Step, processes};
 use crate::failure::Result;
+use crate::limits;
 use crate::shell::bus;
 
 /// Names the folder to everything on the desktop.
@@ -102,7 +103,10 @@ impl Folder {
     /// Cuts a command off from the user's session and settings, and gives it this desktop's.
     pub fn enclose(&self, command: &mut Command) {
         for (name, _) in env::vars_os() {
-            if SESSION_VARIABLES.iter().any(|prefix| name.as_bytes().starts_with(prefix.as_bytes())) {
+            let is_limit = limits::VARIABLES.iter().any(|limit| name == *limit);
+            if !is_limit
+                && SESSION_VARIABLES.iter().any(|prefix| name.as_bytes().starts_with(prefix.as_bytes()))
+            {
                 command.env_remove(name);
             }
         }

@@ -7,11 +7,12 @@ use std::time::Duration;
 
 use agent_bridge_protocol::limits;
 use base64::prelude::{BASE64_STANDARD, Engine};
-use clap::{ArgMatches, CommandFactory, FromArgMatches, Parser, Subcommand, value_parser};
+use clap::{ArgMatches, Args, CommandFactory, FromArgMatches, Parser, Subcommand, value_parser};
 
 use super::{mcp, readable, tool_flags};
 use crate::desktop::DesktopCommand;
 use crate::failure::{Failure, Result, success_envelope};
+use crate::limits::{LimitFlags, Limits};
 use crate::probe::Probe;
 use crate::shell::Shell;
 use crate::tools::{self, Call, Entry, Reply, Server, TreeFormat};
@@ -49,8 +50,9 @@ struct Options {
 }
 
 impl Options {
-    fn server(&self, one_shot: bool) -> Server {
+    fn server(&self, limits: Limits, one_shot: bool) -> Server {
         Server {
+            limits,
             shell: Shell::new(self.bus.clone()),
             deadline: Duration::from_millis(self.deadline_ms.into()),
             image_edge: self.image_edge,
@@ -73,10 +75,8 @@ enum Utility {
 
 fn command() -> clap::Command {
     let about = Options::command().get_about().cloned().unwrap_or_default();
-    Utility::augment_subcommands(
-        Options::command().subcommands(tools::REGISTRY.iter().map(tool_flags::subcommand)),
-    )
-    .about(about)
+    let tools = tools::REGISTRY.iter().map(|tool| LimitFlags::augment_args(tool_flags::subcommand(tool)));
+    Utility::augment_subcommands(LimitFlags::augment_args(Options::command()).subcommands(tools)).about(about)
 }
 
 pub async fn run() -> ExitCode {
@@ -102,28 +102,40 @@ pub async fn run() -> ExitCode {
 async fn parse_and_run() -> std::result::Result<ExitCode, clap::Error> {
     let matches = command().try_get_matches()?;
     let options = Options::from_arg_matches(&matches)?;
-    let Some((name, flags)) = matches.subcommand() else {
-        mcp::serve(options.server(false)).await;
-        return Ok(ExitCode::SUCCESS);
+    let (name, flags) = matches.subcommand().unwrap_or(("", &matches));
+    let tool = tools::find(name).ok();
+    let leading = LimitFlags::from_arg_matches(&matches)?;
+    let has_limits = !leading.is_empty();
+    let trailing = tool.map(|_| LimitFlags::from_arg_matches(flags)).transpose()?;
+    let limits = match Limits::strictest([LimitFlags::of_environment(), leading].into_iter().chain(trailing))
+    {
+        Ok(limits) => limits,
+        Err(failure) => return Ok(report(name, Err(failure), options.json)),
     };
-    if let Ok(tool) = tools::find(name) {
-        return Ok(report(name, call_tool(tool, flags, &options).await, options.json));
+    if name.is_empty() {
+        mcp::serve(options.server(limits, false)).await;
+        return Ok(ExitCode::SUCCESS);
+    }
+    let call = Call::new(Arc::new(options.server(limits, true))).by(Some("command line".to_owned()));
+    if let Some(tool) = tool {
+        return Ok(report(name, call_tool(tool, flags, &call, options.json).await, options.json));
     }
     let outcome = match Utility::from_arg_matches(&matches)? {
+        Utility::Desktop(_) if has_limits => Err(Failure::invalid(
+            "a desktop takes no limits",
+            "Give them to the server that runs on it, or as environment variables.",
+        )),
         Utility::Desktop(command) => command.run().await,
-        Utility::Probe(probe) => {
-            Ok(report(name, probe.run(&Call::new(Arc::new(options.server(true)))).await, options.json))
-        }
+        Utility::Probe(probe) => Ok(report(name, probe.run(&call).await, options.json)),
     };
     Ok(outcome.unwrap_or_else(|failure| report(name, Err(failure), options.json)))
 }
 
-async fn call_tool(tool: &Entry, flags: &ArgMatches, options: &Options) -> Result<Reply> {
-    let mut reply =
-        tool.call(tool_flags::arguments(tool, flags)?, &Call::new(Arc::new(options.server(true)))).await?;
+async fn call_tool(tool: &Entry, flags: &ArgMatches, call: &Call, json: bool) -> Result<Reply> {
+    let mut reply = tool.call(tool_flags::arguments(tool, flags)?, call).await?;
     let is_saved = reply.data.get("saved_to").is_some_and(|path| !path.is_null());
     Ok(match reply.image.take().filter(|_| !is_saved) {
-        Some(image) if options.json => reply.with("image_base64", BASE64_STANDARD.encode(image.bytes)),
+        Some(image) if json => reply.with("image_base64", BASE64_STANDARD.encode(image.bytes)),
         Some(_) => reply
             .notes(["the image was not kept; give --save-path, or --json to get it as base64".to_owned()]),
         None => reply,

@@ -34,15 +34,21 @@ pub async fn serve(server: Server) {
 }
 
 impl Handler {
-    async fn call(&self, name: &str, arguments: Arguments, cancelled: CancellationToken) -> Result<Reply> {
-        let (tool, call) = (tools::find(name)?, Call::new(self.server.clone()));
+    async fn call(
+        &self,
+        name: &str,
+        arguments: Arguments,
+        context: RequestContext<RoleServer>,
+    ) -> Result<Reply> {
+        let client = context.client_info().map(|client| client.name.clone());
+        let (tool, call) = (tools::find(name)?, Call::new(self.server.clone()).by(client));
         // Reads may finish, so that requests can be piped in.
         let abandoned = async {
             if tool.read_only { std::future::pending().await } else { self.end_of_input.cancelled().await }
         };
         tokio::select! {
             biased;
-            () = cancelled.cancelled() => {}
+            () = context.ct.cancelled() => {}
             () = abandoned => {}
             outcome = tool.call(arguments, &call) => return outcome,
         }
@@ -92,7 +98,7 @@ impl ServerHandler for Handler {
         request: model::CallToolRequestParams,
         context: RequestContext<RoleServer>,
     ) -> std::result::Result<model::CallToolResponse, ErrorData> {
-        let result = match self.call(&request.name, request.arguments.unwrap_or_default(), context.ct).await {
+        let result = match self.call(&request.name, request.arguments.unwrap_or_default(), context).await {
             Ok(Reply { data, image }) => {
                 let image = image.map(|image| {
                     ContentBlock::image(BASE64_STANDARD.encode(image.bytes), image.format.mime_type())

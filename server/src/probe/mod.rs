@@ -4,7 +4,7 @@ mod baseline;
 
 use std::path::PathBuf;
 
-use agent_bridge_protocol::{Access, BridgeProxy, Error, Rect, Window, capability};
+use agent_bridge_protocol::{Access, BridgeProxy, Error, Intent, Rect, Window, capability};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 use tokio::time::Instant;
@@ -49,7 +49,13 @@ struct Measures {
 impl Probe {
     pub async fn run(self, call: &Call) -> Result<Reply> {
         let baseline = self.against.as_deref().map(Baseline::load).transpose()?;
-        let bridge = call.admit(Access::Read, capability::WINDOWS).await?;
+        call.through_gate(Intent::new("probe", Access::Read), capability::WINDOWS, |bridge| {
+            Self::survey(call, bridge, baseline)
+        })
+        .await
+    }
+
+    async fn survey(call: &Call, bridge: BridgeProxy<'static>, baseline: Option<Baseline>) -> Result<Reply> {
         let mut apps: Vec<Measures> = Vec::new();
         for window in call.scene(&bridge).await?.toplevels().iter().map(Some).chain([None]) {
             let app = window

@@ -1,17 +1,21 @@
-//! One call of a tool: its way through the policy gate, its deadline, and its reply.
+//! One call of a tool: its way through the policy gate, and its deadline.
 
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
-use agent_bridge_protocol::{self as protocol, Access, BridgeProxy, JobOptions, Status, limits};
-use serde_json::{Map, Value};
+use agent_bridge_protocol::{
+    self as protocol, Access, BridgeProxy, Grant, Intent, JobOptions, Report, Status, limits,
+};
+
 use tokio::sync::{Mutex, MutexGuard};
 use tokio::time::Instant;
 
+use super::{Bridge, Reply};
 use crate::a11y::{Scene, bus};
 use crate::failure::{Category, Failure, Result};
-use crate::imaging::{Budget, Encoded, Size};
+use crate::imaging::{Budget, Size};
+use crate::limits::Limits;
 use crate::shell::Shell;
 
 /// Beyond the deadline, for the plugin's own account of how far it got.
@@ -20,6 +24,7 @@ const GRACE: Duration = Duration::from_secs(6);
 /// What all the calls of one process share.
 pub struct Server {
     pub shell: Shell,
+    pub limits: Limits,
     pub deadline: Duration,
     /// Replaces the default image budget with this long edge.
     pub image_edge: Option<u32>,
@@ -41,6 +46,11 @@ impl Server {
 pub struct Call {
     pub server: Arc<Server>,
     pub deadline: Instant,
+    /// What the MCP client calls itself.
+    pub client: Option<String>,
+    /// For the audit log.
+    window: OnceLock<u32>,
+    length: OnceLock<u32>,
     job_id: u64,
     input_sent: AtomicBool,
 }
@@ -52,20 +62,62 @@ impl Call {
             deadline: Instant::now() + server.deadline,
             job_id: NEXT_JOB_ID.fetch_add(1, Ordering::Relaxed),
             input_sent: AtomicBool::new(false),
+            client: None,
+            window: OnceLock::new(),
+            length: OnceLock::new(),
             server,
         }
     }
 
-    /// The policy gate: the only way to the desktop.
-    pub async fn admit(&self, access: Access, capability: &str) -> Result<BridgeProxy<'static>> {
-        let (bridge, capabilities) =
-            self.server.shell.reach(|bridge| async move { bridge.admit(access).await }).await?;
-        if capabilities.iter().any(|offered| offered == capability) {
-            return Ok(bridge);
+    pub fn by(self, client: Option<String>) -> Self {
+        Self { client, ..self }
+    }
+
+    /// The policy gate: the only way to the desktop. An action has the input lock throughout `work`.
+    pub async fn through_gate<F: Future<Output = Result<Reply>>>(
+        &self,
+        intent: Intent,
+        capability: &str,
+        work: impl FnOnce(Bridge) -> F,
+    ) -> Result<Reply> {
+        let (access, limits) = (intent.access, &self.server.limits);
+        let label = |text: Option<&String>| text.map(|text| text.chars().take(limits::LABEL_CHARS).collect());
+        let intent = Intent {
+            client: label(self.client.as_ref()),
+            detail: label(intent.detail.as_ref()),
+            mode: Some(limits.mode),
+            denied: Some(limits.denied.contains(&intent.tool.as_str())),
+            ..intent
+        };
+        let _order = if access == Access::Act { Some(self.turn_to_act().await?) } else { None };
+        let (bridge, status) = self.status().await?;
+        let grant = bridge.begin(self.job(), intent).await?;
+        let outcome = match status.capabilities.iter().any(|offered| offered == capability) {
+            true => work(bridge.clone()).await,
+            false => Err(unsupported(capability)),
+        };
+        let report = Report {
+            outcome: outcome.as_ref().map_or_else(|failure| failure.code, |_| Report::OK).to_owned(),
+            window: self.window.get().copied(),
+            length: self.length.get().copied(),
+        };
+        match bridge.end(self.job_id, report).await {
+            Err(refusal) if access != Access::Act => Err(refusal.into()),
+            _ => with_place(outcome, grant),
         }
-        let hint = "bridge_status lists what it offers. After an upgrade, log out and in again.";
-        let message = format!("the plugin in this shell does not offer {capability}");
-        Err(Failure::new(Category::UnsupportedCapability, "unsupported", message, hint))
+    }
+
+    /// Call just before changing anything through AT-SPI: the policy may have changed while we waited.
+    pub async fn confirm_turn(&self, bridge: &Bridge, window: Option<u32>) -> Result<()> {
+        self.sent(bridge.confirm_turn(self.job_id, window.unwrap_or(0)).await)
+    }
+
+    pub fn note_window(&self, window: Option<u32>) {
+        window.map(|id| self.window.set(id));
+    }
+
+    pub fn note_length(&self, length: usize) {
+        let _ = self.length.set(length as u32);
     }
 
     pub async fn scene(&self, bridge: &BridgeProxy<'static>) -> Result<Scene> {
@@ -87,7 +139,7 @@ impl Call {
     }
 
     /// Waits until this client's earlier actions have ended.
-    pub async fn turn_to_act(&self) -> Result<MutexGuard<'_, ()>> {
+    async fn turn_to_act(&self) -> Result<MutexGuard<'_, ()>> {
         tokio::time::timeout_at(self.deadline, self.server.action_order.lock()).await.map_err(|_| {
             let (message, hint) = ("the deadline came while earlier actions ran", "Send it again.");
             protocol::Error::new(protocol::ErrorKind::DeadlineExceeded, message, hint).into()
@@ -105,6 +157,7 @@ impl Call {
             id: Some(self.job_id),
             deadline_ms: Some(left.clamp(1, (*limits::DEADLINE_MS.end()).into()) as u32),
             detach_holds: Some(self.server.one_shot),
+            step: Some(true),
         }
     }
 
@@ -133,47 +186,17 @@ impl Call {
     }
 }
 
-/// What an action is known to have done.
-#[derive(Clone, Copy)]
-pub enum Effect {
-    /// Read back.
-    Confirmed,
-    /// Delivered, with a result that we cannot know.
-    Sent,
-    NoChange,
+fn unsupported(capability: &str) -> Failure {
+    let hint = "bridge_status lists what it offers. After an upgrade, log out and in again.";
+    let message = format!("the plugin in this shell does not offer {capability}");
+    Failure::new(Category::UnsupportedCapability, "unsupported", message, hint)
 }
 
-pub struct Reply {
-    pub data: Map<String, Value>,
-    pub image: Option<Encoded>,
-}
-
-impl Reply {
-    /// `data` is a JSON object.
-    pub fn new(data: Value) -> Self {
-        Self { data: if let Value::Object(data) = data { data } else { Map::new() }, image: None }
+fn with_place(outcome: Result<Reply>, grant: Grant) -> Result<Reply> {
+    if grant.place == 0 {
+        return outcome;
     }
-
-    pub fn with(mut self, key: &str, value: impl Into<Value>) -> Self {
-        self.data.insert(key.to_owned(), value.into());
-        self
-    }
-
-    pub fn effect(self, effect: Effect) -> Self {
-        let word = match effect {
-            Effect::Confirmed => "confirmed",
-            Effect::Sent => "sent",
-            Effect::NoChange => "no_change",
-        };
-        self.with("effect", word)
-    }
-
-    pub fn notes(mut self, notes: impl IntoIterator<Item = String>) -> Self {
-        for note in notes {
-            if let Value::Array(all) = self.data.entry("notes").or_insert(Value::Array(Vec::new())) {
-                all.push(note.into());
-            }
-        }
-        self
-    }
+    outcome
+        .map(|reply| reply.with("queue", grant.to_json()))
+        .map_err(|failure| failure.with("queue", grant.to_json()))
 }

@@ -47,12 +47,14 @@ impl Tool for ClipboardGet {
     const ACCESS: Access = Access::SensitiveRead;
     const CAPABILITY: &str = capability::CLIPBOARD;
 
+    fn access(&self) -> Access {
+        if self.save_path.is_some() { Access::FileWrite } else { Self::ACCESS }
+    }
+
     async fn run(self, call: &Call, bridge: &Bridge) -> Result<Reply> {
         let selection = selection(self.selection);
         let save_path = self.save_path.as_deref().map(paths::absolute).transpose()?;
-        if save_path.is_some() {
-            call.admit(Access::FileWrite, Self::CAPABILITY).await?;
-        }
+
         let types = bridge.list_clipboard_types(selection).await?;
         let shown: Vec<_> =
             types.iter().take(TYPES_SHOWN).map(|mime_type| naming::shortened(mime_type)).collect();
@@ -66,6 +68,7 @@ impl Tool for ClipboardGet {
         };
 
         let data = bridge.read_clipboard(selection, mime_type).await?.into_vec();
+        call.note_length(data.len());
         let reply = reply.with("mime_type", mime_type).with("bytes", data.len());
         if let Some(path) = save_path {
             let reply = reply.with("saved_to", path.to_string_lossy());

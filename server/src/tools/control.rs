@@ -1,5 +1,7 @@
 //! Tools about the bridge itself.
 
+use std::collections::BTreeSet;
+
 use agent_bridge_protocol::{API_VERSION, capability};
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -8,7 +10,7 @@ use serde_json::json;
 use super::{Call, ControlTool, Effect, Reply};
 use crate::failure::Result;
 
-/// Report whether the desktop can be driven: versions, capabilities, the stop switch and the lock.
+/// Report whether the desktop can be driven: versions, capabilities, policy, stop switch and lock.
 #[derive(Deserialize, JsonSchema)]
 pub struct BridgeStatus {}
 
@@ -22,6 +24,13 @@ impl ControlTool for BridgeStatus {
         };
         let (_, (status, layout)) = call.server.shell.reach(ask).await?;
         let offers = |name: &str| status.capabilities.iter().any(|offered| offered == name);
+        let limits = &call.server.limits;
+        let mode = status.mode.max(limits.mode);
+        let denied: BTreeSet<_> =
+            status.denied_tools.iter().map(String::as_str).chain(limits.denied.iter().copied()).collect();
+        let misspelt = denied.iter().filter(|name| super::find(name).is_err());
+        let misspelt =
+            misspelt.map(|name| format!("the denied-tools setting lists {name:?}, which is no tool"));
         let reply = Reply::new(json!({
             "bridge": format!("agentbridge/{} shell-{} {}", status.api, status.shell_version, status.session_mode),
             "expected_api": format!("agentbridge/{API_VERSION}"),
@@ -35,17 +44,22 @@ impl ControlTool for BridgeStatus {
             },
             "state": status.state_json(layout.as_ref().ok()),
             "server_version": env!("CARGO_PKG_VERSION"),
+            "policy": {
+                "mode": mode.name(), "denied_tools": denied, "require_observation": limits.require_observation,
+            },
             "plugin": {
                 "version": status.version, "mutter_api": status.mutter_api, "session_type": status.session_type,
                 "capabilities": status.capabilities, "attached": status.attached, "locked": status.locked,
                 "fault": status.fault, "jobs": status.jobs, "held": status.held,
             },
         }));
-        Ok(reply.notes(layout.err().map(|refusal| format!("{refusal}. {}", refusal.details.hint))))
+        Ok(reply
+            .notes(misspelt)
+            .notes(layout.err().map(|refusal| format!("{refusal}. {}", refusal.details.hint))))
     }
 }
 
-/// Turn the stop switch. While automation is off, all actions are refused and nothing stays held; looking still works.
+/// Turn the stop switch. While off, actions are refused and nothing stays held; looking works. Only the user lifts their own stop.
 #[derive(Deserialize, JsonSchema)]
 pub struct SetAutomation {
     /// Default true.
@@ -55,6 +69,10 @@ pub struct SetAutomation {
 impl ControlTool for SetAutomation {
     const NAME: &str = "set_automation";
     const READ_ONLY: bool = false;
+
+    fn only_stops(&self) -> bool {
+        self.enabled == Some(false)
+    }
 
     async fn run(self, call: &Call) -> Result<Reply> {
         let (bridge, before) = call.status().await?;

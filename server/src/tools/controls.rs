@@ -105,6 +105,7 @@ impl Tool for SetValue {
 
     async fn run(self, call: &Call, bridge: &Bridge) -> Result<Reply> {
         limits::check_size("text", self.text.len(), limits::TEXT_BYTES, "bytes")?;
+        call.note_length(self.text.chars().count());
         let outcome = self.target.find(call, bridge).await?.set_value(&self.text).await?;
         let readback = outcome
             .readback

@@ -8,7 +8,7 @@ use serde::Deserialize;
 use super::{blocking, naming, window_match};
 use crate::a11y::bus::Object;
 use crate::a11y::outline::Entry;
-use crate::a11y::refs::{Referent, Store};
+use crate::a11y::refs::{self, Referent};
 use crate::a11y::{Reach, Scene, Surface, sheet};
 use crate::actions::read_around;
 use crate::failure::{Category, Failure, Result};
@@ -26,6 +26,17 @@ pub struct Scope {
 impl Scope {
     pub fn is_empty(&self) -> bool {
         self.window.is_none() && self.app.is_none()
+    }
+
+    /// Only `window`, for a tool that names no element.
+    pub fn window_alone(&self) -> Result<Option<&str>> {
+        match self.app {
+            Some(_) => Err(Failure::invalid(
+                "app only says where an element is",
+                "Name the element too, or give window.",
+            )),
+            None => Ok(self.window.as_deref()),
+        }
     }
 
     /// None for the shell.
@@ -121,25 +132,6 @@ impl Reading {
     }
 }
 
-async fn with_store<T: Send + 'static>(
-    scene: &Scene,
-    work: impl FnOnce(&Store) -> std::io::Result<T> + Send + 'static,
-) -> Result<T> {
-    let store = scene.ref_store().await?;
-    blocking(move || {
-        work(&store).map_err(|error| {
-            let message = format!("cannot use the store of refs in {:?}: {error}", store.folder);
-            Failure::new(
-                Category::ConfigError,
-                "ref_store_failed",
-                message,
-                "Free some space there, or remove gnome-agent-bridge-refs.json.",
-            )
-        })
-    })
-    .await
-}
-
 /// For each entry its ref, or None for plain text.
 pub async fn refs_for(scene: &Scene, entries: &[Entry<'_>]) -> Result<Vec<Option<String>>> {
     let referents = entries
@@ -147,7 +139,9 @@ pub async fn refs_for(scene: &Scene, entries: &[Entry<'_>]) -> Result<Vec<Option
         .filter(|entry| !entry.is_text())
         .map(|entry| Referent::of(entry.node, &entry.name, entry.window))
         .collect();
-    let mut names = with_store(scene, |store| store.assign(referents)).await?.into_iter();
+    let store = scene.ref_store().await?;
+    let mut names =
+        blocking(move || store.update(|contents| refs::assign(contents, referents))).await?.into_iter();
     Ok(entries.iter().map(|entry| if entry.is_text() { None } else { names.next() }).collect())
 }
 
@@ -158,7 +152,8 @@ fn stale(name: &str) -> Failure {
 
 pub async fn by_ref(scene: &Scene, name: &str) -> Result<(Surface, Object)> {
     let wanted = name.to_owned();
-    let referent = with_store(scene, move |store| store.look_up(&wanted)).await?;
+    let store = scene.ref_store().await?;
+    let referent = blocking(move || store.look_up::<Referent>(&wanted)).await?;
     let referent = referent.filter(|referent| referent.window.is_none_or(|id| scene.window(id).is_some()));
     let referent = referent.ok_or_else(|| stale(name))?;
     let object = match referent.cell {

@@ -24,7 +24,7 @@ pub struct Marks {
 pub async fn collect(call: &Call, bridge: &Bridge, window: Option<u32>, area: Option<Rect>) -> Result<Marks> {
     let scene = call.scene(bridge).await?;
     let mut windows = scene.toplevels();
-    windows.retain(|other| scene.shows(other) && !scene.layout.shell_in_front);
+    windows.retain(|other| scene.view().shows(other) && !scene.layout.shell_in_front);
     let windows = match window {
         Some(_) => vec![window],
         None => windows.iter().map(|window| Some(window.id)).chain([None]).collect(),
@@ -34,7 +34,7 @@ pub async fn collect(call: &Call, bridge: &Bridge, window: Option<u32>, area: Op
         reading.notes.push(format!("{} has no marks, since another looks the same", tree::heading(&surface)));
     }
     let is_seen = |entry: &Entry<'_>, place: Rect| {
-        let on_top = window.or_else(|| scene.window_at(place.center()));
+        let on_top = window.or_else(|| scene.view().window_at(place.center()));
         on_top == entry.window && area.is_none_or(|area| area.contains(place.center()))
     };
     let mut entries = reading.entries(false);

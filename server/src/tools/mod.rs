@@ -11,10 +11,13 @@ mod element;
 mod keyboard;
 mod marks;
 pub mod naming;
+mod observation;
 mod paths;
+mod place;
 mod pointer;
 mod read_text;
 mod recording;
+mod reply;
 pub mod schema;
 mod screenshot;
 mod subject;
@@ -26,13 +29,15 @@ mod windows;
 
 use std::sync::LazyLock;
 
-use agent_bridge_protocol::{Access, BridgeProxy, Point};
+use agent_bridge_protocol::{Access, BridgeProxy, Intent, Point};
 use futures_util::future::BoxFuture;
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
-pub use self::call::{Call, Effect, Reply, Server};
+pub use self::arguments::unknown;
+pub use self::call::{Call, Server};
+pub use self::reply::{Effect, Reply};
 use self::schema::Schema;
 pub use self::tree::TreeFormat;
 use crate::failure::{Failure, Result};
@@ -55,10 +60,15 @@ trait Tool: DeserializeOwned + JsonSchema + Send + Sync + 'static {
     fn run(self, call: &Call, bridge: &Bridge) -> impl Future<Output = Result<Reply>> + Send;
 }
 
-/// A tool that must work whatever the policy says. To see the desktop, it has to pass the gate itself.
+/// A tool that must work while the desktop is locked or stopped. To see the desktop, it has to pass the gate itself.
 trait ControlTool: DeserializeOwned + JsonSchema + Send + 'static {
     const NAME: &str;
     const READ_ONLY: bool;
+
+    /// No limit refuses a stop.
+    fn only_stops(&self) -> bool {
+        false
+    }
 
     fn run(self, call: &Call) -> impl Future<Output = Result<Reply>> + Send;
 }
@@ -85,11 +95,15 @@ impl Entry {
             matches!(T::ACCESS, Access::Read | Access::SensitiveRead),
             |arguments, call| {
                 Box::pin(call.bounded(async move {
+                    let detail = Some(summary(&arguments));
                     let tool: T = parse(arguments)?;
-                    let _turn =
-                        if tool.access() == Access::Act { Some(call.turn_to_act().await?) } else { None };
-                    let bridge = call.admit(tool.access(), T::CAPABILITY).await?;
-                    tool.run(call, &bridge).await
+                    let intent = Intent { detail, ..Intent::new(T::NAME, tool.access()) };
+                    call.through_gate(
+                        intent,
+                        T::CAPABILITY,
+                        |bridge| async move { tool.run(call, &bridge).await },
+                    )
+                    .await
                 }))
             },
         )
@@ -97,13 +111,38 @@ impl Entry {
 
     fn control<T: ControlTool>() -> Self {
         Self::new::<T>(T::NAME, T::READ_ONLY, |arguments, call| {
-            Box::pin(async move { parse::<T>(arguments)?.run(call).await })
+            Box::pin(async move {
+                let tool: T = parse(arguments)?;
+                if !tool.only_stops() {
+                    call.server.limits.check(T::NAME, !T::READ_ONLY)?;
+                }
+                tool.run(call).await
+            })
         })
     }
 
     pub async fn call(&self, arguments: Arguments, call: &Call) -> Result<Reply> {
         (self.handler)(arguments::conform(&self.schema, arguments)?, call).await
     }
+}
+
+/// For the user who is asked to allow the call. A long value must not push the others out of sight.
+fn summary(arguments: &Arguments) -> String {
+    const SHOWN: usize = 120;
+    let describe = |(name, value): (&String, &Value)| match value
+        .as_str()
+        .filter(|text| text.chars().nth(SHOWN).is_some())
+    {
+        Some(text) => format!(
+            "{name} ({} characters): {:?}…",
+            text.chars().count(),
+            text.chars().take(SHOWN).collect::<String>()
+        ),
+        None => format!("{name}: {value}"),
+    };
+    let mut parts: Vec<_> = arguments.iter().map(describe).collect();
+    parts.sort_by_key(String::len);
+    parts.join(", ")
 }
 
 fn parse<T: DeserializeOwned>(arguments: Arguments) -> Result<T> {

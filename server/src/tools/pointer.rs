@@ -1,10 +1,11 @@
 //! Pointer tools.
 
-use agent_bridge_protocol::{self as protocol, Access, Aim, capability, limits, number};
+use agent_bridge_protocol::{self as protocol, Access, Aim, Point, capability, limits, number};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
 
+use super::place::Frame;
 use super::target::Target;
 use super::{Bridge, Call, Effect, Reply, Tool};
 use crate::failure::{Failure, Result};
@@ -14,34 +15,44 @@ use crate::failure::{Failure, Result};
 struct Manner {
     /// Keys held meanwhile: ctrl, shift, alt, super.
     modifiers: Option<Vec<String>>,
+    #[serde(flatten)]
+    frame: Frame,
 }
 
 impl Manner {
-    fn aim(self, x: Option<f64>, y: Option<f64>) -> Result<Aim> {
-        Ok(Aim { at: super::point(x, y)?, modifiers: self.modifiers, ..Aim::default() })
-    }
-
-    /// At the element if one is named, else at the point.
-    async fn aim_at(
-        self,
-        target: &Target,
-        x: Option<f64>,
-        y: Option<f64>,
+    async fn aim(
+        &self,
+        at: Option<Point>,
+        window: Option<&str>,
         call: &Call,
         bridge: &Bridge,
     ) -> Result<Aim> {
-        let aim = self.aim(x, y)?;
-        match (target.is_empty(), target.scope.is_empty(), aim.at) {
-            (true, true, _) => Ok(aim),
-            (false, _, None) => {
-                Ok(Aim { modifiers: aim.modifiers, ..target.find(call, bridge).await?.aim().await? })
-            }
-            (true, ..) => {
-                Err(Failure::invalid("window and app only say where an element is", "Name the element too."))
-            }
-            _ => Err(Failure::invalid("an element does not go with a point", "Give one of them.")),
-        }
+        let placed = self.frame.place(at.as_slice(), window, true, call, bridge).await?;
+        Ok(self.with_modifiers(placed.aim))
     }
+
+    fn with_modifiers(&self, aim: Aim) -> Aim {
+        Aim { modifiers: self.modifiers.clone(), ..aim }
+    }
+
+    async fn aim_at_element(
+        &self,
+        target: &Target,
+        at: Option<Point>,
+        call: &Call,
+        bridge: &Bridge,
+    ) -> Result<Aim> {
+        if at.is_some() {
+            return Err(Failure::invalid("an element does not go with a point", "Give one of them."));
+        }
+        Ok(self.with_modifiers(target.find(call, bridge).await?.aim().await?))
+    }
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct Within {
+    /// The window that the point is in. It is raised if need be.
+    window: Option<String>,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -66,11 +77,14 @@ impl Button {
     }
 }
 
-/// Move the pointer to a point, in stage units.
+/// Move the pointer to a point.
 #[derive(Deserialize, JsonSchema)]
 pub struct PointerMove {
     x: f64,
     y: f64,
+    #[serde(flatten)]
+    within: Within,
+
     #[serde(flatten)]
     manner: Manner,
 }
@@ -81,18 +95,25 @@ impl Tool for PointerMove {
     const CAPABILITY: &str = capability::POINTER;
 
     async fn run(self, call: &Call, bridge: &Bridge) -> Result<Reply> {
-        let done = bridge.move_pointer(call.job(), self.manner.aim(Some(self.x), Some(self.y))?).await?;
+        let aim = self
+            .manner
+            .aim(Some(Point::new(self.x, self.y)), self.within.window.as_deref(), call, bridge)
+            .await?;
+        let done = bridge.move_pointer(call.job(), aim).await?;
         Ok(Reply::new(json!({ "moved_to": done.pointer.to_json() }))
             .effect(Effect::Confirmed)
             .notes(done.notes))
     }
 }
 
-/// Click at a point, in stage units; without x and y, where the pointer is.
+/// Click at a point; without x and y, where the pointer is.
 #[derive(Deserialize, JsonSchema)]
 pub struct Click {
     x: Option<f64>,
     y: Option<f64>,
+    #[serde(flatten)]
+    within: Within,
+
     #[serde(flatten)]
     button: Button,
     /// 2 for a double click.
@@ -109,9 +130,14 @@ impl Tool for Click {
 
     async fn run(self, call: &Call, bridge: &Bridge) -> Result<Reply> {
         let (button, count) = (self.button.number()?, self.count.unwrap_or(1));
-        let done = bridge
-            .click(call.job(), self.manner.aim(self.x, self.y)?, protocol::Click { button, count })
+        let aim = self
+            .manner
+            .aim(super::point(self.x, self.y)?, self.within.window.as_deref(), call, bridge)
             .await?;
+        let done = self
+            .manner
+            .frame
+            .explain(bridge.click(call.job(), aim, protocol::Click { button, count }).await)?;
         let reply =
             Reply::new(json!({ "clicked": done.pointer.to_json(), "button": button, "count": count }));
         Ok(reply.effect(Effect::Sent).notes(done.notes))
@@ -128,6 +154,9 @@ pub struct PointerButton {
     x: Option<f64>,
     y: Option<f64>,
     #[serde(flatten)]
+    within: Within,
+
+    #[serde(flatten)]
     manner: Manner,
 }
 
@@ -138,13 +167,17 @@ impl Tool for PointerButton {
 
     async fn run(self, call: &Call, bridge: &Bridge) -> Result<Reply> {
         let (button, pressed) = (self.button.number()?, self.pressed.unwrap_or(true));
-        let done = bridge.set_button(call.job(), self.manner.aim(self.x, self.y)?, button, pressed).await?;
+        let aim = self
+            .manner
+            .aim(super::point(self.x, self.y)?, self.within.window.as_deref(), call, bridge)
+            .await?;
+        let done = self.manner.frame.explain(bridge.set_button(call.job(), aim, button, pressed).await)?;
         let effect = if done.unchanged { Effect::NoChange } else { Effect::Sent };
         Ok(Reply::new(json!({ "button": button, "pressed": pressed })).effect(effect).notes(done.notes))
     }
 }
 
-/// Drag from a point or element to another. Points are in stage units.
+/// Drag from a point or element to another.
 #[derive(Deserialize, JsonSchema)]
 pub struct Drag {
     from_x: Option<f64>,
@@ -177,18 +210,26 @@ impl Tool for Drag {
             let hint = "Give from_x and from_y, or an element; and to_x and to_y, or to_ref, or to_name.";
             return Err(Failure::invalid("a drag needs one start and one end", hint));
         }
-        let aim = match self.source.is_empty() && !goal.is_empty() {
-            true => self.manner.aim(self.from_x, self.from_y)?,
-            false => self.manner.aim_at(&self.source, self.from_x, self.from_y, call, bridge).await?,
+        let (from, starts_at_point) = (super::point(self.from_x, self.from_y)?, self.source.is_empty());
+        let scope = &self.source.scope;
+        let window =
+            if starts_at_point && goal.is_empty() { scope.window_alone()? } else { scope.window.as_deref() };
+        let element = match starts_at_point {
+            true => None,
+            false => Some(self.manner.aim_at_element(&self.source, from, call, bridge).await?),
         };
         // After the start has been raised and scrolled to, which can move or cover the end.
-        let to = match to {
-            Some(point) => point,
+        let given: Vec<_> = from.into_iter().chain(to).collect();
+        let placed =
+            self.manner.frame.place(&given, window, starts_at_point && goal.is_empty(), call, bridge).await?;
+        let to = match placed.points.last().filter(|_| to.is_some()) {
+            Some(point) => *point,
             None => goal.find(call, bridge).await?.uncovered_point()?,
         };
+        let aim = element.unwrap_or(self.manner.with_modifiers(placed.aim));
         let from = aim.at.unwrap_or_default();
         let drag = protocol::Drag { to, button, steps: self.steps.unwrap_or(12) };
-        let done = bridge.drag(call.job(), aim, drag).await?;
+        let done = self.manner.frame.explain(bridge.drag(call.job(), aim, drag).await)?;
         let reply = Reply::new(
             json!({ "dragged": { "from": from.to_json(), "to": to.to_json() }, "button": button }),
         );
@@ -196,7 +237,7 @@ impl Tool for Drag {
     }
 }
 
-/// Turn the wheel over an element, at a point in stage units, or else where the pointer is.
+/// Turn the wheel over an element, at a point, or else where the pointer is.
 #[derive(Deserialize, JsonSchema)]
 pub struct Scroll {
     x: Option<f64>,
@@ -220,8 +261,16 @@ impl Tool for Scroll {
 
     async fn run(self, call: &Call, bridge: &Bridge) -> Result<Reply> {
         let (dx, dy) = (self.dx.unwrap_or(0.0), self.dy.unwrap_or(0.0));
-        let aim = self.manner.aim_at(&self.target, self.x, self.y, call, bridge).await?;
-        let done = bridge.scroll(call.job(), aim, protocol::Scroll { dx, dy }).await?;
+        let at = super::point(self.x, self.y)?;
+        let aim = match self.target.is_empty() {
+            true => self.manner.aim(at, self.target.scope.window_alone()?, call, bridge).await?,
+            false => {
+                self.manner.frame.refuse_if_given()?;
+                self.manner.aim_at_element(&self.target, at, call, bridge).await?
+            }
+        };
+        let done =
+            self.manner.frame.explain(bridge.scroll(call.job(), aim, protocol::Scroll { dx, dy }).await)?;
         let effect = if done.unchanged { Effect::NoChange } else { Effect::Sent };
         Ok(Reply::new(json!({ "scrolled": { "dx": number(dx), "dy": number(dy) } }))
             .effect(effect)

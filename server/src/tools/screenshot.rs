@@ -3,18 +3,20 @@
 use std::path::Path;
 
 use agent_bridge_protocol::{
-    self as protocol, Access, Capture, Layout, Rect, capability, limits, number, output_file,
+    self as protocol, Access, Capture, Rect, capability, limits, number, output_file,
 };
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
 
 use super::marks::{self, Marks};
+use super::observation::{Image, Observation};
 use super::subject::Subject;
 use super::target::Target;
-use super::{Bridge, Call, Reply, Server, Tool, blocking, paths};
+use super::{Bridge, Call, Reply, Server, Tool, blocking, paths, place};
 use crate::failure::{Failure, Result};
 use crate::imaging::{Budget, DEFAULT_QUALITY, Format, Picture, REPLY_BYTES, Size};
+use crate::view::View;
 
 /// One larger image can break a model's conversation for good.
 const SAFE_EDGE: u32 = 2_000;
@@ -57,8 +59,8 @@ enum FormatName {
     Jpg,
 }
 
-/// Capture the desktop, a monitor, an area, an element, or a window with its menus (even if covered). A stage
-/// point is the reply's region origin plus an image pixel times stage_per_image_px.
+/// Capture the desktop, a monitor, an area, an element, or a window with its menus (even if covered). To aim by
+/// its pixels, give a pointer tool its observation.
 #[derive(Deserialize, JsonSchema)]
 pub struct Screenshot {
     #[serde(flatten)]
@@ -99,12 +101,13 @@ impl Tool for Screenshot {
     async fn run(self, call: &Call, bridge: &Bridge) -> Result<Reply> {
         let save_path =
             self.save_path.as_deref().filter(|path| !path.is_empty()).map(paths::absolute).transpose()?;
-        let layout = bridge.get_layout().await?;
-        let subject = self.subject(call, bridge, &layout).await?;
+        let subject = self.subject(call, bridge).await?;
         let marks = match self.marks {
             Some(true) => Some(marks::collect(call, bridge, subject.window, subject.area).await?),
             _ => None,
         };
+        call.note_window(subject.window);
+        let (layout, windows) = place::look(bridge).await?;
         let mut capture = subject.capture(bridge, self.include_cursor == Some(true)).await?;
         let Marks { labels, outline, notes: about_marks } = marks.unwrap_or_default();
         capture.notes.extend(about_marks);
@@ -148,14 +151,18 @@ impl Tool for Screenshot {
         if self.marks == Some(true) {
             reply = reply.with("outline", outline);
         }
-        Ok(Reply { image: Some(image), ..reply.notes(notes) })
+        let seen = Image { region, width: size.width, height: size.height };
+        let observation =
+            Observation::of(View { layout: &layout, windows: &windows }, subject.window, Some(seen));
+        Ok(Reply { image: Some(image), ..observation.attach(bridge, reply).await?.notes(notes) })
     }
 }
 
 impl Screenshot {
-    async fn subject(&self, call: &Call, bridge: &Bridge, layout: &Layout) -> Result<Subject> {
+    async fn subject(&self, call: &Call, bridge: &Bridge) -> Result<Subject> {
         let (target, scope) = (&self.target, &self.target.scope);
         if target.is_empty() && scope.is_empty() {
+            let layout = bridge.get_layout().await?;
             let area = match (self.monitor, self.crop) {
                 (Some(index), _) => layout.monitor(index)?.rect,
                 (_, crop) => crop.map_or(layout.stage(), Rect::from),

@@ -62,6 +62,7 @@ impl Target {
             }
             None => self.follow(&scene).await?,
         };
+        call.note_window(surface.id());
         Ok(Element { call, scene, surface, object })
     }
 }

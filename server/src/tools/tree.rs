@@ -9,6 +9,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::element::{self, Reading, Scope};
+use super::observation::Observation;
 use super::{Bridge, Call, Reply, Tool, naming, page};
 use crate::a11y::bus::App;
 use crate::a11y::outline::{self, Entry};
@@ -120,14 +121,16 @@ impl Tool for UiTree {
                 reply.with("outline", shown.iter().filter_map(Value::as_str).collect::<Vec<_>>().join("\n"))
             }
         };
-        Ok(reply.notes(notes))
+        call.note_window(first.id());
+        let observed = first.id().filter(|_| reading.surfaces.len() == 1);
+        Ok(Observation::of(scene.view(), observed, None).attach(bridge, reply).await?.notes(notes))
     }
 }
 
 impl UiTree {
     async fn read(&self, scene: &mut Scene, point: Option<Point>) -> Result<Reading> {
         let windows = match point {
-            Some(point) if self.scope.is_empty() => vec![scene.window_at(point)],
+            Some(point) if self.scope.is_empty() => vec![scene.view().window_at(point)],
             _ => self.scope.windows(scene).await?,
         };
         let reach = match self.find.as_deref().filter(|wanted| !wanted.is_empty()) {

@@ -76,6 +76,7 @@ struct Typist<'a> {
 
 pub async fn type_text(session: &Session, job: &Job, typing: Typing) -> Result<TypingDone> {
     typing.check()?;
+    job.length.set(Some(typing.text.chars().count() as u32));
     if typing.text.is_empty() {
         return Ok(TypingDone::default());
     }

@@ -18,8 +18,6 @@ const DEFAULT_RESTORE_DELAY_MS: u32 = 400;
 const READ_LIMIT: Duration = Duration::from_secs(5);
 /// An app inserts what it has read a little later, and gives no sign of it.
 const INSERTION_FRAMES: usize = 3;
-/// Clipboard histories leave out what carries this type.
-const KEEP_OUT_OF_HISTORY: (&str, &str) = ("x-kde-passwordManagerHint", "secret");
 
 /// Terminals that can paste only the primary selection from the keyboard.
 const PRIMARY_ONLY: [&str; 6] = ["xterm", "uxterm", "urxvt", "rxvt", "st", "st-256color"];
@@ -86,8 +84,7 @@ impl Paster {
             .find(|loan| loan.selection == selection)
             .ok_or_else(|| Error::failed("the focus is unsteady"))?;
 
-        let offers =
-            vec![Offer::new(&TEXT_TYPES, text), Offer::new(&[KEEP_OUT_OF_HISTORY.0], KEEP_OUT_OF_HISTORY.1)];
+        let offers = vec![Offer::new(&TEXT_TYPES, text), Offer::new(&[clipboard::PASSWORD_HINT], "secret")];
         let source = loan.ours.insert(session.mutter.offer(selection, clipboard::contents_of(offers)));
         session.mutter.next_frame().await;
         delivery.ready(recipient).await?;
@@ -157,6 +154,9 @@ impl Paster {
 
 fn summary(contents: &Contents) -> (String, u32) {
     let types: Vec<_> = contents.iter().map(|(mime_type, _)| mime_type).collect();
+    if types.iter().any(|mime_type| *mime_type == clipboard::PASSWORD_HINT) {
+        return ("withheld".to_owned(), 0);
+    }
     let text_type = text_type_among(&types);
     match contents.iter().find(|(mime_type, _)| Some(mime_type.as_str()) == text_type) {
         Some((_, text)) => ("text".to_owned(), String::from_utf8_lossy(text).chars().count() as u32),

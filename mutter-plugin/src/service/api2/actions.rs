@@ -52,11 +52,29 @@ fn succeeded(outcome: Result<WindowDone>) -> Answer {
     }
 }
 
+/// The tool that does the same, by whose name the policy knows it.
+fn tool_of(method: &str) -> &'static str {
+    match method {
+        "MovePointer" => "pointer_move",
+        "PointerButton" => "pointer_button",
+        "Click" => "click",
+        "Drag" => "drag",
+        "Scroll" => "scroll",
+        "Key" | "KeyChord" => "press_key",
+        "TypeText" => "type_text",
+        "ActivateWindow" => "focus_window",
+        "MoveWindow" => "move_window",
+        _ => "unknown",
+    }
+}
+
 pub async fn answer(call: &Call) -> Answer {
     // Under another name than the caller's, so that its leaving the bus cancels nothing: scripts send and exit.
-    let client = format!("agentbridge/2 {}", call.sender);
+    let client = format!("agentbridge/2 {}", call.visit.caller.name);
     let options = JobOptions { detach_holds: Some(true), ..Default::default() };
-    call.bridge.act(client, options, async |session, job| perform(call, session, job).await).await
+    call.visit
+        .act(tool_of(&call.method), client, options, async |session, job| perform(call, session, job).await)
+        .await
 }
 
 async fn perform(call: &Call, session: &Session, job: &Job) -> Answer {

@@ -5,12 +5,14 @@
 mod actions;
 mod pictures;
 
-use agent_bridge_protocol::{Access, Error, ErrorKind, OBJECT_PATH, Rect, Result, Window};
+use agent_bridge_protocol::{Access, Error, OBJECT_PATH, Rect, Result, StoppedBy, Window};
 use glib::Variant;
 use glib::variant::{FromVariant, ToVariant};
 use serde_json::Value;
 
+use super::controls;
 use crate::bridge::Bridge;
+use crate::gate::Visit;
 use crate::{fault, main_loop, windows};
 
 const INTROSPECTION: &str = include_str!("../../../protocol/org.gnome.AgentBridge.xml");
@@ -26,14 +28,17 @@ pub async fn register(bridge: &'static Bridge) -> std::result::Result<(), glib::
                         method: &str,
                         parameters,
                         invocation: gio::DBusMethodInvocation| {
-        let call = Call {
-            bridge,
-            sender: sender.unwrap_or_default().to_owned(),
-            method: method.to_owned(),
-            parameters,
-        };
+        let (sender, method) = (sender.unwrap_or_default().to_owned(), method.to_owned());
         let reply = async move {
-            match call.answer().await {
+            let answer = async {
+                let _place = if method == "SetEnabled" {
+                    main_loop::admit_urgent_call()
+                } else {
+                    main_loop::admit_call()
+                }?;
+                Call { visit: Visit::of(bridge, &sender).await?, method, parameters }.answer().await
+            };
+            match answer.await {
                 Ok(result) => invocation.return_value(Some(&Variant::tuple_from_iter(result))),
                 Err(error) => invocation.return_dbus_error(ERROR_NAME, &message_of(&error)),
             }
@@ -46,16 +51,15 @@ pub async fn register(bridge: &'static Bridge) -> std::result::Result<(), glib::
 fn message_of(error: &Error) -> String {
     let progress =
         error.details.done.zip(error.details.total).filter(|_| error.details.input_sent == Some(true));
-    match (error.kind, progress) {
+    match (error.details.stopped_by, progress) {
         (_, Some((done, total))) => format!("{error}, after {done} of {total}. {}", error.details.hint),
-        (ErrorKind::Stopped, _) => "automation is disabled; call SetEnabled(true) first".to_owned(),
+        (Some(StoppedBy::Agent), _) => "automation is disabled; call SetEnabled(true) first".to_owned(),
         _ => format!("{error}. {}", error.details.hint),
     }
 }
 
 struct Call {
-    bridge: &'static Bridge,
-    sender: String,
+    visit: Visit,
     method: String,
     parameters: Variant,
 }
@@ -80,45 +84,48 @@ impl Call {
     }
 
     async fn answer(&self) -> Answer {
-        let bridge = self.bridge;
-        if self.method == "SetEnabled" {
-            return just(bridge.set_enabled(self.arguments::<(bool,)>()?.0)?);
-        }
-        let _place = main_loop::admit_call()?;
+        let (visit, bridge) = (&self.visit, self.visit.bridge);
         let layout = || bridge.admit(Access::Read).map(|session| session.layout());
         match self.method.as_str() {
+            "SetEnabled" => just(controls::set_enabled(visit, self.arguments::<(bool,)>()?.0)?),
             "Ping" => {
                 let status = bridge.status();
                 just(format!("agentbridge/2 shell-{} {}", status.shell_version, status.session_mode))
             }
             "GetState" => json(bridge.status().state_json(layout().ok().as_ref())),
             "GetPointer" => json(layout()?.pointer.to_json()),
-            "GetMonitors" => json(layout()?.monitors_json()),
+            "GetMonitors" => {
+                json(visit.look("list_monitors", Access::Read, async |_| layout()).await?.monitors_json())
+            }
             "ListWindows" => {
-                let windows = windows::list(&*bridge.admit(Access::Read)?)?;
+                let windows = visit
+                    .look("list_windows", Access::Read, async |_| {
+                        windows::list(&*bridge.admit(Access::Read)?)
+                    })
+                    .await?;
                 json(windows.iter().filter(|window| !window.popup).map(Window::to_json).collect())
             }
             "Screenshot" => {
                 let (cursor, path) = self.arguments()?;
-                just(pictures::screenshot(bridge, layout()?.stage(), cursor, path).await?)
+                just(pictures::screenshot(visit, layout()?.stage(), cursor, path).await?)
             }
             "ScreenshotArea" => {
                 let (x, y, width, height, path) = self.arguments()?;
-                just(pictures::screenshot(bridge, Rect::new(x, y, width, height), false, path).await?)
+                just(pictures::screenshot(visit, Rect::new(x, y, width, height), false, path).await?)
             }
             "StartRecording" => {
                 let (template, cursor, fps): (String, _, _) = self.arguments()?;
-                just(pictures::record(bridge, None, &template, cursor, fps).await?)
+                just(pictures::record(visit, None, &template, cursor, fps).await?)
             }
             "StartRecordingArea" => {
                 let (x, y, width, height, template, cursor, fps): (_, _, _, _, String, _, _) =
                     self.arguments()?;
                 just(
-                    pictures::record(bridge, Some(Rect::new(x, y, width, height)), &template, cursor, fps)
+                    pictures::record(visit, Some(Rect::new(x, y, width, height)), &template, cursor, fps)
                         .await?,
                 )
             }
-            "StopRecording" => just(bridge.recorder.stop().await?.path.unwrap_or_default()),
+            "StopRecording" => just(controls::stop_recording(visit).await?.path.unwrap_or_default()),
             "GetRecordingState" => json(bridge.recorder.status().to_json()),
             _ => actions::answer(self).await,
         }

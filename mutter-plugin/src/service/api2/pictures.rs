@@ -9,11 +9,16 @@ use agent_bridge_protocol::{
 use async_lock::Semaphore;
 
 use crate::bridge::Bridge;
+use crate::gate::Visit;
 use crate::main_loop::off_thread;
 use crate::{capture, recording};
 
 /// Writes a PNG in device pixels.
-pub async fn screenshot(bridge: &Bridge, area: Rect, cursor: bool, mut path: String) -> Result<String> {
+pub async fn screenshot(visit: &Visit, area: Rect, cursor: bool, path: String) -> Result<String> {
+    visit.look("screenshot", Access::FileWrite, async |_| save(visit.bridge, area, cursor, path).await).await
+}
+
+async fn save(bridge: &Bridge, area: Rect, cursor: bool, mut path: String) -> Result<String> {
     // Each holds several copies of the screen in the shell's memory.
     static ENCODERS: Semaphore = Semaphore::new(2);
     bridge.admit(Access::FileWrite)?;
@@ -54,7 +59,7 @@ fn png_of(capture: Capture) -> io::Result<Vec<u8>> {
 }
 
 pub async fn record(
-    bridge: &'static Bridge,
+    visit: &Visit,
     region: Option<Rect>,
     template: &str,
     cursor: bool,
@@ -68,5 +73,7 @@ pub async fn record(
         draw_cursor: Some(cursor),
         framerate: (fps > 0).then(|| super::actions::clamped(fps, &limits::FRAMERATE)),
     };
-    Ok(recording::start(bridge, options).await?.path.unwrap_or_default())
+    let started = visit
+        .look("record_start", Access::FileWrite, async |_| recording::start(visit.bridge, options).await);
+    Ok(started.await?.path.unwrap_or_default())
 }

@@ -5,7 +5,7 @@ mod settle;
 
 use std::time::Duration;
 
-use agent_bridge_protocol::{Access, capability};
+use agent_bridge_protocol::{Access, Intent, capability};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
@@ -69,11 +69,11 @@ impl ControlTool for Wait {
         };
         let start = Instant::now();
         let limit = self.limit(until)?.min(call.deadline.saturating_duration_since(start));
-        call.bounded(async {
-            let bridge = call.admit(Access::Read, capability::WINDOWS).await?;
+        let wait = &self;
+        let watch = |bridge| async move {
             let Ending { is_met, seen } = match until {
-                Until::Settled => settle::watch(&self, call, &bridge, limit).await?,
-                _ => condition::watch(&self, until, call.scene(&bridge).await?, limit).await?,
+                Until::Settled => settle::watch(wait, call, &bridge, limit).await?,
+                _ => condition::watch(wait, until, call.scene(&bridge).await?, limit).await?,
             };
             let waited_ms = start.elapsed().as_millis() as u64;
             if is_met {
@@ -87,8 +87,9 @@ impl ControlTool for Wait {
                 "Look with ui_tree or screenshot, or wait again.",
             );
             Err(failure.with("waited_ms", waited_ms).with("seen", seen))
-        })
-        .await
+        };
+        call.bounded(call.through_gate(Intent::new(Self::NAME, Access::Read), capability::WINDOWS, watch))
+            .await
     }
 }
 

@@ -1,0 +1,115 @@
+// The icon in the top bar, and its menu.
+
+import Clutter from 'gi://Clutter';
+import Gio from 'gi://Gio';
+import GObject from 'gi://GObject';
+import St from 'gi://St';
+
+import * as PanelMenu from 'resource:///org/gnome/shell/ui/panelMenu.js';
+import * as PopupMenu from 'resource:///org/gnome/shell/ui/popupMenu.js';
+
+import {shortName} from './words.js';
+
+const MODES = {'confirm': 'Agents must ask first', 'read-only': 'Agents may only look'};
+
+function describe({stopped_by: stoppedBy, active, client, recording}) {
+    let state = active ? `${shortName(client)} is acting` : 'Idle';
+    if (stoppedBy)
+        state = stoppedBy === 'user' ? 'Stopped by you' : 'Stopped by an agent';
+    return recording ? `${state}, recording` : state;
+}
+
+// Unlike an insensitive item, it keeps the full contrast of text.
+function textItem(text) {
+    const item = new PopupMenu.PopupMenuItem(text, {activate: false, hover: false});
+    item.track_hover = false;
+    item.remove_style_class_name('popup-inactive-menu-item');
+    return item;
+}
+
+export const Indicator = GObject.registerClass(class AgentBridgeIndicator extends PanelMenu.Button {
+    _init(extensionPath, userDid) {
+        super._init(0.5, 'Agent Bridge');
+        this._userDid = userDid;
+        const icon = name => Gio.icon_new_for_string(`${extensionPath}/ui/${name}-symbolic.svg`);
+        this._icons = {running: icon('agent'), stopped: icon('agent-stopped')};
+
+        this._icon = new St.Icon({style_class: 'system-status-icon'});
+        this._label = new St.Label({y_align: Clutter.ActorAlign.CENTER});
+        this._recordingIcon = new St.Icon({
+            icon_name: 'media-record-symbolic',
+            style_class: 'system-status-icon agent-bridge-recording',
+            accessible_name: 'Recording',
+        });
+        this._pill = new St.BoxLayout();
+        for (const child of [this._icon, this._label, this._recordingIcon])
+            this._pill.add_child(child);
+        this.add_child(this._pill);
+        this._buildMenu();
+    }
+
+    _buildMenu() {
+        const {menu} = this;
+        this._state = textItem('');
+        this._mode = textItem('');
+        this._switch = new PopupMenu.PopupSwitchMenuItem('Allow Agents', true);
+        this._switch.connect('toggled', (_, allowed) => {
+            if (allowed !== this._allowed)
+                this._userDid(allowed ? 'resume' : 'stop');
+        });
+        this._shortcut = textItem('');
+        this._stopRecording = new PopupMenu.PopupMenuItem('Stop Recording');
+        this._stopRecording.connect('activate', () => this._userDid('stop-recording'));
+        this._recent = new PopupMenu.PopupMenuSection();
+        const heading = new PopupMenu.PopupSeparatorMenuItem('Recent Actions');
+        const items = [this._state, this._mode, this._switch, this._stopRecording, this._shortcut, heading, this._recent];
+        items.forEach(item => menu.addMenuItem(item));
+        this._state.label.add_style_class_name('agent-bridge-state');
+        this._shortcut.label.add_style_class_name('agent-bridge-small');
+
+        const open = menu.open.bind(menu);
+        menu.open = (...options) => {
+            if (!this._userDid('open-menu'))
+                return;
+            this._listRecent();
+            open(...options);
+        };
+    }
+
+    update(view) {
+        this._view = view;
+        this.visible = !view.hidden;
+        this.accessible_name = `Agent Bridge: ${describe(view)}`;
+        this._icon.gicon = view.stopped_by ? this._icons.stopped : this._icons.running;
+        this._label.visible = view.active || Boolean(view.stopped_by);
+        this._label.text = view.stopped_by ? 'Stopped' : shortName(view.client);
+        this._recordingIcon.visible = view.recording;
+        const tint = view.stopped_by ? 'stopped' : view.active && 'active';
+        this._pill.style_class = tint ? `agent-bridge-pill ${tint}` : null;
+        if (tint)
+            this.add_style_class_name('agent-bridge-tinted');
+        else
+            this.remove_style_class_name('agent-bridge-tinted');
+
+        this._state.label.text = describe(view);
+        this._mode.visible = view.mode in MODES;
+        this._mode.label.text = MODES[view.mode] ?? '';
+        this._allowed = !view.stopped_by;
+        this._switch.setToggleState(this._allowed);
+        this._shortcut.visible = Boolean(view.shortcut);
+        this._shortcut.label.text = `${view.shortcut} stops all agents`;
+        this._stopRecording.visible = view.recording;
+    }
+
+    _listRecent() {
+        const line = ({time, client, tool, outcome}) =>
+            `${time}   ${shortName(client)}: ${tool}${outcome === 'ok' ? '' : ` (${outcome})`}`;
+        const lines = this._view.recent.map(line);
+        this._recent.removeAll();
+        for (const text of lines.length > 0 ? lines : ['None yet']) {
+            const item = textItem(text);
+            item.label.add_style_class_name('agent-bridge-small');
+            this._recent.addMenuItem(item);
+        }
+    }
+});

@@ -1,0 +1,83 @@
+// The border, the cursor ring and the countdown. They take no input, and the plugin leaves them out of
+// its captures by this actor's name (mutter-plugin/src/mutter/veil.rs).
+
+import Atk from 'gi://Atk';
+import Meta from 'gi://Meta';
+import Shell from 'gi://Shell';
+import St from 'gi://St';
+
+import * as Main from 'resource:///org/gnome/shell/ui/main.js';
+
+import {shortName} from './words.js';
+
+const BORDER = 3;
+const RING = 36;
+
+export class Overlay {
+    constructor() {
+        this._actor = new St.Widget({name: 'agent-bridge-overlay', visible: false});
+        this._border = new St.Widget({accessible_name: 'An agent is acting', accessible_role: Atk.Role.IMAGE});
+        this._ring = new St.Widget({
+            style_class: 'agent-bridge-ring',
+            accessible_name: 'The agent’s pointer',
+            accessible_role: Atk.Role.IMAGE,
+        });
+        this._countdown = new St.Label({style_class: 'agent-bridge-countdown'});
+        for (const child of [this._border, this._ring, this._countdown])
+            this._actor.add_child(child);
+        // Drag and drop picks actors that take no input too.
+        Shell.util_set_hidden_from_pick(this._actor, true);
+        global.stage.add_child(this._actor);
+        this._cursor = global.backend.get_cursor_tracker?.() ?? Meta.CursorTracker.get_for_display(global.display);
+        Main.layoutManager.connectObject('monitors-changed', () => this._layOut(), this._actor);
+    }
+
+    update({active, secondsLeft, client, shortcut}) {
+        if (active !== this._actor.visible) {
+            this._actor.visible = active;
+            this._layOut();
+            if (active)
+                this._cursor.connectObject('position-invalidated', () => this._followPointer(), this._actor);
+            else
+                this._cursor.disconnectObject(this._actor);
+        }
+        this._countdown.visible = active && secondsLeft > 0;
+        const monitor = Main.layoutManager.primaryMonitor;
+        if (this._countdown.visible && monitor) {
+            const way = shortcut ? ` ${shortcut} stops it.` : '';
+            this._countdown.text = `${shortName(client)} takes control in ${secondsLeft} s.${way}`;
+            const x = monitor.x + (monitor.width - this._countdown.width) / 2;
+            this._countdown.set_position(Math.round(x), monitor.y + 2 * Main.panel.height);
+        }
+    }
+
+    // Thin strips rather than one frame, which would be blended over the whole screen.
+    _layOut() {
+        if (!this._actor.visible)
+            return;
+        const scale = St.ThemeContext.get_for_stage(global.stage).scale_factor;
+        const edge = BORDER * scale;
+        this._border.destroy_all_children();
+        for (const {x, y, width, height} of Main.layoutManager.monitors) {
+            const strips = [
+                {x, y, width, height: edge},
+                {x, y: y + height - edge, width, height: edge},
+                {x, y: y + edge, width: edge, height: height - 2 * edge},
+                {x: x + width - edge, y: y + edge, width: edge, height: height - 2 * edge},
+            ];
+            strips.forEach(strip => this._border.add_child(new St.Widget({style_class: 'agent-bridge-border', ...strip})));
+        }
+        this._ringSize = RING * scale;
+        this._ring.set_size(this._ringSize, this._ringSize);
+        this._followPointer();
+    }
+
+    _followPointer() {
+        const [x, y] = global.get_pointer();
+        this._ring.set_translation(x - this._ringSize / 2, y - this._ringSize / 2, 0);
+    }
+
+    destroy() {
+        this._actor.destroy();
+    }
+}

@@ -1,0 +1,114 @@
+//! Calls of several steps, and the rules that the policy holds them to.
+
+use crate::{Access, Error, Result, dict, limits, words};
+
+words! {
+    /// From the loosest to the strictest.
+    #[derive(Default, PartialOrd, Ord)]
+    pub enum Mode {
+        #[default]
+        AllowAll,
+        /// The user is asked before anything but a plain read.
+        Confirm,
+        ReadOnly,
+    }
+}
+
+impl Mode {
+    pub const ALL: [Self; 3] = [Self::AllowAll, Self::Confirm, Self::ReadOnly];
+
+    /// As flags and settings spell it.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::AllowAll => "allow-all",
+            Self::Confirm => "confirm",
+            Self::ReadOnly => "read-only",
+        }
+    }
+
+    pub fn named(name: &str) -> Option<Self> {
+        Self::ALL.into_iter().find(|mode| mode.name() == name.trim().to_lowercase().replace('_', "-"))
+    }
+}
+
+words! {
+    pub enum StoppedBy {
+        /// A caller, any of which can lift it.
+        Agent,
+        /// The person at the desktop, who alone can lift it.
+        User,
+    }
+}
+
+dict! {
+    /// What a call is for.
+    #[derive(Clone, Debug)]
+    pub struct Intent {
+        pub tool: String,
+        pub access: Access,
+        /// What the caller calls itself. Nothing checks it.
+        pub client: Option<String>,
+        /// Shown when the user is asked, and never logged.
+        pub detail: Option<String>,
+        /// The caller's own limits, which can only add to the settings.
+        pub mode: Option<Mode>,
+        pub denied: Option<bool>,
+    }
+}
+
+impl Intent {
+    pub fn new(tool: &str, access: Access) -> Self {
+        Self { tool: tool.to_owned(), access, client: None, detail: None, mode: None, denied: None }
+    }
+
+    pub fn check(&self) -> Result<()> {
+        for (name, text) in [("client", &self.client), ("detail", &self.detail)] {
+            let length = text.as_ref().map_or(0, |text| text.chars().count());
+            limits::check_size(name, length, limits::LABEL_CHARS, "characters")?;
+        }
+        check_word("tool", &self.tool)
+    }
+}
+
+dict! {
+    #[derive(Clone, Copy, Debug, Default, PartialEq)]
+    pub struct Grant {
+        /// How many were ahead of it in the queue.
+        pub place: u32,
+        pub waited_ms: u32,
+    }
+}
+
+dict! {
+    /// How a call went, for the audit log.
+    #[derive(Clone, Debug, Default)]
+    pub struct Report {
+        /// `ok`, or an error's code.
+        pub outcome: String,
+        pub window: Option<u32>,
+        /// Of the text or data that it carried.
+        pub length: Option<u32>,
+    }
+}
+
+impl Report {
+    pub const OK: &str = "ok";
+
+    pub fn check(&self) -> Result<()> {
+        check_word("outcome", &self.outcome)
+    }
+}
+
+/// A tool's name as people write it in a list, in the registry's spelling.
+pub fn tool_name(written: &str) -> String {
+    written.trim().to_lowercase().replace('-', "_")
+}
+
+fn check_word(name: &str, word: &str) -> Result<()> {
+    let is_plain = word.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'_'));
+    if is_plain && (1..=limits::WORD_BYTES).contains(&word.len()) {
+        return Ok(());
+    }
+    let hint = format!("Give 1 to {} of a-z, 0-9 and _.", limits::WORD_BYTES);
+    Err(Error::invalid(format!("{name} is not a word"), hint))
+}

@@ -1,0 +1,123 @@
+//! The audit log: who called what, on which window, and how it ended. Lengths, never content.
+
+use std::cell::OnceCell;
+use std::fs::{self, DirBuilder, File, Permissions};
+use std::io::{self, Write};
+use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt, PermissionsExt};
+use std::path::Path;
+use std::sync::mpsc::{self, SyncSender};
+
+use rustix::fs::OFlags;
+use serde_json::{Value, json};
+
+use crate::gate::Permit;
+use crate::policy::Caller;
+
+const VERSION: u32 = 1;
+const FILE: &str = "audit.jsonl";
+const OLDER_FILE: &str = "audit.1.jsonl";
+const FILE_BYTES: u64 = 4 << 20;
+/// Lines that may wait for a slow disk. Beyond that they are counted, since the shell must not wait.
+const BACKLOG: usize = 4_096;
+
+#[derive(Default)]
+pub struct Audit {
+    writer: OnceCell<SyncSender<Value>>,
+    dropped: std::cell::Cell<u64>,
+}
+
+impl Audit {
+    pub fn record(&self, permit: &Permit, outcome: &str) {
+        let Permit { caller, intent, job, .. } = permit;
+        let call = json!({
+            "client": intent.client, "tool": intent.tool, "access": intent.access, "window": job.target.get(),
+            "length": job.length.get(), "outcome": outcome, "ms": permit.arrived.elapsed().as_millis() as u64,
+        });
+        self.write([who(caller), call]);
+    }
+
+    /// For what passes no gate.
+    pub fn record_control(&self, caller: &Caller, tool: &str, outcome: &str) {
+        self.write([who(caller), json!({ "tool": tool, "outcome": outcome })]);
+    }
+
+    pub fn record_user(&self, deed: &str) {
+        self.write([json!({ "user": deed })]);
+    }
+
+    fn write(&self, parts: impl IntoIterator<Item = Value>) {
+        let time = glib::DateTime::now_utc()
+            .and_then(|now| now.format("%Y-%m-%dT%H:%M:%S.%fZ"))
+            .map(String::from)
+            .ok();
+        let mut line = json!({ "v": VERSION, "time": time });
+        let lost = json!({ "lines_lost": Some(self.dropped.get()).filter(|count| *count > 0) });
+        for part in parts.into_iter().chain([lost]) {
+            for (key, value) in part.as_object().into_iter().flatten().filter(|(_, value)| !value.is_null()) {
+                line[key] = value.clone();
+            }
+        }
+        let is_taken = self.writer.get_or_init(start_writer).try_send(line).is_ok();
+        self.dropped.set(if is_taken { 0 } else { self.dropped.get() + 1 });
+    }
+}
+
+fn who(caller: &Caller) -> Value {
+    json!({ "bus_name": caller.name, "pid": caller.pid, "program": caller.program, "stranger": caller.stranger })
+}
+
+fn start_writer() -> SyncSender<Value> {
+    let (sender, lines) = mpsc::sync_channel::<Value>(BACKLOG);
+    let state =
+        std::env::var_os("XDG_STATE_HOME").map(std::path::PathBuf::from).filter(|path| path.is_absolute());
+    let folder = state.unwrap_or_else(|| glib::home_dir().join(".local/state")).join("gnome-agent-bridge");
+    let write = move || {
+        let mut is_failing = false;
+        for line in lines {
+            let failure = append(&folder, &format!("{line}\n"), FILE_BYTES).err();
+            if let Some(error) = failure.as_ref().filter(|_| !is_failing) {
+                glib::g_warning!("agent-bridge", "cannot write the audit log in {folder:?}: {error}");
+            }
+            is_failing = failure.is_some();
+        }
+    };
+    if let Err(error) = std::thread::Builder::new().name("agent-audit".into()).spawn(write) {
+        glib::g_warning!("agent-bridge", "cannot start the audit log: {error}");
+    }
+    sender
+}
+
+/// Opens the file each time, so that the user may move or delete it.
+fn append(folder: &Path, line: &str, most_bytes: u64) -> io::Result<()> {
+    let path = folder.join(FILE);
+    match fs::symlink_metadata(&path) {
+        Ok(found) if found.len() + line.len() as u64 > most_bytes => {
+            fs::rename(&path, folder.join(OLDER_FILE))?
+        }
+        Ok(_) => {}
+        Err(_) => DirBuilder::new().recursive(true).mode(0o700).create(folder)?,
+    }
+    let flags = (OFlags::NOFOLLOW | OFlags::NONBLOCK).bits().cast_signed();
+    let mut file = File::options().append(true).create(true).mode(0o600).custom_flags(flags).open(path)?;
+    if file.metadata()?.permissions().mode() & 0o077 != 0 {
+        file.set_permissions(Permissions::from_mode(0o600))?;
+    }
+    file.write_all(line.as_bytes())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_log_keeps_its_newest_lines_within_two_private_files() {
+        let state = tempfile::tempdir().unwrap();
+        let folder = state.path().join("new");
+        (10..35).for_each(|number| append(&folder, &format!("{number}\n"), 9).unwrap());
+        let read = |name| fs::read_to_string(folder.join(name)).unwrap();
+        assert_eq!([read(OLDER_FILE), read(FILE)], ["31\n32\n33\n", "34\n"]);
+        let mode = |name| fs::metadata(folder.join(name)).unwrap().permissions().mode() & 0o777;
+        assert_eq!([".", FILE, OLDER_FILE].map(mode), [0o700, 0o600, 0o600]);
+        assert_eq!(fs::read_dir(&folder).unwrap().count(), 2);
+    }
+}

@@ -1,0 +1,66 @@
+//! One call, from its arrival at the gate to its line in the audit log.
+
+use std::cell::{Cell, RefCell};
+use std::rc::Rc;
+use std::time::Instant;
+
+use agent_bridge_protocol::{Access, Error, Grant, Intent};
+use async_lock::Mutex;
+use event_listener::Event;
+
+use super::queue::Place;
+use crate::jobs::Job;
+use crate::policy::Caller;
+
+pub struct Permit {
+    pub caller: Rc<Caller>,
+    pub intent: Intent,
+    pub job: Job,
+    pub arrived: Instant,
+    pub(super) grant: Cell<Grant>,
+    /// It has passed every check, so its steps may run.
+    pub(super) granted: Cell<bool>,
+    /// It came by `Begin`, and so has steps.
+    pub(super) has_steps: bool,
+    pub(super) place: RefCell<Option<Place<'static>>>,
+    /// Held by the step that is running.
+    pub(super) step: Mutex<()>,
+    pub(super) is_closed: Cell<bool>,
+    pub(super) closed: Event,
+}
+
+impl Permit {
+    pub(super) fn new(caller: Rc<Caller>, intent: Intent, job: Job, has_steps: bool) -> Self {
+        Self {
+            caller,
+            intent,
+            job,
+            has_steps,
+            arrived: Instant::now(),
+            grant: Cell::default(),
+            granted: Cell::default(),
+            place: RefCell::default(),
+            step: Mutex::new(()),
+            is_closed: Cell::default(),
+            closed: Event::new(),
+        }
+    }
+
+    /// What to call its client where the user can see it.
+    pub fn client_name(&self) -> &str {
+        self.intent.client.as_deref().filter(|name| !name.trim().is_empty()).unwrap_or(&self.caller.program)
+    }
+
+    pub(super) fn has_turn(&self) -> bool {
+        self.place.borrow().as_ref().is_some_and(Place::has_turn)
+    }
+
+    pub(super) fn is_acting(&self) -> bool {
+        self.granted.get() && self.intent.access == Access::Act
+    }
+
+    pub(super) fn with_place(&self, mut error: Error) -> Error {
+        error.details.queue = Some(self.grant.get()).filter(|grant| grant.place > 0);
+        error
+    }
+}

@@ -1,0 +1,90 @@
+//! Tells whether a process is one of the user's own, and unconfined. All of this blocks.
+
+use std::fs;
+use std::io::ErrorKind;
+use std::path::Path;
+
+/// For a caller that has gone, or that hides its root folder.
+pub const UNKNOWN: &str = "unknown";
+
+/// As the bus gives them.
+pub struct Credentials {
+    pub uid: Option<u32>,
+    pub pid: Option<u32>,
+    pub security_label: String,
+}
+
+/// None for one of the user's own programs; otherwise its entry for the `allowed-callers` setting.
+pub fn stranger(credentials: &Credentials, own_uid: u32, processes: &Path) -> Option<String> {
+    match credentials.uid {
+        None => return Some(UNKNOWN.to_owned()),
+        Some(uid) if uid != own_uid => return Some(format!("uid:{uid}")),
+        Some(_) => {}
+    }
+    // A classic snap's profile only complains.
+    if let Some(name) =
+        snap_in(&credentials.security_label).filter(|_| credentials.security_label.contains("(enforce)"))
+    {
+        return Some(format!("snap:{name}"));
+    }
+    // The bus cannot see a process outside its own container, and no sandbox of ours lies there.
+    let process = processes.join(credentials.pid.filter(|pid| *pid != 0)?.to_string());
+    match fs::read(process.join("root/.flatpak-info")) {
+        Ok(info) => return Some(format!("flatpak:{}", flatpak_in(&String::from_utf8_lossy(&info)))),
+        Err(error) if error.kind() == ErrorKind::NotFound => {}
+        Err(_) => return Some(UNKNOWN.to_owned()),
+    }
+    // Without AppArmor, what shows a strict snap is that its root is a base snap.
+    if process.join("root/meta/snap.yaml").exists() {
+        let groups = fs::read_to_string(process.join("cgroup")).unwrap_or_default();
+        return Some(format!("snap:{}", groups.split('/').find_map(snap_in).unwrap_or(UNKNOWN)));
+    }
+    // Last, since the files of a process that has exited are not found either.
+    fs::metadata(process.join("root/")).is_err().then(|| UNKNOWN.to_owned())
+}
+
+fn snap_in(label: &str) -> Option<&str> {
+    label.strip_prefix("snap.")?.split('.').next()
+}
+
+fn flatpak_in(info: &str) -> String {
+    let file = glib::KeyFile::new();
+    let name =
+        file.load_from_data(info, glib::KeyFileFlags::NONE).and_then(|()| file.string("Application", "name"));
+    name.map_or(UNKNOWN.to_owned(), Into::into)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn judged(uid: u32, label: &str, files: &[(&str, &str)]) -> Option<String> {
+        let processes = tempfile::tempdir().unwrap();
+        for (name, text) in files {
+            let path = processes.path().join("7").join(name);
+            fs::create_dir_all(path.parent().unwrap()).unwrap();
+            fs::write(path, text).unwrap();
+        }
+        stranger(
+            &Credentials { uid: Some(uid), pid: Some(7), security_label: label.into() },
+            1000,
+            processes.path(),
+        )
+    }
+
+    #[test]
+    fn only_an_unconfined_live_process_of_the_same_user_is_no_stranger() {
+        let plain = [("root/etc", "")];
+        assert_eq!(judged(1000, "unconfined", &plain), None);
+        assert_eq!(judged(1000, "snap.code.code (complain)", &plain), None);
+        assert_eq!(judged(0, "", &plain).unwrap(), "uid:0");
+        assert_eq!(judged(1000, "snap.firefox.firefox (enforce)", &plain).unwrap(), "snap:firefox");
+        let snap = [("root/meta/snap.yaml", ""), ("cgroup", "0::/app.slice/snap.vlc.vlc-12.scope\n")];
+        assert_eq!(judged(1000, "", &snap).unwrap(), "snap:vlc");
+        assert_eq!(
+            judged(1000, "", &[("root/.flatpak-info", "[Application]\nname=a.B\n")]).unwrap(),
+            "flatpak:a.B"
+        );
+        assert_eq!(judged(1000, "", &[]).unwrap(), UNKNOWN);
+    }
+}

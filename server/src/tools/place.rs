@@ -1,0 +1,194 @@
+//! What `observation`, `space` and `window` make of a pointer tool's coordinates.
+
+use agent_bridge_protocol::{self as protocol, Aim, ErrorKind, Layout, Point, Rect, Window};
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::observation::{self, Observation};
+use super::{Bridge, Call, window_match};
+use crate::failure::{Category, Failure, Result};
+use crate::view::View;
+
+#[derive(Clone, Copy, PartialEq, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+enum Space {
+    Stage,
+    Image,
+    Window,
+    Normalized,
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub struct Frame {
+    /// From a screenshot (points are then its pixels) or tree. Refused if the window there has since moved or been covered.
+    observation: Option<String>,
+    /// Default stage. normalized: 0 to 1 across the image, window or stage.
+    space: Option<Space>,
+}
+
+/// Stage points, and the aim at the first of them.
+pub struct Placed {
+    pub points: Vec<Point>,
+    pub aim: Aim,
+}
+
+impl Frame {
+    /// For an action that no point of its own aims.
+    pub fn refuse_if_given(&self) -> Result<()> {
+        match self.observation.is_some() || self.space.is_some() {
+            true => {
+                Err(Failure::invalid("observation and space only say where a point is", "Give x and y too."))
+            }
+            false => Ok(()),
+        }
+    }
+
+    /// With `guards_first`, the first point is where a button goes down, and must lie in `window` if that is given.
+    pub async fn place(
+        &self,
+        given: &[Point],
+        window: Option<&str>,
+        guards_first: bool,
+        call: &Call,
+        bridge: &Bridge,
+    ) -> Result<Placed> {
+        if given.is_empty() {
+            self.refuse_if_given()?;
+            if window.is_some() && guards_first {
+                return Err(Failure::invalid(
+                    "window only says where a point or element is",
+                    "Give one too.",
+                ));
+            }
+            return Ok(Placed { points: Vec::new(), aim: Aim::default() });
+        }
+        let is_required = call.server.limits.require_observation;
+        if is_required && self.observation.is_none() {
+            let message = "this server requires an observation for each action at coordinates";
+            let hint = "Take a screenshot, and give its observation.";
+            return Err(Failure::new(Category::MissingPermission, "observation_required", message, hint));
+        }
+        if self.observation.is_none()
+            && window.is_none()
+            && self.space.is_none_or(|space| space == Space::Stage)
+        {
+            return Ok(Placed { points: given.to_vec(), aim: Aim { at: Some(given[0]), ..Aim::default() } });
+        }
+
+        let seen = match &self.observation {
+            Some(name) => Some(Observation::recall(bridge, name).await?),
+            None => None,
+        };
+        let named = match window {
+            Some(wanted) => Some(window_match::find(bridge, wanted).await?.id),
+            None => None,
+        };
+        let (mut layout, mut windows) = look(bridge).await?;
+        let view = View { layout: &layout, windows: &windows };
+        let points = given
+            .iter()
+            .map(|point| self.to_stage(*point, seen.as_ref(), named, view))
+            .collect::<Result<Vec<_>>>()?;
+        points.iter().try_for_each(|point| layout.check_point(*point))?;
+        let (first, guarded) = (points[0], named.filter(|_| guards_first));
+        if let Some(id) = guarded.filter(|id| seen.is_none() && view.window_at(first) != Some(*id)) {
+            if !view.window(id).is_some_and(|window| window.frame.contains(first)) {
+                return Err(outside(&format!("window {id}")));
+            }
+            call.sent(bridge.activate_window(call.job(), id).await)?;
+            (layout, windows) = look(bridge).await?;
+        }
+
+        let view = View { layout: &layout, windows: &windows };
+        let mut target = guarded;
+        if let (Some(seen), Some(name)) = (&seen, &self.observation) {
+            points.iter().try_for_each(|point| seen.check(view, *point))?;
+            if is_required {
+                seen.use_up(bridge, name).await?;
+            }
+            // A window takes the pointer a little beyond its frame, to be resized.
+            let mut above = view.stack().into_iter().take_while(|window| !window.frame.contains(first));
+            let is_at_an_edge = above.any(|window| window.buffer.contains(first));
+            target = target.or(view.window_at(first).filter(|_| !is_at_an_edge));
+        }
+        let frame = target.and_then(|id| view.window(id)).map(|window| window.frame);
+        Ok(Placed { points, aim: Aim { at: Some(first), window: target, frame, modifiers: None } })
+    }
+
+    fn to_stage(
+        &self,
+        point: Point,
+        seen: Option<&Observation>,
+        named: Option<u32>,
+        view: View<'_>,
+    ) -> Result<Point> {
+        let image = seen.and_then(|seen| seen.image);
+        let window = named.or(seen.and_then(|seen| seen.window));
+        let frame_of = |id: u32| {
+            let closed = || observation::stale(format!("window {id} has closed"));
+            view.window(id).map(|window| window.frame).ok_or_else(closed)
+        };
+        match self.space.unwrap_or(if image.is_some() { Space::Image } else { Space::Stage }) {
+            Space::Stage => Ok(point),
+            Space::Image => {
+                let missing =
+                    || Failure::invalid("space image needs a picture", "Give a screenshot's observation.");
+                let image = image.ok_or_else(missing)?;
+                let fraction =
+                    Point::new(point.x / f64::from(image.width), point.y / f64::from(image.height));
+                let is_inside = [fraction.x, fraction.y].iter().all(|part| (0.0..1.0).contains(part));
+                let size = || outside(&format!("the image, which is {}x{}", image.width, image.height));
+                is_inside.then(|| across(image.region, fraction)).ok_or_else(size)
+            }
+            Space::Window => {
+                let focused = view.windows.iter().find(|window| window.focused).map(|window| window.id);
+                let missing = || {
+                    Failure::invalid("space window needs a window, and none has the focus", "Give window.")
+                };
+                let frame = frame_of(window.or(focused).ok_or_else(missing)?)?;
+                Ok(Point::new(f64::from(frame.x) + point.x, f64::from(frame.y) + point.y))
+            }
+            Space::Normalized => {
+                if ![point.x, point.y].iter().all(|part| (0.0..=1.0).contains(part)) {
+                    return Err(outside("0 to 1"));
+                }
+                let area = image.map(|image| Ok(image.region)).or(window.map(frame_of)).transpose()?;
+                Ok(across(area.unwrap_or(view.layout.stage()), point))
+            }
+        }
+    }
+
+    /// The plugin's own last check, in the same words as ours.
+    pub fn explain<T>(&self, outcome: protocol::Result<T>) -> Result<T> {
+        outcome.map_err(|error| match error.kind {
+            ErrorKind::Covered | ErrorKind::WindowMoved | ErrorKind::NoSuchWindow
+                if self.observation.is_some() =>
+            {
+                observation::stale(error.message).with("input_sent", error.details.input_sent)
+            }
+            _ => error.into(),
+        })
+    }
+}
+
+pub async fn look(bridge: &Bridge) -> Result<(Layout, Vec<Window>)> {
+    Ok(tokio::try_join!(bridge.get_layout(), bridge.list_windows())?)
+}
+
+/// 1 is the last pixel.
+fn across(area: Rect, fraction: Point) -> Point {
+    // Rounded, so that a whole number that has been divided and multiplied is whole again.
+    let along = |start: i32, length: i32, part: f64| {
+        f64::from(start) + ((part * f64::from(length) * 1e6).round() / 1e6).min(f64::from(length - 1))
+    };
+    Point::new(along(area.x, area.width, fraction.x), along(area.y, area.height, fraction.y))
+}
+
+fn outside(what: &str) -> Failure {
+    protocol::Error::new(
+        ErrorKind::OutOfBounds,
+        format!("the point is outside {what}"),
+        "Check x, y and space.",
+    )
+    .into()
+}

@@ -1,0 +1,45 @@
+//! Which window is where, by the compositor's stacking.
+
+use agent_bridge_protocol::{Layout, Point, Window};
+
+#[derive(Clone, Copy)]
+pub struct View<'a> {
+    pub layout: &'a Layout,
+    /// Popups are among them.
+    pub windows: &'a [Window],
+}
+
+impl<'a> View<'a> {
+    pub fn window(self, id: u32) -> Option<&'a Window> {
+        self.windows.iter().find(|window| window.id == id)
+    }
+
+    /// It is on the screen, although others may cover it.
+    pub fn shows(self, window: &Window) -> bool {
+        !window.minimized && [-1, self.layout.active_workspace as i32].contains(&window.workspace)
+    }
+
+    /// The windows and menus that can be seen, from the top down.
+    pub fn stack(self) -> Vec<&'a Window> {
+        let is_seen =
+            |window: &&Window| self.shows(window) && window.kind != "tooltip" && !self.layout.shell_in_front;
+        let mut stack: Vec<_> = self.windows.iter().filter(is_seen).collect();
+        stack.sort_by_key(|window| std::cmp::Reverse(window.stacking));
+        stack
+    }
+
+    pub fn top_at(self, point: Point) -> Option<&'a Window> {
+        self.stack().into_iter().find(|window| window.frame.contains(point))
+    }
+
+    /// Itself, or for a popup the window that it belongs to.
+    pub fn owner(self, window: &'a Window) -> &'a Window {
+        let owner = |window: &&Window| self.window(window.parent.filter(|_| window.popup)?);
+        std::iter::successors(Some(window), owner).take(self.windows.len()).last().unwrap_or(window)
+    }
+
+    /// None for the shell.
+    pub fn window_at(self, point: Point) -> Option<u32> {
+        self.top_at(point).map(|top| self.owner(top).id)
+    }
+}
