@@ -17,6 +17,11 @@
       <arg name="job_id" type="t" direction="in"/>
       <arg name="window" type="u" direction="in"/>
     </method>
+    <method name="ReportStep">
+      <arg name="job_id" type="t" direction="in"/>
+      <arg name="tool" type="s" direction="in"/>
+      <arg name="report" type="a{sv}" direction="in"/>
+    </method>
     <method name="End">
       <arg name="job_id" type="t" direction="in"/>
       <arg name="report" type="a{sv}" direction="in"/>
@@ -38,6 +43,12 @@
     </method>
     <method name="ListWindows">
       <arg type="aa{sv}" direction="out"/>
+    </method>
+    <method name="PingWindow">
+      <arg name="id" type="u" direction="in"/>
+    </method>
+    <method name="CheckChord">
+      <arg name="chord" type="s" direction="in"/>
     </method>
     <method name="CaptureArea">
       <arg name="area" type="(iiii)" direction="in"/>

@@ -7,6 +7,7 @@ use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt, PermissionsExt};
 use std::path::Path;
 use std::sync::mpsc::{self, SyncSender};
 
+use agent_bridge_protocol::state_folder;
 use rustix::fs::OFlags;
 use serde_json::{Value, json};
 
@@ -68,9 +69,7 @@ fn who(caller: &Caller) -> Value {
 
 fn start_writer() -> SyncSender<Value> {
     let (sender, lines) = mpsc::sync_channel::<Value>(BACKLOG);
-    let state =
-        std::env::var_os("XDG_STATE_HOME").map(std::path::PathBuf::from).filter(|path| path.is_absolute());
-    let folder = state.unwrap_or_else(|| glib::home_dir().join(".local/state")).join("gnome-agent-bridge");
+    let folder = state_folder();
     let write = move || {
         let mut is_failing = false;
         for line in lines {

@@ -261,6 +261,7 @@ impl Bridge {
             can_record: shell.can_record,
             recording: self.recorder.status(),
             runtime_folder: glib::user_runtime_dir().to_string_lossy().into_owned(),
+            state_folder: agent_bridge_protocol::state_folder().to_string_lossy().into_owned(),
             jobs: self.gate.queue.len() as u32,
             held: session.map_or(0, |session| session.devices.held_count() as u32),
         }

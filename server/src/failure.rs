@@ -1,12 +1,14 @@
 //! Why a tool failed, and the envelope that says so.
 
+use std::borrow::Cow;
+
 use agent_bridge_protocol::{self as protocol, ErrorKind};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
 pub type Result<T> = std::result::Result<T, Failure>;
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Category {
     Validation,
@@ -22,7 +24,7 @@ pub enum Category {
 #[derive(Clone, Debug, Serialize)]
 pub struct Failure {
     pub category: Category,
-    pub code: &'static str,
+    pub code: Cow<'static, str>,
     pub message: String,
     /// Always has `hint` and `input_sent`.
     pub details: Box<Map<String, Value>>,
@@ -35,7 +37,7 @@ impl Failure {
         message: impl Into<String>,
         hint: impl Into<String>,
     ) -> Self {
-        let failure = Self { category, code, message: message.into(), details: Box::default() };
+        let failure = Self { category, code: code.into(), message: message.into(), details: Box::default() };
         failure.with("hint", hint.into()).with("input_sent", false)
     }
 
@@ -48,7 +50,6 @@ impl Failure {
         self
     }
 
-    #[cfg(test)]
     pub fn hint(&self) -> &str {
         self.details.get("hint").and_then(Value::as_str).unwrap_or_default()
     }

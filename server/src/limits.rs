@@ -19,7 +19,7 @@ pub struct LimitFlags {
     #[arg(long, value_name = "TOOL,...")]
     deny: Vec<String>,
     /// Make each coordinate action use up a fresh observation [env: GNOME_AGENT_BRIDGE_REQUIRE_OBSERVATION]
-    #[arg(long)]
+    #[arg(long, overrides_with = "require_observation")]
     require_observation: bool,
 }
 
@@ -68,6 +68,14 @@ impl Limits {
             limits.require_observation |= source.require_observation;
         }
         Ok(limits)
+    }
+
+    pub fn as_flags(&self) -> impl Iterator<Item = String> {
+        let mode = (self.mode != Mode::AllowAll).then(|| format!("--mode={}", self.mode.name()));
+        let denied = self.denied.iter().map(|tool| format!("--deny={tool}"));
+        mode.into_iter()
+            .chain(denied)
+            .chain(self.require_observation.then(|| "--require-observation".to_owned()))
     }
 
     /// For the tools that do not pass the plugin's gate.

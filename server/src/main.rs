@@ -4,16 +4,20 @@
 
 mod a11y;
 mod actions;
+mod changes;
 mod desktop;
+mod doctor;
 mod failure;
 mod frontends;
 mod imaging;
 mod json_file;
 mod limits;
 mod probe;
+mod setup;
 mod shell;
 mod store;
 mod tools;
+mod trace;
 mod view;
 
 use std::process::ExitCode;

@@ -23,6 +23,8 @@ class Agent:
         self.ids = itertools.count(1)
         self.inbox = queue.Queue()
         self.unclaimed = {}
+        self.notifications = []
+        self.calls = self.text_bytes = 0
         threading.Thread(target=self._read, daemon=True).start()
         if handshake:
             self.initialize("2025-11-25")
@@ -49,7 +51,10 @@ class Agent:
         while request not in self.unclaimed:
             message = self.inbox.get(timeout=REPLY_LIMIT)
             assert message is not None, "the server exited"
-            self.unclaimed[message.get("id")] = message
+            if "method" in message:
+                self.notifications.append(message["params"])
+            else:
+                self.unclaimed[message.get("id")] = message
         return self.unclaimed.pop(request)
 
     def request(self, method, **params):
@@ -68,6 +73,7 @@ class Agent:
         assert "structuredContent" not in result
         *images, text = result["content"]
         assert len(images) <= 1 and len(text["text"].encode()) <= 20_000
+        self.calls, self.text_bytes = self.calls + 1, self.text_bytes + len(text["text"].encode())
         data = json.loads(text["text"])
         if result.get("isError"):
             assert data["status"] == "error" and data["error"]["details"]["hint"]

@@ -27,6 +27,9 @@ TROUBLE = re.compile(
 NEVER_OURS = [
     "Set global engine failed: Operation was cancelled",
     "this._indicatorLabels[index] is undefined",
+    # It restarts IBus when Xwayland starts, and can be in mid-conversation with the old one.
+    "ibus_bus_is_connected",
+    "onnection is closed",
 ]
 if GNOME >= 50:
     # Mutter's, as it destroys a killed client's resources. Older releases would still show one of ours.

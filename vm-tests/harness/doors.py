@@ -4,6 +4,8 @@ import re
 
 from gi.repository import GLib
 
+from .client import Agent
+
 API2 = ("org.gnome.Shell", "/org/gnome/AgentBridge", "org.gnome.AgentBridge")
 API3 = ("org.gnome.AgentBridge", "/org/gnome/AgentBridge", "org.gnome.AgentBridge3")
 V = GLib.Variant
@@ -39,12 +41,16 @@ def tool_calls(window, folder):
             ("ui_tree", {"window": window}),
             ("read_text", {"window": window}),
             ("wait", {"window": window}),
+            ("run", {"steps": [{"tool": "list_windows"}]}),
+            ("computer", {"action": "screenshot"}),
+            ("computer", {"actions": [{"type": "screenshot"}]}),
         ],
         "sensitive": [
             ("clipboard_get", {}),
             ("clipboard_get", {"save_path": f"{folder}/clipboard"}),
             ("screenshot", {"save_path": f"{folder}/shot.png"}),
             ("record_start", {"path": f"{folder}/video"}),
+            ("run", {"steps": [{"tool": "list_windows"}, {"tool": "clipboard_get"}]}),
         ],
         "act": [
             ("click_element", {"name": "Save", "window": window}),
@@ -62,6 +68,10 @@ def tool_calls(window, folder):
             ("window_action", {"window": window, "action": "close"}),
             ("launch_app", {"app": "Calculator"}),
             ("clipboard_set", {"text": "x"}),
+            ("run", {"script": "x"}),
+            ("run", {"script": "wait(1)", "window": window, "request_id": "walk"}),
+            ("computer", {"action": "left_click", "coordinate": [300, 300]}),
+            ("computer", {"actions": [{"type": "type", "text": "x"}]}),
         ],
     }
 
@@ -96,11 +106,22 @@ def api3_calls(window, folder):
     job, three = "a{sv}", "a{sv}" * 3
     aim, one = {"at": V("(dd)", (400, 400))}, V("u", 1)
     return {
-        "always": [("GetStatus", ""), ("Cancel", "t", 1), ("End", "ta{sv}", 1, {"outcome": V("s", "ok")})],
-        "control": [("SetEnabled", "b", True), ("StopRecording", ""), ("ConfirmTurn", "tu", 1, 0)],
+        "always": [
+            ("GetStatus", ""),
+            ("CheckChord", "s", "a"),
+            ("Cancel", "t", 1),
+            ("End", "ta{sv}", 1, {"outcome": V("s", "ok")}),
+        ],
+        "control": [
+            ("SetEnabled", "b", True),
+            ("StopRecording", ""),
+            ("ConfirmTurn", "tu", 1, 0),
+            ("ReportStep", "tsa{sv}", 1, "click", {"outcome": V("s", "ok")}),
+        ],
         "read": [
             ("Admit", "s", "read"),
             ("GetLayout", ""),
+            ("PingWindow", "u", window),
             ("AwaitChange", "tu", 0, 0),
             ("ListWindows", ""),
             ("ListApps", ""),
@@ -143,8 +164,9 @@ ON_THE_BUS = {
 }
 
 
-def expect_closed(desktop, agent, window, folder, classes, code, only_tools=False):
+def expect_closed(desktop, window, folder, classes, code, *flags, only_tools=False, **variables):
     """Calls of those classes are refused, and other reads work. Nothing is left untried."""
+    agent = Agent({**desktop.env, **variables}, "--tools", "default,lean,anthropic,openai", *flags)
     tools = tool_calls(window, folder)
     assert names_in(tools) == {tool["name"] for tool in agent.request("tools/list")["result"]["tools"]}
     for kind in {"always", "read", *classes}:
@@ -153,6 +175,7 @@ def expect_closed(desktop, agent, window, folder, classes, code, only_tools=Fals
                 assert agent.refusal(code, tool, **arguments)["details"]["input_sent"] is False
             else:
                 agent.call(tool, **arguments)
+    agent.close()
     methods = {} if only_tools else {API2: api2_calls(window, folder), API3: api3_calls(window, folder)}
     for interface, calls in methods.items():
         words = ON_THE_BUS[code][interface]

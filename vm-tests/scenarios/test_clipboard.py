@@ -127,7 +127,7 @@ def test_a_killed_server_still_gets_the_clipboard_restored(desktop, agent, edito
     doomed.begin("type_text", text="ours", method="clipboard", restore_delay_ms=10_000)
     eventually(app.text, "ours")
     doomed.process.kill()
-    eventually(lambda: agent.call("clipboard_get")["text"], "kept")
+    eventually(lambda: (agent.attempt("clipboard_get")[0] or {}).get("text"), "kept")
 
 
 def test_what_cannot_be_saved_is_refused_rather_than_lost(desktop, agent, editor):

@@ -88,7 +88,7 @@ def test_only_the_human_lifts_their_stop(desktop, agent, form, human, tmp_path):
     agent.refusal("automation_disabled", "set_automation", enabled=True)
     assert "the user stopped it" in error_of(desktop, API2, "SetEnabled", "b", True)
     assert "Error.Stopped" in error_of(desktop, API3, "SetEnabled", "b", True)
-    expect_closed(desktop, agent, app.id, tmp_path, {"act", "sensitive"}, "automation_disabled")
+    expect_closed(desktop, app.id, tmp_path, {"act", "sensitive"}, "automation_disabled")
     human.sees("Agent Bridge: Stopped by you")
     human.open_menu()
     agent.refusal("automation_disabled", "click_element", app="shell", name="Allow Agents")

@@ -106,7 +106,7 @@ def test_a_frozen_server_loses_the_lock_and_then_sends_nothing(desktop, agent, f
 
 @pytest.mark.parametrize("access", ["act", "read"])
 def test_a_step_needs_a_call_that_has_the_lock(desktop, agent, canvas, access):
-    app, job = canvas(), {"id": V("t", 1 if access == "act" else 2), "step": V("b", True)}
+    app, job = canvas(), {"id": V("t", 101 if access == "act" else 102), "step": V("b", True)}
     desktop.configure("lock-silence-seconds", 1)
     desktop.dbus(*API3, "Begin", "a{sv}a{sv}", job, {"tool": V("s", "mine"), "access": V("s", access)})
     agent.call("press_key", key="a")

@@ -89,7 +89,7 @@ def test_a_session_s_first_call_loses_nothing():
 def test_a_panic_releases_input_and_leaves_the_shell_running(place):
     with Desktop("--extension", BUILDS / f"gnome-{GNOME}/faulty-extension") as desktop:
         agent = Agent(desktop.env)
-        agent.call("press_key", key="shift", pressed=True)
+        desktop.output("gnome-agent-bridge", "press_key", "--key", "shift", "--pressed")
         desktop.bus.call(
             *ADDRESS, "org.gnome.AgentBridge3.FaultInjection", place, None, None, 0, -1, None, None
         )

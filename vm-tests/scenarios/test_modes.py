@@ -18,8 +18,12 @@ def test_nothing_acts_in_read_only_mode(desktop, agent, form, other_agent, tmp_p
     before = state_of(desktop, agent, app)
     modes = {name: "read-only" if name == source else "allow-all" for name in ("flag", "variable", "setting")}
     desktop.configure("mode", modes["setting"])
-    limited = other_agent("--mode", modes["flag"], GNOME_AGENT_BRIDGE_MODE=modes["variable"])
-    expect_closed(desktop, limited, app.id, tmp_path, {"act", "sensitive"}, "read_only", source != "setting")
+    flags, variables = ("--mode", modes["flag"]), {"GNOME_AGENT_BRIDGE_MODE": modes["variable"]}
+    limited, classes = other_agent(*flags, **variables), {"act", "sensitive"}
+    expect_closed(
+        desktop, app.id, tmp_path, classes, "read_only", *flags, only_tools=source != "setting", **variables
+    )
+    limited.refusal("read_only", "record_stop")
     assert limited.call("bridge_status")["policy"]["mode"] == "read-only"
     assert state_of(desktop, agent, app) == before
     limited.call("set_automation", enabled=False)
@@ -33,7 +37,7 @@ def test_nothing_acts_while_stopped(desktop, agent, form, tmp_path):
     before = state_of(desktop, agent, app)
     agent.call("set_automation", enabled=False)
     try:
-        expect_closed(desktop, agent, app.id, tmp_path, {"act"}, "automation_disabled")
+        expect_closed(desktop, app.id, tmp_path, {"act"}, "automation_disabled")
     finally:
         agent.call("set_automation")
     assert state_of(desktop, agent, app) == before

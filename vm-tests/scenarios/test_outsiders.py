@@ -43,7 +43,7 @@ def test_the_real_lock_screen_refuses_everything_and_work_resumes(lockable_deskt
     desktop.dbus(*SCREEN_SAVER, "Lock")
     assert desktop.evaluate("Main.screenShield.locked")
     assert [agent.outcome(request)[1]["code"] for request in (holding, waiting)] == ["session_locked"] * 2
-    expect_closed(desktop, agent, app.id, tmp_path, {"read", "sensitive", "act"}, "session_locked")
+    expect_closed(desktop, app.id, tmp_path, {"read", "sensitive", "act"}, "session_locked")
     assert not desktop.evaluate("Main.panel.statusArea['agentbridge@local'].mapped")
     desktop.dbus(*SCREEN_SAVER, "SetActive", "b", False)
     eventually(lambda: agent.call("bridge_status")["ready"])

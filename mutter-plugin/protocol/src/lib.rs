@@ -29,6 +29,15 @@ pub const BUS_NAME: &str = "org.gnome.AgentBridge";
 pub const OBJECT_PATH: &str = "/org/gnome/AgentBridge";
 pub const EXTENSION_UUID: &str = "agentbridge@local";
 
+/// Where this user's logs and records are kept.
+pub fn state_folder() -> std::path::PathBuf {
+    let chosen =
+        std::env::var_os("XDG_STATE_HOME").map(std::path::PathBuf::from).filter(|path| path.is_absolute());
+    chosen
+        .unwrap_or_else(|| std::env::home_dir().unwrap_or_default().join(".local/state"))
+        .join("gnome-agent-bridge")
+}
+
 /// What a plugin can do. Clients go by these, never by version numbers.
 pub mod capability {
     pub const CAPTURE: &str = "capture";

@@ -88,6 +88,8 @@ dict! {
         pub window: Option<u32>,
         /// Of the text or data that it carried.
         pub length: Option<u32>,
+        /// With `End`: release what the caller holds.
+        pub release: Option<bool>,
     }
 }
 

@@ -23,6 +23,9 @@ pub trait Bridge {
     /// Asks whether that call may now change a window (0 for the shell) by other means, such as AT-SPI.
     fn confirm_turn(&self, job_id: u64, window: u32) -> Result<()>;
 
+    /// Gives one part of that call, done by another tool, a line of its own in the audit log.
+    fn report_step(&self, job_id: u64, tool: &str, report: Report) -> Result<()>;
+
     /// Fails if the screen was locked during the call, when what it has read must be dropped.
     fn end(&self, job_id: u64, report: Report) -> Result<()>;
 
@@ -38,6 +41,12 @@ pub trait Bridge {
 
     /// The focused window first, then from the top of the stack down. Popups are among them.
     fn list_windows(&self) -> Result<Vec<Window>>;
+
+    /// Answers once the window's app has, or fails as input to it would.
+    fn ping_window(&self, id: u32) -> Result<()>;
+
+    /// Fails if a key of the chord is unknown. Presses nothing.
+    fn check_chord(&self, chord: &str) -> Result<()>;
 
     fn capture_area(&self, area: Rect, cursor: bool) -> Result<Capture>;
 

@@ -37,6 +37,8 @@ dict! {
         pub recording: Recording,
         /// The shell's `XDG_RUNTIME_DIR`, where its clients keep what they share.
         pub runtime_folder: String,
+        /// Where the audit log is, and what else outlasts a login.
+        pub state_folder: String,
     }
 }
 

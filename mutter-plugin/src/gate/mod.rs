@@ -234,8 +234,29 @@ impl Visit {
         self.step(&*self.bridge.gate.begun(&self.caller.name, Some(id))?, check).await
     }
 
+    pub fn report_step(&self, id: u64, tool: &str, report: Report) -> Result<()> {
+        let whole = self.bridge.gate.begun(&self.caller.name, Some(id))?;
+        let intent = Intent { tool: tool.to_owned(), ..whole.intent.clone() };
+        intent.check().and(report.check())?;
+        let mut part = Permit::new(
+            self.caller.clone(),
+            intent,
+            Job::new(self.caller.name.clone(), JobOptions::default())?,
+            false,
+        );
+        part.arrived = whole.last_report.replace(part.arrived);
+        part.job.target.set(report.window.or(whole.job.target.take()));
+        part.job.length.set(report.length.or(whole.job.length.take()));
+        self.bridge.audit.record(&part, &report.outcome);
+        self.bridge.presence.remember(&part, &report.outcome);
+        Ok(())
+    }
+
     pub async fn end(&self, id: u64, report: Report) -> Result<()> {
         report.check()?;
+        if report.release == Some(true) {
+            self.bridge.release(|owner| *owner == Owner::Client(self.caller.name.clone()));
+        }
         let permit = match self.bridge.gate.begun(&self.caller.name, Some(id)) {
             Err(reason) if reason.kind == ErrorKind::Locked => return Err(reason),
             Err(_) => return Ok(()),

@@ -17,6 +17,7 @@ pub struct Permit {
     pub intent: Intent,
     pub job: Job,
     pub arrived: Instant,
+    pub(super) last_report: Cell<Instant>,
     pub(super) grant: Cell<Grant>,
     /// It has passed every check, so its steps may run.
     pub(super) granted: Cell<bool>,
@@ -37,6 +38,7 @@ impl Permit {
             job,
             has_steps,
             arrived: Instant::now(),
+            last_report: Cell::new(Instant::now()),
             grant: Cell::default(),
             granted: Cell::default(),
             place: RefCell::default(),

@@ -32,6 +32,10 @@ fn keysym_of(key: &Key) -> Result<Keysym> {
     if keysym == Keysym::NoSymbol { Err(unknown_key(&spelling)) } else { Ok(keysym) }
 }
 
+pub fn keysyms_of(chord: &str) -> Result<Vec<Keysym>> {
+    parse_chord(chord)?.iter().map(keysym_of).collect()
+}
+
 /// A letter that went down as a capital can be released as a small one.
 fn is_same_key(a: Keysym, b: Keysym) -> bool {
     a == b || character_of(a).zip(character_of(b)).is_some_and(|(a, b)| a.to_lowercase().eq(b.to_lowercase()))
@@ -202,7 +206,7 @@ pub(super) fn focus_moved(to: Recipient) -> Error {
 
 pub async fn press_key(session: &Session, job: &Job, press: KeyPress) -> Result<KeysDone> {
     press.check()?;
-    let keysyms = parse_chord(&press.chord)?.iter().map(keysym_of).collect::<Result<Vec<_>>>()?;
+    let keysyms = keysyms_of(&press.chord)?;
     let raw_keysyms: Vec<u32> = keysyms.iter().map(|keysym| keysym.raw()).collect();
     let mut delivery = Delivery::begin(session, job).await?;
     if press.pressed == Some(false) {

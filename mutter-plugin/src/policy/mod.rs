@@ -56,7 +56,7 @@ pub fn faulted() -> Error {
 }
 
 pub fn detached() -> Error {
-    let hint = "Run `gnome-extensions enable agentbridge@local`.";
+    let hint = "Run `gnome-agent-bridge setup`.";
     Error::new(ErrorKind::Detached, "the extension is disabled", hint)
 }
 

@@ -8,8 +8,9 @@ use zbus::object_server::SignalEmitter;
 use super::controls;
 use crate::bridge::Bridge;
 use crate::gate::Visit;
-use crate::input::{keys, pointer, text};
+use crate::input::{keys, pointer, round_trip, text};
 use crate::jobs::{Cancellation, Job};
+use crate::mutter::Recipient;
 use crate::session::Session;
 use crate::{apps, capture, clipboard, main_loop, recording, windows};
 
@@ -81,6 +82,16 @@ impl Api3 {
         call(header, async move |visit| visit.confirm_turn(job_id, window).await).await
     }
 
+    async fn report_step(
+        &self,
+        #[zbus(header)] header: Header<'_>,
+        job_id: u64,
+        tool: String,
+        report: Report,
+    ) -> Result<()> {
+        call(header, async move |visit| visit.report_step(job_id, &tool, report)).await
+    }
+
     async fn end(&self, #[zbus(header)] header: Header<'_>, job_id: u64, report: Report) -> Result<()> {
         urgent_call(header, async move |visit| visit.end(job_id, report).await).await
     }
@@ -115,6 +126,17 @@ impl Api3 {
             windows::list(&*bridge.admit(Access::Read)?)
         })
         .await
+    }
+
+    async fn ping_window(&self, #[zbus(header)] header: Header<'_>, id: u32) -> Result<()> {
+        call(header, async move |visit| {
+            round_trip(&*visit.bridge.admit(Access::Read)?, Recipient::Window(id)).await
+        })
+        .await
+    }
+
+    async fn check_chord(&self, #[zbus(header)] header: Header<'_>, chord: String) -> Result<()> {
+        call(header, async move |_| keys::keysyms_of(&chord).map(drop)).await
     }
 
     async fn capture_area(

@@ -18,6 +18,8 @@ pub async fn activate(session: &Session, job: &Job, id: u32) -> Result<WindowDon
     let has_keys =
         || session.mutter.key_recipient() == Recipient::Window(id) && window_is_showing(session, id);
     let verified = has_keys() || job.wait(session.mutter.changes().until(REDRAW_LIMIT, has_keys)).await?;
+    // Mutter restacks the actors, by which the pointer picks, only at the next frame.
+    job.wait(session.mutter.next_frame()).await?;
     let doubt = match session.mutter.key_recipient() {
         Recipient::Shell => "a menu or dialog of the shell has the keyboard".to_owned(),
         Recipient::ForceQuitDialog(other) => format!("window {other} is not responding"),

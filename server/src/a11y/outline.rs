@@ -45,32 +45,43 @@ impl<'a> Entry<'a> {
         )
     }
 
-    /// Screen text is quoted and escaped, so that it can never pose as another line.
-    pub fn describe(&self) -> String {
+    pub fn word(&self) -> &'static str {
         let node = self.node;
-        let word = match node.kind() {
+        match node.kind() {
             Kind::Field if node.role.kind() == Kind::Other => "textbox",
             Kind::Other if !["heading", "image"].contains(&node.role.word()) => "text",
             _ => node.role.word(),
-        };
-        let mut line = word.to_owned();
-        if !self.name.is_empty() {
-            line += &format!(" {}", quoted(&self.name, if self.is_text() { TEXT_CHARS } else { NAME_CHARS }));
         }
+    }
+
+    /// Its text, quoted and cut to `most` characters, or its number.
+    pub fn value(&self, most: usize) -> Option<String> {
+        let (node, word) = (self.node, self.word());
         let text = match word {
             "combobox" => choice_of(node),
             _ => node.text.as_deref().map(|text| text.replace(EMBEDDED, "")),
         };
-        let text = text.filter(|text| !text.trim().is_empty() && *text != self.name);
-        match (text, node.value, node.kind()) {
-            (Some(text), _, Kind::Field) => line += &format!(" = {}", quoted(&text, TEXT_CHARS)),
+        match (text.filter(|text| !text.trim().is_empty() && *text != self.name), node.value, node.kind()) {
+            (Some(text), _, Kind::Field) => Some(quoted(&text, most)),
             (Some(text), _, _) if ["cell", "combobox"].contains(&word) => {
-                line += &format!(" = {}", quoted(&text, NAME_CHARS))
+                Some(quoted(&text, most.min(NAME_CHARS)))
             }
             (_, Some(value), Kind::Control | Kind::Field) => {
-                line += &format!(" = {}", agent_bridge_protocol::number(value))
+                Some(agent_bridge_protocol::number(value).to_string())
             }
-            _ => {}
+            _ => None,
+        }
+    }
+
+    /// Screen text is quoted and escaped, so that it can never pose as another line.
+    pub fn describe(&self) -> String {
+        let node = self.node;
+        let mut line = self.word().to_owned();
+        if !self.name.is_empty() {
+            line += &format!(" {}", quoted(&self.name, if self.is_text() { TEXT_CHARS } else { NAME_CHARS }));
+        }
+        if let Some(value) = self.value(TEXT_CHARS) {
+            line += &format!(" = {value}");
         }
         let flags = [
             (node.is_checked(), "checked"),

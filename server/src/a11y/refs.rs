@@ -1,6 +1,6 @@
 //! Short names for elements.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use serde::{Deserialize, Serialize};
 
@@ -39,7 +39,7 @@ impl Referent {
         }
     }
 
-    fn key(&self) -> (Object, Option<Place>) {
+    pub fn key(&self) -> (Object, Option<Place>) {
         (self.object.clone(), self.cell)
     }
 }
@@ -52,16 +52,18 @@ impl Stored for Referent {
 
 /// The ref of each, the same as before if it had one.
 pub fn assign(contents: &mut Contents<Referent>, referents: Vec<Referent>) -> Vec<String> {
-    let known: HashMap<_, _> =
-        contents.entries.iter().map(|(id, referent)| (referent.key(), (*id, referent))).collect();
-    let mut shown = Vec::new();
+    let mut known: HashMap<_, _> =
+        contents.entries.iter().map(|(id, referent)| (referent.key(), (*id, referent.clone()))).collect();
+    let (mut names, mut shown) = (Vec::new(), BTreeMap::new());
     for referent in referents {
-        let old = known.get(&referent.key()).filter(|(_, old)| **old == referent).map(|(id, _)| *id);
+        let old = known.get(&referent.key()).filter(|(_, old)| *old == referent).map(|(id, _)| *id);
         contents.last_id += u64::from(old.is_none());
-        shown.push((old.unwrap_or(contents.last_id), referent));
+        let id = old.unwrap_or(contents.last_id);
+        known.insert(referent.key(), (id, referent.clone()));
+        names.push(Referent::name(id));
+        shown.insert(id, referent);
     }
-    let names = shown.iter().map(|(id, _)| Referent::name(*id)).collect();
-    let renewed: HashSet<_> = shown.iter().map(|(_, referent)| referent.key()).collect();
+    let renewed: HashSet<_> = shown.values().map(Referent::key).collect();
     contents.entries.retain(|(_, referent)| !renewed.contains(&referent.key()));
     contents.entries.extend(shown);
     names

@@ -2,8 +2,7 @@
 
 use std::time::Duration;
 
-use agent_bridge_protocol::{BridgeProxy, Error, Layout, Window};
-use zbus::fdo::DBusProxy;
+use agent_bridge_protocol::{BridgeProxy, Layout, Window};
 
 use super::Patience;
 use super::bus::Bus;
@@ -79,16 +78,5 @@ impl Scene {
     pub async fn ref_store(&self) -> Result<Store> {
         let store = Store::of(&self.bridge.get_status().await?);
         Ok(Store { instance: format!("{} {}", store.instance, self.bus.instance()), ..store })
-    }
-
-    pub(super) async fn shell_pid(&self) -> Result<u32> {
-        let link = self.bridge.inner();
-        let ask = async {
-            DBusProxy::new(link.connection())
-                .await?
-                .get_connection_unix_process_id(link.destination().clone())
-                .await
-        };
-        Ok(ask.await.map_err(|error| Error::failed(error.to_string()))?)
     }
 }

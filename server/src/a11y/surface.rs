@@ -134,7 +134,7 @@ impl Scene {
             );
             return Err(Error::new(ErrorKind::AppDenied, message, PIXELS_WORK).into());
         }
-        let pid = self.shell_pid().await?;
+        let pid = crate::shell::pid_of(&self.bridge).await?;
         let missing = || {
             Failure::new(
                 Category::UnsupportedCapability,

@@ -1,6 +1,5 @@
 //! Acting on elements: by their accessible actions where they have fitting ones, else with the pointer and keys.
 
-mod aftermath;
 mod cell;
 mod click;
 mod reach;

@@ -10,7 +10,7 @@ use super::folder::Folder;
 use super::{Step, cannot_start};
 use crate::failure::Result;
 
-const EXTENSIONS: &str = "gnome-shell/extensions";
+pub const EXTENSIONS: &str = "gnome-shell/extensions";
 const STARTUP_UUID: &str = "agentbridge-startup@local";
 const STARTUP_FILES: [(&str, &str); 2] = [
     ("metadata.json", include_str!("startup-extension/metadata.json")),

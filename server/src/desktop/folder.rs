@@ -48,10 +48,20 @@ const SESSION_VARIABLES: &[&str] = &[
     "XDG_VTNR",
 ];
 
-/// Removed when dropped.
-pub struct Folder(PathBuf);
+pub struct Folder(pub(super) PathBuf);
 
-impl Folder {
+/// Removed when dropped.
+pub struct OwnFolder(Folder);
+
+impl std::ops::Deref for OwnFolder {
+    type Target = Folder;
+
+    fn deref(&self) -> &Folder {
+        &self.0
+    }
+}
+
+impl OwnFolder {
     pub fn create() -> Result<Self> {
         let parent = Some(env::temp_dir()).filter(|path| path.as_os_str().len() <= LONGEST_TEMPORARY_FOLDER);
         let mut builder = tempfile::Builder::new();
@@ -59,7 +69,7 @@ impl Folder {
             .prefix(PREFIX)
             .permissions(Permissions::from_mode(0o700))
             .tempdir_in(parent.unwrap_or("/tmp".into()));
-        let folder = Self(created.step("make the desktop's folder")?.keep());
+        let folder = Self(Folder(created.step("make the desktop's folder")?.keep()));
         for path in [folder.runtime(), folder.config(), folder.data()] {
             DirBuilder::new().recursive(true).mode(0o700).create(path).step("make the desktop's folder")?;
         }
@@ -69,9 +79,11 @@ impl Folder {
     /// The one that our parent made.
     pub fn inherited() -> Option<Self> {
         let path = PathBuf::from(env::var_os(VARIABLE)?);
-        is_desktop_folder(&path).then(|| Self(path))
+        is_desktop_folder(&path).then(|| Self(Folder(path)))
     }
+}
 
+impl Folder {
     pub fn path(&self) -> &Path {
         &self.0
     }
@@ -126,10 +138,10 @@ impl Folder {
     }
 }
 
-impl Drop for Folder {
+impl Drop for OwnFolder {
     fn drop(&mut self) {
         // The other of the two processes may have been first.
-        let _ = fs::remove_dir_all(&self.0);
+        let _ = fs::remove_dir_all(self.path());
     }
 }
 

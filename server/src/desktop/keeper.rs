@@ -4,7 +4,7 @@ use std::process::ExitCode;
 
 use rustix::process::{self, Pid};
 
-use super::folder::Folder;
+use super::folder::{Folder, OwnFolder};
 use super::processes::{self, Family, Interruption, ORPHANED};
 use super::{RunOptions, Step, cannot_start, services};
 use crate::failure::Result;
@@ -13,7 +13,7 @@ pub async fn keep(parent: i32, options: &RunOptions) -> Result<ExitCode> {
     let mut family = Family::found()?;
     process::set_parent_process_death_signal(Some(ORPHANED)).step("watch our parent")?;
     let folder =
-        Folder::inherited().ok_or_else(|| cannot_start("--keeper-for is internal", "Leave it out."))?;
+        OwnFolder::inherited().ok_or_else(|| cannot_start("--keeper-for is internal", "Leave it out."))?;
     if process::getppid() != Pid::from_raw(parent) {
         return Ok(ExitCode::FAILURE);
     }
@@ -24,7 +24,7 @@ pub async fn keep(parent: i32, options: &RunOptions) -> Result<ExitCode> {
 
 async fn run_command(family: &mut Family, folder: &Folder, options: &RunOptions) -> Result<ExitCode> {
     let services::Running { displays, shell } = tokio::select! {
-        started = services::start(folder, &options.desktop) => started?,
+        started = services::start(folder, &options.layout) => started?,
         signal = family.next_signal() => return Ok(ExitCode::from(128 + signal.as_raw() as u8)),
     };
     let mut command = processes::tied(&options.command[0]);

@@ -7,6 +7,7 @@ mod extensions;
 mod folder;
 mod keeper;
 mod monitors;
+pub mod named;
 mod processes;
 mod services;
 mod x11;
@@ -17,22 +18,34 @@ use std::process::{Command, ExitCode};
 
 use clap::{Args, Subcommand};
 
-use self::folder::Folder;
+pub use self::extensions::EXTENSIONS;
+use self::folder::OwnFolder;
 pub use self::folder::{enclosing_runtime_folder, is_private_runtime_folder};
 use self::monitors::MonitorSpec;
 use self::processes::{Family, Interruption};
 use crate::failure::{Category, Failure, Result};
+use crate::frontends::cli::Ending;
 
 #[derive(Subcommand)]
 pub enum DesktopCommand {
-    /// Run a command on a private headless GNOME desktop, which ends with it
+    /// Run a command on a private headless GNOME desktop, which ends with it; or with --desktop, on that one
     Run(RunOptions),
+    /// Start a headless desktop that stays, for --desktop NAME
+    Start {
+        name: String,
+        #[command(flatten)]
+        options: DesktopOptions,
+    },
+    /// List the desktops that were started
+    List,
+    /// End a desktop and everything on it
+    Stop { name: String },
 }
 
 #[derive(Args)]
 pub struct RunOptions {
     #[command(flatten)]
-    desktop: DesktopOptions,
+    layout: DesktopOptions,
     /// Makes this process the keeper, for the process with this id.
     #[arg(long, hide = true, env = KEEPER_FOR)]
     keeper_for: Option<i32>,
@@ -63,18 +76,42 @@ pub struct DesktopOptions {
 const KEEPER_FOR: &str = "GNOME_AGENT_BRIDGE_KEEPER_FOR";
 
 impl DesktopCommand {
-    pub async fn run(self) -> Result<ExitCode> {
-        let Self::Run(options) = self;
-        match options.keeper_for {
-            Some(parent) => keeper::keep(parent, &options).await,
-            None => supervise_keeper().await,
+    /// `on` is the name that --desktop gave.
+    pub async fn run(self, on: Option<&str>) -> Result<Ending> {
+        match (self, on) {
+            (Self::Run(options), Some(name)) => Err(named::exec_on(name, &options.command)),
+            (Self::Run(options), None) => match options.keeper_for {
+                Some(parent) => keeper::keep(parent, &options).await.map(Ending::Exit),
+                None => supervise_keeper().await.map(Ending::Exit),
+            },
+            (Self::Start { name, options }, _) => named::start(&name, &options).map(Ending::Reply),
+            (Self::List, _) => named::list().await.map(Ending::Reply),
+            (Self::Stop { name }, _) => named::stop(&name).await.map(Ending::Reply),
         }
+    }
+}
+
+impl DesktopOptions {
+    fn as_flags(&self) -> Vec<OsString> {
+        let monitors = self
+            .monitors
+            .iter()
+            .map(|it| ["--monitor".into(), format!("{}x{}@{}", it.width, it.height, it.scale).into()]);
+        let extensions = self.extensions.iter().map(|path| ["--extension".into(), path.into()]);
+        let log = self.log.iter().map(|path| ["--log".into(), path.into()]);
+        let switches = [self.animations.then_some("--animations"), self.x11.then_some("--x11")];
+        monitors
+            .chain(extensions)
+            .chain(log)
+            .flatten()
+            .chain(switches.into_iter().flatten().map(OsString::from))
+            .collect()
     }
 }
 
 async fn supervise_keeper() -> Result<ExitCode> {
     let mut family = Family::found()?;
-    let folder = Folder::create()?;
+    let folder = OwnFolder::create()?;
     let mut keeper = Command::new("/proc/self/exe");
     std::os::unix::process::CommandExt::arg0(&mut keeper, "gnome-agent-bridge");
     keeper.args(std::env::args_os().skip(1)).env(KEEPER_FOR, std::process::id().to_string());

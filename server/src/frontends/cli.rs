@@ -3,80 +3,53 @@
 use std::io::Write;
 use std::process::ExitCode;
 use std::sync::Arc;
-use std::time::Duration;
 
 use agent_bridge_protocol::limits;
 use base64::prelude::{BASE64_STANDARD, Engine};
-use clap::{ArgMatches, Args, CommandFactory, FromArgMatches, Parser, Subcommand, value_parser};
+use clap::{ArgMatches, Args, CommandFactory, FromArgMatches, Subcommand};
 
-use super::{mcp, readable, tool_flags};
+use super::manuals::Manual;
+use super::options::Options;
+use super::{elsewhere, mcp, readable, tool_flags};
 use crate::desktop::DesktopCommand;
+use crate::doctor;
 use crate::failure::{Failure, Result, success_envelope};
 use crate::limits::{LimitFlags, Limits};
 use crate::probe::Probe;
-use crate::shell::Shell;
-use crate::tools::{self, Call, Entry, Reply, Server, TreeFormat};
-
-/// Lets AI agents see and operate GNOME. With no command, serves MCP on stdio.
-#[derive(Parser)]
-#[command(version)]
-struct Options {
-    /// Print the result as a JSON envelope
-    #[arg(long, global = true, help_heading = "Global options")]
-    json: bool,
-    /// Use this session bus (a D-Bus address or a socket's path), and never another
-    #[arg(long, global = true, help_heading = "Global options", value_name = "ADDRESS")]
-    bus: Option<String>,
-    /// End each call by this deadline
-    #[arg(long, global = true, help_heading = "Global options", value_name = "MS")]
-    #[arg(default_value_t = limits::DEFAULT_DEADLINE_MS, value_parser = value_parser!(u32).range(1..=i64::from(*limits::DEADLINE_MS.end())))]
-    deadline_ms: u32,
-    /// Fit screenshots to this long edge, instead of to what Claude models take
-    #[arg(long, global = true, help_heading = "Global options", value_name = "PIXELS")]
-    #[arg(value_parser = value_parser!(u32).range(1..=i64::from(limits::CAPTURE_EDGE)))]
-    image_edge: Option<u32>,
-    /// Turn on the desktop's accessibility setting, which Qt apps and browsers wait for
-    #[arg(long, global = true, help_heading = "Global options")]
-    enable_accessibility: bool,
-    /// ui_tree's default format
-    #[arg(
-        long,
-        global = true,
-        help_heading = "Global options",
-        value_name = "FORMAT",
-        default_value = "outline"
-    )]
-    tree_format: TreeFormat,
-}
-
-impl Options {
-    fn server(&self, limits: Limits, one_shot: bool) -> Server {
-        Server {
-            limits,
-            shell: Shell::new(self.bus.clone()),
-            deadline: Duration::from_millis(self.deadline_ms.into()),
-            image_edge: self.image_edge,
-            enable_accessibility: self.enable_accessibility,
-            tree_format: self.tree_format,
-            one_shot,
-            action_order: Default::default(),
-        }
-    }
-}
+use crate::setup::Setup;
+use crate::tools::{self, Call, Reply, Toolsets};
+use crate::trace::replay::Replay;
 
 #[derive(Subcommand)]
 enum Utility {
+    /// Enable the extension and accessibility, or register this server with an MCP client
+    Setup(Setup),
+    /// Try each link from here to the desktop, and say how to mend those that fail
+    Doctor,
+    /// Run a trace or a macro again
+    Replay(Replay),
     /// Run private headless desktops
     #[command(subcommand)]
     Desktop(DesktopCommand),
     /// Measure each running app's accessibility tree: the check to run before a GNOME upgrade
     Probe(Probe),
+    #[command(flatten)]
+    Manual(Manual),
 }
 
-fn command() -> clap::Command {
+/// How a command ended.
+pub enum Ending {
+    Reply(Reply),
+    /// It has done its own printing.
+    Exit(ExitCode),
+}
+
+pub fn command() -> clap::Command {
     let about = Options::command().get_about().cloned().unwrap_or_default();
     let tools = tools::REGISTRY.iter().map(|tool| LimitFlags::augment_args(tool_flags::subcommand(tool)));
-    Utility::augment_subcommands(LimitFlags::augment_args(Options::command()).subcommands(tools)).about(about)
+    let command =
+        Utility::augment_subcommands(LimitFlags::augment_args(Options::command()).subcommands(tools));
+    command.mut_subcommand("replay", LimitFlags::augment_args).about(about)
 }
 
 pub async fn run() -> ExitCode {
@@ -101,45 +74,88 @@ pub async fn run() -> ExitCode {
 
 async fn parse_and_run() -> std::result::Result<ExitCode, clap::Error> {
     let matches = command().try_get_matches()?;
-    let options = Options::from_arg_matches(&matches)?;
+    let mut options = Options::from_arg_matches(&matches)?;
     let (name, flags) = matches.subcommand().unwrap_or(("", &matches));
-    let tool = tools::find(name).ok();
-    let leading = LimitFlags::from_arg_matches(&matches)?;
-    let has_limits = !leading.is_empty();
-    let trailing = tool.map(|_| LimitFlags::from_arg_matches(flags)).transpose()?;
-    let limits = match Limits::strictest([LimitFlags::of_environment(), leading].into_iter().chain(trailing))
-    {
-        Ok(limits) => limits,
-        Err(failure) => return Ok(report(name, Err(failure), options.json)),
-    };
-    if name.is_empty() {
-        mcp::serve(options.server(limits, false)).await;
-        return Ok(ExitCode::SUCCESS);
+    let is_tool = tools::find(name).is_ok();
+    let mut limits = vec![LimitFlags::from_arg_matches(&matches)?];
+    if is_tool || name == "replay" {
+        limits.push(LimitFlags::from_arg_matches(flags)?);
     }
-    let call = Call::new(Arc::new(options.server(limits, true))).by(Some("command line".to_owned()));
-    if let Some(tool) = tool {
-        return Ok(report(name, call_tool(tool, flags, &call, options.json).await, options.json));
+    if name == "replay" {
+        options.deadline_ms.get_or_insert(*limits::DEADLINE_MS.end());
     }
-    let outcome = match Utility::from_arg_matches(&matches)? {
-        Utility::Desktop(_) if has_limits => Err(Failure::invalid(
-            "a desktop takes no limits",
-            "Give them to the server that runs on it, or as environment variables.",
-        )),
-        Utility::Desktop(command) => command.run().await,
-        Utility::Probe(probe) => Ok(report(name, probe.run(&call).await, options.json)),
-    };
-    Ok(outcome.unwrap_or_else(|failure| report(name, Err(failure), options.json)))
+    let utility = (!is_tool && !name.is_empty()).then(|| Utility::from_arg_matches(&matches)).transpose()?;
+    Ok(match dispatch(name, flags, utility, &options, limits).await {
+        Ok(Ending::Exit(exit_code)) => exit_code,
+        Ok(Ending::Reply(reply)) => report(name, Ok(with_image_told(reply, options.json)), options.json),
+        Err(failure) => report(name, Err(failure), options.json),
+    })
 }
 
-async fn call_tool(tool: &Entry, flags: &ArgMatches, call: &Call, json: bool) -> Result<Reply> {
-    let mut reply = tool.call(tool_flags::arguments(tool, flags)?, call).await?;
+async fn dispatch(
+    name: &str,
+    flags: &ArgMatches,
+    utility: Option<Utility>,
+    options: &Options,
+    mut sources: Vec<LimitFlags>,
+) -> Result<Ending> {
+    let has_limits = sources.iter().any(|source| !source.is_empty());
+    sources.push(LimitFlags::of_environment());
+    let limits = Limits::strictest(sources)?;
+    if let Some(host) = &options.remote {
+        return elsewhere::over_ssh(host, &limits, name.is_empty()).await.map(Ending::Exit);
+    }
+    let is_aimed = options.bus.is_some() || options.desktop.is_some();
+    match utility {
+        Some(Utility::Desktop(_) | Utility::Setup(_))
+            if has_limits || options.headless || options.bus.is_some() || options.trace.is_some() =>
+        {
+            let hint = "Give those flags to the server itself; for setup --client, after --.";
+            return Err(Failure::invalid(format!("{name} takes none of the server's flags"), hint));
+        }
+        Some(Utility::Desktop(command)) => return command.run(options.desktop.as_deref()).await,
+        Some(Utility::Setup(setup)) => return setup.run(options.desktop.as_deref()).await.map(Ending::Reply),
+        Some(Utility::Manual(manual)) => return Ok(Ending::Exit(manual.print())),
+        _ if options.headless && is_aimed => {
+            return Err(Failure::invalid(
+                "--headless does not go with --bus or --desktop",
+                "Give one of them.",
+            ));
+        }
+        _ if options.headless => return Err(elsewhere::on_throwaway_desktop(options.json)),
+        _ => {}
+    }
+    let server = options.server(limits, !name.is_empty())?;
+    if name.is_empty() {
+        mcp::serve(server, Toolsets(options.tools.clone())).await;
+        return Ok(Ending::Exit(ExitCode::SUCCESS));
+    }
+    let call = Call::new(Arc::new(server), Some("command line".to_owned()), None);
+    let reply = match utility {
+        Some(Utility::Doctor) => return doctor::run(&call, options.json).await,
+        Some(Utility::Replay(replay)) => replay.run(&call).await,
+        Some(Utility::Probe(probe)) => probe.run(&call).await,
+        _ => {
+            let tool = tools::find(name)?;
+            tool.call(tool_flags::arguments(tool, flags)?, &call).await
+        }
+    };
+    reply.map(Ending::Reply)
+}
+
+pub fn check_limits(matches: &ArgMatches) -> Result<()> {
+    Limits::strictest(LimitFlags::from_arg_matches(matches)).map(drop)
+}
+
+fn with_image_told(mut reply: Reply, json: bool) -> Reply {
     let is_saved = reply.data.get("saved_to").is_some_and(|path| !path.is_null());
-    Ok(match reply.image.take().filter(|_| !is_saved) {
+    match reply.image.take().filter(|_| !is_saved) {
         Some(image) if json => reply.with("image_base64", BASE64_STANDARD.encode(image.bytes)),
         Some(_) => reply
-            .notes(["the image was not kept; give --save-path, or --json to get it as base64".to_owned()]),
+            .notes(["the image was not kept; give screenshot --save-path, or --json to get it as base64"
+                .to_owned()]),
         None => reply,
-    })
+    }
 }
 
 fn report(command: &str, outcome: Result<Reply>, json: bool) -> ExitCode {

@@ -1,7 +1,10 @@
 //! The ways in to the tools.
 
 pub mod cli;
+mod elsewhere;
+mod manuals;
 mod mcp;
 mod mcp_input;
-mod readable;
+mod options;
+pub mod readable;
 mod tool_flags;

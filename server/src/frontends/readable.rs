@@ -9,17 +9,28 @@ pub fn render(data: &Map<String, Value>) -> String {
         match value {
             Value::Array(items)
                 if items.iter().any(Value::is_object)
-                    || ["notes", "changes", "regressions"].contains(&key.as_str()) =>
+                    || ["notes", "changes", "late_changes", "regressions", "next", "would_change"]
+                        .contains(&key.as_str()) =>
             {
                 text += &format!("{key}:\n");
-                items.iter().for_each(|item| text += &format!("  {}\n", unbracketed(item)));
+                items.iter().for_each(|item| text += &list_item(item));
             }
             // Its screen text is already quoted.
             Value::String(lines) if key == "outline" => text += &format!("{key}:\n{lines}\n"),
+            // It is ours, and is there to be copied.
+            Value::String(lines) if key == "config" => text += &format!("{key}:\n{}\n", lines.trim_end()),
             _ => text += &format!("{key}: {}\n", unbracketed(value)),
         }
     }
     text
+}
+
+/// A step's outline goes below it, where it can be read.
+fn list_item(item: &Value) -> String {
+    let mut rest = item.clone();
+    let outline = rest.as_object_mut().and_then(|fields| fields.shift_remove("outline")).unwrap_or_default();
+    let lines = outline.as_str().unwrap_or_default().lines().map(|line| format!("    {line}\n"));
+    format!("  {}\n{}", unbracketed(&rest), lines.collect::<String>())
 }
 
 /// For text that stands alone on its line.

@@ -63,7 +63,7 @@ impl Probe {
                 .to_owned();
             if apps.iter().all(|known| known.app != app) {
                 let failed = |failure: Failure| Measures {
-                    error: Some(failure.code.to_owned()),
+                    error: Some(failure.code.into_owned()),
                     ..Measures::default()
                 };
                 apps.push(Measures { app, ..measure(&bridge, window).await.unwrap_or_else(failed) });

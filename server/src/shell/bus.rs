@@ -4,17 +4,27 @@ use std::env;
 use std::path::{Path, PathBuf};
 
 use crate::desktop;
+use crate::failure::Result;
 
-/// The address to connect to. An address that is given or inherited is never passed over, so a
-/// server meant for one desktop cannot end up on another.
-pub fn address(explicit: Option<&str>) -> String {
-    if let Some(address) = explicit {
-        return if address.starts_with('/') { address_of(Path::new(address)) } else { address.to_owned() };
+pub enum Destination {
+    Bus(String),
+    /// From `desktop start`.
+    Named(String),
+    Ambient,
+}
+
+impl Destination {
+    /// An address that is given or inherited is never passed over, so a server meant for one desktop
+    /// cannot end up on another.
+    pub fn address(&self) -> Result<String> {
+        let inherited = || env::var("DBUS_SESSION_BUS_ADDRESS").ok().filter(|address| !address.is_empty());
+        Ok(match self {
+            Self::Bus(socket) if socket.starts_with('/') => address_of(Path::new(socket)),
+            Self::Bus(address) => address.clone(),
+            Self::Named(name) => address_of(&desktop::named::find(name)?.session_bus()),
+            Self::Ambient => inherited().unwrap_or_else(|| address_of(&runtime_folder().join("bus"))),
+        })
     }
-    if let Some(address) = env::var("DBUS_SESSION_BUS_ADDRESS").ok().filter(|address| !address.is_empty()) {
-        return address;
-    }
-    address_of(&runtime_folder().join("bus"))
 }
 
 pub fn runtime_folder() -> PathBuf {

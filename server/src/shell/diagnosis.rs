@@ -49,14 +49,14 @@ pub async fn explain_absence(connection: &Connection) -> Failure {
         );
     }
     let Ok(info) = extension_info(connection, EXTENSION_UUID).await else {
-        let hint = "Log in to GNOME, or start a private desktop with `gnome-agent-bridge desktop run`.";
+        let hint = "Log in to GNOME, or give --headless for a private desktop.";
         return failure("shell_unreachable", "GNOME Shell is not running on the session bus", hint);
     };
     match info.state {
         None => failure(
             "extension_missing",
             "GNOME Shell has not found the extension agentbridge@local",
-            "Install it, log out and in again, and run `gnome-extensions enable agentbridge@local`.",
+            "Install it, run `gnome-agent-bridge setup`, and log out and in again.",
         ),
         Some(state::ERROR) => failure(
             "extension_failed",
@@ -73,10 +73,8 @@ pub async fn explain_absence(connection: &Connection) -> Failure {
             "the extension is enabled, but its plugin is not on the bus yet",
             "Try again in a moment. If it persists, see `journalctl --user -b`.",
         ),
-        Some(_) => failure(
-            "extension_disabled",
-            "the extension is disabled",
-            "Run `gnome-extensions enable agentbridge@local`.",
-        ),
+        Some(_) => {
+            failure("extension_disabled", "the extension is disabled", "Run `gnome-agent-bridge setup`.")
+        }
     }
 }

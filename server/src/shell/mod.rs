@@ -15,13 +15,13 @@ use crate::failure::{Category, Failure, Result};
 const ANSWER_LIMIT: Duration = Duration::from_secs(10);
 
 pub struct Shell {
-    explicit_bus: Option<String>,
+    destination: bus::Destination,
     link: Mutex<Option<BridgeProxy<'static>>>,
 }
 
 impl Shell {
-    pub fn new(explicit_bus: Option<String>) -> Self {
-        Self { explicit_bus, link: Mutex::default() }
+    pub fn new(destination: bus::Destination) -> Self {
+        Self { destination, link: Mutex::default() }
     }
 
     /// Puts a harmless question to the plugin, and gives its answer with the link that carried it.
@@ -57,16 +57,15 @@ impl Shell {
         self.link.lock().await.clone()
     }
 
-    async fn link(&self) -> Result<BridgeProxy<'static>> {
+    pub async fn link(&self) -> Result<BridgeProxy<'static>> {
         let mut link = self.link.lock().await;
         if let Some(bridge) = &*link {
             return Ok(bridge.clone());
         }
-        let address = bus::address(self.explicit_bus.as_deref());
+        let address = self.destination.address()?;
         let connect = async { BridgeProxy::new(&connect(&address).await?).await };
         let bridge = connect.await.map_err(|error| {
-            let hint = "Log in to GNOME as this user, give --bus, or start a private desktop with \
-                        `gnome-agent-bridge desktop run`.";
+            let hint = "Log in to GNOME as this user, or give --bus, --desktop or --headless.";
             let message = format!("cannot reach a session bus at {address}: {error}");
             Failure::new(Category::PlatformAdapterFailure, "no_session_bus", message, hint)
         })?;
@@ -88,6 +87,18 @@ impl Shell {
 
 pub async fn connect(address: &str) -> zbus::Result<Connection> {
     zbus::connection::Builder::address(address)?.build().await
+}
+
+/// The shell's process.
+pub async fn pid_of(bridge: &BridgeProxy<'static>) -> Result<u32> {
+    let link = bridge.inner();
+    let ask = async {
+        zbus::fdo::DBusProxy::new(link.connection())
+            .await?
+            .get_connection_unix_process_id(link.destination().clone())
+            .await
+    };
+    Ok(ask.await.map_err(|error| protocol::Error::failed(error.to_string()))?)
 }
 
 fn is_unreachable<T>(answer: &protocol::Result<T>) -> bool {

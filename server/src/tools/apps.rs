@@ -41,7 +41,7 @@ impl Tool for ListApps {
     }
 }
 
-/// Start an app, and return its window once that is open and focused.
+/// Start an app, and return its window and outline once that is open and focused.
 #[derive(Deserialize, JsonSchema)]
 pub struct LaunchApp {
     /// Its id or name.
@@ -66,6 +66,7 @@ impl Tool for LaunchApp {
         uris.extend(self.uris.unwrap_or_default());
         let launch = Launch { app_id: app.id.clone(), uris: Some(uris) };
         launch.check()?;
+        crate::changes::watch_launch(call);
         let launched = bridge.launch_app(call.job(), launch).await?;
         let reply = Reply::new(
             json!({ "app": app.id, "window": launched.window.to_json(), "new_window": launched.new_window }),

@@ -1,23 +1,26 @@
 //! One call of a tool: its way through the policy gate, and its deadline.
 
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
-use std::sync::{Arc, OnceLock};
+use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64, Ordering};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use agent_bridge_protocol::{
-    self as protocol, Access, BridgeProxy, Grant, Intent, JobOptions, Report, Status, limits,
+    self as protocol, Access, BridgeProxy, Grant, Intent, JobOptions, Point, Report, Status, limits,
 };
-
-use tokio::sync::{Mutex, MutexGuard};
+use tokio::sync::mpsc::UnboundedSender;
 use tokio::time::Instant;
 
-use super::{Bridge, Reply};
+use super::{Bridge, Observe, Reply};
 use crate::a11y::{Scene, bus};
+use crate::changes::{Snapshot, Watch};
 use crate::failure::{Category, Failure, Result};
 use crate::imaging::{Budget, Size};
 use crate::limits::Limits;
 use crate::shell::Shell;
+use crate::trace::{Found, Trace};
 
+/// How often a pause within an action asks whether it may go on, which also keeps the input lock.
+const HEARTBEAT: Duration = Duration::from_millis(100);
 /// Beyond the deadline, for the plugin's own account of how far it got.
 const GRACE: Duration = Duration::from_secs(6);
 
@@ -34,7 +37,13 @@ pub struct Server {
     pub enable_accessibility: bool,
     pub tree_format: super::TreeFormat,
     /// Keeps actions in the order in which the client sent them, even if it does not wait for replies.
-    pub action_order: Mutex<()>,
+    pub action_order: tokio::sync::Mutex<()>,
+    pub observe: Observe,
+    pub trace: Option<Trace>,
+    /// The desktop as the last action's reply left it.
+    pub last_told: tokio::sync::Mutex<Option<Snapshot>>,
+    /// Of the last screenshot that `computer` gave.
+    pub last_observation: tokio::sync::Mutex<Option<String>>,
 }
 
 impl Server {
@@ -43,43 +52,80 @@ impl Server {
     }
 }
 
+/// Steps done, of how many, and the name of the last.
+pub type Progress = UnboundedSender<(usize, usize, &'static str)>;
+
+/// What a tool has found out about its own subject, for the audit log and the trace.
+#[derive(Clone, Default)]
+pub struct Notes {
+    pub window: Option<u32>,
+    pub length: Option<u32>,
+    pub elements: Vec<Found>,
+    pub points: Vec<Point>,
+}
+
+#[derive(Clone)]
+struct OpenGate {
+    bridge: Bridge,
+    status: Status,
+    access: Access,
+}
+
 pub struct Call {
     pub server: Arc<Server>,
     pub deadline: Instant,
     /// What the MCP client calls itself.
     pub client: Option<String>,
-    /// For the audit log.
-    window: OnceLock<u32>,
-    length: OnceLock<u32>,
+    pub progress: Option<Progress>,
     job_id: u64,
-    input_sent: AtomicBool,
+    gate: Mutex<Option<OpenGate>>,
+    notes: Mutex<Notes>,
+    watch: Mutex<Option<Watch>>,
+    observing: tokio::sync::Mutex<()>,
+    inputs_sent: AtomicU32,
+    releases_holds: AtomicBool,
+}
+
+fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 impl Call {
-    pub fn new(server: Arc<Server>) -> Self {
+    pub fn new(server: Arc<Server>, client: Option<String>, progress: Option<Progress>) -> Self {
         static NEXT_JOB_ID: AtomicU64 = AtomicU64::new(1);
         Self {
             deadline: Instant::now() + server.deadline,
             job_id: NEXT_JOB_ID.fetch_add(1, Ordering::Relaxed),
-            input_sent: AtomicBool::new(false),
-            client: None,
-            window: OnceLock::new(),
-            length: OnceLock::new(),
+            client,
+            progress,
             server,
+            gate: Mutex::default(),
+            notes: Mutex::default(),
+            watch: Mutex::default(),
+            observing: Default::default(),
+            inputs_sent: AtomicU32::default(),
+            releases_holds: AtomicBool::default(),
         }
     }
 
-    pub fn by(self, client: Option<String>) -> Self {
-        Self { client, ..self }
-    }
-
-    /// The policy gate: the only way to the desktop. An action has the input lock throughout `work`.
+    /// The policy gate: the only way to the desktop. An action has the input lock throughout `work`, and a
+    /// step within it passes no second time.
     pub async fn through_gate<F: Future<Output = Result<Reply>>>(
         &self,
         intent: Intent,
         capability: &str,
         work: impl FnOnce(Bridge) -> F,
     ) -> Result<Reply> {
+        let enter =
+            async |gate: OpenGate| match gate.status.capabilities.iter().any(|offered| offered == capability)
+            {
+                true => work(gate.bridge).await,
+                false => Err(unsupported(capability)),
+            };
+        if let Some(gate) = self.open_gate() {
+            self.check_allowed(&intent.tool)?;
+            return enter(gate).await;
+        }
         let (access, limits) = (intent.access, &self.server.limits);
         let label = |text: Option<&String>| text.map(|text| text.chars().take(limits::LABEL_CHARS).collect());
         let intent = Intent {
@@ -92,19 +138,42 @@ impl Call {
         let _order = if access == Access::Act { Some(self.turn_to_act().await?) } else { None };
         let (bridge, status) = self.status().await?;
         let grant = bridge.begin(self.job(), intent).await?;
-        let outcome = match status.capabilities.iter().any(|offered| offered == capability) {
-            true => work(bridge.clone()).await,
-            false => Err(unsupported(capability)),
-        };
-        let report = Report {
-            outcome: outcome.as_ref().map_or_else(|failure| failure.code, |_| Report::OK).to_owned(),
-            window: self.window.get().copied(),
-            length: self.length.get().copied(),
-        };
-        match bridge.end(self.job_id, report).await {
+        let gate = OpenGate { bridge: bridge.clone(), status, access };
+        *locked(&self.gate) = Some(gate.clone());
+        let outcome = enter(gate).await;
+        *locked(&self.gate) = None;
+        let release = Some(self.releases_holds.load(Ordering::Relaxed));
+        match bridge.end(self.job_id, Report { release, ..self.report(&outcome) }).await {
             Err(refusal) if access != Access::Act => Err(refusal.into()),
             _ => with_place(outcome, grant),
         }
+    }
+
+    fn open_gate(&self) -> Option<OpenGate> {
+        locked(&self.gate).clone()
+    }
+
+    fn report(&self, outcome: &Result<Reply>) -> Report {
+        let Notes { window, length, .. } = *self.notes();
+        let outcome = outcome.as_ref().map_or_else(|failure| &*failure.code, |_| Report::OK).to_owned();
+        Report { outcome, window, length, release: None }
+    }
+
+    /// Gives a run's step its own line in the audit log.
+    pub async fn report_step(&self, tool: &str, outcome: &Result<Reply>) {
+        if let Some(gate) = self.open_gate() {
+            // If the call has been ended, its own line says why.
+            let _ = gate.bridge.report_step(self.job_id, tool, self.report(outcome)).await;
+        }
+        *self.notes() = Notes::default();
+    }
+
+    /// For a tool that runs within another. The settings count once the gate is open.
+    pub fn check_allowed(&self, tool: &str) -> Result<()> {
+        if self.open_gate().is_some_and(|gate| gate.status.denied_tools.iter().any(|denied| denied == tool)) {
+            return Err(protocol::Error::tool_denied(tool).into());
+        }
+        self.server.limits.check(tool, false)
     }
 
     /// Call just before changing anything through AT-SPI: the policy may have changed while we waited.
@@ -112,12 +181,63 @@ impl Call {
         self.sent(bridge.confirm_turn(self.job_id, window.unwrap_or(0)).await)
     }
 
+    /// Within an action, fails once that has been stopped or interrupted.
+    pub async fn check_turn(&self) -> Result<()> {
+        let Some(gate) = self.open_gate().filter(|gate| gate.access == Access::Act) else { return Ok(()) };
+        match gate.bridge.confirm_turn(self.job_id, 0).await {
+            // Those stop input alone, and may be what a run waits out.
+            Err(error)
+                if matches!(error.kind, protocol::ErrorKind::PromptOpen | protocol::ErrorKind::UserOnly) =>
+            {
+                Ok(())
+            }
+            verdict => Ok(verdict?),
+        }
+    }
+
+    /// Runs `work`, but within an action only for as long as that may go on.
+    pub async fn while_in_turn<T>(&self, work: impl Future<Output = Result<T>>) -> Result<T> {
+        if self.open_gate().is_none() {
+            return work.await;
+        }
+        let turn_lost = async {
+            loop {
+                tokio::time::sleep(HEARTBEAT).await;
+                self.check_turn().await?;
+            }
+        };
+        tokio::select! { outcome = work => outcome, lost = turn_lost => lost }
+    }
+
+    /// What it holds down is released at its end.
+    pub fn release_holds_at_end(&self) {
+        self.releases_holds.store(true, Ordering::Relaxed);
+    }
+
+    pub fn notes(&self) -> MutexGuard<'_, Notes> {
+        locked(&self.notes)
+    }
+
+    pub fn watch(&self) -> MutexGuard<'_, Option<Watch>> {
+        locked(&self.watch)
+    }
+
+    /// None within a call that is already being observed.
+    pub fn enter_observing(&self) -> Option<tokio::sync::MutexGuard<'_, ()>> {
+        self.observing.try_lock().ok()
+    }
+
     pub fn note_window(&self, window: Option<u32>) {
-        window.map(|id| self.window.set(id));
+        let notes = &mut *self.notes();
+        notes.window = notes.window.or(window);
     }
 
     pub fn note_length(&self, length: usize) {
-        let _ = self.length.set(length as u32);
+        self.notes().length = Some(length as u32);
+    }
+
+    pub fn inputs_sent(&self) -> u32 {
+        self.inputs_sent.load(Ordering::Relaxed)
     }
 
     pub async fn scene(&self, bridge: &BridgeProxy<'static>) -> Result<Scene> {
@@ -130,7 +250,7 @@ impl Call {
 
     /// For a call of several steps, so that an error in a later one does not say that nothing was sent.
     pub fn mark_input_sent(&self) {
-        self.input_sent.store(true, Ordering::Relaxed);
+        self.inputs_sent.fetch_add(1, Ordering::Relaxed);
     }
 
     /// Passes on the outcome of one such step.
@@ -139,7 +259,7 @@ impl Call {
     }
 
     /// Waits until this client's earlier actions have ended.
-    async fn turn_to_act(&self) -> Result<MutexGuard<'_, ()>> {
+    async fn turn_to_act(&self) -> Result<tokio::sync::MutexGuard<'_, ()>> {
         tokio::time::timeout_at(self.deadline, self.server.action_order.lock()).await.map_err(|_| {
             let (message, hint) = ("the deadline came while earlier actions ran", "Send it again.");
             protocol::Error::new(protocol::ErrorKind::DeadlineExceeded, message, hint).into()
@@ -156,23 +276,22 @@ impl Call {
         JobOptions {
             id: Some(self.job_id),
             deadline_ms: Some(left.clamp(1, (*limits::DEADLINE_MS.end()).into()) as u32),
-            detach_holds: Some(self.server.one_shot),
+            detach_holds: Some(self.server.one_shot && !self.releases_holds.load(Ordering::Relaxed)),
             step: Some(true),
         }
     }
 
     /// Gives up on a shell that has frozen in mid-call.
     pub async fn bounded(&self, work: impl Future<Output = Result<Reply>>) -> Result<Reply> {
+        let inputs_before = self.inputs_sent();
         match tokio::time::timeout_at(self.deadline + GRACE, work).await {
-            Ok(Err(failure)) if self.input_sent.load(Ordering::Relaxed) => {
-                Err(failure.with("input_sent", true))
-            }
+            Ok(Err(failure)) if self.inputs_sent() > inputs_before => Err(failure.with("input_sent", true)),
             Ok(outcome) => outcome,
             Err(_) => {
                 self.cancel().await;
                 let failure =
                     Failure::from(protocol::Error::lost("GNOME Shell did not answer by the call's deadline"));
-                Err(Failure { category: Category::Timeout, code: "shell_not_responding", ..failure })
+                Err(Failure { category: Category::Timeout, code: "shell_not_responding".into(), ..failure })
             }
         }
     }

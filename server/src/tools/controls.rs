@@ -11,9 +11,11 @@ use super::target::{Query, Target};
 use super::{Bridge, Call, Effect, Reply, Tool, element, fitting, tree};
 use crate::a11y::outline::Entry;
 use crate::actions::{Element, Press};
+use crate::changes;
 use crate::failure::{Category, Failure, Result};
 
-const TEXT_BUDGET: usize = 18_000;
+/// Leaves room in the reply for what changed.
+const TEXT_BUDGET: usize = 4_000;
 
 /// Click an element, named by ref or by name, once it is showing and enabled.
 #[derive(Deserialize, JsonSchema)]
@@ -35,27 +37,29 @@ impl Tool for ClickElement {
     const ACCESS: Access = Access::Act;
     const CAPABILITY: &str = capability::POINTER;
 
+    fn check(&self) -> Result<()> {
+        self.button.number()?;
+        match &self.menu {
+            Some(_) if !self.target.is_empty() => {
+                Err(Failure::invalid("menu does not go with an element", "Give one of them."))
+            }
+            Some(_) => Ok(()),
+            None => self.target.require(),
+        }
+    }
+
     async fn run(self, call: &Call, bridge: &Bridge) -> Result<Reply> {
         let press =
             Press { button: self.button.number()?, count: self.count.unwrap_or(1), action: self.action };
         let mut element = match self.menu {
-            Some(_) if !self.target.is_empty() => {
-                return Err(Failure::invalid("menu does not go with an element", "Give one of them."));
-            }
             Some(path) => open_menus(call, bridge, &self.target, &path).await?,
             None => self.target.find(call, bridge).await?,
         };
         let view = view(&element).await?;
-        let before = element.before();
+
         let via = element.click(&press).await?;
-        let reply = Reply::new(json!({ "actions": view["actions"], "element": view, "clicked_via": via }))
-            .effect(Effect::Sent);
-        // The click has happened, whatever keeps us from seeing its results.
-        Ok(match element.changes_since(&before).await {
-            Ok(changes) if changes.is_empty() => reply,
-            Ok(changes) => reply.with("changes", changes),
-            Err(failure) => reply.notes([format!("what changed is not known: {}", failure.message)]),
-        })
+        Ok(Reply::new(json!({ "actions": view["actions"], "element": view, "clicked_via": via }))
+            .effect(Effect::Sent))
     }
 }
 
@@ -72,6 +76,7 @@ async fn open_menus<'a>(call: &'a Call, bridge: &Bridge, target: &Target, path: 
         };
         let query = Query { name: Some(step), role: None, fits: &is_step };
         let (surface, object) = query.find(&mut scene, &[window]).await?;
+        changes::watch_surface(call, &surface, &object);
         let mut element = Element { call, scene, surface, object };
         if steps.peek().is_none() {
             return Ok(element);
@@ -103,8 +108,12 @@ impl Tool for SetValue {
     const ACCESS: Access = Access::Act;
     const CAPABILITY: &str = capability::KEYBOARD;
 
-    async fn run(self, call: &Call, bridge: &Bridge) -> Result<Reply> {
+    fn check(&self) -> Result<()> {
         limits::check_size("text", self.text.len(), limits::TEXT_BYTES, "bytes")?;
+        self.target.require()
+    }
+
+    async fn run(self, call: &Call, bridge: &Bridge) -> Result<Reply> {
         call.note_length(self.text.chars().count());
         let outcome = self.target.find(call, bridge).await?.set_value(&self.text).await?;
         let readback = outcome

@@ -1,12 +1,14 @@
 //! Keyboard tools.
 
-use agent_bridge_protocol::{Access, KeyPress, TextMethod, Typing, capability, limits};
+use agent_bridge_protocol::keys::parse_chord;
+use agent_bridge_protocol::{Access, Error, ErrorKind, KeyPress, TextMethod, Typing, capability, limits};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
 
 use super::target::Target;
 use super::{Bridge, Call, Effect, Reply, Tool, window_match};
+use crate::changes;
 use crate::failure::{Failure, Result};
 
 #[derive(Deserialize, JsonSchema)]
@@ -39,24 +41,33 @@ pub struct PressKey {
     destination: Destination,
 }
 
+impl PressKey {
+    fn press(&self, window: Option<u32>) -> Result<KeyPress> {
+        let missing = || Failure::invalid("key is missing", "Give a key such as Return or ctrl+s.");
+        let chord = self.key.clone().or(self.keys.clone()).ok_or_else(missing)?;
+        Ok(KeyPress { chord, repeat: self.repeat, hold_ms: self.hold_ms, pressed: self.pressed, window })
+    }
+}
+
 impl Tool for PressKey {
     const NAME: &str = "press_key";
     const ACCESS: Access = Access::Act;
     const CAPABILITY: &str = capability::KEYBOARD;
 
+    fn check(&self) -> Result<()> {
+        let press = self.press(None)?;
+        parse_chord(&press.chord)?;
+        Ok(press.check()?)
+    }
+
     async fn run(self, call: &Call, bridge: &Bridge) -> Result<Reply> {
-        let key = self
-            .key
-            .or(self.keys)
-            .ok_or_else(|| Failure::invalid("key is missing", "Give a key such as Return or ctrl+s."))?;
-        let window = self.destination.window_id(bridge).await?;
-        let press = KeyPress {
-            chord: key.clone(),
-            repeat: self.repeat,
-            hold_ms: self.hold_ms,
-            pressed: self.pressed,
-            window,
-        };
+        let press = self.press(self.destination.window_id(bridge).await?)?;
+        let key = press.chord.clone();
+        let watched = changes::watch_keys(call, bridge, press.window).await;
+        // A release must get out even if the app has frozen.
+        if self.pressed != Some(false) {
+            watched?;
+        }
         let done = bridge.press_key(call.job(), press).await?;
         let effect = if done.unchanged { Effect::NoChange } else { Effect::Sent };
         Ok(Reply::new(json!({ "key": key, "keysyms": done.keysyms })).effect(effect).notes(done.notes))
@@ -94,6 +105,30 @@ impl Tool for TypeText {
     const ACCESS: Access = Access::Act;
     const CAPABILITY: &str = capability::KEYBOARD;
 
+    fn check(&self) -> Result<()> {
+        // A message beyond the bus's own limit would cost us the connection.
+        limits::check_size("text", self.text.len(), limits::TEXT_BYTES, "bytes")?;
+        let is_pasted = matches!(self.method, Some(ChosenMethod(TextMethod::Clipboard)));
+        match self
+            .text
+            .chars()
+            .position(|it| it.is_control() && !"\n\r\t\u{8}".contains(it))
+            .filter(|_| !is_pasted)
+        {
+            Some(index) => {
+                let message =
+                    format!("character {} of the text cannot be typed: it is a control character", index + 1);
+                Err(Error::new(
+                    ErrorKind::Untypeable,
+                    message,
+                    "Only newline, tab and backspace can be typed. Use press_key for others.",
+                )
+                .into())
+            }
+            None => Ok(()),
+        }
+    }
+
     async fn run(self, call: &Call, bridge: &Bridge) -> Result<Reply> {
         let mut typing = Typing {
             window: None,
@@ -101,9 +136,9 @@ impl Tool for TypeText {
             method: self.method.map(|chosen| chosen.0),
             restore_delay_ms: self.restore_delay_ms,
         };
-        // A message beyond the bus's own limit would cost us the connection.
-        typing.check()?;
+
         typing.window = focus(&self.target, call, bridge).await?;
+        changes::watch_keys(call, bridge, typing.window).await?;
         let ascii = typing.text.is_ascii();
         let done = bridge.type_text(call.job(), typing).await.map_err(|error| match error.details.done {
             Some(typed) => Failure::from(error).with("typed", typed),

@@ -5,23 +5,28 @@ mod apps;
 mod arguments;
 mod call;
 mod clipboard;
+mod computer;
 mod control;
 mod controls;
 mod element;
+mod entry;
 mod keyboard;
 mod marks;
 pub mod naming;
 mod observation;
+mod observe;
 mod paths;
 mod place;
 mod pointer;
 mod read_text;
 mod recording;
 mod reply;
+mod run;
 pub mod schema;
 mod screenshot;
 mod subject;
 mod target;
+mod toolsets;
 mod tree;
 mod wait;
 mod window_match;
@@ -29,126 +34,22 @@ mod windows;
 
 use std::sync::LazyLock;
 
-use agent_bridge_protocol::{Access, BridgeProxy, Intent, Point};
-use futures_util::future::BoxFuture;
-use schemars::JsonSchema;
-use serde::de::DeserializeOwned;
+use agent_bridge_protocol::{BridgeProxy, Point};
 use serde_json::{Map, Value};
 
 pub use self::arguments::unknown;
 pub use self::call::{Call, Server};
+use self::entry::{ControlTool, Tool};
+pub use self::entry::{Entry, Step};
+pub use self::observe::Observe;
 pub use self::reply::{Effect, Reply};
-use self::schema::Schema;
+pub use self::run::{Origin, Plan};
+pub use self::toolsets::{Toolset, Toolsets};
 pub use self::tree::TreeFormat;
 use crate::failure::{Failure, Result};
 
 pub type Arguments = Map<String, Value>;
-type Bridge = BridgeProxy<'static>;
-
-/// A tool that works on the desktop. It gets its link to the plugin only from the policy gate.
-trait Tool: DeserializeOwned + JsonSchema + Send + Sync + 'static {
-    const NAME: &str;
-    const ACCESS: Access;
-    /// What it needs of the plugin.
-    const CAPABILITY: &str;
-
-    /// The effect class of this very call.
-    fn access(&self) -> Access {
-        Self::ACCESS
-    }
-
-    fn run(self, call: &Call, bridge: &Bridge) -> impl Future<Output = Result<Reply>> + Send;
-}
-
-/// A tool that must work while the desktop is locked or stopped. To see the desktop, it has to pass the gate itself.
-trait ControlTool: DeserializeOwned + JsonSchema + Send + 'static {
-    const NAME: &str;
-    const READ_ONLY: bool;
-
-    /// No limit refuses a stop.
-    fn only_stops(&self) -> bool {
-        false
-    }
-
-    fn run(self, call: &Call) -> impl Future<Output = Result<Reply>> + Send;
-}
-
-type Handler = for<'a> fn(Arguments, &'a Call) -> BoxFuture<'a, Result<Reply>>;
-
-pub struct Entry {
-    pub name: &'static str,
-    pub description: String,
-    pub schema: Schema,
-    pub read_only: bool,
-    handler: Handler,
-}
-
-impl Entry {
-    fn new<T: JsonSchema>(name: &'static str, read_only: bool, handler: Handler) -> Self {
-        let (description, schema) = schema::of::<T>();
-        Self { name, description, schema, read_only, handler }
-    }
-
-    fn tool<T: Tool>() -> Self {
-        Self::new::<T>(
-            T::NAME,
-            matches!(T::ACCESS, Access::Read | Access::SensitiveRead),
-            |arguments, call| {
-                Box::pin(call.bounded(async move {
-                    let detail = Some(summary(&arguments));
-                    let tool: T = parse(arguments)?;
-                    let intent = Intent { detail, ..Intent::new(T::NAME, tool.access()) };
-                    call.through_gate(
-                        intent,
-                        T::CAPABILITY,
-                        |bridge| async move { tool.run(call, &bridge).await },
-                    )
-                    .await
-                }))
-            },
-        )
-    }
-
-    fn control<T: ControlTool>() -> Self {
-        Self::new::<T>(T::NAME, T::READ_ONLY, |arguments, call| {
-            Box::pin(async move {
-                let tool: T = parse(arguments)?;
-                if !tool.only_stops() {
-                    call.server.limits.check(T::NAME, !T::READ_ONLY)?;
-                }
-                tool.run(call).await
-            })
-        })
-    }
-
-    pub async fn call(&self, arguments: Arguments, call: &Call) -> Result<Reply> {
-        (self.handler)(arguments::conform(&self.schema, arguments)?, call).await
-    }
-}
-
-/// For the user who is asked to allow the call. A long value must not push the others out of sight.
-fn summary(arguments: &Arguments) -> String {
-    const SHOWN: usize = 120;
-    let describe = |(name, value): (&String, &Value)| match value
-        .as_str()
-        .filter(|text| text.chars().nth(SHOWN).is_some())
-    {
-        Some(text) => format!(
-            "{name} ({} characters): {:?}…",
-            text.chars().count(),
-            text.chars().take(SHOWN).collect::<String>()
-        ),
-        None => format!("{name}: {value}"),
-    };
-    let mut parts: Vec<_> = arguments.iter().map(describe).collect();
-    parts.sort_by_key(String::len);
-    parts.join(", ")
-}
-
-fn parse<T: DeserializeOwned>(arguments: Arguments) -> Result<T> {
-    serde_json::from_value(arguments.into())
-        .map_err(|error| Failure::invalid(error.to_string(), "Correct that argument."))
-}
+pub type Bridge = BridgeProxy<'static>;
 
 pub static REGISTRY: LazyLock<Vec<Entry>> = LazyLock::new(|| {
     vec![
@@ -180,12 +81,19 @@ pub static REGISTRY: LazyLock<Vec<Entry>> = LazyLock::new(|| {
         Entry::control::<recording::RecordStatus>(),
         Entry::control::<control::SetAutomation>(),
         Entry::control::<wait::Wait>(),
+        Entry::control::<run::Run>(),
+        Entry::control::<computer::Computer>(),
     ]
 });
 
 pub fn find(name: &str) -> Result<&'static Entry> {
     let found = REGISTRY.iter().find(|tool| tool.name == name);
     found.ok_or_else(|| arguments::unknown("tool", name, REGISTRY.iter().map(|tool| tool.name)))
+}
+
+/// `value` is a JSON object. Its nulls count as not given.
+pub fn arguments(value: Value) -> Arguments {
+    if let Value::Object(fields) = value { fields } else { Map::new() }
 }
 
 /// Keeps work on files or pixels from holding up other calls.
@@ -195,8 +103,8 @@ pub async fn blocking<T: Send + 'static>(work: impl FnOnce() -> Result<T> + Send
         .map_err(|error| agent_bridge_protocol::Error::failed(error.to_string()))?
 }
 
-/// Clients cut a result at 20 KB of text.
-const TEXT_BUDGET: usize = 19_000;
+/// Clients cut a result at 20 KB of text, and late changes may take some of that.
+const TEXT_BUDGET: usize = 17_500;
 
 /// As many of `items`, from `offset` on, as fit one reply, and a note if some are left.
 fn page(items: impl Iterator<Item = Value>, offset: usize) -> (Vec<Value>, Option<String>) {

@@ -90,6 +90,7 @@ impl Frame {
             .map(|point| self.to_stage(*point, seen.as_ref(), named, view))
             .collect::<Result<Vec<_>>>()?;
         points.iter().try_for_each(|point| layout.check_point(*point))?;
+        call.notes().points = points.clone();
         let (first, guarded) = (points[0], named.filter(|_| guards_first));
         if let Some(id) = guarded.filter(|id| seen.is_none() && view.window_at(first) != Some(*id)) {
             if !view.window(id).is_some_and(|window| window.frame.contains(first)) {

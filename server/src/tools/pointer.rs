@@ -1,5 +1,6 @@
 //! Pointer tools.
 
+use agent_bridge_protocol::keys::parse_modifiers;
 use agent_bridge_protocol::{self as protocol, Access, Aim, Point, capability, limits, number};
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -8,6 +9,7 @@ use serde_json::json;
 use super::place::Frame;
 use super::target::Target;
 use super::{Bridge, Call, Effect, Reply, Tool};
+use crate::changes;
 use crate::failure::{Failure, Result};
 
 /// What every pointer tool takes.
@@ -20,6 +22,11 @@ struct Manner {
 }
 
 impl Manner {
+    fn check(&self, x: Option<f64>, y: Option<f64>) -> Result<()> {
+        parse_modifiers(self.modifiers.as_deref().unwrap_or_default())?;
+        super::point(x, y).map(drop)
+    }
+
     async fn aim(
         &self,
         at: Option<Point>,
@@ -94,6 +101,10 @@ impl Tool for PointerMove {
     const ACCESS: Access = Access::Act;
     const CAPABILITY: &str = capability::POINTER;
 
+    fn check(&self) -> Result<()> {
+        self.manner.check(None, None)
+    }
+
     async fn run(self, call: &Call, bridge: &Bridge) -> Result<Reply> {
         let aim = self
             .manner
@@ -128,12 +139,17 @@ impl Tool for Click {
     const ACCESS: Access = Access::Act;
     const CAPABILITY: &str = capability::POINTER;
 
+    fn check(&self) -> Result<()> {
+        self.button.number().and(self.manner.check(self.x, self.y))
+    }
+
     async fn run(self, call: &Call, bridge: &Bridge) -> Result<Reply> {
         let (button, count) = (self.button.number()?, self.count.unwrap_or(1));
         let aim = self
             .manner
             .aim(super::point(self.x, self.y)?, self.within.window.as_deref(), call, bridge)
             .await?;
+        changes::watch_point(call, bridge, aim.at).await?;
         let done = self
             .manner
             .frame
@@ -165,12 +181,21 @@ impl Tool for PointerButton {
     const ACCESS: Access = Access::Act;
     const CAPABILITY: &str = capability::POINTER;
 
+    fn check(&self) -> Result<()> {
+        self.button.number().and(self.manner.check(self.x, self.y))
+    }
+
     async fn run(self, call: &Call, bridge: &Bridge) -> Result<Reply> {
         let (button, pressed) = (self.button.number()?, self.pressed.unwrap_or(true));
         let aim = self
             .manner
             .aim(super::point(self.x, self.y)?, self.within.window.as_deref(), call, bridge)
             .await?;
+        let watched = changes::watch_point(call, bridge, aim.at).await;
+        // A release must get out even if the app has frozen.
+        if pressed {
+            watched?;
+        }
         let done = self.manner.frame.explain(bridge.set_button(call.job(), aim, button, pressed).await)?;
         let effect = if done.unchanged { Effect::NoChange } else { Effect::Sent };
         Ok(Reply::new(json!({ "button": button, "pressed": pressed })).effect(effect).notes(done.notes))
@@ -203,13 +228,21 @@ impl Tool for Drag {
     const ACCESS: Access = Access::Act;
     const CAPABILITY: &str = capability::POINTER;
 
-    async fn run(self, call: &Call, bridge: &Bridge) -> Result<Reply> {
-        let button = self.button.number()?;
-        let (to, goal) = (super::point(self.to_x, self.to_y)?, self.source.other(self.to_ref, self.to_name));
-        if to.is_some() != goal.is_empty() || (self.source.is_empty() && self.from_x.is_none()) {
+    fn check(&self) -> Result<()> {
+        self.button.number().and(self.manner.check(self.from_x, self.from_y))?;
+        let ends_at_element = self.to_ref.is_some() || self.to_name.is_some();
+        if super::point(self.to_x, self.to_y)?.is_some() == ends_at_element
+            || (self.source.is_empty() && self.from_x.is_none())
+        {
             let hint = "Give from_x and from_y, or an element; and to_x and to_y, or to_ref, or to_name.";
             return Err(Failure::invalid("a drag needs one start and one end", hint));
         }
+        Ok(())
+    }
+
+    async fn run(self, call: &Call, bridge: &Bridge) -> Result<Reply> {
+        let button = self.button.number()?;
+        let (to, goal) = (super::point(self.to_x, self.to_y)?, self.source.other(self.to_ref, self.to_name));
         let (from, starts_at_point) = (super::point(self.from_x, self.from_y)?, self.source.is_empty());
         let scope = &self.source.scope;
         let window =
@@ -229,6 +262,7 @@ impl Tool for Drag {
         let aim = element.unwrap_or(self.manner.with_modifiers(placed.aim));
         let from = aim.at.unwrap_or_default();
         let drag = protocol::Drag { to, button, steps: self.steps.unwrap_or(12) };
+        changes::watch_point(call, bridge, aim.at).await?;
         let done = self.manner.frame.explain(bridge.drag(call.job(), aim, drag).await)?;
         let reply = Reply::new(
             json!({ "dragged": { "from": from.to_json(), "to": to.to_json() }, "button": button }),
@@ -259,6 +293,10 @@ impl Tool for Scroll {
     const ACCESS: Access = Access::Act;
     const CAPABILITY: &str = capability::POINTER;
 
+    fn check(&self) -> Result<()> {
+        self.manner.check(self.x, self.y)
+    }
+
     async fn run(self, call: &Call, bridge: &Bridge) -> Result<Reply> {
         let (dx, dy) = (self.dx.unwrap_or(0.0), self.dy.unwrap_or(0.0));
         let at = super::point(self.x, self.y)?;
@@ -269,6 +307,7 @@ impl Tool for Scroll {
                 self.manner.aim_at_element(&self.target, at, call, bridge).await?
             }
         };
+        changes::watch_point(call, bridge, aim.at).await?;
         let done =
             self.manner.frame.explain(bridge.scroll(call.job(), aim, protocol::Scroll { dx, dy }).await)?;
         let effect = if done.unchanged { Effect::NoChange } else { Effect::Sent };

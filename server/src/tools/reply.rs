@@ -22,12 +22,25 @@ pub struct Reply {
 impl Reply {
     /// `data` is a JSON object.
     pub fn new(data: Value) -> Self {
-        Self { data: if let Value::Object(data) = data { data } else { Map::new() }, image: None }
+        Self { data: super::arguments(data), image: None }
     }
 
     pub fn with(mut self, key: &str, value: impl Into<Value>) -> Self {
         self.data.insert(key.to_owned(), value.into());
         self
+    }
+
+    /// Puts the lines first, if there are any.
+    pub fn led_by(mut self, key: &str, lines: Vec<String>) -> Self {
+        if !lines.is_empty() {
+            self.data.shift_insert(0, key.to_owned(), lines.into());
+        }
+        self
+    }
+
+    pub fn note_texts(&self) -> Vec<String> {
+        let notes = self.data.get("notes").and_then(Value::as_array).into_iter().flatten();
+        notes.filter_map(Value::as_str).map(str::to_owned).collect()
     }
 
     pub fn effect(self, effect: Effect) -> Self {

@@ -11,6 +11,7 @@ use crate::a11y::outline::Entry;
 use crate::a11y::{Patience, Reach, Scene, Surface, sheet};
 use crate::actions::{ELEMENT_LIMIT, Element, read_around};
 use crate::failure::{Category, Failure, Result};
+use crate::{changes, trace};
 
 #[derive(Clone, Deserialize, JsonSchema)]
 pub struct Target {
@@ -29,6 +30,13 @@ pub struct Target {
 impl Target {
     pub fn is_empty(&self) -> bool {
         [&self.r#ref, &self.name, &self.role, &self.path].iter().all(|given| given.is_none())
+    }
+
+    pub fn require(&self) -> Result<()> {
+        match self.is_empty() {
+            true => Err(Failure::invalid("no element was named", "Give ref, or name and role, or path.")),
+            false => Ok(()),
+        }
     }
 
     /// Another element in the same scope.
@@ -51,9 +59,7 @@ impl Target {
     }
 
     pub async fn find<'a>(&self, call: &'a Call, bridge: &Bridge) -> Result<Element<'a>> {
-        if self.is_empty() {
-            return Err(Failure::invalid("no element was named", "Give ref, or name and role, or path."));
-        }
+        self.require()?;
         let mut scene = call.scene(bridge).await?;
         let (surface, object) = match self.query() {
             Some(query) => {
@@ -63,6 +69,8 @@ impl Target {
             None => self.follow(&scene).await?,
         };
         call.note_window(surface.id());
+        call.notes().elements.extend(trace::Found::of(&surface, &object));
+        changes::watch_surface(call, &surface, &object);
         Ok(Element { call, scene, surface, object })
     }
 }

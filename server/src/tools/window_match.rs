@@ -89,7 +89,7 @@ fn describe(window: &Window) -> Value {
 mod tests {
     use super::*;
 
-    fn picked(wanted: &str) -> std::result::Result<u32, &'static str> {
+    fn picked(wanted: &str) -> std::result::Result<u32, String> {
         let window = |id, title: &str, class: &str| Window {
             id,
             title: title.into(),
@@ -98,13 +98,13 @@ mod tests {
         };
         let windows =
             [window(1, "Notes", "editor"), window(2, "Notes 17", "editor"), window(3, "Calculator", "calc")];
-        pick(&windows, wanted).map(|window| window.id).map_err(|failure| failure.code)
+        pick(&windows, wanted).map(|window| window.id).map_err(|failure| failure.code.into_owned())
     }
 
     #[test]
     fn exact_beats_partial_and_doubt_is_an_error() {
         assert_eq!([picked("2"), picked("notes"), picked("ulato")], [Ok(2), Ok(1), Ok(3)]);
-        assert_eq!([picked("editor"), picked("ote")], [Err("window_ambiguous"); 2]);
-        assert_eq!([picked("17"), picked("")], [Err("window_not_found"); 2]);
+        assert_eq!(["editor", "ote"].map(|wanted| picked(wanted).unwrap_err()), ["window_ambiguous"; 2]);
+        assert_eq!(["17", ""].map(|wanted| picked(wanted).unwrap_err()), ["window_not_found"; 2]);
     }
 }

@@ -43,6 +43,10 @@ fn with_verdict(data: Value, done: WindowDone) -> Reply {
     reply.effect(if done.verified { Effect::Confirmed } else { Effect::Sent }).notes(done.notes)
 }
 
+fn require_window(is_named: bool) -> Result<()> {
+    is_named.then_some(()).ok_or_else(|| Failure::invalid("no window was named", "Give window or id."))
+}
+
 fn view(window: Option<&Window>) -> Value {
     window.map_or(Value::Null, Window::to_json)
 }
@@ -64,6 +68,12 @@ impl Tool for FocusWindow {
     const NAME: &str = "focus_window";
     const ACCESS: Access = Access::Act;
     const CAPABILITY: &str = capability::WINDOWS;
+
+    fn check(&self) -> Result<()> {
+        require_window(
+            self.id.is_some() || self.window.is_some() || self.title.is_some() || self.app.is_some(),
+        )
+    }
 
     async fn run(self, call: &Call, bridge: &Bridge) -> Result<Reply> {
         let windows = window_match::toplevels(bridge).await?;
@@ -140,16 +150,20 @@ impl Tool for MoveWindow {
     const ACCESS: Access = Access::Act;
     const CAPABILITY: &str = capability::WINDOWS;
 
-    async fn run(self, call: &Call, bridge: &Bridge) -> Result<Reply> {
-        let Self { x, y, width, height, .. } = self;
-        if [x, y, width, height] == [None; 4] {
+    fn check(&self) -> Result<()> {
+        if [self.x, self.y, self.width, self.height] == [None; 4] {
             return Err(Failure::invalid("no position or size was given", "Give x, y, width or height."));
         }
+        require_window(self.id.is_some() || self.window.is_some())
+    }
+
+    async fn run(self, call: &Call, bridge: &Bridge) -> Result<Reply> {
+        let Self { x, y, width, height, .. } = self;
+
         let windows = window_match::toplevels(bridge).await?;
         let window = match (self.id, self.window) {
             (Some(id), _) => by_id(&windows, id)?,
-            (_, Some(wanted)) => window_match::pick(&windows, &wanted)?,
-            _ => return Err(Failure::invalid("no window was named", "Give window or id.")),
+            (_, wanted) => window_match::pick(&windows, &wanted.unwrap_or_default())?,
         };
         let done = bridge.move_window(call.job(), window.id, Placement { x, y, width, height }).await?;
         let data = json!({
@@ -191,28 +205,36 @@ impl Tool for WindowAction {
     const ACCESS: Access = Access::Act;
     const CAPABILITY: &str = capability::WINDOWS;
 
+    fn check(&self) -> Result<()> {
+        let needed = match self.action {
+            Action::SwitchWorkspace | Action::MoveToWorkspace if self.workspace.is_none() => "workspace",
+            Action::MoveToMonitor if self.monitor.is_none() => "monitor",
+            Action::SwitchWorkspace => return Ok(()),
+            // Never the focused window by default: closing the wrong one loses work.
+            _ if self.window.is_none() => "window",
+            _ => return Ok(()),
+        };
+        Err(Failure::invalid(format!("{needed} is missing"), format!("This action needs {needed}.")))
+    }
+
     async fn run(self, call: &Call, bridge: &Bridge) -> Result<Reply> {
         use protocol::WindowAction::*;
-        let missing =
-            |name: &str| Failure::invalid(format!("{name} is missing"), format!("This action needs {name}."));
-        let workspace = || self.workspace.ok_or_else(|| missing("workspace"));
+        let workspace = self.workspace.unwrap_or_default();
         let (action, index) = match self.action {
             Action::Close => (Close, 0),
             Action::Minimize => (Minimize, 0),
             Action::Maximize => (Maximize, 0),
             Action::Fullscreen => (Fullscreen, 0),
             Action::Restore => (Restore, 0),
-            Action::MoveToWorkspace => (MoveToWorkspace, workspace()?),
-            Action::MoveToMonitor => (MoveToMonitor, self.monitor.ok_or_else(|| missing("monitor"))?),
+            Action::MoveToWorkspace => (MoveToWorkspace, workspace),
+            Action::MoveToMonitor => (MoveToMonitor, self.monitor.unwrap_or_default()),
             Action::SwitchWorkspace => {
-                let active = bridge.switch_workspace(call.job(), workspace()?).await?;
-                let done = WindowDone { window: None, verified: active == workspace()?, notes: Vec::new() };
+                let active = bridge.switch_workspace(call.job(), workspace).await?;
+                let done = WindowDone { window: None, verified: active == workspace, notes: Vec::new() };
                 return Ok(with_verdict(json!({ "action": self.action, "workspace": active }), done));
             }
         };
-        // Never the focused window by default: closing the wrong one loses work.
-        let window =
-            window_match::find(bridge, self.window.as_deref().ok_or_else(|| missing("window"))?).await?;
+        let window = window_match::find(bridge, self.window.as_deref().unwrap_or_default()).await?;
         let done = bridge.change_window(call.job(), window.id, action, index).await?;
         Ok(with_verdict(
             json!({ "action": self.action, "id": window.id, "window": view(done.window.as_ref()) }),

@@ -68,7 +68,7 @@ struct Look<'a> {
 
 impl Look<'_> {
     async fn sight(&self, pinned: Option<&[Option<u32>]>) -> Result<Sight> {
-        self.try_sight(pinned).await.or_else(|failure: Failure| match failure.code {
+        self.try_sight(pinned).await.or_else(|failure: Failure| match &*failure.code {
             _ if failure.category == Category::TargetNotFound => Ok(Sight::Absent(failure.message)),
             "not_responding" | "no_tree" => Ok(Sight::Unknown(failure.message)),
             "window_ambiguous"

@@ -6,13 +6,14 @@ mod settle;
 use std::time::Duration;
 
 use agent_bridge_protocol::{Access, Intent, capability};
+use futures_util::FutureExt;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
 use tokio::time::Instant;
 
 use super::target::Target;
-use super::{Call, ControlTool, Reply};
+use super::{Bridge, Call, ControlTool, Reply, observe};
 use crate::failure::{Category, Failure, Result};
 
 const DEFAULT_SLEEP_MS: u64 = 500;
@@ -61,10 +62,14 @@ impl ControlTool for Wait {
     const NAME: &str = "wait";
     const READ_ONLY: bool = true;
 
+    fn check(&self) -> Result<()> {
+        self.until().map(|until| self.limit(until)).transpose().map(drop)
+    }
+
     async fn run(self, call: &Call) -> Result<Reply> {
         let Some(until) = self.until() else {
             let ms = self.ms.unwrap_or(DEFAULT_SLEEP_MS);
-            tokio::time::sleep(Duration::from_millis(ms)).await;
+            call.while_in_turn(tokio::time::sleep(Duration::from_millis(ms)).map(Ok)).await?;
             return Ok(Reply::new(json!({ "waited_ms": ms })));
         };
         let start = Instant::now();
@@ -88,8 +93,15 @@ impl ControlTool for Wait {
             );
             Err(failure.with("waited_ms", waited_ms).with("seen", seen))
         };
-        call.bounded(call.through_gate(Intent::new(Self::NAME, Access::Read), capability::WINDOWS, watch))
-            .await
+        let observed = |bridge: Bridge| async move {
+            observe::around(watch(bridge.clone()), Access::Read, None, call, &bridge).await
+        };
+        call.while_in_turn(call.bounded(call.through_gate(
+            Intent::new(Self::NAME, Access::Read),
+            capability::WINDOWS,
+            observed,
+        )))
+        .await
     }
 }
 

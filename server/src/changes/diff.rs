@@ -1,0 +1,220 @@
+//! The difference between two snapshots, as lines for an agent. Pure.
+
+use std::collections::HashMap;
+
+use agent_bridge_protocol::Window;
+
+use super::snapshot::{Line, Snapshot};
+use crate::a11y::outline::quoted;
+use crate::a11y::refs::Referent;
+
+const NAME_CHARS: usize = 80;
+const VALUE_CHARS: usize = 60;
+/// Of what has gone, more than this many are only counted.
+const GONE_NAMED: usize = 3;
+
+/// A line with a gap for its element's ref.
+#[derive(Clone)]
+pub struct Change {
+    pub before_ref: String,
+    pub referent: Option<Referent>,
+    pub after_ref: String,
+    /// It says that the element's own value or state is now another.
+    pub is_of_state: bool,
+}
+
+impl Change {
+    fn plain(text: String) -> Self {
+        Self { before_ref: String::new(), referent: None, after_ref: text, is_of_state: false }
+    }
+
+    pub fn about(line: &Line, before_ref: &str, after_ref: String) -> Self {
+        let referent = (!line.is_text).then(|| line.referent.clone());
+        Self { before_ref: before_ref.to_owned(), referent, after_ref, is_of_state: false }
+    }
+}
+
+pub fn between(before: &Snapshot, after: &Snapshot) -> Vec<Change> {
+    let mut changes: Vec<_> = of_windows(before, after).into_iter().map(Change::plain).collect();
+    let focus_in = |snapshot: &Snapshot| {
+        snapshot.tree(snapshot.front())?.iter().rfind(|line| line.focused && !line.is_text).cloned()
+    };
+    let (was, is) = (focus_in(before), focus_in(after));
+    let is_same = |line: &Line| was.as_ref().is_some_and(|was| was.referent == line.referent);
+    let was_known = before.front() != after.front() || before.tree(before.front()).is_some();
+    let focus = is
+        .filter(|line| was_known && !is_same(line))
+        .map(|line| Change::about(&line, "focus: ", label(&line)));
+    let mut comings_and_goings = Vec::new();
+    for (window, lines) in &after.trees {
+        if let Some((old, new)) = before.tree(*window).zip(lines.as_deref()) {
+            let (altered, rest) = of_tree(old, new);
+            changes.extend(altered);
+            comings_and_goings.extend(rest);
+        }
+    }
+    changes.extend(focus);
+    changes.extend(comings_and_goings);
+    changes
+}
+
+pub fn title(window: &Window) -> String {
+    let kind = if window.kind.ends_with("dialog") { "dialog" } else { "window" };
+    format!("{kind} {} {}", window.id, quoted(&window.title, NAME_CHARS))
+}
+
+fn state(window: &Window) -> String {
+    match (window.minimized, window.fullscreen, window.maximized) {
+        (true, ..) => "minimized".to_owned(),
+        (_, true, _) => "fullscreen".to_owned(),
+        (.., true) => "maximized".to_owned(),
+        _ => window.frame.to_string(),
+    }
+}
+
+fn of_windows(before: &Snapshot, after: &Snapshot) -> Vec<String> {
+    let mut lines = Vec::new();
+    for window in after.windows.iter().filter(|window| !window.popup) {
+        let Some(old) = before.window(window.id) else {
+            lines.push(format!("new {}", title(window)));
+            continue;
+        };
+        if old.title != window.title {
+            lines.push(format!("{} -> {}", title(old), quoted(&window.title, NAME_CHARS)));
+        }
+        if state(old) != state(window) {
+            lines.push(format!("window {}: {} -> {}", window.id, state(old), state(window)));
+        }
+    }
+    let closed = before.windows.iter().filter(|old| !old.popup && after.window(old.id).is_none());
+    lines.extend(closed.map(|old| format!("closed {}", title(old))));
+    let workspaces = [before, after].map(|snapshot| snapshot.layout.active_workspace);
+    if workspaces[0] != workspaces[1] {
+        lines.push(format!("workspace {} -> {}", workspaces[0], workspaces[1]));
+    }
+    match after.front().and_then(|id| after.window(id)) {
+        Some(window) if before.front() != after.front() && before.window(window.id).is_some() => {
+            lines.push(format!("focus: {}", title(window)));
+        }
+        None if after.layout.shell_in_front && !before.layout.shell_in_front => {
+            lines.push("focus: the shell".to_owned())
+        }
+        None if before.layout.shell_in_front && !after.layout.shell_in_front => {
+            lines.push("focus: no window".to_owned())
+        }
+        _ => {}
+    }
+    lines
+}
+
+fn label(line: &Line) -> String {
+    match line.name.is_empty() {
+        true => line.word.to_owned(),
+        false => format!("{} {}", line.word, quoted(&line.name, NAME_CHARS)),
+    }
+}
+
+/// What became of the lines that stayed; and the lines that came and went.
+fn of_tree(old: &[Line], new: &[Line]) -> (Vec<Change>, Vec<Change>) {
+    let mut unmatched: HashMap<_, _> = old.iter().map(|line| (line.referent.key(), line)).collect();
+    let (mut altered, mut arrived) = (Vec::new(), Vec::new());
+    for line in new {
+        // A list reuses a row for another item, which makes another referent of it.
+        match unmatched.get(&line.referent.key()).filter(|was| was.referent == line.referent) {
+            Some(was) => {
+                altered.extend(alteration(was, line));
+                unmatched.remove(&line.referent.key());
+            }
+            None => arrived.push(line),
+        }
+    }
+    let mut gone: Vec<_> = old.iter().filter(|line| unmatched.contains_key(&line.referent.key())).collect();
+    // Toolkits make a widget anew without its looking any different.
+    arrived.retain(|line| {
+        let twin = gone.iter().position(|was| was.description == line.description);
+        twin.map(|index| gone.remove(index)).is_none()
+    });
+    let mut rest = match gone.len() {
+        ..=GONE_NAMED => gone.iter().map(|line| Change::plain(format!("gone {}", label(line)))).collect(),
+        count => vec![Change::plain(format!("gone {} and {} more", label(gone[0]), count - 1))],
+    };
+    rest.extend(arrived.iter().map(|line| Change::about(line, "new ", line.description.clone())));
+    (altered, rest)
+}
+
+fn alteration(was: &Line, is: &Line) -> Option<Change> {
+    let switch = |on: bool| if on { "on" } else { "off" };
+    let mut parts = Vec::new();
+    if was.value != is.value {
+        let [from, to] = excerpts([was, is].map(|line| line.value.as_deref().unwrap_or("\"\"")));
+        parts.push(format!("{from} -> {to}"));
+    }
+    if was.checked != is.checked {
+        parts.push(format!("{} -> {}", switch(was.checked), switch(is.checked)));
+    }
+    let flags = [
+        (was.selected, is.selected, ["unselected", "selected"]),
+        (was.expanded, is.expanded, ["collapsed", "expanded"]),
+    ];
+    parts.extend(
+        flags
+            .iter()
+            .filter(|(from, to, _)| from != to)
+            .map(|(_, to, words)| words[usize::from(*to)].to_owned()),
+    );
+    let is_of_state = !parts.is_empty();
+    if was.enabled != is.enabled && !is.is_text {
+        parts.push(if is.enabled { "enabled" } else { "disabled" }.to_owned());
+    }
+    let mut text = label(was);
+    if was.name != is.name {
+        text += &format!(" -> {}", quoted(&is.name, NAME_CHARS));
+    } else if parts.is_empty() {
+        return None;
+    }
+    if !parts.is_empty() {
+        text += &format!(": {}", parts.join(", "));
+    }
+    Some(Change { is_of_state, ..Change::about(is, "", text) })
+}
+
+/// Two quoted texts, each cut to the part around their first difference.
+fn excerpts(values: [&str; 2]) -> [String; 2] {
+    let same = values[0].chars().zip(values[1].chars()).take_while(|(one, other)| one == other).count();
+    values.map(|value| {
+        let Some(inner) = value.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')) else {
+            return value.to_owned();
+        };
+        // An escape stays whole, so that the text stays within its quotes.
+        let mut units: Vec<String> = Vec::new();
+        for character in inner.chars() {
+            match units.last_mut().filter(|last| *last == "\\") {
+                Some(escape) => escape.push(character),
+                None => units.push(character.into()),
+            }
+        }
+        let start = if same > VALUE_CHARS {
+            (same - VALUE_CHARS / 3).min(units.len().saturating_sub(VALUE_CHARS / 3))
+        } else {
+            0
+        };
+        let end = units.len().min(start + VALUE_CHARS);
+        let dots = |is_cut: bool| if is_cut { "…" } else { "" };
+        format!("{}\"{}\"{}", dots(start > 0), units[start..end].concat(), dots(end < units.len()))
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_long_value_shows_where_it_changed_and_stays_within_its_quotes() {
+        let long = "a".repeat(100);
+        let [from, to] = excerpts([&format!("{long:?}"), &format!("{:?}", long.clone() + "b\"")]);
+        assert!(from.starts_with("…\"aaa") && to.ends_with("ab\\\"\""), "{from} {to}");
+        let quotes = format!("{:?}", "\"".repeat(100));
+        assert_eq!(excerpts(["\"\"", &quotes])[1], format!("{:?}…", "\"".repeat(VALUE_CHARS)));
+        assert_eq!(excerpts(["1", "2.5"]), ["1", "2.5"]);
+    }
+}

@@ -1,0 +1,48 @@
+//! What the last action's reply told, so that the next reply can say what has come since.
+
+use agent_bridge_protocol::Window;
+use serde::{Deserialize, Serialize};
+
+use super::Snapshot;
+use crate::store::{Store, Stored};
+use crate::tools::{Bridge, Call, blocking};
+
+/// From one command-line call to the next. Ids alone, so that no screen text is written to a file.
+#[derive(Clone, Serialize, Deserialize)]
+struct OpenWindows(Vec<u32>);
+
+impl Stored for OpenWindows {
+    const KIND: &str = "windows";
+    const PREFIX: char = 'w';
+    const MOST: usize = 1;
+}
+
+async fn exchange(bridge: &Bridge, next: Option<OpenWindows>) -> Option<OpenWindows> {
+    let store = Store::of(&bridge.get_status().await.ok()?);
+    let swap = move || {
+        store.update(|contents| {
+            std::mem::replace(&mut contents.entries, Vec::from_iter(next.map(|next| (0, next)))).pop()
+        })
+    };
+    blocking(swap).await.ok()?.map(|(_, last)| last)
+}
+
+pub async fn keep(call: &Call, bridge: &Bridge, told: Snapshot) {
+    if call.server.one_shot {
+        let ids = told.windows.iter().filter(|window| !window.popup).map(|window| window.id);
+        exchange(bridge, Some(OpenWindows(ids.collect()))).await;
+    } else {
+        *call.server.last_told.lock().await = Some(told);
+    }
+}
+
+/// Each is given once.
+pub async fn take(call: &Call, bridge: &Bridge) -> Option<Snapshot> {
+    if !call.server.one_shot {
+        return call.server.last_told.lock().await.take();
+    }
+    let OpenWindows(ids) = exchange(bridge, None).await?;
+    let now = Snapshot::of_windows(bridge).await.ok()?;
+    let window = |&id: &u32| now.window(id).cloned().unwrap_or(Window { id, ..Window::default() });
+    Some(Snapshot { windows: ids.iter().map(window).collect(), ..now })
+}

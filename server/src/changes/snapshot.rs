@@ -1,0 +1,94 @@
+//! As much of the desktop as is compared before and after an action.
+
+use agent_bridge_protocol::{Layout, Window};
+use atspi::State;
+
+use crate::a11y::Surface;
+use crate::a11y::outline::Entry;
+use crate::a11y::refs::Referent;
+use crate::failure::Result;
+use crate::tools::Bridge;
+
+/// What our own indicator and overlay are called. They change with every action.
+const OWN_NAMES: [&str; 3] = ["Agent Bridge:", "An agent is acting", "The agent’s pointer"];
+
+/// One line of an outline, which outlives its tree.
+#[derive(Clone, PartialEq)]
+pub struct Line {
+    pub referent: Referent,
+    pub is_text: bool,
+    pub depth: usize,
+    pub word: &'static str,
+    pub name: String,
+    /// Quoted, and whole as far as it was read.
+    pub value: Option<String>,
+    pub checked: bool,
+    pub selected: bool,
+    pub expanded: bool,
+    pub enabled: bool,
+    pub focused: bool,
+    pub description: String,
+}
+
+impl Line {
+    fn of(entry: &Entry<'_>) -> Self {
+        let node = entry.node;
+        Self {
+            referent: Referent::of(node, &entry.name, entry.window),
+            is_text: entry.is_text(),
+            depth: entry.depth,
+            word: entry.word(),
+            name: entry.name.clone(),
+            value: entry.value(usize::MAX),
+            checked: node.is_checked(),
+            selected: node.has(State::Selected),
+            expanded: node.has(State::Expanded),
+            enabled: node.is_enabled(),
+            focused: node.has(State::Focused),
+            description: entry.describe(),
+        }
+    }
+}
+
+pub fn lines_of(surface: &Surface) -> Vec<Line> {
+    let is_ours = |entry: &&Entry<'_>| {
+        entry.window.is_none() && OWN_NAMES.iter().any(|name| entry.name.starts_with(name))
+    };
+    surface.entries(false).iter().filter(|entry| !is_ours(entry)).map(Line::of).collect()
+}
+
+#[derive(Clone)]
+pub struct Snapshot {
+    pub layout: Layout,
+    /// Popups are among them.
+    pub windows: Vec<Window>,
+    /// By window, or None for the shell; without lines if it could not be read.
+    pub trees: Vec<(Option<u32>, Option<Vec<Line>>)>,
+}
+
+impl Snapshot {
+    pub async fn of_windows(bridge: &Bridge) -> Result<Self> {
+        let (layout, windows) = tokio::try_join!(bridge.get_layout(), bridge.list_windows())?;
+        Ok(Self { layout, windows, trees: Vec::new() })
+    }
+
+    pub fn window(&self, id: u32) -> Option<&Window> {
+        self.windows.iter().find(|window| window.id == id)
+    }
+
+    /// What has the keyboard: a window, or None for the shell.
+    pub fn front(&self) -> Option<u32> {
+        self.windows
+            .iter()
+            .find(|window| window.focused && !self.layout.shell_in_front)
+            .map(|window| window.id)
+    }
+
+    pub fn has_tree(&self, window: Option<u32>) -> bool {
+        self.trees.iter().any(|(known, _)| *known == window)
+    }
+
+    pub fn tree(&self, window: Option<u32>) -> Option<&[Line]> {
+        self.trees.iter().find(|(known, _)| *known == window)?.1.as_deref()
+    }
+}

@@ -1,0 +1,90 @@
+//! The flags that are not a tool's own.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use agent_bridge_protocol::limits;
+use clap::{Parser, value_parser};
+
+use crate::failure::Result;
+use crate::limits::Limits;
+use crate::shell::Shell;
+use crate::shell::bus::Destination;
+use crate::tools::{Observe, Server, Toolset, TreeFormat};
+use crate::trace::Trace;
+
+const SERVER: &str = "Before any command";
+
+/// Lets AI agents see and operate GNOME. With no command, serves MCP on stdio.
+#[derive(Parser)]
+#[command(version, next_help_heading = "Global options")]
+pub struct Options {
+    /// Print the result as a JSON envelope
+    #[arg(long, global = true)]
+    pub json: bool,
+    /// Use this session bus (a D-Bus address or a socket's path), and never another
+    #[arg(long, global = true, value_name = "ADDRESS")]
+    pub bus: Option<String>,
+    /// Use this desktop from `desktop start`, and never another
+    #[arg(long, global = true, value_name = "NAME", conflicts_with = "bus")]
+    pub desktop: Option<String>,
+    /// End each call by this deadline [default: 50000; for replay 600000]
+    #[arg(long, global = true, value_name = "MS")]
+    #[arg(value_parser = value_parser!(u32).range(1..=i64::from(*limits::DEADLINE_MS.end())))]
+    pub deadline_ms: Option<u32>,
+    /// Fit screenshots to this long edge, instead of to what Claude models take
+    #[arg(long, global = true, value_name = "PIXELS")]
+    #[arg(value_parser = value_parser!(u32).range(1..=i64::from(limits::CAPTURE_EDGE)))]
+    image_edge: Option<u32>,
+    /// Turn on the desktop's accessibility setting, which Qt apps and browsers wait for
+    #[arg(long, global = true)]
+    enable_accessibility: bool,
+    /// ui_tree's default format
+    #[arg(long, global = true, value_name = "FORMAT", default_value = "outline")]
+    tree_format: TreeFormat,
+    /// What actions return when they are not told
+    #[arg(long, global = true, value_name = "WHAT", default_value = "changes")]
+    default_observe: Observe,
+    /// Keep each action in DIR, with a picture and a page to read them on
+    #[arg(long, global = true, value_name = "DIR")]
+    pub trace: Option<PathBuf>,
+    /// Keep typed text in the trace too
+    #[arg(long, global = true)]
+    trace_text: bool,
+    /// The toolsets to offer over MCP
+    #[arg(long, help_heading = SERVER, value_name = "SET,...", value_delimiter = ',', default_value = "default")]
+    pub tools: Vec<Toolset>,
+    /// Use a throwaway headless desktop
+    #[arg(long, help_heading = SERVER)]
+    pub headless: bool,
+    /// Do all this on another machine, through ssh
+    #[arg(long, help_heading = SERVER, value_name = "HOST")]
+    pub remote: Option<String>,
+}
+
+impl Options {
+    pub fn destination(&self) -> Destination {
+        match (&self.bus, &self.desktop) {
+            (Some(address), _) => Destination::Bus(address.clone()),
+            (_, Some(name)) => Destination::Named(name.clone()),
+            _ => Destination::Ambient,
+        }
+    }
+
+    pub fn server(&self, limits: Limits, one_shot: bool) -> Result<Server> {
+        Ok(Server {
+            limits,
+            shell: Shell::new(self.destination()),
+            deadline: Duration::from_millis(self.deadline_ms.unwrap_or(limits::DEFAULT_DEADLINE_MS).into()),
+            image_edge: self.image_edge,
+            enable_accessibility: self.enable_accessibility,
+            tree_format: self.tree_format,
+            observe: self.default_observe,
+            trace: self.trace.as_deref().map(|folder| Trace::open(folder, self.trace_text)).transpose()?,
+            one_shot,
+            action_order: Default::default(),
+            last_told: Default::default(),
+            last_observation: Default::default(),
+        })
+    }
+}

@@ -1,0 +1,41 @@
+//! Getting a desktop, and an MCP client, ready for the bridge.
+
+mod clients;
+mod config_file;
+mod config_text;
+mod session;
+
+use self::clients::Client;
+pub use self::session::shadowing_copy;
+use crate::failure::{Category, Failure, Result};
+use crate::tools::Reply;
+
+#[derive(clap::Args)]
+pub struct Setup {
+    /// Instead, register this server with an MCP client
+    #[arg(long, value_name = "NAME")]
+    client: Option<Client>,
+    /// Reverse it
+    #[arg(long)]
+    undo: bool,
+    /// Only show what would be done
+    #[arg(long)]
+    print: bool,
+    /// With --client: flags for the server, after --
+    #[arg(last = true, value_name = "FLAG", requires = "client")]
+    server_flags: Vec<String>,
+}
+
+impl Setup {
+    /// `desktop` is the name that --desktop gave.
+    pub async fn run(self, desktop: Option<&str>) -> Result<Reply> {
+        let Some(client) = self.client else { return session::set_up(desktop, self.undo, self.print).await };
+        let flags: Vec<_> =
+            desktop.map(|name| format!("--desktop={name}")).into_iter().chain(self.server_flags).collect();
+        client.register(&flags, self.undo, self.print)
+    }
+}
+
+fn failed(message: impl Into<String>, hint: impl Into<String>) -> Failure {
+    Failure::new(Category::ConfigError, "setup_failed", message, hint)
+}

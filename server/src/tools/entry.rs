@@ -1,0 +1,169 @@
+//! How a tool is declared, and the way from its arguments to its reply.
+
+use agent_bridge_protocol::{Access, Intent};
+use futures_util::future::BoxFuture;
+use schemars::JsonSchema;
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+
+use super::observe::{self, Observe};
+use super::schema::{self, Schema};
+use super::{Arguments, Bridge, Call, Reply, arguments};
+use crate::failure::{Failure, Result};
+use crate::trace;
+
+/// A tool that works on the desktop. It gets its link to the plugin only from the policy gate.
+pub(super) trait Tool: DeserializeOwned + JsonSchema + Send + Sync + 'static {
+    const NAME: &str;
+    const ACCESS: Access;
+    /// What it needs of the plugin.
+    const CAPABILITY: &str;
+
+    /// The effect class of this very call.
+    fn access(&self) -> Access {
+        Self::ACCESS
+    }
+
+    /// Refuses what is wrong whatever the desktop shows, so that a run can do so before its first step.
+    fn check(&self) -> Result<()> {
+        Ok(())
+    }
+
+    fn run(self, call: &Call, bridge: &Bridge) -> impl Future<Output = Result<Reply>> + Send;
+}
+
+/// A tool that can work while the desktop is locked or stopped. To see the desktop, it passes the gate itself.
+pub(super) trait ControlTool: DeserializeOwned + JsonSchema + Send + Sync + 'static {
+    const NAME: &str;
+    const READ_ONLY: bool;
+    /// It is made of other tools, and so is no step itself.
+    const HAS_STEPS: bool = false;
+
+    /// No limit refuses a stop.
+    fn only_stops(&self) -> bool {
+        false
+    }
+
+    fn check(&self) -> Result<()> {
+        Ok(())
+    }
+
+    fn run(self, call: &Call) -> impl Future<Output = Result<Reply>> + Send;
+}
+
+type Outcome<'a> = BoxFuture<'a, Result<Reply>>;
+
+pub struct Entry {
+    pub name: &'static str,
+    pub description: String,
+    pub schema: Schema,
+    pub read_only: bool,
+    pub has_steps: bool,
+    /// Gives the call's effect class, unless the tool passes the gate itself.
+    check: fn(&Arguments) -> Result<Option<Access>>,
+    handler: for<'a> fn(&'a Step, &'a Call) -> Outcome<'a>,
+}
+
+/// A call whose arguments have been checked.
+pub struct Step {
+    pub entry: &'static Entry,
+    pub arguments: Arguments,
+    pub access: Option<Access>,
+    pub observe: Option<Observe>,
+}
+
+impl Entry {
+    pub(super) fn tool<T: Tool>() -> Self {
+        let (description, mut schema) = schema::of::<T>();
+        if T::ACCESS == Access::Act {
+            observe::add_argument(&mut schema);
+        }
+        Self {
+            name: T::NAME,
+            description,
+            schema,
+            read_only: matches!(T::ACCESS, Access::Read | Access::SensitiveRead),
+            has_steps: false,
+            check: |arguments| {
+                parse::<T>(arguments).and_then(|tool| tool.check().map(|()| Some(tool.access())))
+            },
+            handler: |step, call| {
+                Box::pin(call.bounded(async move {
+                    let tool: T = parse(&step.arguments)?;
+                    let access = tool.access();
+                    let intent =
+                        Intent { detail: Some(summary(&step.arguments)), ..Intent::new(T::NAME, access) };
+                    let work = |bridge| async move {
+                        observe::around(tool.run(call, &bridge), access, step.observe, call, &bridge).await
+                    };
+                    call.through_gate(intent, T::CAPABILITY, work).await
+                }))
+            },
+        }
+    }
+
+    pub(super) fn control<T: ControlTool>() -> Self {
+        let (description, schema) = schema::of::<T>();
+        Self {
+            name: T::NAME,
+            description,
+            schema,
+            read_only: T::READ_ONLY,
+            has_steps: T::HAS_STEPS,
+            check: |arguments| parse::<T>(arguments)?.check().map(|()| None),
+            handler: |step, call| {
+                Box::pin(async move {
+                    let tool: T = parse(&step.arguments)?;
+                    if !tool.only_stops() {
+                        call.server.limits.check(T::NAME, !T::READ_ONLY && !T::HAS_STEPS)?;
+                    }
+                    tool.run(call).await
+                })
+            },
+        }
+    }
+
+    pub fn prepare(&'static self, given: Arguments) -> Result<Step> {
+        let arguments = arguments::conform(&self.schema, given)?;
+        let observe = arguments.get("observe").and_then(|word| serde_json::from_value(word.clone()).ok());
+        Ok(Step { entry: self, access: (self.check)(&arguments)?, observe, arguments })
+    }
+
+    pub async fn call(&'static self, arguments: Arguments, call: &Call) -> Result<Reply> {
+        let step = self.prepare(arguments)?;
+        trace::around(&step, call, step.run(call)).await
+    }
+}
+
+impl Step {
+    pub fn run<'a>(&'a self, call: &'a Call) -> Outcome<'a> {
+        (self.entry.handler)(self, call)
+    }
+
+    pub fn acts(&self) -> bool {
+        self.access == Some(Access::Act)
+    }
+}
+
+/// For the user who is asked to allow the call. A long value must not push the others out of sight.
+pub(super) fn summary(arguments: &Arguments) -> String {
+    const SHOWN: usize = 120;
+    let describe = |(name, value): (&String, &Value)| match value
+        .as_str()
+        .filter(|text| text.chars().nth(SHOWN).is_some())
+    {
+        Some(text) => format!(
+            "{name} ({} characters): {:?}…",
+            text.chars().count(),
+            text.chars().take(SHOWN).collect::<String>()
+        ),
+        None => format!("{name}: {value}"),
+    };
+    let mut parts: Vec<_> = arguments.iter().map(describe).collect();
+    parts.sort_by_key(String::len);
+    parts.join(", ")
+}
+
+fn parse<T: DeserializeOwned>(arguments: &Arguments) -> Result<T> {
+    T::deserialize(arguments).map_err(|error| Failure::invalid(error.to_string(), "Correct that argument."))
+}

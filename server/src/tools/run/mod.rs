@@ -1,0 +1,97 @@
+//! Whole tasks in one call.
+
+mod plan;
+mod requests;
+mod results;
+mod script;
+
+use agent_bridge_protocol::limits;
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+pub use self::plan::{Origin, Plan};
+use self::requests::Claim;
+use super::observe::Observing;
+use super::{Arguments, Call, ControlTool, Reply, arguments};
+use crate::failure::{Failure, Result};
+
+const MOST_STEPS: usize = 200;
+const ID_BYTES: usize = 1_024;
+
+#[derive(Deserialize, JsonSchema)]
+struct WrittenStep {
+    tool: String,
+    #[schemars(with = "Option<AnyObject>")]
+    arguments: Option<Arguments>,
+}
+
+// Some clients reject the `additionalProperties: true` of a map's own schema.
+#[derive(JsonSchema)]
+struct AnyObject {}
+
+/// Do several things in one call. All is checked first; each step finds its target when it runs, waiting
+/// for it to appear; the first failure ends the run and says what was done.
+#[derive(Deserialize, JsonSchema)]
+pub struct Run {
+    /// Any other tools, in order.
+    steps: Option<Vec<WrittenStep>>,
+    /// Instead: ctrl+s, send("text"), Return, click(e12), lclick(x,y), wait(250ms), hold(ctrl), release(ctrl)
+    script: Option<String>,
+    /// Focused first. A script's points are relative to it.
+    window: Option<String>,
+    restore_focus: Option<bool>,
+    /// A repeat with this id sends nothing, and returns the first result.
+    request_id: Option<String>,
+    #[serde(flatten)]
+    observing: Observing,
+}
+
+impl ControlTool for Run {
+    const NAME: &str = "run";
+    const READ_ONLY: bool = false;
+    const HAS_STEPS: bool = true;
+
+    async fn run(self, call: &Call) -> Result<Reply> {
+        let id = self.request_id.clone().filter(|id| !id.is_empty());
+        let mut plan = self.plan()?;
+        if let Some(id) = id {
+            limits::check_size("request_id", id.len(), ID_BYTES, "bytes")?;
+            match requests::claim(&id, plan.fingerprint(), call).await? {
+                Claim::Answered(outcome) => return outcome,
+                Claim::New(request) => plan.request = Some(request),
+            }
+        }
+        plan.run(Self::NAME, call).await
+    }
+}
+
+impl Run {
+    fn plan(self) -> Result<Plan> {
+        let steps: Vec<_> = match (
+            self.steps.filter(|steps| !steps.is_empty()),
+            self.script.filter(|script| !script.is_empty()),
+        ) {
+            (Some(steps), None) => {
+                steps.into_iter().map(|step| (step.tool, step.arguments.unwrap_or_default())).collect()
+            }
+            (None, Some(script)) => {
+                let actions = script::parse(&script, self.window.as_deref())?;
+                actions.into_iter().map(|(tool, given)| (tool.to_owned(), arguments(given))).collect()
+            }
+            _ => {
+                return Err(Failure::invalid(
+                    "a run needs steps or a script, and not both",
+                    "Give one of them.",
+                ));
+            }
+        };
+        limits::check_size("the run", steps.len(), MOST_STEPS, "steps")?;
+        let mut plan = Plan::default();
+        (plan.window, plan.restore_focus, plan.observe) =
+            (self.window, self.restore_focus == Some(true), self.observing.observe);
+        for (index, (tool, given)) in steps.into_iter().enumerate() {
+            plan.add(Origin::Action(index), &tool, given)?;
+        }
+        Ok(plan)
+    }
+}

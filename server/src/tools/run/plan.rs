@@ -1,0 +1,248 @@
+//! Several tools as one call: checked together, under one turn at the input lock.
+
+use std::time::Duration;
+
+use agent_bridge_protocol::{Access, Error, ErrorKind, Intent, Point, capability};
+use serde_json::{Value, json};
+use tokio::time::Instant;
+
+use super::requests::Request;
+use super::results::Results;
+use crate::failure::{Category, Failure, Result};
+use crate::tools::{Arguments, Bridge, Call, Observe, Reply, Step, entry, observe, window_match};
+use crate::{changes, tools, trace};
+
+/// How long a step's window or element gets to appear after the step before.
+const TARGET_LIMIT: Duration = Duration::from_secs(8);
+const TARGET_POLL_MS: u32 = 200;
+const STEP_SETTLE: Duration = Duration::from_millis(250);
+const NOT_THERE_YET: [&str; 3] = ["element_not_found", "window_not_found", "no_tree"];
+
+/// Where a step was written.
+#[derive(Clone, Copy)]
+pub enum Origin {
+    Action(usize),
+    Line(usize),
+}
+
+impl Origin {
+    pub fn mark(self, failure: Failure) -> Failure {
+        let (place, key, number) = match self {
+            Self::Action(index) => ("action", "action_index", index),
+            Self::Line(number) => ("line", "line", number),
+        };
+        Failure { message: format!("{place} {number}: {}", failure.message), ..failure }.with(key, number)
+    }
+}
+
+#[derive(Default)]
+pub struct Plan {
+    steps: Vec<(Origin, Step)>,
+    /// Focused before the first step.
+    pub window: Option<String>,
+    pub restore_focus: bool,
+    /// What it holds down stays down after it.
+    pub keeps_holds: bool,
+    pub observe: Option<Observe>,
+    pub(super) request: Option<Request>,
+}
+
+impl Plan {
+    pub fn add(&mut self, origin: Origin, tool: &str, arguments: Arguments) -> Result<()> {
+        let prepare = || {
+            let entry = tools::find(tool)?;
+            if entry.has_steps {
+                return Err(Failure::invalid(format!("{tool} cannot be a step"), "List its steps instead."));
+            }
+            let step = entry.prepare(arguments)?;
+            if step.observe.is_some_and(|observe| matches!(observe, Observe::Tree | Observe::Screenshot)) {
+                return Err(Failure::invalid(
+                    "a step does not observe",
+                    "Give observe to run, or add a ui_tree or screenshot step.",
+                ));
+            }
+            Ok(step)
+        };
+        self.steps.push((origin, prepare().map_err(|failure| origin.mark(failure))?));
+        Ok(())
+    }
+
+    pub fn len(&self) -> usize {
+        self.steps.len()
+    }
+
+    pub(super) fn fingerprint(&self) -> Value {
+        let steps: Vec<_> =
+            self.steps.iter().map(|(_, step)| json!([step.entry.name, step.arguments])).collect();
+        json!([self.window, steps])
+    }
+
+    /// The class that covers every step. None if they all pass the gate themselves, or need none.
+    fn access(&self) -> Option<Access> {
+        let steps = self.steps.iter().filter_map(|(_, step)| step.access);
+        steps.chain(self.window.as_ref().map(|_| Access::Act)).max_by_key(|access| *access as u8)
+    }
+
+    /// `tool` is what the policy knows the whole by.
+    pub async fn run(&self, tool: &str, call: &Call) -> Result<Reply> {
+        self.check_allowed(call)?;
+        let Some(access) = self.access() else {
+            return self.recorded(self.take_steps(call, None)).await;
+        };
+        let describe =
+            |(_, step): &(Origin, Step)| format!("{}({})", step.entry.name, entry::summary(&step.arguments));
+        let detail = format!(
+            "{} steps: {}",
+            self.len(),
+            self.steps.iter().take(20).map(describe).collect::<Vec<_>>().join(", ")
+        );
+        let work = |bridge: Bridge| async move {
+            self.check_allowed(call)?;
+            self.check_on_desktop(&bridge).await?;
+            let steps = self.in_its_window(call, &bridge);
+            self.recorded(observe::around(steps, access, self.observe, call, &bridge)).await
+        };
+        let intent = Intent { detail: Some(detail), ..Intent::new(tool, access) };
+        call.bounded(call.through_gate(intent, capability::WINDOWS, work)).await
+    }
+
+    async fn recorded(&self, work: impl Future<Output = Result<Reply>>) -> Result<Reply> {
+        match &self.request {
+            Some(request) => request.record(work).await,
+            None => work.await,
+        }
+    }
+
+    fn check_allowed(&self, call: &Call) -> Result<()> {
+        let check = |step: &Step| {
+            let only_stops =
+                step.entry.name == "set_automation" && step.arguments.get("enabled") == Some(&json!(false));
+            if only_stops { Ok(()) } else { call.check_allowed(step.entry.name) }
+        };
+        self.steps.iter().try_for_each(|(origin, step)| check(step).map_err(|failure| origin.mark(failure)))
+    }
+
+    /// What only the desktop can judge, and no earlier step can change: key names and the stage's bounds.
+    async fn check_on_desktop(&self, bridge: &Bridge) -> Result<()> {
+        let layout = bridge.get_layout().await?;
+        for (origin, step) in self.steps.iter().filter(|(_, step)| step.acts()) {
+            let (given, mark) = (&step.arguments, |error: Error| origin.mark(error.into()));
+            if let Some(chord) = given.get("key").or(given.get("keys")).and_then(Value::as_str) {
+                bridge.check_chord(chord).await.map_err(mark)?;
+            }
+            let is_on_stage = step.entry.name != "move_window"
+                && !given.contains_key("space")
+                && !given.contains_key("observation");
+            for prefix in ["", "from_", "to_"].into_iter().filter(|_| is_on_stage) {
+                if let [Some(x), Some(y)] =
+                    ["x", "y"].map(|axis| given.get(&format!("{prefix}{axis}")).and_then(Value::as_f64))
+                {
+                    layout.check_point(Point::new(x, y)).map_err(mark)?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    async fn in_its_window(&self, call: &Call, bridge: &Bridge) -> Result<Reply> {
+        let windows = if self.restore_focus { window_match::toplevels(bridge).await? } else { Vec::new() };
+        if let Some(wanted) = &self.window {
+            call.check_allowed("focus_window")?;
+            let id = window_match::find(bridge, wanted).await?.id;
+            let done = call.sent(bridge.activate_window(call.job(), id).await)?;
+            if !done.verified {
+                return Err(unfocused(done.notes));
+            }
+        }
+        let outcome = self.take_steps(call, Some(bridge)).await;
+        let Some(home) =
+            windows.iter().find(|window| window.focused).filter(|_| self.access() == Some(Access::Act))
+        else {
+            return outcome;
+        };
+        let is_back = bridge.activate_window(call.job(), home.id).await.is_ok_and(|done| done.verified);
+        outcome
+            .map(|reply| reply.with("focus_restored", is_back))
+            .map_err(|failure| failure.with("focus_restored", is_back))
+    }
+
+    async fn take_steps(&self, call: &Call, bridge: Option<&Bridge>) -> Result<Reply> {
+        let mut results = Results::new(self.len(), call.server.one_shot);
+        for (index, (origin, step)) in self.steps.iter().enumerate() {
+            let holds =
+                step.entry.name == "pointer_button" || step.arguments.get("pressed") == Some(&json!(true));
+            if holds && !self.keeps_holds {
+                call.release_holds_at_end();
+            }
+            let is_last = index + 1 == self.len();
+            let outcome = trace::around(step, call, take_step(step, call, bridge, index > 0, !is_last)).await;
+            call.report_step(step.entry.name, &outcome).await;
+            match outcome {
+                Ok(reply) => results.add(step, reply),
+                Err(failure) => {
+                    return Err(results.broken_off(origin.mark(failure), step, call.inputs_sent() > 0));
+                }
+            }
+            if let Some(progress) = &call.progress {
+                let _ = progress.send((index + 1, self.len(), step.entry.name));
+            }
+        }
+        Ok(results.into_reply())
+    }
+}
+
+async fn take_step(
+    step: &Step,
+    call: &Call,
+    bridge: Option<&Bridge>,
+    may_wait: bool,
+    settles: bool,
+) -> Result<Reply> {
+    if Instant::now() >= call.deadline {
+        return Err(Error::new(
+            ErrorKind::DeadlineExceeded,
+            "the call's deadline came first",
+            "Do what is left in another call.",
+        )
+        .into());
+    }
+    let Some(bridge) = bridge else { return step.run(call).await };
+    let end = call.deadline.min(Instant::now() + TARGET_LIMIT);
+    let stalled = bridge.get_layout().await?.opening;
+    let reply = loop {
+        call.check_turn().await?;
+        let is_not_there_yet = |failure: &Failure| {
+            NOT_THERE_YET.contains(&&*failure.code) && failure.details["input_sent"] == false
+        };
+        match step.run(call).await {
+            Err(failure) if may_wait && is_not_there_yet(&failure) && Instant::now() < end => {
+                bridge.await_change(bridge.get_layout().await?.frame, TARGET_POLL_MS).await?;
+            }
+            outcome => break outcome?,
+        }
+    };
+    if !step.acts() {
+        return Ok(reply);
+    }
+    call.mark_input_sent();
+    // What follows would go to another window.
+    if step.entry.name.starts_with("focus_") && reply.data["verified"] == false {
+        return Err(unfocused(reply.note_texts()));
+    }
+    if settles && step.entry.name != "pointer_move" {
+        // A fault here is the next step's to report: this one is done.
+        let _ = changes::settle(bridge, STEP_SETTLE, &stalled).await;
+    }
+    Ok(reply)
+}
+
+fn unfocused(notes: Vec<String>) -> Failure {
+    let message = format!("the window would not take the focus: {}", notes.join("; "));
+    Failure::new(
+        Category::ExecutionFailure,
+        "focus_moved",
+        message,
+        "Deal with what is in front of it first.",
+    )
+    .with("input_sent", true)
+}

@@ -1,0 +1,111 @@
+"""Traces, and running them again."""
+
+import html.parser
+import json
+import stat
+
+import pytest
+from PIL import Image
+
+from harness.pixels import MAGENTA, box_of
+from harness.steps import step
+from harness.waiting import eventually
+
+
+def replay(desktop, *arguments):
+    envelope = json.loads(desktop.run("gnome-agent-bridge", "--json", "replay", *arguments).stdout)
+    return envelope.get("data") or envelope["error"]
+
+
+def lines_of(folder):
+    return [json.loads(line) for line in (folder / "trace.jsonl").read_text().splitlines()]
+
+
+def test_a_trace_replays_by_role_and_name_with_its_text_as_parameters(
+    desktop, agent, form, other_agent, tmp_path
+):
+    app, folder = form(), tmp_path / "trace"
+    traced = other_agent("--trace", str(folder))
+    refs = {node["name"]: node["ref"] for node in traced.call("ui_tree", format="json")["nodes"]}
+    traced.call("focus_window", id=app.id)
+    traced.call("set_value", ref=refs["Name"], text="hunter2")
+    traced.refusal("element_not_ready", "click_element", ref=refs["Locked"])
+    traced.call(
+        "run",
+        steps=[step("set_value", ref=refs["Wrap"], text="true"), step("click_element", ref=refs["Save"])],
+    )
+    lines = lines_of(folder)
+    assert [line["tool"] for line in lines] == [
+        "focus_window",
+        "set_value",
+        "click_element",
+        "set_value",
+        "click_element",
+    ]
+    assert {"role": "textbox", "name": "Name", "text": "${text2}"}.items() <= lines[1]["arguments"].items()
+    assert box_of(Image.open(folder / lines[4]["picture"]).convert("RGB"), MAGENTA)
+    assert not any(b"hunter2" in path.read_bytes() for path in folder.iterdir())
+    assert {stat.S_IMODE(path.stat().st_mode) for path in folder.iterdir()} == {0o600}
+
+    app.close()
+    eventually(agent.windows, [])
+    again = form()
+    assert replay(desktop, folder)["details"] == {
+        "hint": "Give --param text2=TEXT.",
+        "input_sent": False,
+        "line": 2,
+    }
+    assert replay(desktop, folder, "--param", "text2=x", "--mode", "read-only")["code"] == "read_only"
+    assert replay(desktop, folder, "--param", "text2=x", "--deny", "click_element")["code"] == "tool_denied"
+    assert "[3]" in replay(desktop, folder, "--param", "text2=Zoë=${x}")["notes"][0]
+    assert (again.ask("values")["name"], again.ask("values")["wrap"], again.ask("fired")) == (
+        "Zoë=${x}",
+        True,
+        ["Save"],
+    )
+
+
+def test_text_is_kept_on_request_and_stays_text_on_the_page(desktop, agent, editor, tmp_path):
+    app, hostile = editor(), '</pre><script>alert("${x}")</script><img src=x onerror=y>'
+    for _ in range(2):
+        desktop.output(
+            "gnome-agent-bridge", "--trace", tmp_path, "--trace-text", "type_text", "--text", hostile
+        )
+    tags, texts, parser = [], [], html.parser.HTMLParser()
+    parser.handle_starttag, parser.handle_data = (
+        lambda tag, fields: tags.append((tag, dict(fields))),
+        texts.append,
+    )
+    parser.feed((tmp_path / "index.html").read_text())
+    assert [fields["src"] for tag, fields in tags if tag == "img"] == ["step-0001.jpg", "step-0002.jpg"]
+    assert "script" not in dict(tags) and "<script>alert" in "".join(texts)
+    app.ask("set_text", "")
+    replay(desktop, tmp_path / "trace.jsonl")
+    assert app.text() == hostile * 2
+
+
+def test_a_folder_with_someone_else_s_page_is_left_alone(desktop, agent, tmp_path):
+    (tmp_path / "index.html").write_text("my site")
+    assert b"holds something else" in desktop.run("gnome-agent-bridge", "--trace", tmp_path, "wait").stderr
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["my site"]
+
+
+@pytest.mark.parametrize(
+    "bad", [None, "{oops", '{"tool": "clik"}', '{"tool": "press_key", "arguments": {"key": "nokey"}}']
+)
+def test_a_macro_with_a_bom_and_crlf_loads_and_a_bad_line_is_named_first(
+    desktop, agent, editor, tmp_path, bad
+):
+    app, macro = editor(), tmp_path / "macro.jsonl"
+    lines = [
+        json.dumps(step("type_text", text="Hi ${who}")),
+        "",
+        "# and then",
+        bad or json.dumps(step("press_key", key="!")),
+    ]
+    macro.write_bytes(("\ufeff" + "\r\n".join(lines)).encode())
+    outcome = replay(desktop, macro, "--param", "who=you")
+    if bad:
+        assert (outcome["details"]["line"], outcome["details"]["input_sent"], app.text()) == (4, False, "")
+    else:
+        assert (outcome["steps_done"], app.text()) == (2, "Hi you!")
