@@ -23,6 +23,8 @@ export class Ui {
         this._indicator = new Indicator(extension.path, userDid);
         // First in its box, so that it grows without moving its neighbours.
         Main.panel.addToStatusArea(extension.uuid, this._indicator, 0, 'right');
+        // As it exits, the shell destroys its widgets before we hear of that.
+        this._indicator.connect('destroy', () => (this._indicator = null));
         this._overlay = new Overlay();
         const flags = Meta.KeyBindingFlags.NON_MASKABLE | Meta.KeyBindingFlags.IGNORE_AUTOREPEAT;
         Main.wm.addKeybinding(SHORTCUT, settings, flags, Shell.ActionMode.ALL, () => userDid('stop'));
@@ -84,7 +86,8 @@ export class Ui {
     }
 
     closeQuestion() {
-        this._question?.close();
+        if (this._indicator)
+            this._question?.close();
         this._question = null;
     }
 
@@ -93,7 +96,6 @@ export class Ui {
         this._cancelTimer();
         this.closeQuestion();
         this._overlay.destroy();
-        this._indicator.destroy();
-        this._indicator = null;
+        this._indicator?.destroy();
     }
 }

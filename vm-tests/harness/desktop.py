@@ -86,7 +86,7 @@ class Desktop:
         assert self.process.wait(60) == 0
         assert while_running == []
         # GNOME's own teardown logs criticals now and then, so from here only what names us counts.
-        assert [line for line in self.new_trouble() if re.search("agent-?bridge", line)] == []
+        assert [line for line in self.new_trouble() if re.search("(?i)agent-?bridge", line)] == []
 
     def new_trouble(self):
         """The shell's criticals, JS errors and our panics since the last call."""

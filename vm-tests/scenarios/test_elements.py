@@ -239,17 +239,6 @@ def test_a_file_is_dragged_onto_a_folder_by_name(agent, tmp_path):
     eventually((tmp_path / "outbox/letter").exists)
 
 
-def test_a_save_dialog_is_filled_in(desktop, agent, tmp_path):
-    editor = agent.call("launch_app", app="org.gnome.TextEditor")["window"]["id"]
-    agent.call("type_text", window=editor, role="textbox", text="Dear Zoë")
-    agent.call("press_key", key="ctrl+s")
-    dialog = eventually(lambda: [window for window in agent.windows() if window["id"] != editor])[0]["id"]
-    line_with(agent, '"Home', window=dialog)
-    agent.call("set_value", window=dialog, role="textbox", text=str(tmp_path / "letter.txt"))
-    agent.call("click_element", window=dialog, name="Save", role="button")
-    eventually(lambda: [file.read_text() for file in tmp_path.glob("letter.txt")], ["Dear Zoë\n"])
-
-
 def test_marks_are_drawn_on_the_controls_that_show(agent, form, canvas):
     hidden = form("gtk3", "widgets.py")
     agent.call("move_window", id=hidden.id, x=1000, y=100)
@@ -282,3 +271,15 @@ def test_an_app_s_windows_and_the_json_form(desktop, agent, form):
     ]
     assert app.process.pid in [listed["pid"] for listed in reply["applications"]]
     assert reply.keys() >= {"nodes", "node_count", "truncated", "origin", "hint"}
+
+
+def test_the_items_of_a_gtk4_menu_have_their_names(desktop, agent):
+    agent.call("launch_app", app="Calculator")
+    desktop.set("org.gnome.calculator", "button-mode", "basic")
+    agent.call("click_element", menu="Basic > Programming")
+    eventually(
+        lambda: desktop.output("gsettings", "get", "org.gnome.calculator", "button-mode"), b"'programming'\n"
+    )
+    assert agent.refusal("element_not_found", "click_element", name="Main Menue")["details"]["candidates"][
+        0
+    ].endswith('"Main Menu"')

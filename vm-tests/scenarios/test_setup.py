@@ -118,7 +118,7 @@ def test_a_client_s_file_keeps_its_entries_and_comments(home, tmp_path, client):
     outcome(home, "setup", "--client", client, "--undo")
     assert file.read_text() == old
 
-    for broken in (old[:-4], "[1]"):
+    for broken in (old[:-4], f"{key} = 1"):
         file.write_text(broken)
         assert (
             outcome(home, "setup", "--client", client)["code"] == "setup_failed"
@@ -148,7 +148,8 @@ def test_a_client_s_own_command_is_preferred(home, tmp_path, client, line):
 
 
 def test_completions_the_man_page_and_the_skill():
-    complete = f"""source <({PROGRAM} completions bash); COMP_WORDS=({SERVER} click_element --me); COMP_CWORD=2
+    complete = f"""source <({PROGRAM} completions bash)
+        COMP_WORDS=({SERVER} click_element --me); COMP_CWORD=2
         _{SERVER.replace("-", "__")} {SERVER} --me click_element; echo $COMPREPLY"""
     assert subprocess.check_output(["bash", "-c", complete], text=True) == "--menu\n"
     man = subprocess.check_output([PROGRAM, "man"], text=True)

@@ -189,3 +189,16 @@ def test_a_megabyte_arrives_intact(agent, editor):
 def test_a_flood_of_real_keys_does_not_kill_the_app(agent, editor):
     text = "\n".join([ASCII] * 100)
     assert assert_types(agent, editor("gtk3"), text, method="keysyms") == "keysyms"
+
+
+def test_modifiers_keep_their_keys_in_a_popover(desktop, agent, editor):
+    app = editor()
+    agent.call("press_key", key="x")
+    app.ask("open_popover")
+    eventually(lambda: desktop.evaluate("global.get_window_actors().filter(a => a.visible).length"), 2)
+    agent.call("type_text", text="old")
+    agent.call("press_key", key="ctrl+a")
+    agent.call("type_text", text="AbCD!e", method="keysyms", observe="none")
+    assert app.ask("other_text") == "AbCD!e"
+    agent.call("type_text", text="é", method="clipboard")
+    assert (app.text(), app.ask("other_text")) == ("x", "AbCD!eé")

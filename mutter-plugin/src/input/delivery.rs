@@ -182,6 +182,10 @@ impl<'a> Delivery<'a> {
             log.sent.back().is_none_or(|&last| log.last_seen >= last)
         };
         if self.wakeups.until(limit, all_seen).await {
+            // Under a grab, mutter keeps events for the next frame.
+            if self.session.mutter.client_has_grab() {
+                self.session.mutter.next_frame().await;
+            }
             return Ok(());
         }
         if through_input_method {
@@ -192,6 +196,12 @@ impl<'a> Delivery<'a> {
         let hint =
             "Slow Keys, Bounce Keys or a screen reader may be taking it, or a person holds the same key.";
         Err(Error::new(ErrorKind::Failed, "the compositor did not pass the input on", hint))
+    }
+
+    /// Call before a modifier changes. Mutter tells an app of that at once, and so under a grab ahead of
+    /// the keys that came before it.
+    pub async fn before_modifiers_change(&mut self) -> Result<()> {
+        if self.session.mutter.client_has_grab() { self.dispatched().await } else { Ok(()) }
     }
 
     /// The key presses dispatched since the last call. None on X11, where we do not see them.

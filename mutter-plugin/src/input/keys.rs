@@ -143,11 +143,12 @@ impl Chord {
     }
 
     /// False if the layout lacks one of its keys, or its last key is already down.
-    pub fn tap(&self, delivery: &Delivery<'_>) -> bool {
+    pub async fn tap(&self, delivery: &mut Delivery<'_>) -> Result<bool> {
         let last = self.borrowed.is_empty().then(|| self.hold_leading_keys(delivery)).flatten();
         let tapped = last.and_then(|last| delivery.tap(last)).is_some();
+        let ordered = delivery.before_modifiers_change().await;
         delivery.release_own();
-        tapped
+        ordered.map(|()| tapped)
     }
 }
 
@@ -243,9 +244,10 @@ pub async fn press_key(session: &Session, job: &Job, press: KeyPress) -> Result<
         }
         None => repeat(&mut delivery, &chord, &press, recipient).await,
     };
+    let ordered = delivery.before_modifiers_change().await;
     delivery.release_own();
     chord.num_lock.map(|key| delivery.tap(key));
-    pressed?;
+    pressed.and(ordered)?;
     delivery.finish(recipient).await?;
     Ok(KeysDone { keysyms: raw_keysyms, unchanged, notes: delivery.notes })
 }

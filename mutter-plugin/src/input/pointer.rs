@@ -180,6 +180,10 @@ pub async fn click(session: &Session, job: &Job, aim: Aim, click: Click) -> Resu
     let mut gesture = Gesture::begin(session, job, &aim).await?;
     gesture.delivery.refuse_if_down(button, "that button")?;
     let recipient = gesture.arrive().await?;
+    let is_on_a_menu = matches!(recipient, Recipient::Window(id) if session.mutter.window(id).is_some_and(|window| window.is_popup()));
+    if session.mutter.client_has_grab() && !is_on_a_menu {
+        gesture.delivery.note("a menu was open elsewhere, and the click may only have closed it");
+    }
     for _ in 0..click.count {
         gesture.delivery.tap(button);
     }

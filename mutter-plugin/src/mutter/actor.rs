@@ -44,10 +44,18 @@ impl Mutter {
             .filter(|actor| *actor != self.stage && !is_client_grab(actor))
     }
 
-    pub fn shell_has_grab(&self) -> bool {
+    fn grab(&self) -> Option<Object> {
         // SAFETY: a lent actor, or NULL.
-        let grab = unsafe { borrowed(sys::clutter_stage_get_grab_actor(raw(&self.stage))) };
-        grab.is_some_and(|actor| !is_client_grab(&actor))
+        unsafe { borrowed(sys::clutter_stage_get_grab_actor(raw(&self.stage))) }
+    }
+
+    pub fn shell_has_grab(&self) -> bool {
+        self.grab().is_some_and(|actor| !is_client_grab(&actor))
+    }
+
+    /// An app has a menu or popover open, or is dragging.
+    pub fn client_has_grab(&self) -> bool {
+        self.grab().is_some_and(|actor| is_client_grab(&actor))
     }
 
     /// Calls `handler` whenever the keys start going to another window or part of the shell.

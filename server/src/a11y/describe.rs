@@ -127,8 +127,15 @@ async fn label_from_elsewhere(bus: &Bus, node: &Node) -> Answer<String> {
     let relations: Vec<(u32, Vec<Object>)> =
         bus.call(&node.object, "Accessible.GetRelationSet", &()).await?.unwrap_or_default();
     match relations.iter().find(|(kind, _)| *kind == LABELLED_BY).and_then(|(_, labels)| labels.first()) {
-        Some(label) => Ok(Some(bus.name(label).await?).filter(|name| !name.is_empty())),
+        Some(label) => text_of_label(bus, label).await,
         None if node.name.is_empty() => bus.get(&node.object, "Accessible.Description").await,
         None => Ok(None),
     }
+}
+
+/// The labels of GTK 4's menu items have text, but no name.
+async fn text_of_label(bus: &Bus, label: &Object) -> Answer<String> {
+    let Some(label) = sketch(bus, label, None).await? else { return Ok(None) };
+    let text = if label.name.is_empty() { start_of_text(bus, &label).await? } else { Some(label.name) };
+    Ok(text.filter(|text| !text.is_empty()))
 }

@@ -111,6 +111,12 @@ impl Node {
         match self.role.kind() {
             // Such as a web page's editable area.
             Kind::Other if self.has(State::Editable) && self.has(State::Focusable) => Kind::Field,
+            // The shell's labels.
+            Kind::Field
+                if self.role.is(&[atspi::Role::Text]) && !self.has(State::Editable) && !self.is_enabled() =>
+            {
+                Kind::Other
+            }
             kind => kind,
         }
     }

@@ -59,6 +59,7 @@ impl<'a> Entry<'a> {
         let (node, word) = (self.node, self.word());
         let text = match word {
             "combobox" => choice_of(node),
+            "terminal" => node.text.as_deref().map(|screen| screen.trim_end().to_owned()),
             _ => node.text.as_deref().map(|text| text.replace(EMBEDDED, "")),
         };
         match (text.filter(|text| !text.trim().is_empty() && *text != self.name), node.value, node.kind()) {

@@ -24,14 +24,14 @@ impl Element<'_> {
         let mut patience = Patience::new(ELEMENT_LIMIT);
         loop {
             let (shown, verified) = self.read_cell(cell, value).await?;
-            if verified || !patience.pause(&self.scene).await? {
-                return Ok(Outcome { via: "keys", readback: Some(shown.into()), verified: Some(verified) });
+            if verified != Some(false) || !patience.pause(&self.scene).await? {
+                return Ok(Outcome { via: "keys", readback: Some(shown.into()), verified });
             }
         }
     }
 
-    /// What it shows, and whether that, its number or its formula is `wanted`.
-    async fn read_cell(&self, cell: &Cell, wanted: &str) -> Result<(String, bool)> {
+    /// What it shows, and whether that, its number or its formula is `wanted`, if that can be known.
+    async fn read_cell(&self, cell: &Cell, wanted: &str) -> Result<(String, Option<bool>)> {
         let bus = &self.scene.bus;
         let object = sheet::cell_at(bus, &cell.sheet, cell.place).await?.ok_or_else(super::gone)?;
         let node = describe::node(bus, &object).await?.ok_or_else(super::gone)?;
@@ -41,9 +41,12 @@ impl Element<'_> {
                 let attributes: Option<HashMap<String, String>> =
                     bus.call(&object, "Accessible.GetAttributes", &()).await?;
                 let plain = |formula: &str| formula.replace(['\\', ' '], "").replace(';', ",").to_uppercase();
-                attributes
-                    .and_then(|mut all| all.remove("Formula"))
-                    .is_some_and(|has| plain(&has) == plain(formula))
+                let has = attributes.and_then(|mut all| all.remove("Formula")).unwrap_or_default();
+                // LibreOffice cuts it off at the first colon or semicolon, and leaves that one's escape.
+                if has.ends_with('\\') && plain(formula).starts_with(&plain(&has)) {
+                    return Ok((shown, None));
+                }
+                !has.is_empty() && plain(&has) == plain(formula)
             }
             // Text has the value 0.
             None => wanted
@@ -52,7 +55,7 @@ impl Element<'_> {
                 .filter(|number| *number != 0.0)
                 .is_some_and(|number| node.value == Some(number)),
         };
-        let is_wanted = is_wanted || shown == wanted;
+        let is_wanted = Some(is_wanted || shown == wanted);
         Ok((shown, is_wanted))
     }
 }

@@ -11,7 +11,7 @@ use crate::a11y::refs::Referent;
 const NAME_CHARS: usize = 80;
 const VALUE_CHARS: usize = 60;
 /// Of what has gone, more than this many are only counted.
-const GONE_NAMED: usize = 3;
+const GONE_NAMED: usize = 2;
 
 /// A line with a gap for its element's ref.
 #[derive(Clone)]

@@ -20,7 +20,9 @@ pub async fn settle(bridge: &Bridge, limit: Duration, stalled: &[u32]) -> Result
         let (frame, asked) = (layout.frame, Instant::now());
         layout = bridge.await_change(frame, QUIET.as_millis() as u32).await?;
         let is_quiet = layout.frame == frame && asked.elapsed() >= QUIET;
-        let is_due = layout.animating || layout.opening.iter().any(|id| !stalled.contains(id));
+        // Behind the overview no window is drawn.
+        let is_opening = !layout.shell_in_front && layout.opening.iter().any(|id| !stalled.contains(id));
+        let is_due = layout.animating || is_opening;
         if (is_quiet && !is_due) || start.elapsed() >= if is_due { limits::APP_RESPONSE } else { limit } {
             return Ok(());
         }

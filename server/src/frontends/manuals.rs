@@ -30,6 +30,10 @@ impl Manual {
         let made = match self {
             Self::Completions { shell } => {
                 clap_complete::generate(shell, &mut cli::command(), PROGRAM, &mut text);
+                // For bash, clap_complete spells a name with hyphens in two ways, and so never finds a subcommand.
+                text = String::from_utf8_lossy(&text)
+                    .replace(&PROGRAM.replace('-', "__subcmd__"), &PROGRAM.replace('-', "__"))
+                    .into();
                 Ok(())
             }
             Self::Man => man_page(&mut text),

@@ -18,7 +18,7 @@ pub fn find<'a, T>(
     names: impl Fn(&'a T) -> Vec<&'a String>,
 ) -> Found<'a, T> {
     let tests: [&dyn Fn(&str) -> bool; 3] =
-        [&|name| name == wanted, &|name| name.to_lowercase() == wanted.to_lowercase(), &|name| {
+        [&|name| name == wanted, &|name| bare(name) == bare(wanted), &|name| {
             partial && contains(name, wanted)
         }];
     for test in tests.into_iter().filter(|_| !wanted.is_empty()) {
@@ -33,9 +33,42 @@ pub fn find<'a, T>(
     Found::None
 }
 
+/// As a person would type it: in one letter case, with plain quotes, spaces and dots.
+fn plain(text: &str) -> String {
+    text.to_lowercase()
+        .replace(['’', '‘'], "'")
+        .replace(['“', '”'], "\"")
+        .replace('…', "...")
+        .replace(char::is_whitespace, " ")
+}
+
+/// Without the dots of a menu item or the colon of a label, unless that is all of it.
+fn bare(name: &str) -> String {
+    let name = plain(name);
+    Some(name.trim_end_matches("...").trim_end_matches([':', ' ']))
+        .filter(|rest| !rest.is_empty())
+        .unwrap_or(&name)
+        .to_owned()
+}
+
+/// The few names that are most like the wanted one.
+pub fn nearest<'a, T>(
+    things: impl Iterator<Item = &'a T>,
+    wanted: &str,
+    name: impl Fn(&T) -> &str,
+) -> Vec<&'a T> {
+    const LEAST_LIKENESS: f64 = 0.75;
+    const MOST: usize = 5;
+    let wanted = plain(&shortened(wanted));
+    let scored = things.map(|thing| (strsim::jaro_winkler(&plain(&shortened(name(thing))), &wanted), thing));
+    let mut alike: Vec<_> = scored.filter(|(likeness, _)| *likeness >= LEAST_LIKENESS).collect();
+    alike.sort_by(|one, other| other.0.total_cmp(&one.0));
+    alike.into_iter().take(MOST).map(|(_, thing)| thing).collect()
+}
+
 /// In any letter case. Nothing contains the empty text.
 pub fn contains(text: &str, part: &str) -> bool {
-    !part.is_empty() && text.to_lowercase().contains(&part.to_lowercase())
+    !part.is_empty() && plain(text).contains(&plain(part))
 }
 
 pub fn shortened(text: &str) -> String {
@@ -48,4 +81,23 @@ pub fn quoted(text: &str) -> String {
 
 pub fn candidates<T>(things: impl IntoIterator<Item = T>, describe: impl Fn(T) -> Value) -> Value {
     things.into_iter().take(CANDIDATES_SHOWN).map(describe).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_name_is_found_as_a_person_would_type_it() {
+        let names = ["Cells...", "Merge Cells", "Don’t Save", "Save As…", "Save a Copy As", "...", ""]
+            .map(String::from);
+        let found = |wanted| match find(names.iter(), wanted, true, |name| vec![name]) {
+            Found::One(name) => name.as_str(),
+            _ => "?",
+        };
+        assert_eq!(
+            ["cells", "Don't Save", "Save As...", "…"].map(found),
+            ["Cells...", "Don’t Save", "Save As…", "..."]
+        );
+    }
 }

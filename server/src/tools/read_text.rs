@@ -80,7 +80,7 @@ impl Tool for ReadText {
 }
 
 impl ReadText {
-    /// The largest thing that is made to hold text.
+    /// The largest thing that is made to hold text, or else the whole window.
     async fn main_content<'a>(&self, call: &'a Call, bridge: &Bridge) -> Result<Element<'a>> {
         let scene = call.scene(bridge).await?;
         let surface = scene.read(self.target.scope.window(&scene).await?, Reach::Visible).await?;
@@ -94,11 +94,15 @@ impl ReadText {
             Failure::new(
                 Category::TargetNotFound,
                 "element_not_found",
-                "the window has no document, text area or table",
+                "the window has no table",
                 "ui_tree shows its text.",
             )
         };
-        let object = largest.ok_or_else(missing)?.object.clone();
+        let object = largest
+            .or(surface.roots.last().filter(|_| self.range.is_none()))
+            .ok_or_else(missing)?
+            .object
+            .clone();
         Ok(Element { call, scene, surface, object })
     }
 }

@@ -8,6 +8,7 @@ use super::naming::{self, Found};
 use super::{Bridge, Call};
 use crate::a11y::bus::Object;
 use crate::a11y::outline::Entry;
+use crate::a11y::role::Kind;
 use crate::a11y::{Patience, Reach, Scene, Surface, sheet};
 use crate::actions::{ELEMENT_LIMIT, Element, read_around};
 use crate::failure::{Category, Failure, Result};
@@ -146,7 +147,17 @@ impl Query<'_> {
                         .ok_or_else(|| self.not_found(false));
                 }
                 [] if matches!(reach, Reach::Visible) => {}
-                [] => return Err(self.not_found(reading.is_cut())),
+                [] => {
+                    let entries = reading.entries(false);
+                    let alike =
+                        naming::nearest(entries.iter(), self.name.unwrap_or_default(), |entry| &entry.name);
+                    let failure = self.not_found(reading.is_cut());
+                    return Err(match self.name.is_none() || alike.is_empty() {
+                        true => failure,
+                        false => failure
+                            .with("candidates", naming::candidates(alike, |entry| entry.describe().into())),
+                    });
+                }
                 _ => return Err(self.ambiguous(scene, &matches).await),
             }
             if !patience.pause(scene).await? {
@@ -184,9 +195,22 @@ impl Query<'_> {
             };
         let is_blocked =
             |entry: &Entry<'_>| entry.window.is_some_and(|id| scene.modal_dialog_of(id).is_some());
-        let rank = |entry: &Entry<'_>| (is_blocked(entry), entry.is_text(), entry.node.visible.is_none());
+        // A row has the name of the switch or field in it.
+        let holds_another = |entry: &Entry<'_>| {
+            let is_inside = |other: &&Entry<'_>| {
+                other.node.object != entry.node.object
+                    && matches!(other.node.kind(), Kind::Control | Kind::Field)
+                    && entry.node.line_to(&other.node.object).is_some()
+            };
+            self.name.is_some()
+                && matches.len() <= naming::CANDIDATES_SHOWN
+                && matches.iter().any(|other| other.name == entry.name && is_inside(&other))
+        };
+        let rank = |entry: &Entry<'_>| {
+            (is_blocked(entry), entry.is_text(), entry.node.visible.is_none(), holds_another(entry))
+        };
         let best = matches.iter().map(|entry| rank(entry)).min();
-        matches.into_iter().filter(|entry| Some(rank(entry)) == best).cloned().collect()
+        matches.iter().filter(|entry| Some(rank(entry)) == best).map(|entry| (*entry).clone()).collect()
     }
 
     fn wanted(&self) -> String {

@@ -201,7 +201,7 @@ impl Typist<'_> {
             self.make_room().await?;
             let tables = self.keyboard.tables.clone();
             let stroke = tables.literal.by_character.get(&character).filter(|_| !self.keyboard.composes_keys);
-            self.strike(stroke, 1)?;
+            self.strike(stroke, 1).await?;
         }
         Ok(())
     }
@@ -210,7 +210,7 @@ impl Typist<'_> {
         self.used(TextMethod::Keysyms);
         self.make_room().await?;
         let tables = self.keyboard.tables.clone();
-        self.strike(tables.literal.by_keysym.get(&keysym.raw()), characters)?;
+        self.strike(tables.literal.by_keysym.get(&keysym.raw()), characters).await?;
         self.may_move_focus = keysym != Keysym::BackSpace;
         Ok(())
     }
@@ -220,16 +220,21 @@ impl Typist<'_> {
         if self.unseen.is_empty() || self.unseen.len() >= BATCH { self.catch_up().await } else { Ok(()) }
     }
 
-    fn strike(&mut self, stroke: Option<&Stroke>, characters: u32) -> Result<()> {
+    async fn strike(&mut self, stroke: Option<&Stroke>, characters: u32) -> Result<()> {
         let unavailable = || {
             let message = "the key for the next character is held, or is not in the layout";
             Error::new(ErrorKind::Untypeable, message, "Release what is held, and send only what is left.")
         };
         let stroke = stroke.ok_or_else(unavailable)?;
+        let is_modified = !stroke.modifiers.is_empty();
+        if is_modified {
+            self.delivery.before_modifiers_change().await?;
+        }
         for &modifier in &stroke.modifiers {
             self.delivery.press(Control::Key(modifier));
         }
         let stamp = self.delivery.tap(Control::Key(stroke.code));
+        let ordered = if is_modified { self.delivery.before_modifiers_change().await } else { Ok(()) };
         self.delivery.release_own();
         self.unseen.push(SentKey {
             stamp: stamp.ok_or_else(unavailable)?,
@@ -237,7 +242,7 @@ impl Typist<'_> {
             characters,
         });
         self.unread = true;
-        Ok(())
+        ordered
     }
 
     /// Counts the keys that mutter gave to the right window with the right meaning.

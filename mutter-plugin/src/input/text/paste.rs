@@ -92,7 +92,7 @@ impl Paster {
 
         // Mutter's clipboard manager has read it already; only later reads are the paste.
         let earlier_reads = source.reads_begun();
-        if !chord.tap(delivery) {
+        if !chord.tap(delivery).await? {
             return Err(Error::new(
                 ErrorKind::Untypeable,
                 "the keys for a paste are held, or not in the layout",

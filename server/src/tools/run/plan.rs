@@ -86,6 +86,12 @@ impl Plan {
     /// `tool` is what the policy knows the whole by.
     pub async fn run(&self, tool: &str, call: &Call) -> Result<Reply> {
         self.check_allowed(call)?;
+        let holds = |(_, step): &(Origin, Step)| {
+            step.entry.name == "pointer_button" || step.arguments.get("pressed") == Some(&json!(true))
+        };
+        if !self.keeps_holds && self.steps.iter().any(holds) {
+            call.release_holds_at_end();
+        }
         let Some(access) = self.access() else {
             return self.recorded(self.take_steps(call, None)).await;
         };
@@ -169,11 +175,6 @@ impl Plan {
     async fn take_steps(&self, call: &Call, bridge: Option<&Bridge>) -> Result<Reply> {
         let mut results = Results::new(self.len(), call.server.one_shot);
         for (index, (origin, step)) in self.steps.iter().enumerate() {
-            let holds =
-                step.entry.name == "pointer_button" || step.arguments.get("pressed") == Some(&json!(true));
-            if holds && !self.keeps_holds {
-                call.release_holds_at_end();
-            }
             let is_last = index + 1 == self.len();
             let outcome = trace::around(step, call, take_step(step, call, bridge, index > 0, !is_last)).await;
             call.report_step(step.entry.name, &outcome).await;
