@@ -26,9 +26,10 @@ def desktop(shared_desktop):
 
 
 @pytest.fixture
-def agent(desktop):
+def agent(desktop, request):
     """An MCP client. Afterwards the desktop is put back, and must show no trouble in its log."""
-    agent = Agent(desktop.env)
+    flags = ["--default-observe", "none"] if request.node.get_closest_marker("unobserved") else []
+    agent = Agent(desktop.env, *flags)
     yield agent
     agent.close()
     desktop.evaluate("Main.overview.hide(); global.get_window_actors().forEach(a => a.meta_window.delete(0))")

@@ -122,6 +122,12 @@ class Desktop:
     def output(self, *command, **options):
         return self.run(*command, check=True, **options).stdout
 
+    def pasted(self, *flags):
+        """What an outside client reads from the clipboard."""
+        # wl-paste asks for the focus before it has a window, and mutter complains.
+        self.excused.append("meta_window_set_stack_position_no_sync")
+        return self.run("wl-paste", "--no-newline", *flags).stdout
+
     def set(self, schema, key, value):
         """Changes a setting until `restore_settings`."""
         if schema.endswith("agent-bridge"):

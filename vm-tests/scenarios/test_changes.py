@@ -23,12 +23,13 @@ def test_values_states_and_focus(agent, form, kind):
     )
     assert app.ask("values")["wrap"] is True
     assert agent.call("click_element", name="Save")["effect"] == "sent"
-    changes = agent.call("type_text", name="Code", text="ab")["changes"]
-    assert {'textbox "Code": "" -> "ab"', 'focus: textbox "Code"'} <= set(without_refs(changes))
-    agent.call("set_value", ref=changes[0].split()[0], text="xyz")
-    assert 'textbox "Code": "xyz" -> "xy"' in without_refs(
-        agent.call("press_key", key="End") and agent.call("press_key", key="BackSpace")["changes"]
-    )
+    typed = agent.call("type_text", name="Code", text="ab")
+    changes = typed["changes"]
+    assert typed["effect"] == "confirmed"
+    assert {'textbox "Code": took the typed text', 'focus: textbox "Code"'} <= set(without_refs(changes))
+    # The field holds three characters.
+    cut = agent.call("type_text", ref=changes[0].split()[0], text="cd")
+    assert (cut["effect"], without_refs(cut["changes"])) == ("sent", ['textbox "Code": "ab" -> "abc"'])
     assert "hunter2" not in json.dumps(agent.call("type_text", name="Secret", text="hunter2"))
     assert agent.call("press_key", key="shift")["changes"] == []
 

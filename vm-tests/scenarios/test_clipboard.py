@@ -21,13 +21,6 @@ def encoded(data):
     return base64.b64encode(data).decode()
 
 
-def pasted(desktop, *flags):
-    """What an outside client reads."""
-    # wl-paste asks for the focus before it has a window, and mutter complains.
-    desktop.excused.append("meta_window_set_stack_position_no_sync")
-    return desktop.run("wl-paste", "--no-newline", *flags).stdout
-
-
 def give_clipboard_to(agent, app, contents):
     # Wayland lets an app take the clipboard only after input.
     agent.call("press_key", key="shift", window=app.id)
@@ -38,11 +31,11 @@ def give_clipboard_to(agent, app, contents):
 @pytest.mark.parametrize(("selection", "flags"), [("clipboard", []), ("primary", ["--primary"])])
 def test_text_goes_both_ways_and_outlives_its_server(desktop, agent, selection, flags):
     desktop.output("gnome-agent-bridge", "clipboard_set", "--text", "Grüße\n🚀", "--selection", selection)
-    assert pasted(desktop, *flags).decode() == "Grüße\n🚀"
+    assert desktop.pasted(*flags).decode() == "Grüße\n🚀"
     subprocess.run(["wl-copy", *flags, "from an app ✓"], env=desktop.env, check=True)
     eventually(lambda: agent.call("clipboard_get", selection=selection)["text"], "from an app ✓")
     agent.call("clipboard_set", selection=selection, clear=True)
-    assert agent.call("clipboard_get", selection=selection)["empty"] and pasted(desktop, *flags) == b""
+    assert agent.call("clipboard_get", selection=selection)["empty"] and desktop.pasted(*flags) == b""
 
 
 @pytest.mark.x11
@@ -56,7 +49,7 @@ def test_an_app_pastes_what_was_set(agent, editor):
 def test_images_and_other_types(desktop, agent, tmp_path):
     (tmp_path / "in.png").write_bytes(png((3000, 300)))
     assert agent.call("clipboard_set", path=str(tmp_path / "in.png"))["mime_types"] == ["image/png"]
-    assert pasted(desktop, "--type", "image/png") == png((3000, 300))
+    assert desktop.pasted("--type", "image/png") == png((3000, 300))
     preview = agent.call("clipboard_get")["picture"]
     assert (preview.width, centre_colour(preview)) == (1568, BLUE)
     agent.call("clipboard_get", save_path=str(tmp_path / "out.png"))
@@ -64,7 +57,7 @@ def test_images_and_other_types(desktop, agent, tmp_path):
 
     blob = bytes(range(256))
     agent.call("clipboard_set", base64=encoded(blob), mime_type="application/x-thing", text="a thing")
-    assert (pasted(desktop, "--type", "application/x-thing"), pasted(desktop)) == (blob, b"a thing")
+    assert (desktop.pasted("--type", "application/x-thing"), desktop.pasted()) == (blob, b"a thing")
     assert agent.call("clipboard_get", mime_type="application/x-thing")["base64"] == encoded(blob)
     assert (
         "x-thing"
@@ -98,8 +91,8 @@ def test_a_paste_restores_every_type(desktop, agent, editor, late):
     reply = agent.call("type_text", text="secret é\nline", method="clipboard", window=target.id)
     assert target.text() == "secret é\nline"
     assert reply["clipboard_restored"] and reply["previous_clipboard_type"] in contents
-    assert set(pasted(desktop, "--list-types").decode().split()) == contents.keys()
-    assert {mime_type: pasted(desktop, "--type", mime_type) for mime_type in contents} == contents
+    assert set(desktop.pasted("--list-types").decode().split()) == contents.keys()
+    assert {mime_type: desktop.pasted("--type", mime_type) for mime_type in contents} == contents
 
 
 def test_a_paste_leaves_its_text_nowhere(desktop, agent, editor):
@@ -110,7 +103,7 @@ def test_a_paste_leaves_its_text_nowhere(desktop, agent, editor):
     terminal = editor("xterm")
     assert agent.call("type_text", text="sécret")["previous_clipboard_chars"] == 8
     assert (app.text(), terminal.text()) == ("secret", "sécret")
-    assert (pasted(desktop), pasted(desktop, "--primary")) == (b"", b"selected")
+    assert (desktop.pasted(), desktop.pasted("--primary")) == (b"", b"selected")
     assert b"cret" not in desktop.log.read_bytes()
 
 
@@ -118,7 +111,7 @@ def test_a_paste_that_nobody_reads_is_an_error(desktop, agent, canvas):
     canvas()
     agent.call("clipboard_set", text="kept")
     assert agent.refusal("paste_not_read", "type_text", text="é")["details"]["typed"] == 0
-    assert pasted(desktop) == b"kept"
+    assert desktop.pasted() == b"kept"
 
 
 def test_a_killed_server_still_gets_the_clipboard_restored(desktop, agent, editor):
@@ -139,4 +132,4 @@ def test_what_cannot_be_saved_is_refused_rather_than_lost(desktop, agent, editor
     owner.freeze()
     agent.refusal("not_responding", "type_text", text="ab\né")
     owner.thaw()
-    assert target.text() == "" and pasted(desktop, "--type", "application/x-large") == large
+    assert target.text() == "" and desktop.pasted("--type", "application/x-large") == large

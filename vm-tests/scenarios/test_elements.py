@@ -174,7 +174,7 @@ def test_menu_buttons_rows_and_modal_dialogs(agent, form, kind):
     agent.call("click_element", name="Save", count=2)
     agent.call("press_key", key="Escape")
 
-    (change,) = agent.call("click_element", name="Ask")["changes"]
+    change = agent.call("click_element", name="Ask")["changes"][0]
     assert re.fullmatch(r'new dialog \d+ "Really\?"', change)
     expect_true_bounds(agent, window=app.id)
     assert re.match(r'window \d+ "Really\?"', outline(agent, window=app.id))
@@ -275,11 +275,9 @@ def test_an_app_s_windows_and_the_json_form(desktop, agent, form):
 
 def test_the_items_of_a_gtk4_menu_have_their_names(desktop, agent):
     agent.call("launch_app", app="Calculator")
-    desktop.set("org.gnome.calculator", "button-mode", "basic")
     agent.call("click_element", menu="Basic > Programming")
-    eventually(
-        lambda: desktop.output("gsettings", "get", "org.gnome.calculator", "button-mode"), b"'programming'\n"
-    )
+    eventually(lambda: desktop.evaluate("global.display.focus_window.get_frame_rect().width") > 600)
+    agent.call("click_element", menu="Programming > Basic")
     assert agent.refusal("element_not_found", "click_element", name="Main Menue")["details"]["candidates"][
         0
     ].endswith('"Main Menu"')

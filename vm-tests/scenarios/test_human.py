@@ -86,6 +86,7 @@ def test_only_the_human_lifts_their_stop(desktop, agent, form, human, tmp_path):
     desktop.set_extension(False)
     desktop.set_extension(True)
     agent.refusal("automation_disabled", "set_automation", enabled=True)
+    agent.refusal("automation_disabled", "record_stop")
     assert "the user stopped it" in error_of(desktop, API2, "SetEnabled", "b", True)
     assert "Error.Stopped" in error_of(desktop, API3, "SetEnabled", "b", True)
     expect_closed(desktop, app.id, tmp_path, {"act", "sensitive"}, "automation_disabled")

@@ -5,6 +5,8 @@ import pytest
 from harness.client import Agent
 from harness.waiting import eventually
 
+pytestmark = pytest.mark.unobserved
+
 SHIFT, CAPS_LOCK, CTRL, BUTTON_1 = 1, 2, 4, 256
 KEYS = {
     "ctrl+,": ["comma", ["ctrl"]],

@@ -7,7 +7,7 @@ from harness.apps import Fixture
 from harness.desktop import FIXTURES
 from harness.waiting import eventually
 
-pytestmark = pytest.mark.x11
+pytestmark = [pytest.mark.x11, pytest.mark.unobserved]
 
 
 def test_a_click_has_arrived_when_it_returns(agent, canvas):

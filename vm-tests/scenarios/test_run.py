@@ -164,3 +164,29 @@ def test_a_crash_leaves_the_state_unknown(desktop, agent, editor):
     doomed.process.kill()
     assert agent.refusal("unknown_commit_state", "run", **request)["details"]["input_sent"] is None
     assert app.text() == "a"
+
+
+def test_a_stricter_policy_holds_for_the_steps_that_are_left(desktop, agent, editor, tmp_path):
+    app, gate = editor(), step("wait", text="go")
+    request = agent.begin("run", steps=[step("press_key", key="a"), gate, step("type_text", text="no")])
+    eventually(app.text, "a")
+    desktop.configure("denied-tools", ["type_text"])
+    app.ask("set_text", "go")
+    assert (agent.outcome(request)[1]["code"], app.text()) == ("tool_denied", "go")
+
+    steps = [
+        step("list_monitors"),
+        step("wait", ms=40_000),
+        step("screenshot", save_path=str(tmp_path / "a.png")),
+    ]
+    request = agent.send("tools/call", name="run", arguments={"steps": steps}, _meta={"progressToken": 1})
+    eventually(lambda: agent.plugin() and agent.notifications)
+    desktop.configure("mode", "read-only")
+    assert agent.outcome(request)[1]["code"] == "read_only" and list(tmp_path.iterdir()) == []
+
+
+def test_a_run_keeps_its_place_among_a_client_s_actions(agent, editor):
+    app = editor()
+    agent.refusal("window_not_found", "run", script="a", window="Nowhere", request_id="ordered")
+    requests = [agent.begin("run", script="a", request_id="ordered"), agent.begin("press_key", key="b")]
+    assert [agent.outcome(request)[1] for request in requests] == [None, None] and app.text() == "ab"

@@ -43,6 +43,9 @@ def test_setup_enables_undoes_and_doctor_follows(tmp_path):
         def get(*key):
             return desktop.output("gsettings", "get", *key, text=True).strip()
 
+        # Mutter complains if its last keyboard goes just as a starting client asks for it.
+        seat = "global.stage.context.get_backend().get_default_seat()"
+        desktop.evaluate(f"void (globalThis.spareKeyboard = {seat}.create_virtual_device(1))")
         desktop.set_extension(False)
         desktop.output("gsettings", "set", *ACCESSIBILITY, "false")
         others = get("org.gnome.shell", "enabled-extensions")
@@ -114,7 +117,7 @@ def test_a_client_s_file_keeps_its_entries_and_comments(home, tmp_path, client):
     servers = (tomllib.loads(text) if client == "codex" else json.loads(text.replace("// mine", "")))[key]
     assert {"command": PROGRAM, "args": ["--mode", "confirm"]}.items() <= servers[SERVER].items()
     assert servers["other"] == {"command": "x"} and "mine" in text and Path(done["backup"]).read_text() == old
-    assert outcome(home, "setup", "--client", client, "--", "--mode", "confirm")["changed"] is False
+    assert outcome(home, "setup", "--client", client)["changed"] is False and file.read_text() == text
     outcome(home, "setup", "--client", client, "--undo")
     assert file.read_text() == old
 

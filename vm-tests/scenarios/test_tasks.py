@@ -96,7 +96,7 @@ def write_and_save(desktop, agent, _):
 def compute(desktop, agent, _):
     agent.call("launch_app", app="Calculator")
     shows(agent.call("run", script='send("12*34"), Return, ctrl+a, ctrl+c'), "408")
-    assert desktop.output("wl-paste", "-n") == b"408"
+    assert desktop.pasted() == b"408"
 
 
 def make_and_rename_a_folder(desktop, agent, _):
@@ -152,7 +152,7 @@ def sum_three_numbers(desktop, agent, _):
         step("press_key", key="ctrl+c"),
     ]
     assert "42.5" in str(agent.call("run", steps=steps)["results"][4])
-    assert desktop.output("wl-paste").strip() == b"42.5"
+    assert desktop.pasted().strip() == b"42.5"
 
 
 def end_apps(desktop):

@@ -84,6 +84,15 @@ def test_text_is_kept_on_request_and_stays_text_on_the_page(desktop, agent, edit
     assert app.text() == hostile * 2
 
 
+def test_a_run_s_own_focusing_and_releasing_are_replayed(desktop, editor, other_agent, tmp_path):
+    app, other = editor(), editor()
+    traced = other_agent("--trace", str(tmp_path))
+    traced.call("run", script="a, hold(shift)", window=app.title, restore_focus=True)
+    traced.call("press_key", key="b")
+    replay(desktop, tmp_path)
+    assert (app.text(), other.text()) == ("aa", "bb")
+
+
 def test_a_folder_with_someone_else_s_page_is_left_alone(desktop, agent, tmp_path):
     (tmp_path / "index.html").write_text("my site")
     assert b"holds something else" in desktop.run("gnome-agent-bridge", "--trace", tmp_path, "wait").stderr

@@ -8,6 +8,8 @@ import pytest
 
 from harness.waiting import eventually
 
+pytestmark = pytest.mark.unobserved
+
 ASCII = "".join(map(chr, range(32, 127)))
 CAPS_LOCK = 2
 

@@ -72,10 +72,13 @@ pub async fn start(bridge: &'static Bridge, options: RecordingOptions) -> Result
         ..Default::default()
     });
     main_loop::spawn(supervise(bridge, screencast, path, end_requests));
-    // Announces it, or ends it if the screen was locked meanwhile.
+    // The policy may have changed meanwhile.
     bridge.enforce_policy();
 
-    bridge.admit(Access::FileWrite).map(|_| recorder.status())
+    bridge
+        .admit(Access::FileWrite)
+        .map(|_| recorder.status())
+        .inspect_err(|refusal| recorder.end(Some(refusal.clone())))
 }
 
 async fn supervise(

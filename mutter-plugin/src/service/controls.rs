@@ -1,6 +1,6 @@
 //! The calls that both interfaces serve without a place in the queue.
 
-use agent_bridge_protocol::{Recording, Report, Result};
+use agent_bridge_protocol::{Access, ErrorKind, Recording, Report, Result};
 
 use crate::gate::Visit;
 
@@ -22,6 +22,13 @@ pub fn set_enabled(visit: &Visit, enabled: bool) -> Result<bool> {
 pub async fn stop_recording(visit: &Visit) -> Result<Recording> {
     let stopped = async {
         visit.bridge.check_tool("record_stop")?;
+        // After a lock or a disable it still tells how the recording ended.
+        match visit.bridge.admit(Access::FileWrite) {
+            Err(refusal) if matches!(refusal.kind, ErrorKind::Stopped | ErrorKind::ReadOnly) => {
+                return Err(refusal);
+            }
+            _ => {}
+        }
         visit.bridge.recorder.stop().await
     };
     audited(visit, "record_stop", stopped.await)

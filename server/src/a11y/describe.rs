@@ -6,7 +6,7 @@ use futures_util::future::try_join_all;
 use tokio::try_join;
 
 use super::bus::{Answer, Bus, Object, Silent};
-use super::node::Node;
+use super::node::{EMBEDDED, Node};
 use super::role::{Kind, Role};
 
 pub const TEXT_CHARS: i32 = 2_000;
@@ -127,7 +127,8 @@ async fn label_from_elsewhere(bus: &Bus, node: &Node) -> Answer<String> {
     let relations: Vec<(u32, Vec<Object>)> =
         bus.call(&node.object, "Accessible.GetRelationSet", &()).await?.unwrap_or_default();
     match relations.iter().find(|(kind, _)| *kind == LABELLED_BY).and_then(|(_, labels)| labels.first()) {
-        Some(label) => text_of_label(bus, label).await,
+        Some(label) if node.name.is_empty() => text_of_label(bus, label).await,
+        Some(label) => Ok(Some(bus.name(label).await?).filter(|name| !name.is_empty())),
         None if node.name.is_empty() => bus.get(&node.object, "Accessible.Description").await,
         None => Ok(None),
     }
@@ -137,5 +138,5 @@ async fn label_from_elsewhere(bus: &Bus, node: &Node) -> Answer<String> {
 async fn text_of_label(bus: &Bus, label: &Object) -> Answer<String> {
     let Some(label) = sketch(bus, label, None).await? else { return Ok(None) };
     let text = if label.name.is_empty() { start_of_text(bus, &label).await? } else { Some(label.name) };
-    Ok(text.filter(|text| !text.is_empty()))
+    Ok(text.map(|text| text.replace(EMBEDDED, "")).filter(|text| !text.is_empty()))
 }

@@ -9,6 +9,8 @@ use crate::a11y::outline::quoted;
 use crate::a11y::refs::Referent;
 
 const NAME_CHARS: usize = 80;
+/// Says more than an echo would, in fewer bytes.
+pub const TOOK_TEXT: &str = "took the typed text";
 const VALUE_CHARS: usize = 60;
 /// Of what has gone, more than this many are only counted.
 const GONE_NAMED: usize = 2;
@@ -34,7 +36,8 @@ impl Change {
     }
 }
 
-pub fn between(before: &Snapshot, after: &Snapshot) -> Vec<Change> {
+/// `typed` has the texts that the call typed.
+pub fn between(before: &Snapshot, after: &Snapshot, typed: &[String]) -> Vec<Change> {
     let mut changes: Vec<_> = of_windows(before, after).into_iter().map(Change::plain).collect();
     let focus_in = |snapshot: &Snapshot| {
         snapshot.tree(snapshot.front())?.iter().rfind(|line| line.focused && !line.is_text).cloned()
@@ -48,7 +51,7 @@ pub fn between(before: &Snapshot, after: &Snapshot) -> Vec<Change> {
     let mut comings_and_goings = Vec::new();
     for (window, lines) in &after.trees {
         if let Some((old, new)) = before.tree(*window).zip(lines.as_deref()) {
-            let (altered, rest) = of_tree(old, new);
+            let (altered, rest) = of_tree(old, new, typed);
             changes.extend(altered);
             comings_and_goings.extend(rest);
         }
@@ -115,14 +118,14 @@ fn label(line: &Line) -> String {
 }
 
 /// What became of the lines that stayed; and the lines that came and went.
-fn of_tree(old: &[Line], new: &[Line]) -> (Vec<Change>, Vec<Change>) {
+fn of_tree(old: &[Line], new: &[Line], typed: &[String]) -> (Vec<Change>, Vec<Change>) {
     let mut unmatched: HashMap<_, _> = old.iter().map(|line| (line.referent.key(), line)).collect();
     let (mut altered, mut arrived) = (Vec::new(), Vec::new());
     for line in new {
         // A list reuses a row for another item, which makes another referent of it.
         match unmatched.get(&line.referent.key()).filter(|was| was.referent == line.referent) {
             Some(was) => {
-                altered.extend(alteration(was, line));
+                altered.extend(alteration(was, line, typed));
                 unmatched.remove(&line.referent.key());
             }
             None => arrived.push(line),
@@ -142,12 +145,15 @@ fn of_tree(old: &[Line], new: &[Line]) -> (Vec<Change>, Vec<Change>) {
     (altered, rest)
 }
 
-fn alteration(was: &Line, is: &Line) -> Option<Change> {
+fn alteration(was: &Line, is: &Line, typed: &[String]) -> Option<Change> {
     let switch = |on: bool| if on { "on" } else { "off" };
     let mut parts = Vec::new();
     if was.value != is.value {
-        let [from, to] = excerpts([was, is].map(|line| line.value.as_deref().unwrap_or("\"\"")));
-        parts.push(format!("{from} -> {to}"));
+        let values = [was, is].map(|line| line.value.as_deref().unwrap_or("\"\""));
+        parts.push(match typed.iter().any(|text| has_taken(values, text)) {
+            true => TOOK_TEXT.to_owned(),
+            false => excerpts(values).join(" -> "),
+        });
     }
     if was.checked != is.checked {
         parts.push(format!("{} -> {}", switch(was.checked), switch(is.checked)));
@@ -176,6 +182,17 @@ fn alteration(was: &Line, is: &Line) -> Option<Change> {
         text += &format!(": {}", parts.join(", "));
     }
     Some(Change { is_of_state, ..Change::about(is, "", text) })
+}
+
+/// Whether a quoted value has become exactly the text, or itself with the text put in.
+fn has_taken([was, is]: [&str; 2], text: &str) -> bool {
+    let quoted = format!("{text:?}");
+    let inner = &quoted[1..quoted.len() - 1];
+    let same = was.bytes().zip(is.bytes()).take_while(|(one, other)| one == other).count();
+    let is_put_in_at = |at: usize| {
+        is.get(at..).and_then(|rest| rest.strip_prefix(inner)).is_some_and(|rest| was.get(at..) == Some(rest))
+    };
+    is == quoted || (is.len() == was.len() + inner.len() && (1..=same).any(is_put_in_at))
 }
 
 /// Two quoted texts, each cut to the part around their first difference.
@@ -207,6 +224,13 @@ fn excerpts(values: [&str; 2]) -> [String; 2] {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_field_has_taken_a_text_only_if_it_has_all_of_it_and_nothing_else_is_new() {
+        let took = |was: &str, is: &str| has_taken([&format!("{was:?}"), &format!("{is:?}")], "ab\né");
+        assert!(took("", "ab\né") && took("old", "ab\né") && took("aab", "aab\néab") && took("x", "xab\né"));
+        assert!(!took("", "Ab\né") && !took("", "ab\né)") && !took("ab\né", "ab\né1234567"));
+    }
 
     #[test]
     fn a_long_value_shows_where_it_changed_and_stays_within_its_quotes() {

@@ -43,6 +43,7 @@ pub struct Watch {
     /// The element that was acted on, if the call is that one action.
     subject: Option<Object>,
     launched: bool,
+    typed: Vec<String>,
 }
 
 /// Gives what has changed since the last action's reply.
@@ -52,7 +53,7 @@ pub async fn begin(call: &Call, bridge: &Bridge) -> Result<Vec<String>> {
         Some(told) => since(&told, SUSPICION * 2, call, bridge).await?,
         None => (Snapshot::of_windows(bridge).await?, Vec::new()),
     };
-    *call.watch() = Some(Watch { before, subject: None, launched: false });
+    *call.watch() = Some(Watch { before, subject: None, launched: false, typed: Vec::new() });
     Ok(late)
 }
 
@@ -75,7 +76,7 @@ async fn since(
 ) -> Result<(Snapshot, Vec<String>)> {
     let (mut now, scene) = look_again(told, limit, call, bridge).await?;
     now.trees.retain(|(_, lines)| lines.is_some());
-    let late = telling::changes(diff::between(told, &now), scene.as_ref()).await;
+    let late = telling::changes(diff::between(told, &now, &[]), scene.as_ref()).await;
     Ok((now, late))
 }
 
@@ -137,6 +138,12 @@ pub fn watch_surface(call: &Call, surface: &Surface, subject: &Object) {
     }
 }
 
+pub fn watch_typing(call: &Call, text: &str) {
+    if let Some(watch) = call.watch().as_mut().filter(|_| !text.is_empty()) {
+        watch.typed.push(text.replace("\r\n", "\n"));
+    }
+}
+
 pub fn watch_launch(call: &Call) {
     if let Some(watch) = &mut *call.watch() {
         watch.launched = true;
@@ -185,7 +192,8 @@ pub async fn finish(call: &Call, bridge: &Bridge, reply: Reply) -> Reply {
     let Some(watch) = call.watch().take() else { return reply };
     match compare(&watch, call, bridge).await {
         Ok((told, is_confirmed)) => {
-            let upgrades = is_confirmed && reply.data.contains_key("clicked_via");
+            let upgrades =
+                is_confirmed && ["clicked_via", "typed"].iter().any(|key| reply.data.contains_key(*key));
             let mut reply = if upgrades { reply.effect(Effect::Confirmed) } else { reply };
             reply.data.extend(told.data);
             reply
@@ -213,9 +221,9 @@ pub async fn after_failure(call: &Call, bridge: &Bridge, mut failure: Failure, l
     failure
 }
 
-/// The reply's keys, and whether the element that was acted on has changed its state.
+/// The reply's keys, and whether the element that was acted on has changed its state or taken the text.
 async fn compare(
-    Watch { before, subject, launched }: &Watch,
+    Watch { before, subject, launched, typed }: &Watch,
     call: &Call,
     bridge: &Bridge,
 ) -> Result<(Reply, bool)> {
@@ -246,11 +254,18 @@ async fn compare(
         after.windows = bridge.list_windows().await?;
     }
 
-    let changes = diff::between(before, &after);
+    let changes = diff::between(before, &after, typed);
     let is_of_subject = |change: &diff::Change| {
         change.referent.as_ref().is_some_and(|it| Some(&it.object) == subject.as_ref())
     };
-    let is_confirmed = changes.iter().any(|change| change.is_of_state && is_of_subject(change));
+    let is_confirmed = changes.iter().any(|change| {
+        change.is_of_state
+            && if typed.is_empty() {
+                is_of_subject(change)
+            } else {
+                change.after_ref.ends_with(diff::TOOK_TEXT)
+            }
+    });
     let mut told =
         Reply::new(serde_json::json!({ "changes": telling::changes(changes, scene.as_ref()).await }));
     if is_partial || is_unread(&after) {

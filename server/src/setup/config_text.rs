@@ -24,7 +24,7 @@ pub struct Launch<'a> {
 }
 
 impl Format {
-    /// With no launch, removes the entry. What else the user has put in the entry stays.
+    /// With no launch, removes the entry. What else the user has put in the entry stays; and with no flags, so do its old ones, which may be limits.
     pub fn edited(self, text: &str, launch: Option<&Launch<'_>>) -> Result<String, String> {
         let (mark, body) = text.strip_prefix(BOM).map_or(("", text), |body| (BOM, body));
         let edited = match self {
@@ -67,6 +67,7 @@ fn json(
     let mut is_changed = false;
     for (name, (written, value)) in fields {
         match entry.get(name) {
+            Some(_) if name == "args" && flags.is_empty() => continue,
             Some(old) if old.value().and_then(|old| old.to_serde_value()) == Some(value) => continue,
             Some(old) => old.set_value(written),
             None => drop(entry.append(name, written)),
@@ -113,7 +114,7 @@ fn toml(text: &str, launch: Option<&Launch<'_>>) -> Result<Option<String>, Strin
             .flatten()
             .map(|flag| flag.as_str().unwrap_or_default())
             .collect();
-        if old_flags != *flags {
+        if old_flags != *flags && !flags.is_empty() {
             entry.insert("args", toml_edit::value(Array::from_iter(*flags)));
         }
     } else if let Some(servers) = document.get_mut(SERVERS).and_then(Item::as_table_like_mut) {

@@ -37,7 +37,7 @@ pub struct Server {
     pub enable_accessibility: bool,
     pub tree_format: super::TreeFormat,
     /// Keeps actions in the order in which the client sent them, even if it does not wait for replies.
-    pub action_order: tokio::sync::Mutex<()>,
+    pub action_order: Arc<tokio::sync::Mutex<()>>,
     pub observe: Observe,
     pub trace: Option<Trace>,
     /// The desktop as the last action's reply left it.
@@ -78,6 +78,7 @@ pub struct Call {
     pub client: Option<String>,
     pub progress: Option<Progress>,
     job_id: u64,
+    order: tokio::sync::OnceCell<tokio::sync::OwnedMutexGuard<()>>,
     gate: Mutex<Option<OpenGate>>,
     notes: Mutex<Notes>,
     watch: Mutex<Option<Watch>>,
@@ -100,6 +101,7 @@ impl Call {
             progress,
             server,
             gate: Mutex::default(),
+            order: Default::default(),
             notes: Mutex::default(),
             watch: Mutex::default(),
             observing: Default::default(),
@@ -135,7 +137,9 @@ impl Call {
             denied: Some(limits.denied.contains(&intent.tool.as_str())),
             ..intent
         };
-        let _order = if access == Access::Act { Some(self.turn_to_act().await?) } else { None };
+        if access == Access::Act {
+            self.keep_order().await?;
+        }
         let (bridge, status) = self.status().await?;
         let grant = bridge.begin(self.job(), intent).await?;
         let gate = OpenGate { bridge: bridge.clone(), status, access };
@@ -181,9 +185,19 @@ impl Call {
         self.sent(bridge.confirm_turn(self.job_id, window.unwrap_or(0)).await)
     }
 
-    /// Within an action, fails once that has been stopped or interrupted.
+    /// As `check_allowed`, by the settings as they are now.
+    pub async fn recheck_allowed(&self, tool: &str, bridge: &Bridge) -> Result<()> {
+        let status = bridge.get_status().await?;
+        locked(&self.gate).iter_mut().for_each(|gate| gate.status = status.clone());
+        self.check_allowed(tool)
+    }
+
+    /// Within a call that has passed the gate, fails once that has been stopped or interrupted.
     pub async fn check_turn(&self) -> Result<()> {
-        let Some(gate) = self.open_gate().filter(|gate| gate.access == Access::Act) else { return Ok(()) };
+        let Some(gate) = self.open_gate() else { return Ok(()) };
+        if gate.access != Access::Act {
+            return Ok(gate.bridge.admit(gate.access).await.map(drop)?);
+        }
         match gate.bridge.confirm_turn(self.job_id, 0).await {
             // Those stop input alone, and may be what a run waits out.
             Err(error)
@@ -258,9 +272,10 @@ impl Call {
         Ok(outcome.inspect(|_| self.mark_input_sent())?)
     }
 
-    /// Waits until this client's earlier actions have ended.
-    async fn turn_to_act(&self) -> Result<tokio::sync::MutexGuard<'_, ()>> {
-        tokio::time::timeout_at(self.deadline, self.server.action_order.lock()).await.map_err(|_| {
+    /// Waits until this client's earlier actions have ended. It must be an action's first wait, or a later one could overtake.
+    pub async fn keep_order(&self) -> Result<()> {
+        let turn = self.order.get_or_init(|| self.server.action_order.clone().lock_owned());
+        tokio::time::timeout_at(self.deadline, turn).await.map(drop).map_err(|_| {
             let (message, hint) = ("the deadline came while earlier actions ran", "Send it again.");
             protocol::Error::new(protocol::ErrorKind::DeadlineExceeded, message, hint).into()
         })

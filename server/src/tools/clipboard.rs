@@ -52,6 +52,18 @@ impl Tool for ClipboardGet {
     }
 
     async fn run(self, call: &Call, bridge: &Bridge) -> Result<Reply> {
+        match self.read(call, bridge).await {
+            // Something else was copied between the list of types and the read.
+            Err(failure) if failure.code == "clipboard_type_not_found" && self.mime_type.is_none() => {
+                self.read(call, bridge).await
+            }
+            outcome => outcome,
+        }
+    }
+}
+
+impl ClipboardGet {
+    async fn read(&self, call: &Call, bridge: &Bridge) -> Result<Reply> {
         let selection = selection(self.selection);
         let save_path = self.save_path.as_deref().map(paths::absolute).transpose()?;
 

@@ -131,6 +131,9 @@ impl Entry {
 
     pub async fn call(&'static self, arguments: Arguments, call: &Call) -> Result<Reply> {
         let step = self.prepare(arguments)?;
+        if step.acts() {
+            call.keep_order().await?;
+        }
         trace::around(&step, call, step.run(call)).await
     }
 }

@@ -139,6 +139,7 @@ impl Tool for TypeText {
 
         typing.window = focus(&self.target, call, bridge).await?;
         changes::watch_keys(call, bridge, typing.window).await?;
+        changes::watch_typing(call, &typing.text);
         let ascii = typing.text.is_ascii();
         let done = bridge.type_text(call.job(), typing).await.map_err(|error| match error.details.done {
             Some(typed) => Failure::from(error).with("typed", typed),

@@ -204,7 +204,7 @@ impl Query<'_> {
             };
             self.name.is_some()
                 && matches.len() <= naming::CANDIDATES_SHOWN
-                && matches.iter().any(|other| other.name == entry.name && is_inside(&other))
+                && matches.iter().any(|other| other.name == entry.name && is_inside(other))
         };
         let rank = |entry: &Entry<'_>| {
             (is_blocked(entry), entry.is_text(), entry.node.visible.is_none(), holds_another(entry))

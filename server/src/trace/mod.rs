@@ -134,6 +134,7 @@ pub async fn around(step: &Step, call: &Call, work: impl Future<Output = Result<
         arguments: portable::arguments(step.arguments.clone(), &windows, &notes.elements, &notes.points),
         types: step.acts()
             && !(step.entry.name == "set_value"
+                && outcome.is_ok()
                 && notes.elements.first().is_some_and(|element| element.is_choice)),
         outcome: match &outcome {
             Ok(reply) => ("result", reply.data.clone().into()),

@@ -1,6 +1,7 @@
 //! A step's arguments as they can be run again in another session: names for refs and ids.
 
 use agent_bridge_protocol::{Point, Window};
+use atspi::State;
 use serde_json::Value;
 
 use crate::a11y::Surface;
@@ -22,9 +23,12 @@ pub struct Found {
 impl Found {
     pub fn of(surface: &Surface, object: &Object) -> Option<Self> {
         let entry = Entry::of(surface.line_to(object)?.pop()?, surface.id());
+        let is_choice =
+            ["checkbox", "switch", "toggle", "radio", "slider", "combobox"].contains(&entry.word());
         Some(Self {
             role: entry.word(),
-            is_choice: entry.node.kind() == Kind::Control,
+            is_choice: is_choice
+                && !entry.node.walk().any(|node| node.kind() == Kind::Field || node.has(State::Editable)),
             name: entry.name,
             app: surface.window.as_ref().map_or("shell".to_owned(), |window| class_of(window).to_owned()),
         })

@@ -72,7 +72,7 @@ fn load(text: &str, mut parameters: Parameters) -> Result<(Plan, Vec<usize>)> {
     for (number, line) in (1..).zip(text.replace("\r\n", "\n").split(['\n', '\r'])) {
         // Files that were joined can have a BOM on any line.
         let line = line.trim_start_matches('\u{feff}').trim();
-        if line.is_empty() || line.starts_with('#') {
+        if line.is_empty() || line.starts_with('#') || line.starts_with("//") {
             continue;
         }
         let origin = Origin::Line(number);

@@ -22,10 +22,18 @@ impl Secrets {
             if types && ["text", "base64"].contains(&key.as_str()) {
                 let parameter = format!("${{{key}{line}}}");
                 self.0.push((std::mem::replace(text, parameter.clone()), parameter));
-            } else if let Some((_, parameter)) =
-                self.0.iter().rfind(|(typed, _)| typed == text && typed.len() >= *ECHO_CHARS.start())
-            {
-                text.clone_from(parameter);
+            } else if ["name", "to_name", "text", "window", "title"].contains(&key.as_str()) {
+                let is_repeated = |(typed, _): &&(String, String)| {
+                    typed.trim().len() >= *ECHO_CHARS.start() && text.contains(typed.trim())
+                };
+                if let Some((typed, parameter)) =
+                    self.0.iter().filter(is_repeated).max_by_key(|(typed, _)| typed.len())
+                {
+                    // With a Return after it, the parameter's value would not fit here.
+                    let parameter =
+                        if typed.trim() == typed { parameter.clone() } else { format!("${{{key}{line}}}") };
+                    *text = text.replace(typed.trim(), &parameter);
+                }
             }
         }
         self.0.drain(..self.0.len().saturating_sub(MOST_SECRETS));
@@ -61,7 +69,8 @@ impl Secrets {
     }
 
     fn scrubbed(&self, line: &str) -> String {
-        let value_starts = [" = \"", ": \"", ": …\""].iter().filter_map(|mark| line.find(mark)).min();
+        let value_starts =
+            [" = \"", ": \"", ": …\"", " ending \""].iter().filter_map(|mark| line.find(mark)).min();
         let kept = value_starts.map_or(line.to_owned(), |start| format!("{} {WITHHELD}", &line[..start]));
         if self.is_echo(&kept) { WITHHELD.to_owned() } else { kept }
     }
@@ -78,10 +87,10 @@ mod tests {
     fn typed_text_leaves_arguments_values_and_echoes() {
         let mut secrets = Secrets::default();
         let (mut typing, mut click) =
-            (arguments(json!({ "text": "hunter2" })), arguments(json!({ "name": "hunter2" })));
+            (arguments(json!({ "text": "hunter2" })), arguments(json!({ "name": "hunter2.txt" })));
         secrets.parametrize(&mut typing, 3, true);
         secrets.parametrize(&mut click, 4, false);
-        assert_eq!([&typing["text"], &click["name"]], ["${text3}"; 2]);
+        assert_eq!([&typing["text"], &click["name"]], ["${text3}", "${text3}.txt"]);
         let mut result = json!({ "readback": "x", "changes": ["e1 textbox \"A\": \"\" -> \"x\"", "new text \"Hi hunter2\"", "e2 switch: off -> on"] });
         secrets.scrub(&mut result);
         assert_eq!(

@@ -100,6 +100,7 @@ impl ControlTool for Computer {
     const HAS_STEPS: bool = true;
 
     async fn run(self, call: &Call) -> Result<Reply> {
+        call.keep_order().await?;
         let (_, layout) = call.server.shell.reach(|bridge| async move { bridge.get_layout().await }).await?;
         let observation = call
             .server

@@ -5,7 +5,7 @@ mod requests;
 mod results;
 mod script;
 
-use agent_bridge_protocol::limits;
+use agent_bridge_protocol::{Access, limits};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -54,6 +54,9 @@ impl ControlTool for Run {
     async fn run(self, call: &Call) -> Result<Reply> {
         let id = self.request_id.clone().filter(|id| !id.is_empty());
         let mut plan = self.plan()?;
+        if plan.access() == Some(Access::Act) {
+            call.keep_order().await?;
+        }
         if let Some(id) = id {
             limits::check_size("request_id", id.len(), ID_BYTES, "bytes")?;
             match requests::claim(&id, plan.fingerprint(), call).await? {

@@ -78,7 +78,7 @@ impl Plan {
     }
 
     /// The class that covers every step. None if they all pass the gate themselves, or need none.
-    fn access(&self) -> Option<Access> {
+    pub(super) fn access(&self) -> Option<Access> {
         let steps = self.steps.iter().filter_map(|(_, step)| step.access);
         steps.chain(self.window.as_ref().map(|_| Access::Act)).max_by_key(|access| *access as u8)
     }
@@ -153,23 +153,45 @@ impl Plan {
     async fn in_its_window(&self, call: &Call, bridge: &Bridge) -> Result<Reply> {
         let windows = if self.restore_focus { window_match::toplevels(bridge).await? } else { Vec::new() };
         if let Some(wanted) = &self.window {
-            call.check_allowed("focus_window")?;
-            let id = window_match::find(bridge, wanted).await?.id;
-            let done = call.sent(bridge.activate_window(call.job(), id).await)?;
-            if !done.verified {
-                return Err(unfocused(done.notes));
-            }
+            take_own_step("focus_window", json!({ "window": wanted }), call, bridge).await?;
         }
         let outcome = self.take_steps(call, Some(bridge)).await;
+        let done = outcome.as_ref().err().and_then(|failure| failure.details.get("steps_done")?.as_u64());
+        for (tool, release) in self.left_held(done.map_or(self.len(), |done| done as usize)) {
+            // If this is refused, the end of the call releases it.
+            let _ = take_own_step(tool, release, call, bridge).await;
+        }
         let Some(home) =
             windows.iter().find(|window| window.focused).filter(|_| self.access() == Some(Access::Act))
         else {
             return outcome;
         };
-        let is_back = bridge.activate_window(call.job(), home.id).await.is_ok_and(|done| done.verified);
+        let is_back = take_own_step("focus_window", json!({ "id": home.id }), call, bridge).await.is_ok();
         outcome
             .map(|reply| reply.with("focus_restored", is_back))
             .map_err(|failure| failure.with("focus_restored", is_back))
+    }
+
+    /// The steps that release what the first `done` leave held, last pressed first.
+    fn left_held(&self, done: usize) -> Vec<(&'static str, Value)> {
+        let mut releases = Vec::new();
+        for (_, Step { entry, arguments: given, .. }) in
+            self.steps.iter().take(done).filter(|_| !self.keeps_holds)
+        {
+            let pressed = given.get("pressed").and_then(Value::as_bool);
+            let release = match (entry.name, pressed) {
+                ("press_key", Some(_)) => {
+                    json!({ "key": given.get("key").or(given.get("keys")), "pressed": false })
+                }
+                ("pointer_button", _) => json!({ "button": given.get("button"), "pressed": false }),
+                _ => continue,
+            };
+            releases.retain(|(_, known)| *known != release);
+            if pressed != Some(false) {
+                releases.insert(0, (entry.name, release));
+            }
+        }
+        releases
     }
 
     async fn take_steps(&self, call: &Call, bridge: Option<&Bridge>) -> Result<Reply> {
@@ -192,6 +214,12 @@ impl Plan {
     }
 }
 
+/// One that the run adds by itself. A trace needs it as much as the others.
+async fn take_own_step(tool: &str, given: Value, call: &Call, bridge: &Bridge) -> Result<Reply> {
+    let step = tools::find(tool)?.prepare(tools::arguments(given))?;
+    trace::around(&step, call, take_step(&step, call, Some(bridge), false, false)).await
+}
+
 async fn take_step(
     step: &Step,
     call: &Call,
@@ -208,6 +236,9 @@ async fn take_step(
         .into());
     }
     let Some(bridge) = bridge else { return step.run(call).await };
+    if step.access.is_some() {
+        call.recheck_allowed(step.entry.name, bridge).await?;
+    }
     let end = call.deadline.min(Instant::now() + TARGET_LIMIT);
     let stalled = bridge.get_layout().await?.opening;
     let reply = loop {

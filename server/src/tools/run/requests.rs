@@ -132,6 +132,13 @@ impl Request {
     pub async fn record(&self, work: impl Future<Output = Result<Reply>>) -> Result<Reply> {
         self.write(State::Begun).await?;
         let outcome = work.await;
+        let did_nothing = |failure: &Failure| {
+            failure.details["input_sent"] == false
+                && failure.details.get("steps_done").is_none_or(|done| *done == 0)
+        };
+        if outcome.as_ref().is_err_and(did_nothing) && fs::remove_file(&self.path).is_ok() {
+            return outcome;
+        }
         let state = match &outcome {
             Ok(reply) => State::Succeeded { reply: reply.data.clone() },
             Err(Failure { category, code, message, details }) => State::Failed {
