@@ -8,6 +8,10 @@ from harness.desktop import Desktop
 from harness.human import Human
 from harness.waiting import eventually
 
+# Asking mutter to close a Wayland popup crashes it.
+TOPLEVELS = """global.display.list_all_windows()
+    .filter(window => window.get_window_type() < Meta.WindowType.DROPDOWN_MENU)"""
+
 
 def pytest_addoption(parser):
     parser.addoption("--x11", action="store_true", help="make the shared desktop an X11 session")
@@ -32,7 +36,7 @@ def agent(desktop, request):
     agent = Agent(desktop.env, *flags)
     yield agent
     agent.close()
-    desktop.evaluate("Main.overview.hide(); global.get_window_actors().forEach(a => a.meta_window.delete(0))")
+    desktop.evaluate(f"Main.overview.hide(); {TOPLEVELS}.forEach(window => window.delete(0))")
     desktop.restore_settings()
     eventually(lambda: desktop.evaluate("global.get_window_actors().length"), 0)
     eventually(lambda: desktop.evaluate("Main.overview.visible"), False)
