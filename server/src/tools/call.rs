@@ -10,47 +10,16 @@ use agent_bridge_protocol::{
 use tokio::sync::mpsc::UnboundedSender;
 use tokio::time::Instant;
 
-use super::{Bridge, Observe, Reply};
+use super::{Bridge, Reply, Server};
 use crate::a11y::{Scene, bus};
-use crate::changes::{Snapshot, Watch};
+use crate::changes::Watch;
 use crate::failure::{Category, Failure, Result};
-use crate::imaging::{Budget, Size};
-use crate::limits::Limits;
-use crate::shell::Shell;
-use crate::trace::{Found, Trace};
+use crate::trace::Found;
 
 /// How often a pause within an action asks whether it may go on, which also keeps the input lock.
 const HEARTBEAT: Duration = Duration::from_millis(100);
 /// Beyond the deadline, for the plugin's own account of how far it got.
 const GRACE: Duration = Duration::from_secs(6);
-
-/// What all the calls of one process share.
-pub struct Server {
-    pub shell: Shell,
-    pub limits: Limits,
-    pub deadline: Duration,
-    /// Replaces the default image budget with this long edge.
-    pub image_edge: Option<u32>,
-    /// The process ends with its one call, so what that call holds down must outlive it.
-    pub one_shot: bool,
-    /// Turn accessibility on before each look at a tree.
-    pub enable_accessibility: bool,
-    pub tree_format: super::TreeFormat,
-    /// Keeps actions in the order in which the client sent them, even if it does not wait for replies.
-    pub action_order: Arc<tokio::sync::Mutex<()>>,
-    pub observe: Observe,
-    pub trace: Option<Trace>,
-    /// The desktop as the last action's reply left it.
-    pub last_told: tokio::sync::Mutex<Option<Snapshot>>,
-    /// Of the last screenshot that `computer` gave.
-    pub last_observation: tokio::sync::Mutex<Option<String>>,
-}
-
-impl Server {
-    pub fn image_budget(&self) -> Budget {
-        self.image_edge.map_or(Budget::Model, |edge| Budget::Within(Size::square(edge)))
-    }
-}
 
 /// Steps done, of how many, and the name of the last.
 pub type Progress = UnboundedSender<(usize, usize, &'static str)>;

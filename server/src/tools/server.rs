@@ -1,0 +1,38 @@
+//! What all the calls of one process share.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::Observe;
+use crate::changes::Snapshot;
+use crate::imaging::{Budget, Size};
+use crate::limits::Limits;
+use crate::shell::Shell;
+use crate::trace::Trace;
+
+pub struct Server {
+    pub shell: Shell,
+    pub limits: Limits,
+    pub deadline: Duration,
+    /// Replaces the default image budget with this long edge.
+    pub image_edge: Option<u32>,
+    /// The process ends with its one call, so what that call holds down must outlive it.
+    pub one_shot: bool,
+    /// Turn accessibility on before each look at a tree.
+    pub enable_accessibility: bool,
+    pub tree_format: super::TreeFormat,
+    /// Keeps actions in the order in which the client sent them, even if it does not wait for replies.
+    pub action_order: Arc<tokio::sync::Mutex<()>>,
+    pub observe: Observe,
+    pub trace: Option<Trace>,
+    /// The desktop as the last action's reply left it.
+    pub last_told: tokio::sync::Mutex<Option<Snapshot>>,
+    /// Of the last screenshot that `computer` gave.
+    pub last_observation: tokio::sync::Mutex<Option<String>>,
+}
+
+impl Server {
+    pub fn image_budget(&self) -> Budget {
+        self.image_edge.map_or(Budget::Model, |edge| Budget::Within(Size::square(edge)))
+    }
+}
