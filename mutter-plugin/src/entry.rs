@@ -42,6 +42,10 @@ impl Drop for StubCallback {
     }
 }
 
+/// `scripts/install` finds this in the file, which only a shell can load.
+#[unsafe(no_mangle)]
+static AGENT_BRIDGE_BUILT_FOR: &str = concat!("agent-bridge mutter-api=", env!("MUTTER_API"), ";");
+
 /// The number in the name of the libmutter that this library was built for.
 #[unsafe(no_mangle)]
 extern "C" fn agent_bridge_mutter_api() -> u32 {

@@ -42,7 +42,7 @@ impl LimitFlags {
     }
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Limits {
     pub mode: Mode,
     pub denied: Vec<&'static str>,

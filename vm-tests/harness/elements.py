@@ -11,9 +11,12 @@ def outline(agent, **arguments):
 
 
 def line_with(agent, text, **arguments):
-    return eventually(
-        lambda: [line for line in outline(agent, **arguments).splitlines() if text in line], what=text
-    )[0]
+    """With `bounds`, waits for those too: a browser gives them some time after the element."""
+
+    def is_it(line):
+        return text in line and (not arguments.get("bounds") or re.search(r"@\S+ \d+x\d+$", line))
+
+    return eventually(lambda: list(filter(is_it, outline(agent, **arguments).splitlines())), what=text)[0]
 
 
 def box_in(line):

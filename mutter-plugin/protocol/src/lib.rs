@@ -12,6 +12,7 @@ mod pixels;
 mod proxy;
 mod replies;
 mod requests;
+pub mod sandbox;
 mod views;
 
 pub use error::{Error, ErrorDetails, ErrorKind, Result};

@@ -6,11 +6,11 @@ use std::path::Path;
 use std::rc::Rc;
 use std::time::Instant;
 
+use agent_bridge_protocol::sandbox::{self, Credentials};
 use agent_bridge_protocol::{Error, ErrorKind, Result};
 use async_lock::OnceCell;
 use glib::variant::ToVariant;
 
-use super::sandbox::{self, Credentials};
 use crate::jobs::Client;
 use crate::main_loop;
 

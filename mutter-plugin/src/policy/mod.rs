@@ -3,7 +3,6 @@
 mod callers;
 pub mod consent;
 pub mod guard;
-mod sandbox;
 
 use agent_bridge_protocol::{Access, Error, ErrorKind, Mode, Result, StoppedBy};
 

@@ -94,6 +94,14 @@ impl Node {
         self.states.contains(state)
     }
 
+    pub fn state_names(&self) -> Vec<&'static str> {
+        self.states.iter().map(|state| state.to_static_str()).collect()
+    }
+
+    pub fn action_named(&self, wanted: &str) -> Option<usize> {
+        self.actions.iter().position(|name| name.eq_ignore_ascii_case(wanted))
+    }
+
     pub fn implements(&self, interface: &str) -> bool {
         self.interfaces.iter().any(|offered| offered == interface)
     }

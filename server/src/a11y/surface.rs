@@ -46,6 +46,11 @@ impl Surface {
         self.roots.iter().find_map(|root| root.line_to(object))
     }
 
+    /// An app reports a new size some time before or after its window has it.
+    pub fn lacks_positions(&self) -> bool {
+        self.roots.iter().any(|root| root.bounds.is_none())
+    }
+
     /// A browser builds a page's tree only after the first look at it.
     pub fn lacks_its_page(&self) -> bool {
         let is_page = |node: &Node| {

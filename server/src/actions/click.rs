@@ -27,22 +27,28 @@ impl Default for Press {
 }
 
 impl Element<'_> {
+    pub fn activating_action(&self) -> Result<Option<usize>> {
+        let node = self.node()?;
+        Ok(ACTIVATING
+            .into_iter()
+            .find_map(|name| node.action_named(name))
+            .filter(|_| node.kind() == Kind::Control))
+    }
+
     /// Gives the reply's `clicked_via`.
     pub async fn click(&mut self, press: &Press) -> Result<String> {
         self.await_enabled().await?;
         let node = self.node()?;
-        let find = |wanted: &str| node.actions.iter().position(|name| name.eq_ignore_ascii_case(wanted));
+
         let index = match press.action.as_deref() {
             Some("focus") => return self.focus().await,
-            Some(wanted) => Some(find(wanted).ok_or_else(|| {
+            Some(wanted) => Some(node.action_named(wanted).ok_or_else(|| {
                 Failure::invalid(
                     format!("the element has no action {wanted:?}"),
                     format!("It has focus and {:?}.", node.actions),
                 )
             })?),
-            None if (press.button, press.count) == (1, 1) && node.kind() == Kind::Control => {
-                ACTIVATING.into_iter().find_map(find)
-            }
+            None if (press.button, press.count) == (1, 1) => self.activating_action()?,
             None => None,
         };
         // Wayland opens a menu only for real input.

@@ -8,6 +8,7 @@ use agent_bridge_protocol::limits;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use clap::{ArgMatches, Args, CommandFactory, FromArgMatches, Subcommand};
 
+use super::guest::Guest;
 use super::manuals::Manual;
 use super::options::Options;
 use super::{elsewhere, mcp, readable, tool_flags};
@@ -20,6 +21,9 @@ use crate::setup::Setup;
 use crate::tools::{self, Call, Reply, Toolsets};
 use crate::trace::replay::Replay;
 
+/// The utilities that take the limits' flags, as tools do.
+const LIMITED: [&str; 2] = ["replay", "guest"];
+
 #[derive(Subcommand)]
 enum Utility {
     /// Enable the extension and accessibility, or register this server with an MCP client
@@ -28,6 +32,8 @@ enum Utility {
     Doctor,
     /// Run a trace or a macro again
     Replay(Replay),
+    /// Serve the line protocol to a virtual machine's host, or on a Unix socket
+    Guest(Guest),
     /// Run private headless desktops
     #[command(subcommand)]
     Desktop(DesktopCommand),
@@ -49,7 +55,10 @@ pub fn command() -> clap::Command {
     let tools = tools::REGISTRY.iter().map(|tool| LimitFlags::augment_args(tool_flags::subcommand(tool)));
     let command =
         Utility::augment_subcommands(LimitFlags::augment_args(Options::command()).subcommands(tools));
-    command.mut_subcommand("replay", LimitFlags::augment_args).about(about)
+    LIMITED
+        .iter()
+        .fold(command, |command, name| command.mut_subcommand(name, LimitFlags::augment_args))
+        .about(about)
 }
 
 pub async fn run() -> ExitCode {
@@ -78,7 +87,7 @@ async fn parse_and_run() -> std::result::Result<ExitCode, clap::Error> {
     let (name, flags) = matches.subcommand().unwrap_or(("", &matches));
     let is_tool = tools::find(name).is_ok();
     let mut limits = vec![LimitFlags::from_arg_matches(&matches)?];
-    if is_tool || name == "replay" {
+    if is_tool || LIMITED.contains(&name) {
         limits.push(LimitFlags::from_arg_matches(flags)?);
     }
     if name == "replay" {
@@ -123,6 +132,7 @@ async fn dispatch(
             ));
         }
         _ if options.headless => return Err(elsewhere::on_throwaway_desktop(options.json)),
+        Some(Utility::Guest(guest)) => return guest.serve(options, &limits).await.map(Ending::Exit),
         _ => {}
     }
     let server = options.server(limits, !name.is_empty())?;

@@ -35,7 +35,7 @@ pub fn relay(input: impl AsyncRead + Send + Unpin + 'static, ended: Cancellation
 
 /// Turns what strict JSON forbids into values that the tools refuse by name: a number that is not
 /// finite into a string, and a lone surrogate into NUL.
-fn made_strict(mut rest: &[u8]) -> Vec<u8> {
+pub fn made_strict(mut rest: &[u8]) -> Vec<u8> {
     let (mut strict, mut in_string) = (Vec::with_capacity(rest.len()), false);
     while let Some(&byte) = rest.first() {
         let (length, replacement): (usize, Option<&[u8]>) = match byte {

@@ -2,6 +2,7 @@
 
 pub mod cli;
 mod elsewhere;
+mod guest;
 mod manuals;
 mod mcp;
 mod mcp_input;

@@ -51,16 +51,19 @@ impl Tool for ClickElement {
     async fn run(self, call: &Call, bridge: &Bridge) -> Result<Reply> {
         let press =
             Press { button: self.button.number()?, count: self.count.unwrap_or(1), action: self.action };
-        let mut element = match self.menu {
+        let element = match self.menu {
             Some(path) => open_menus(call, bridge, &self.target, &path).await?,
             None => self.target.find(call, bridge).await?,
         };
-        let view = view(&element).await?;
-
-        let via = element.click(&press).await?;
-        Ok(Reply::new(json!({ "actions": view["actions"], "element": view, "clicked_via": via }))
-            .effect(Effect::Sent))
+        click(element, &press).await
     }
+}
+
+pub async fn click(mut element: Element<'_>, press: &Press) -> Result<Reply> {
+    let view = view(&element).await?;
+    let via = element.click(press).await?;
+    Ok(Reply::new(json!({ "actions": view["actions"], "element": view, "clicked_via": via }))
+        .effect(Effect::Sent))
 }
 
 /// Clicks every step of the path but the last, which it returns.

@@ -1,5 +1,7 @@
 //! What `ref`, and the `window` and `app` that scope an element, mean.
 
+use std::time::Duration;
+
 use agent_bridge_protocol::Window;
 use futures_util::future::join_all;
 use schemars::JsonSchema;
@@ -9,10 +11,11 @@ use super::{blocking, naming, window_match};
 use crate::a11y::bus::Object;
 use crate::a11y::outline::Entry;
 use crate::a11y::refs::{self, Referent};
-use crate::a11y::{Reach, Scene, Surface, sheet};
+use crate::a11y::{Patience, Reach, Scene, Surface, sheet};
 use crate::actions::read_around;
 use crate::failure::{Category, Failure, Result};
 
+const READY_LIMIT: Duration = Duration::from_millis(1_500);
 const SHELL_NAMES: [&str; 3] = ["shell", "gnome-shell", "gnome shell"];
 
 #[derive(Clone, Default, Deserialize, JsonSchema)]
@@ -113,6 +116,25 @@ impl Reading {
             )
         };
         Ok(Self { surfaces, notes: failures.into_iter().map(note).collect() })
+    }
+
+    /// Waits a little for a browser's page, and if `needs_positions` for an app that is changing its size.
+    pub async fn once_ready(
+        scene: &mut Scene,
+        windows: &[Option<u32>],
+        reach: Reach<'_>,
+        needs_positions: bool,
+    ) -> Result<Self> {
+        let mut patience = Patience::new(READY_LIMIT);
+        loop {
+            let reading = Self::of(scene, windows, reach).await?;
+            let is_early = reading.lacks_a_page()
+                || (needs_positions && reading.surfaces.iter().any(Surface::lacks_positions));
+            if !is_early || !patience.pause(scene).await? {
+                return Ok(reading);
+            }
+            scene.refresh().await?;
+        }
     }
 
     pub fn entries(&self, offscreen: bool) -> Vec<Entry<'_>> {

@@ -3,6 +3,7 @@
 
 mod apps;
 mod arguments;
+pub mod ax;
 mod call;
 mod clipboard;
 mod computer;

@@ -1,7 +1,5 @@
 //! Reading a window's controls.
 
-use std::time::Duration;
-
 use agent_bridge_protocol::{Access, Point, capability};
 use atspi::State;
 use schemars::JsonSchema;
@@ -13,10 +11,9 @@ use super::observation::Observation;
 use super::{Bridge, Call, Reply, Tool, naming, page};
 use crate::a11y::bus::App;
 use crate::a11y::outline::{self, Entry};
-use crate::a11y::{Patience, Reach, Scene, Surface, Toolkit};
+use crate::a11y::{Reach, Scene, Surface, Toolkit};
 use crate::failure::Result;
 
-const PAGE_LIMIT: Duration = Duration::from_millis(1_500);
 const MOST_APPLICATIONS: usize = 40;
 const JSON_HINT: &str = "Give a node's ref or path to click_element or set_value.";
 const DEFAULT_MAX_NODES: usize = 400;
@@ -138,14 +135,7 @@ impl UiTree {
             Some(wanted) => Reach::Named(wanted),
             None => Reach::Everything,
         };
-        let mut patience = Patience::new(PAGE_LIMIT);
-        loop {
-            let reading = Reading::of(scene, &windows, reach).await?;
-            if !reading.lacks_a_page() || !patience.pause(scene).await? {
-                return Ok(reading);
-            }
-            scene.refresh().await?;
-        }
+        Reading::once_ready(scene, &windows, reach, point.is_some() || self.bounds == Some(true)).await
     }
 
     /// The keys that only the JSON form has.
@@ -202,7 +192,7 @@ pub fn heading(surface: &Surface) -> String {
     })
 }
 
-fn doubts(reading: &Reading, is_poor: bool) -> Vec<String> {
+pub fn doubts(reading: &Reading, is_poor: bool) -> Vec<String> {
     let any = |applies: fn(&Surface) -> bool| reading.surfaces.iter().any(applies);
     let doubts = [
         (
@@ -210,7 +200,7 @@ fn doubts(reading: &Reading, is_poor: bool) -> Vec<String> {
             "another window looks the same, so this tree may be its; focus the window to be sure",
         ),
         (
-            any(|surface| surface.roots.iter().any(|root| root.bounds.is_none())),
+            any(Surface::lacks_positions),
             "the app's size does not match its window's, so positions are unknown",
         ),
         (reading.is_cut(), "the tree is too large or deep to read whole"),
@@ -241,7 +231,7 @@ pub fn node_json(surface: &Surface, entry: &Entry<'_>, name: Option<&str>) -> Va
         .collect();
     json!({
         "ref": name, "path": path.join("/"), "role": node.role.name(), "name": naming::shortened(&entry.name),
-        "states": node.states.iter().map(|state| state.to_static_str()).collect::<Vec<_>>(),
+        "states": node.state_names(),
         "bounds": node.bounds.or(node.extents), "bounds_space": if node.bounds.is_some() { "stage" } else { "window" },
         "actions": node.actions, "editable": node.has(State::Editable), "text": node.text.as_deref().map(naming::shortened),
     })

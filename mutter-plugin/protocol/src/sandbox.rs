@@ -7,7 +7,7 @@ use std::path::Path;
 /// For a caller that has gone, or that hides its root folder.
 pub const UNKNOWN: &str = "unknown";
 
-/// As the bus gives them.
+/// As the bus or a socket gives them.
 pub struct Credentials {
     pub uid: Option<u32>,
     pub pid: Option<u32>,
@@ -47,11 +47,12 @@ fn snap_in(label: &str) -> Option<&str> {
     label.strip_prefix("snap.")?.split('.').next()
 }
 
-fn flatpak_in(info: &str) -> String {
-    let file = glib::KeyFile::new();
-    let name =
-        file.load_from_data(info, glib::KeyFileFlags::NONE).and_then(|()| file.string("Application", "name"));
-    name.map_or(UNKNOWN.to_owned(), Into::into)
+fn flatpak_in(info: &str) -> &str {
+    let group = info.lines().skip_while(|line| *line != "[Application]").skip(1);
+    group
+        .take_while(|line| !line.starts_with('['))
+        .find_map(|line| line.strip_prefix("name="))
+        .unwrap_or(UNKNOWN)
 }
 
 #[cfg(test)]

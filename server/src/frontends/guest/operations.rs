@@ -1,0 +1,71 @@
+//! The guest protocol's operations, as calls of tools.
+
+use agent_bridge_protocol::Access;
+use base64::prelude::{BASE64_STANDARD, Engine};
+use serde_json::{Map, Value, json};
+
+use super::request::Request;
+use crate::failure::{Failure, Result};
+use crate::tools::{self, Arguments, Call, REGISTRY, Reply, ax};
+
+const PROTOCOL: u32 = 1;
+const OWN: [&str; 6] = ["ping", "ax_dump", "ax_action", "ax_press", "ax_set_value", "ax_focus"];
+
+pub async fn perform(Request { op, mut arguments }: Request, call: &Call) -> Result<Map<String, Value>> {
+    let tool = match op.as_str() {
+        "ping" => return Ok(ping(call).await),
+        "ax_dump" => &*ax::DUMP,
+        "ax_action" | "ax_press" => &*ax::ACTION,
+        "ax_focus" => {
+            arguments.insert("action".into(), "focus".into());
+            &*ax::ACTION
+        }
+        "ax_set_value" => {
+            let text = take_value(&mut arguments)?;
+            arguments.insert("text".into(), text.into());
+            tools::find("set_value")?
+        }
+        name => {
+            let known = OWN.into_iter().chain(REGISTRY.iter().map(|tool| tool.name));
+            let tool = tools::find(name).map_err(|_| tools::unknown("op", name, known))?;
+            // Under a key of its own, since some tools reply with an `id`.
+            return Ok(with_image(tool.call(arguments, call).await?, |data| {
+                tools::arguments(json!({ "data": data }))
+            }));
+        }
+    };
+    Ok(with_image(tool.call(arguments, call).await?, |data| data))
+}
+
+async fn ping(call: &Call) -> Map<String, Value> {
+    let desktop = call.server.shell.reach(|bridge| async move { bridge.admit(Access::Read).await }).await;
+    let obstacle = desktop.err().map(|failure| failure.code);
+    tools::arguments(json!({
+        "protocol": PROTOCOL, "version": env!("CARGO_PKG_VERSION"), "ready": obstacle.is_none(), "reason": obstacle,
+    }))
+}
+
+fn take_value(arguments: &mut Arguments) -> Result<String> {
+    match arguments.shift_remove("value") {
+        Some(Value::String(text)) => Ok(text),
+        Some(value @ (Value::Number(_) | Value::Bool(_))) => Ok(value.to_string()),
+        _ => Err(Failure::invalid(
+            "value is missing, or of another kind",
+            "Give value as text, a number, true or false.",
+        )),
+    }
+}
+
+fn with_image(
+    Reply { data, image }: Reply,
+    shape: impl FnOnce(Arguments) -> Arguments,
+) -> Map<String, Value> {
+    let mut fields = shape(data);
+    fields.extend(image.map(|image| {
+        (
+            "image".to_owned(),
+            json!({ "mime_type": image.format.mime_type(), "base64": BASE64_STANDARD.encode(image.bytes) }),
+        )
+    }));
+    fields
+}
