@@ -19,8 +19,10 @@ check_gnome_version() {
     [[ $1 =~ ^[0-9]+$ && -n ${suite_of[$1]:-} ]] || die "--gnome takes 48, 50 or 51, not '$1'"
 }
 
-# packages_in FILE: a list with comments, as one name a line.
-packages_in() { sed 's/#.*//' "$1" | tr -s '[:space:]' '\n' | grep .; }
+check_package_name() { [[ $1 =~ ^[a-z0-9][a-z0-9+.-]+$ ]] || die "'$1' is not the name of a Debian package"; }
+
+# packages_in FILE...: lists with comments, as one name a line.
+packages_in() { sed 's/#.*//' "$@" | tr -s '[:space:]' '\n' | grep .; }
 
 # Prints the host's Rust toolchain folder, if it is new enough and can run inside a root.
 host_toolchain() {
@@ -66,21 +68,16 @@ refresh_root() {
     bootstrap_root "$version" "$wanted"
 }
 
-bootstrap_root() {
-    local version=$1 packages=$2 root log line mirror isolate=() options=()
+# debian_archive VERSION [MMDEBSTRAP_OPTION...]: prints a Debian system with that GNOME in reach, as a tar archive.
+debian_archive() {
+    local version=$1 line mirror isolate=() options=()
     local suite=${suite_of[$version]} keyring=/usr/share/keyrings/debian-archive-keyring.gpg
-    root=$(root_of "$version")
-    log=$root.log
-    need mmdebstrap:mmdebstrap "$keyring:debian-archive-keyring"
+    shift
     if [ "$(id -u)" = 0 ]; then
         # Its mounts stay out of the host's sight, so deleting a root can never follow one.
         isolate=(unshare --mount)
         options+=(--mode=root)
     else
-        need newuidmap:uidmap
-        grep -qE "^($(id -un)|$(id -u)):" /etc/subuid ||
-            die "you have no subordinate ids; ask an administrator to run:" \
-                "usermod --add-subuids 200000-265535 --add-subgids 200000-265535 $(id -un)"
         options+=(--mode=unshare)
     fi
 
@@ -91,21 +88,42 @@ bootstrap_root() {
     # shellcheck disable=SC2016 # apt expands the field
     mirror=$(apt-get indextargets --format '$(REPO_URI)' 'Label: Debian' | grep -m1 '^http' || true)
 
-    say "making a Debian $suite root with GNOME $version in $root (a few minutes, once; log: $log)"
+    "${isolate[@]}" mmdebstrap --variant=apt --format=tar --keyring="$keyring" "${options[@]}" \
+        --aptopt='Acquire::Languages "none"' --aptopt='Acquire::Retries "3"' --dpkgopt=force-unsafe-io \
+        --extract-hook="$(declare -f check_suite); check_suite $suite $version" "$@" \
+        "$suite" - ${mirror:+"$mirror"} </dev/null
+}
+
+need_mmdebstrap() {
+    need mmdebstrap:mmdebstrap /usr/share/keyrings/debian-archive-keyring.gpg:debian-archive-keyring
+    [ "$(id -u)" != 0 ] || return 0
+    need newuidmap:uidmap
+    grep -qE "^($(id -un)|$(id -u)):" /etc/subuid ||
+        die "you have no subordinate ids; ask an administrator to run:" \
+            "usermod --add-subuids 200000-265535 --add-subgids 200000-265535 $(id -un)"
+}
+
+# die_of LOG WHAT: ends with the errors in mmdebstrap's log.
+die_of() {
+    grep -E '^(E:|Debian )' "$1" >&2 || tail -n 20 "$1" >&2
+    die "could not make $2; see $1"
+}
+
+bootstrap_root() {
+    local version=$1 packages=$2 root log
+    root=$(root_of "$version")
+    log=$root.log
+    need_mmdebstrap
+    say "making a Debian ${suite_of[$version]} root with GNOME $version in $root (a few minutes, once; log: $log)"
     rm -rf "$root.new"
     mkdir -p "$root.new"
     # The archive is unpacked as the caller, who can then delete the root like any other folder.
-    if ! "${isolate[@]}" mmdebstrap --variant=apt --format=tar --keyring="$keyring" "${options[@]}" \
-        --aptopt='Acquire::Languages "none"' --aptopt='Acquire::Retries "3"' \
-        --dpkgopt=force-unsafe-io --dpkgopt='path-exclude=/usr/share/'{doc,help,man,locale}'/*' \
-        --extract-hook="$(declare -f check_suite); check_suite $suite $version" \
+    if ! debian_archive "$version" --dpkgopt='path-exclude=/usr/share/'{doc,help,man,locale}'/*' \
         --customize-hook="chroot \"\$1\" apt-get -y install $(xargs <<<"$packages")" \
-        --customize-hook="chroot \"\$1\" useradd --uid 1000 --shell /bin/bash agent" \
-        "$suite" - ${mirror:+"$mirror"} </dev/null 2>"$log" |
+        --customize-hook="chroot \"\$1\" useradd --uid 1000 --shell /bin/bash agent" 2>"$log" |
         tar -x -C "$root.new" --no-same-owner --no-same-permissions --exclude='./dev/*'; then
         rm -rf "$root.new"
-        grep -E '^(E:|Debian )' "$log" >&2 || tail -n 20 "$log" >&2
-        die "could not make the GNOME $version root; see $log"
+        die_of "$log" "the GNOME $version root"
     fi
     printf '%s\n' "$packages" >"$root.new/packages.txt"
     tr -d - </proc/sys/kernel/random/uuid >"$root.new/etc/machine-id"

@@ -4,9 +4,11 @@
 # shellcheck source=scripts/lib/build.sh
 . "$(dirname "${BASH_SOURCE[0]}")/build.sh"
 
+# The packages that CI checks are GNOME 48's.
 ensure_test_root() {
-    local packages
-    mapfile -t packages < <(packages_in "$repo/vm-tests/packages.txt")
+    local lists=("$repo/vm-tests/packages.txt") packages
+    [ "$1" != 48 ] || lists+=("$repo/packaging/packages.txt")
+    mapfile -t packages < <(packages_in "${lists[@]}")
     ensure_root "$1" "${packages[@]}"
 }
 
@@ -23,12 +25,14 @@ ensure_venv() {
 lint_scripts() {
     local tools=$builds/gnome-48/linters modules=$builds/eslint
     need shellcheck:shellcheck node:nodejs npm:npm
-    shellcheck --external-sources .ci/run scripts/{demo,desktop,test} scripts/lib/{*.sh,assemble-extension}
+    shellcheck --external-sources .ci/run scripts/{demo,desktop,install,package,test,vm} \
+        scripts/lib/{*.sh,assemble-extension} packaging/{lay-out,make-packages,uninstall} \
+        vm-tests/image/{drift,make-bootable,make-disk,provision} vm-tests/installations
 
     ensure_venv 48 linters scripts/lint/requirements.txt
     (in_root 48 -- "$tools/bin/ruff" check --no-cache .)
     (in_root 48 -- "$tools/bin/ruff" format --no-cache --check .)
-    (in_root 48 -- "$tools/bin/mypy" --strict --cache-dir=/tmp/mypy scripts/lib)
+    (in_root 48 -- "$tools/bin/mypy" --strict --cache-dir=/tmp/mypy scripts/lib packaging)
 
     # Beside their modules, which stay out of the checkout.
     if ! cmp -s scripts/lint/package-lock.json "$modules/installed.json"; then
@@ -73,4 +77,14 @@ run_scenarios() (
     on_stage "$version" --unshare-net --setenv GNOME_VERSION "$version" --setenv BUILDS "$builds" \
         --size 65536 --tmpfs /run/tiny-disk --setenv TINY_DISK /run/tiny-disk \
         -- "$builds/gnome-$version/python/bin/python" -B -m pytest -p no:cacheprovider "$@" </dev/null
+)
+
+# run_vm_suite [PYTEST_ARGUMENT...]: on a fresh boot of the image in $builds/vm. It reaches that by loopback.
+run_vm_suite() (
+    local folder=$builds/vm
+    "$repo/scripts/package" --revision 2 --output "$folder/newer" >/dev/null
+    trap '"$repo/scripts/vm" --folder "$folder" stop' EXIT
+    "$repo/scripts/vm" --folder "$folder" start --offline
+    (on_stage 48 --setenv VM "$folder" --setenv GNOME_VERSION 48 --setenv BUILDS "$builds" -- \
+        "$builds/gnome-48/python/bin/python" -B -m pytest -p no:cacheprovider -v --exitfirst vm-tests/machine "$@" </dev/null)
 )

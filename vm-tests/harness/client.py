@@ -16,9 +16,10 @@ REPLY_LIMIT = 120
 
 
 class Agent:
-    def __init__(self, env, *flags, handshake=True):
+    def __init__(self, env, *flags, handshake=True, via=()):
+        """`via` is a command that runs the server somewhere else."""
         self.process = subprocess.Popen(
-            ["gnome-agent-bridge", *flags], env=env, stdin=subprocess.PIPE, stdout=subprocess.PIPE
+            [*via, "gnome-agent-bridge", *flags], env=env, stdin=subprocess.PIPE, stdout=subprocess.PIPE
         )
         self.ids = itertools.count(1)
         self.inbox = queue.Queue()

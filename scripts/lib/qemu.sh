@@ -1,0 +1,99 @@
+# shellcheck shell=bash
+# Runs the VM image. All that belongs to one run lies in a private folder: keys, sockets, the console's log.
+
+# shellcheck source=scripts/lib/host.sh
+. "$(dirname "${BASH_SOURCE[0]}")/host.sh"
+
+# Under emulation a boot takes minutes.
+BOOT_LIMIT=900
+
+# vm_pid RUN: fails unless that run's QEMU is alive. A pid alone may have been reused.
+vm_pid() {
+    local pid
+    pid=$(cat "$1/pid" 2>/dev/null) && grep -sqzxF "$1/pid" "/proc/$pid/cmdline" && echo "$pid"
+}
+
+# make_keys RUN: new keys for both ends, which systemd in the guest takes from the firmware's strings.
+make_keys() {
+    local run=$1 rules
+    ssh-keygen -q -t ed25519 -N '' -C '' -f "$run/key"
+    ssh-keygen -q -t ed25519 -N '' -C '' -f "$run/host-key"
+    echo "vm $(<"$run/host-key.pub")" >"$run/known_hosts"
+    rules="f+~ /etc/ssh/ssh_host_ed25519_key 600 - - - $(base64 -w0 "$run/host-key")
+f+ /root/.ssh/authorized_keys 600 - - - $(<"$run/key.pub")
+d /home/agent/.ssh 700 agent agent
+f+ /home/agent/.ssh/authorized_keys 600 agent agent - $(<"$run/key.pub")"
+    printf 'io.systemd.credential.binary:tmpfiles.extra=%s' "$(base64 -w0 <<<"$rules")" >"$run/credential"
+}
+
+# ask_qemu RUN COMMAND: prints the answer of QEMU's monitor.
+ask_qemu() { (cd "$1" && socat -t 2 - UNIX-CONNECT:monitor <<<"$2"); }
+
+write_ssh_config() {
+    local run=$1 port
+    port=$(ask_qemu "$run" 'info usernet' | awk '/HOST_FORWARD/ { print $4 }')
+    cat >"$run/ssh_config" <<END
+Host vm
+    HostName 127.0.0.1
+    Port $port
+    User agent
+    HostKeyAlias vm
+    UserKnownHostsFile "${run//%/%%}/known_hosts"
+    IdentityFile "${run//%/%%}/key"
+    IdentitiesOnly yes
+    BatchMode yes
+    ConnectTimeout 60
+    ServerAliveInterval 60
+END
+}
+
+# start_vm RUN IMAGE NETWORK_OPTIONS [QEMU_OPTION...]: returns once the desktop answers.
+start_vm() {
+    local run=$1 image=$2 network=$3 processor=(-accel tcg -cpu Nehalem) deadline=$((SECONDS + BOOT_LIMIT))
+    shift 3
+    need qemu-system-x86_64:qemu-system-x86 qemu-img:qemu-utils ssh:openssh-client socat:socat
+    rm -rf "$run"
+    mkdir -p "$(dirname "$run")"
+    mkdir -m 700 "$run"
+    make_keys "$run"
+    # The image stays as it was built.
+    qemu-img create -q -f qcow2 -F qcow2 -b "$image" "$run/changes.qcow2"
+    if [ -z "${GNOME_AGENT_BRIDGE_NO_KVM-}" ] && is_kvm_usable; then
+        processor=(-accel kvm -cpu host)
+    else
+        say "KVM is not usable, so this runs under emulation; booting takes minutes"
+    fi
+
+    # Relative paths spare QEMU's options any comma, and the sockets their length limit.
+    (cd "$run" && qemu-system-x86_64 -machine q35 "${processor[@]}" -smp 2 -m 4G -daemonize -pidfile "$run/pid" \
+        -drive file=changes.qcow2,if=virtio,cache=unsafe -smbios type=11,path=credential \
+        -vga none -device virtio-vga,xres=1920,yres=1080 -device virtio-tablet-pci -device virtio-rng-pci -display none \
+        -nic "user,model=virtio-net-pci,hostfwd=tcp:127.0.0.1:0-:22$network" \
+        -serial file:console.log -monitor unix:monitor,server=on,wait=off -qmp unix:qmp,server=on,wait=off "$@")
+    write_ssh_config "$run"
+    until ssh -F "$run/ssh_config" vm gnome-agent-bridge list_windows </dev/null >"$run/last-try.log" 2>&1; do
+        if ! vm_pid "$run" >/dev/null || [ "$SECONDS" -gt "$deadline" ]; then
+            stop_vm "$run"
+            die "the desktop did not come up; see console.log and last-try.log in $run"
+        fi
+        sleep 2
+    done
+}
+
+# Some hosts have the device but cannot run a guest, so the firmware has to show a sign of life.
+is_kvm_usable() {
+    local said
+    [ -w /dev/kvm ] || return 1
+    said=$(timeout 10 qemu-system-x86_64 -accel kvm -cpu host -nodefaults -display none -no-reboot -boot reboot-timeout=0 \
+        -chardev stdio,id=log -device isa-debugcon,iobase=0x402,chardev=log </dev/null 2>/dev/null) &&
+        [[ $said == *"No bootable device"* ]]
+}
+
+stop_vm() {
+    local pid
+    if pid=$(vm_pid "$1"); then
+        kill "$pid"
+        while vm_pid "$1" >/dev/null; do sleep 0.1; done
+    fi
+    rm -f "$1"/{changes.qcow2,key,host-key,credential}
+}
