@@ -71,6 +71,8 @@ const ANSWERS = {
 
     show: (view, ui) => ui.show(view),
     openQuestion: (question, ui) => ui.openQuestion(question),
+    openMessage: (message, ui) => ui.openMessage(message),
+    takeWords: (_, ui) => ui.takeWords(),
     closeQuestion: (_, ui) => ui.closeQuestion(),
 };
 

@@ -16,6 +16,7 @@ Requires:       libmutter-@MUTTER_API@.so.0()(64bit)
 Requires:       at-spi2-core
 Requires:       /usr/bin/dbus-daemon
 Requires:       /usr/bin/gsettings
+Recommends:     pipewire-utils
 Recommends:     pipewire-gstreamer
 Recommends:     gstreamer1-plugins-good
 

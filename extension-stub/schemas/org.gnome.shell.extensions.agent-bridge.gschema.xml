@@ -39,6 +39,10 @@
       <default><![CDATA[['<Control><Super>Escape']]]></default>
       <summary>Stops all agents, until the user allows them again in the menu</summary>
     </key>
+    <key name="talk-key" type="s">
+      <default>'F9'</default>
+      <summary>The key to hold while speaking to an agent that has asked to listen, as XKB names it</summary>
+    </key>
     <key name="lock-silence-seconds" type="u">
       <range min="1" max="600"/>
       <default>30</default>

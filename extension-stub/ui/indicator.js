@@ -12,11 +12,17 @@ import {shortName} from './words.js';
 
 const MODES = {'confirm': 'Agents must ask first', 'read-only': 'Agents may only look'};
 
-function describe({stopped_by: stoppedBy, active, client, recording}) {
+const DEVICES = {
+    microphone: {icon: 'audio-input-microphone-symbolic', words: 'using the microphone'},
+    output: {icon: 'audio-speakers-symbolic', words: 'recording sound'},
+    camera: {icon: 'camera-web-symbolic', words: 'using the camera'},
+};
+
+function describe({stopped_by: stoppedBy, active, client, recording, devices}) {
     let state = active ? `${shortName(client)} is acting` : 'Idle';
     if (stoppedBy)
         state = stoppedBy === 'user' ? 'Stopped by you' : 'Stopped by an agent';
-    return recording ? `${state}, recording` : state;
+    return [state, ...recording ? ['recording'] : [], ...new Set(devices.map(device => DEVICES[device].words))].join(', ');
 }
 
 // Unlike an insensitive item, it keeps the full contrast of text.
@@ -37,7 +43,6 @@ export const Indicator = GObject.registerClass(class AgentBridgeIndicator extend
         this._icon = new St.Icon({style_class: 'system-status-icon'});
         this._label = new St.Label({y_align: Clutter.ActorAlign.CENTER});
         this._recordingIcon = new St.Icon({
-            icon_name: 'media-record-symbolic',
             style_class: 'system-status-icon agent-bridge-recording',
             accessible_name: 'Recording',
         });
@@ -83,7 +88,9 @@ export const Indicator = GObject.registerClass(class AgentBridgeIndicator extend
         this._icon.gicon = view.stopped_by ? this._icons.stopped : this._icons.running;
         this._label.visible = view.active || Boolean(view.stopped_by);
         this._label.text = view.stopped_by ? 'Stopped' : shortName(view.client);
-        this._recordingIcon.visible = view.recording;
+        const isRecording = view.recording || view.devices.length > 0;
+        this._recordingIcon.visible = isRecording;
+        this._recordingIcon.icon_name = DEVICES[view.devices[0]]?.icon ?? 'media-record-symbolic';
         const tint = view.stopped_by ? 'stopped' : view.active && 'active';
         this._pill.style_class = tint ? `agent-bridge-pill ${tint}` : null;
         if (tint)
@@ -98,7 +105,7 @@ export const Indicator = GObject.registerClass(class AgentBridgeIndicator extend
         this._switch.setToggleState(this._allowed);
         this._shortcut.visible = Boolean(view.shortcut);
         this._shortcut.label.text = `${view.shortcut} stops all agents`;
-        this._stopRecording.visible = view.recording;
+        this._stopRecording.visible = isRecording;
     }
 
     _listRecent() {

@@ -1,4 +1,4 @@
-// The border, the cursor ring and the countdown. They take no input, and the plugin leaves them out of
+// The border, the cursor ring and the banner. They take no input, and the plugin leaves them out of
 // its captures by this actor's name (mutter-plugin/src/mutter/veil.rs).
 
 import Atk from 'gi://Atk';
@@ -12,6 +12,7 @@ import {shortName} from './words.js';
 
 const BORDER = 3;
 const RING = 36;
+const BANNER_SHARE = 0.8;
 
 export class Overlay {
     constructor() {
@@ -22,8 +23,8 @@ export class Overlay {
             accessible_name: 'The agent’s pointer',
             accessible_role: Atk.Role.IMAGE,
         });
-        this._countdown = new St.Label({style_class: 'agent-bridge-countdown'});
-        for (const child of [this._border, this._ring, this._countdown])
+        this._banner = new St.Label({style_class: 'agent-bridge-countdown'});
+        for (const child of [this._border, this._ring, this._banner])
             this._actor.add_child(child);
         // Drag and drop picks actors that take no input too.
         Shell.util_set_hidden_from_pick(this._actor, true);
@@ -32,7 +33,7 @@ export class Overlay {
         Main.layoutManager.connectObject('monitors-changed', () => this._layOut(), this._actor);
     }
 
-    update({active, secondsLeft, client, shortcut}) {
+    update({active, secondsLeft, client, shortcut, signal}) {
         if (active !== this._actor.visible) {
             this._actor.visible = active;
             this._layOut();
@@ -41,22 +42,28 @@ export class Overlay {
             else
                 this._cursor.disconnectObject(this._actor);
         }
-        this._countdown.visible = active && secondsLeft > 0;
+        this._banner.visible = active && (secondsLeft > 0 || Boolean(signal));
         const monitor = Main.layoutManager.primaryMonitor;
-        if (this._countdown.visible && monitor) {
+        if (this._banner.visible && monitor) {
             const way = shortcut ? ` ${shortcut} stops it.` : '';
-            this._countdown.text = `${shortName(client)} takes control in ${secondsLeft} s.${way}`;
-            const x = monitor.x + (monitor.width - this._countdown.width) / 2;
-            this._countdown.set_position(Math.round(x), monitor.y + 2 * Main.panel.height);
+            const name = shortName(signal?.owner ?? client);
+            const state = secondsLeft > 0 ? `${name} takes control in ${secondsLeft} s` : `${name} is in control`;
+            this._banner.text = `${state}${signal?.label ? `: ${signal.label}` : ''}.${way}`;
+            this._banner.style = `max-width: ${Math.round(monitor.width * BANNER_SHARE / this._scale)}px`;
+            const x = monitor.x + (monitor.width - this._banner.width) / 2;
+            this._banner.set_position(Math.round(x), monitor.y + 2 * Main.panel.height);
         }
+    }
+
+    get _scale() {
+        return St.ThemeContext.get_for_stage(global.stage).scale_factor;
     }
 
     // Thin strips rather than one frame, which would be blended over the whole screen.
     _layOut() {
         if (!this._actor.visible)
             return;
-        const scale = St.ThemeContext.get_for_stage(global.stage).scale_factor;
-        const edge = BORDER * scale;
+        const edge = BORDER * this._scale;
         this._border.destroy_all_children();
         for (const {x, y, width, height} of Main.layoutManager.monitors) {
             const strips = [
@@ -67,7 +74,7 @@ export class Overlay {
             ];
             strips.forEach(strip => this._border.add_child(new St.Widget({style_class: 'agent-bridge-border', ...strip})));
         }
-        this._ringSize = RING * scale;
+        this._ringSize = RING * this._scale;
         this._ring.set_size(this._ringSize, this._ringSize);
         this._followPointer();
     }

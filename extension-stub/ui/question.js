@@ -10,34 +10,35 @@ import {ModalDialog} from 'resource:///org/gnome/shell/ui/modalDialog.js';
 import {shortName} from './words.js';
 
 /**
+ * @param {string} text - shown whole, and never as markup
+ * @param {string} styleClass - its style
+ * @returns {St.Label} the label
+ */
+export function wrappedLabel(text, styleClass) {
+    const label = new St.Label({text, style_class: styleClass});
+    label.clutter_text.set({line_wrap: true, line_wrap_mode: Pango.WrapMode.WORD_CHAR, ellipsize: Pango.EllipsizeMode.NONE});
+    return label;
+}
+
+/**
  * @param {object} question - as `Question` in mutter-plugin/src/stub.rs
  * @param {Function} userDid - gets the answer
- * @returns {?ModalDialog} the open dialog, which the plugin closes
+ * @returns {ModalDialog} not yet open
  */
-export function openQuestion({client, program, pid, tool, detail}, userDid) {
+export function consentDialog({client, program, pid, tool, detail}, userDid) {
     const title = `Allow “${shortName(client)}” to use ${tool}?`;
     const dialog = new ModalDialog({shouldFadeOut: false});
     dialog.accessible_name = title;
     const description = `The request comes from ${program}${pid ? `, process ${pid}` : ''}.`;
     const content = new MessageDialogContent({title, description});
     dialog.contentLayout.add_child(content);
-    if (detail) {
-        const label = new St.Label({text: detail, style_class: 'agent-bridge-detail'});
-        label.clutter_text.set({
-            line_wrap: true,
-            line_wrap_mode: Pango.WrapMode.WORD_CHAR,
-            ellipsize: Pango.EllipsizeMode.NONE,
-        });
-        content.add_child(label);
-    }
+    if (detail)
+        content.add_child(wrappedLabel(detail, 'agent-bridge-detail'));
     // The first button has the focus, so a Return or space that was meant for an app says no.
     dialog.setButtons([
         {label: 'No', key: Clutter.KEY_Escape, action: () => userDid('refuse')},
         {label: 'Allow Once', action: () => userDid('allow-once')},
         {label: 'Allow This Client', action: () => userDid('allow-client')},
     ]);
-    if (dialog.open())
-        return dialog;
-    dialog.destroy();
-    return null;
+    return dialog;
 }

@@ -8,8 +8,9 @@ import Shell from 'gi://Shell';
 import * as Main from 'resource:///org/gnome/shell/ui/main.js';
 
 import {Indicator} from './indicator.js';
+import {chatDialog, talkDialog} from './message.js';
 import {Overlay} from './overlay.js';
-import {openQuestion} from './question.js';
+import {consentDialog} from './question.js';
 import {describeShortcut} from './words.js';
 
 const SHORTCUT = 'stop-shortcut';
@@ -20,6 +21,8 @@ export class Ui {
     constructor(extension, settings, userDid) {
         this._settings = settings;
         this._userDid = userDid;
+        // It outlasts a dialog that times out while the user is typing.
+        this._draft = {text: '', screenshot: false};
         this._indicator = new Indicator(extension.path, userDid);
         // First in its box, so that it grows without moving its neighbours.
         Main.panel.addToStatusArea(extension.uuid, this._indicator, 0, 'right');
@@ -43,7 +46,7 @@ export class Ui {
     }
 
     show(view) {
-        this._view = {...view, activeUntil: now() + view.active_ms, countdownUntil: now() + view.countdown_ms};
+        this._view = {...view, since: now()};
         this._draw();
     }
 
@@ -53,11 +56,16 @@ export class Ui {
         if (!this._indicator)
             return;
         const view = this._view;
-        const [activeFor, countdown] = [view.activeUntil - now(), view.countdownUntil - now()];
+        const left = ms => (ms ?? 0) - (now() - view.since);
+        const signalFor = left(view.signal?.expires_ms);
+        const activeFor = Math.max(left(view.active_ms), signalFor);
+        const countdown = Math.max(left(view.countdown_ms), left(view.signal?.countdown_ms));
         const hidden = Main.sessionMode.isLocked;
         const shown = {
             ...view,
             hidden,
+            signal: signalFor > 0 ? view.signal : null,
+            client: signalFor > 0 && left(view.active_ms) <= 0 ? view.signal.owner : view.client,
             active: !hidden && !view.stopped_by && (activeFor > 0 || countdown > 0),
             secondsLeft: Math.max(0, Math.ceil(countdown / 1000)),
             shortcut: describeShortcut(this._settings.get_strv(SHORTCUT)[0]),
@@ -65,7 +73,7 @@ export class Ui {
         this._indicator.update(shown);
         this._overlay.update(shown);
         if (shown.active) {
-            const pause = countdown > 0 ? countdown % 1000 : activeFor;
+            const pause = countdown > 0 ? countdown % 1000 : Math.min(activeFor, signalFor > 0 ? signalFor : Infinity);
             this._timer = GLib.timeout_add(GLib.PRIORITY_DEFAULT, Math.ceil(pause) + 1, () => {
                 this._timer = null;
                 this._draw();
@@ -81,7 +89,26 @@ export class Ui {
     }
 
     openQuestion(question) {
-        this._question = this._indicator && openQuestion(question, this._userDid);
+        return this._open(() => consentDialog(question, this._userDid));
+    }
+
+    openMessage(message) {
+        return this._open(() => message.medium === 'voice'
+            ? talkDialog(message, this._settings.get_string('talk-key'), this._userDid)
+            : chatDialog(message, this._draft, this._userDid));
+    }
+
+    takeWords() {
+        const {text, screenshot} = this._draft;
+        this._draft.text = '';
+        return [text, screenshot];
+    }
+
+    _open(makeDialog) {
+        const dialog = this._indicator && makeDialog();
+        this._question = dialog?.open() ? dialog : null;
+        if (!this._question)
+            dialog?.destroy();
         return Boolean(this._question);
     }
 

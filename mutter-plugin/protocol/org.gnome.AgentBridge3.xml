@@ -153,6 +153,28 @@
     <method name="StopRecording">
       <arg type="a{sv}" direction="out"/>
     </method>
+    <method name="ShowSignal">
+      <arg name="job" type="a{sv}" direction="in"/>
+      <arg name="signal" type="a{sv}" direction="in"/>
+      <arg type="a{sv}" direction="out"/>
+    </method>
+    <method name="HideSignal">
+      <arg name="job" type="a{sv}" direction="in"/>
+      <arg name="owner" type="s" direction="in"/>
+      <arg type="b" direction="out"/>
+    </method>
+    <method name="GetSignal">
+      <arg type="a{sv}" direction="out"/>
+    </method>
+    <method name="AskUser">
+      <arg name="job_id" type="t" direction="in"/>
+      <arg name="medium" type="s" direction="in"/>
+      <arg name="message" type="s" direction="in"/>
+      <arg type="a{sv}" direction="out"/>
+    </method>
+    <method name="AwaitRelease">
+      <arg name="job_id" type="t" direction="in"/>
+    </method>
     <signal name="StatusChanged">
       <arg name="status" type="a{sv}"/>
     </signal>

@@ -12,6 +12,8 @@ use crate::gate::{Gate, Permit};
 use crate::input::Owner;
 use crate::jobs::Cancellation;
 use crate::mutter::{self, Mutter};
+use crate::operator::dialog::Dialog;
+use crate::operator::signal::Signpost;
 use crate::policy::consent::Consent;
 use crate::policy::{self, Callers, Conditions, guard};
 use crate::presence::Presence;
@@ -33,6 +35,8 @@ pub struct Bridge {
     pub callers: Callers,
     pub consent: Consent,
     pub presence: Presence,
+    pub signpost: Signpost,
+    pub dialog: Dialog,
     pub audit: Audit,
     pub recorder: Recorder,
     action_ended: Event,
@@ -131,6 +135,7 @@ impl Bridge {
         }
         if self.admit(Access::Act).is_err() {
             self.release(|_| true);
+            self.signpost.clear();
         }
         self.police_recording();
         self.announce();
@@ -156,8 +161,7 @@ impl Bridge {
 
     pub fn show(&self) {
         if let Some(session) = self.session() {
-            let recording = self.recorder.status().recording;
-            session.stub.show(&self.presence.view(self.stop(), recording, session.settings.mode()));
+            session.stub.show(&self.presence.view(self, session.settings.mode()));
         }
     }
 
@@ -184,6 +188,7 @@ impl Bridge {
             self.audit.record_user(if enabled { "resume" } else { "stop" });
             self.callers.distrust_all();
             self.presence.start_afresh();
+            self.dialog.user_switched();
             self.enforce_policy();
         }
     }

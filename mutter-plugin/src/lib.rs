@@ -16,6 +16,7 @@ mod jobs;
 mod main_loop;
 #[allow(unsafe_code)]
 mod mutter;
+mod operator;
 mod policy;
 mod presence;
 mod recording;

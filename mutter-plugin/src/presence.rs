@@ -4,8 +4,9 @@ use std::cell::{Cell, RefCell};
 use std::collections::VecDeque;
 use std::time::{Duration, Instant};
 
-use agent_bridge_protocol::{Mode, Result, StoppedBy};
+use agent_bridge_protocol::{Device, Mode, Result, StoppedBy};
 use serde::Serialize;
+use serde_json::Value;
 
 use crate::bridge::Bridge;
 use crate::gate::Permit;
@@ -31,6 +32,8 @@ pub struct View {
     stopped_by: Option<StoppedBy>,
     recording: bool,
     mode: &'static str,
+    devices: Vec<Device>,
+    signal: Option<Value>,
     client: String,
     /// How long to show that client as acting, and the countdown, if no other view follows.
     active_ms: u64,
@@ -101,10 +104,14 @@ impl Presence {
         Ok(true)
     }
 
-    pub fn view(&self, stopped_by: Option<StoppedBy>, recording: bool, mode: Mode) -> View {
+    pub fn view(&self, bridge: &Bridge, mode: Mode) -> View {
+        let permits = bridge.gate.permits();
+        let talk = bridge.dialog.is_listening().then_some(Device::Microphone);
         View {
-            stopped_by,
-            recording,
+            stopped_by: bridge.stop(),
+            recording: bridge.recorder.status().recording,
+            devices: permits.iter().filter_map(|permit| permit.device()).chain(talk).collect(),
+            signal: bridge.signpost.current().map(|signal| signal.to_json()),
             mode: mode.name(),
             client: self.client.borrow().clone(),
             active_ms: time_to(&self.active_until).as_millis() as u64,

@@ -73,9 +73,20 @@ impl Session {
 
     pub fn capabilities(&self) -> Vec<String> {
         use capability::*;
-        [CAPTURE, WINDOW_CAPTURE, POINTER, KEYBOARD, UNICODE_TEXT, WINDOWS, CLIPBOARD, APPS, RECORDING]
-            .map(str::to_owned)
-            .into()
+        [
+            CAPTURE,
+            WINDOW_CAPTURE,
+            POINTER,
+            KEYBOARD,
+            UNICODE_TEXT,
+            WINDOWS,
+            CLIPBOARD,
+            APPS,
+            RECORDING,
+            OPERATOR,
+        ]
+        .map(str::to_owned)
+        .into()
     }
 }
 

@@ -3,7 +3,7 @@
 
 use std::collections::HashMap;
 
-use agent_bridge_protocol::{Error, Rect, Result};
+use agent_bridge_protocol::{Error, Medium, Rect, Result, Words};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -67,6 +67,16 @@ pub struct Question<'a> {
     pub detail: Option<String>,
 }
 
+#[derive(Serialize)]
+pub struct Message {
+    pub client: String,
+    pub program: String,
+    pub text: String,
+    pub medium: Medium,
+    pub after_stop: bool,
+    pub most_characters: usize,
+}
+
 impl Stub {
     pub fn new(ask: impl Fn(&str, &str) -> Option<String> + 'static) -> Self {
         Self(Box::new(ask))
@@ -108,6 +118,16 @@ impl Stub {
     /// False if the dialog could not be opened.
     pub fn open_question(&self, question: &Question<'_>) -> Result<bool> {
         self.ask("openQuestion", json!(question))
+    }
+
+    /// False if the dialog could not be opened.
+    pub fn open_message(&self, message: &Message) -> Result<bool> {
+        self.ask("openMessage", json!(message))
+    }
+
+    pub fn take_words(&self) -> Result<Words> {
+        let (text, screenshot) = self.ask("takeWords", Value::Null)?;
+        Ok(Words { dismissed: false, text, screenshot })
     }
 
     pub fn close_question(&self) {

@@ -6,6 +6,7 @@
 
 # Under emulation a boot takes minutes.
 BOOT_LIMIT=900
+KERNEL_LIMIT=30
 
 # vm_pid RUN: fails unless that run's QEMU is alive. A pid alone may have been reused.
 vm_pid() {
@@ -47,29 +48,42 @@ Host vm
 END
 }
 
-# start_vm RUN IMAGE NETWORK_OPTIONS [QEMU_OPTION...]: returns once the desktop answers.
-start_vm() {
-    local run=$1 image=$2 network=$3 processor=(-accel tcg -cpu Nehalem) deadline=$((SECONDS + BOOT_LIMIT))
+# launch RUN IMAGE NETWORK_OPTIONS QEMU_OPTION...
+launch() {
+    local run=$1 image=$2 network=$3
     shift 3
-    need qemu-system-x86_64:qemu-system-x86 qemu-img:qemu-utils ssh:openssh-client socat:socat
-    rm -rf "$run"
-    mkdir -p "$(dirname "$run")"
-    mkdir -m 700 "$run"
     make_keys "$run"
     # The image stays as it was built.
     qemu-img create -q -f qcow2 -F qcow2 -b "$image" "$run/changes.qcow2"
-    if [ -z "${GNOME_AGENT_BRIDGE_NO_KVM-}" ] && is_kvm_usable; then
-        processor=(-accel kvm -cpu host)
-    else
-        say "KVM is not usable, so this runs under emulation; booting takes minutes"
-    fi
-
     # Relative paths spare QEMU's options any comma, and the sockets their length limit.
-    (cd "$run" && qemu-system-x86_64 -machine q35 "${processor[@]}" -smp 2 -m 4G -daemonize -pidfile "$run/pid" \
+    (cd "$run" && qemu-system-x86_64 -machine q35 -smp 2 -m 4G -daemonize -pidfile "$run/pid" \
         -drive file=changes.qcow2,if=virtio,cache=unsafe -smbios type=11,path=credential \
         -vga none -device virtio-vga,xres=1920,yres=1080 -device virtio-tablet-pci -device virtio-rng-pci -display none \
         -nic "user,model=virtio-net-pci,hostfwd=tcp:127.0.0.1:0-:22$network" \
         -serial file:console.log -monitor unix:monitor,server=on,wait=off -qmp unix:qmp,server=on,wait=off "$@")
+}
+
+# Some hosts have /dev/kvm and can run firmware on it, but not Linux.
+kernel_speaks() {
+    local deadline=$((SECONDS + KERNEL_LIMIT))
+    until grep -q "Linux version" "$1/console.log"; do
+        [ "$SECONDS" -lt "$deadline" ] || return 1
+        sleep 0.5
+    done
+}
+
+# start_vm RUN IMAGE NETWORK_OPTIONS [QEMU_OPTION...]: returns once the desktop answers.
+start_vm() {
+    local run=$1 deadline=$((SECONDS + BOOT_LIMIT))
+    need qemu-system-x86_64:qemu-system-x86 qemu-img:qemu-utils ssh:openssh-client socat:socat
+    rm -rf "$run"
+    mkdir -m 700 "$run"
+    if ! { [[ -w /dev/kvm && -z ${GNOME_AGENT_BRIDGE_NO_KVM-} ]] && launch "$@" -accel kvm -cpu host && kernel_speaks "$run"; }; then
+        say "KVM is not usable, so this runs under emulation; booting takes minutes"
+        stop_vm "$run"
+        # With the newest processor that QEMU can emulate, the shell takes over three times as long to start.
+        launch "$@" -accel tcg -cpu Nehalem
+    fi
     write_ssh_config "$run"
     until ssh -F "$run/ssh_config" vm gnome-agent-bridge list_windows </dev/null >"$run/last-try.log" 2>&1; do
         if ! vm_pid "$run" >/dev/null || [ "$SECONDS" -gt "$deadline" ]; then
@@ -78,15 +92,6 @@ start_vm() {
         fi
         sleep 2
     done
-}
-
-# Some hosts have the device but cannot run a guest, so the firmware has to show a sign of life.
-is_kvm_usable() {
-    local said
-    [ -w /dev/kvm ] || return 1
-    said=$(timeout 10 qemu-system-x86_64 -accel kvm -cpu host -nodefaults -display none -no-reboot -boot reboot-timeout=0 \
-        -chardev stdio,id=log -device isa-debugcon,iobase=0x402,chardev=log </dev/null 2>/dev/null) &&
-        [[ $said == *"No bootable device"* ]]
 }
 
 stop_vm() {

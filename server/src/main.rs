@@ -5,13 +5,16 @@
 mod a11y;
 mod actions;
 mod changes;
+mod chat;
 mod desktop;
 mod doctor;
 mod failure;
+mod folders;
 mod frontends;
 mod imaging;
 mod json_file;
 mod limits;
+mod media;
 mod probe;
 mod setup;
 mod shell;

@@ -53,12 +53,7 @@ pub struct Store {
 impl Store {
     /// For what lasts as long as the shell.
     pub fn of(status: &Status) -> Self {
-        // A server in a container may see the bus, but not the folder.
-        let folder = Some(PathBuf::from(&status.runtime_folder)).filter(|folder| folder.is_dir());
-        Self {
-            folder: folder.unwrap_or_else(crate::shell::bus::runtime_folder),
-            instance: status.instance.clone(),
-        }
+        Self { folder: crate::folders::runtime(status), instance: status.instance.clone() }
     }
 
     fn path<T: Stored>(&self, ending: &str) -> PathBuf {

@@ -87,32 +87,32 @@ class Terminal(App):
         super().close()
 
 
-class Browser(App):
-    """Shows a text area, which posts its text to a loopback server of ours."""
+class Page(App):
+    """A browser on a page from a loopback server of ours. `answer` gets what the page posts."""
 
-    def __init__(self, desktop, agent, name):
-        title, reports = f"Page {next(serials)}.", {}
-        self.reports = reports
+    def __init__(self, desktop, agent, name, html, title, *flags, fragment=""):
+        page = self
 
         class Handler(http.server.BaseHTTPRequestHandler):
-            def do_GET(self):
+            def reply(self, kind, body):
                 self.send_response(200)
-                self.send_header("Content-Type", "text/html; charset=utf-8")
+                self.send_header("Content-Type", f"{kind}; charset=utf-8")
                 self.end_headers()
-                self.wfile.write((FIXTURES / "page.html").read_text().replace("TITLE", title).encode())
+                self.wfile.write(body.encode())
+
+            def do_GET(self):
+                self.reply("text/html", html)
 
             def do_POST(self):
-                serial, text = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-                reports[serial] = text
-                self.send_response(204)
-                self.end_headers()
+                data = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+                self.reply("application/json", json.dumps(page.answer(self.path, data)))
 
             def log_message(self, *_):
                 pass
 
         self.server = http.server.ThreadingHTTPServer(("127.0.0.1", 0), Handler)
         threading.Thread(target=self.server.serve_forever, daemon=True).start()
-        profile = desktop.home / title
+        profile = desktop.home / f"Profile {next(serials)}"
         profile.mkdir()
         if name == "firefox":
             (profile / "user.js").write_text((FIXTURES / "firefox-preferences.txt").read_text())
@@ -120,16 +120,30 @@ class Browser(App):
         else:
             command = ["chromium", f"--user-data-dir={profile}", "--ozone-platform=wayland", "--no-first-run"]
             command += ["--disable-gpu", "--disable-background-networking", "--password-store=basic"]
-        url = f"http://127.0.0.1:{self.server.server_port}/"
-        super().__init__(desktop, agent, [*command, url], title, stderr=subprocess.DEVNULL)
-        eventually(lambda: reports, what="the text area has the focus")
-
-    def text(self):
-        return self.reports[max(self.reports)]
+        url = f"http://127.0.0.1:{self.server.server_port}/{fragment}"
+        super().__init__(desktop, agent, [*command, *flags, url], title, stderr=subprocess.DEVNULL)
 
     def close(self):
         super().close()
         self.server.shutdown()
+
+
+class Browser(Page):
+    """Shows a text area, which posts its text."""
+
+    def __init__(self, desktop, agent, name):
+        title, self.reports = f"Page {next(serials)}.", {}
+        super().__init__(
+            desktop, agent, name, (FIXTURES / "page.html").read_text().replace("TITLE", title), title
+        )
+        eventually(lambda: self.reports, what="the text area has the focus")
+
+    def answer(self, _, report):
+        serial, text = report
+        self.reports[serial] = text
+
+    def text(self):
+        return self.reports[max(self.reports)]
 
 
 class Calc(App):

@@ -5,10 +5,17 @@ import re
 from gi.repository import GLib
 
 from .client import Agent
+from .desktop import FIXTURES
 
 API2 = ("org.gnome.Shell", "/org/gnome/AgentBridge", "org.gnome.AgentBridge")
 API3 = ("org.gnome.AgentBridge", "/org/gnome/AgentBridge", "org.gnome.AgentBridge3")
 V = GLib.Variant
+TOOLSETS = "default,lean,anthropic,openai,operator,media,chatgpt"
+# How these end once they have passed the gate, with nobody to answer and no app.
+UNSERVED = {
+    "chat": ("deadline_exceeded", "automation_disabled"),
+    "chatgpt_list_conversations": ("APP_NOT_RUNNING",),
+}
 
 
 def error_of(desktop, interface, method, signature="", *arguments):
@@ -44,12 +51,21 @@ def tool_calls(window, folder):
             ("run", {"steps": [{"tool": "list_windows"}]}),
             ("computer", {"action": "screenshot"}),
             ("computer", {"actions": [{"type": "screenshot"}]}),
+            ("signal_status", {}),
+            ("listen", {"list": True}),
+            ("chatgpt_health", {}),
+            ("chatgpt_list_conversations", {}),
+            ("chat", {"message": "?", "timeout_ms": 500}),
         ],
         "sensitive": [
             ("clipboard_get", {}),
             ("clipboard_get", {"save_path": f"{folder}/clipboard"}),
             ("screenshot", {"save_path": f"{folder}/shot.png"}),
             ("record_start", {"path": f"{folder}/video"}),
+            ("listen", {}),
+            ("camera", {}),
+            ("talk", {}),
+            ("watch_dir", {"path": str(folder)}),
             ("run", {"steps": [{"tool": "list_windows"}, {"tool": "clipboard_get"}]}),
         ],
         "act": [
@@ -68,6 +84,13 @@ def tool_calls(window, folder):
             ("window_action", {"window": window, "action": "close"}),
             ("launch_app", {"app": "Calculator"}),
             ("clipboard_set", {"text": "x"}),
+            ("signal_show", {}),
+            ("signal_hide", {}),
+            ("rec_replay", {"path": str(FIXTURES / "macro.jsonl")}),
+            ("chatgpt_ask", {"prompt": "x"}),
+            ("chatgpt_continue", {"prompt": "x", "conversation_handle": "x"}),
+            ("chatgpt_new_chat", {}),
+            ("chatgpt_cancel", {}),
             ("run", {"script": "x"}),
             ("run", {"script": "wait(1)", "window": window, "request_id": "walk"}),
             ("computer", {"action": "left_click", "coordinate": [300, 300]}),
@@ -116,6 +139,8 @@ def api3_calls(window, folder):
             ("SetEnabled", "b", True),
             ("StopRecording", ""),
             ("ConfirmTurn", "tu", 1, 0),
+            ("AskUser", "tss", 1, "text", "?"),
+            ("AwaitRelease", "t", 1),
             ("ReportStep", "tsa{sv}", 1, "click", {"outcome": V("s", "ok")}),
         ],
         "read": [
@@ -125,6 +150,7 @@ def api3_calls(window, folder):
             ("AwaitChange", "tu", 0, 0),
             ("ListWindows", ""),
             ("ListApps", ""),
+            ("GetSignal", ""),
             ("CaptureArea", "(iiii)b", (0, 0, 9, 9), False),
             ("CaptureWindow", "ub", window, False),
         ],
@@ -146,6 +172,13 @@ def api3_calls(window, folder):
             ("MoveWindow", job + "u" + job, {}, window, {"x": V("i", 0)}),
             ("ChangeWindow", job + "usu", {}, window, "close", 0),
             ("SwitchWorkspace", job + "u", {}, 1),
+            (
+                "ShowSignal",
+                job * 2,
+                {},
+                {"label": V("s", ""), "owner": V("s", ""), "countdown_ms": one, "expires_ms": one},
+            ),
+            ("HideSignal", job + "s", {}, ""),
             ("LaunchApp", job * 2, {}, {"app_id": V("s", "org.gnome.Calculator")}),
             ("SetClipboard", job + "sa(asay)", {}, "clipboard", []),
         ],
@@ -166,13 +199,15 @@ ON_THE_BUS = {
 
 def expect_closed(desktop, window, folder, classes, code, *flags, only_tools=False, **variables):
     """Calls of those classes are refused, and other reads work. Nothing is left untried."""
-    agent = Agent({**desktop.env, **variables}, "--tools", "default,lean,anthropic,openai", *flags)
+    agent = Agent({**desktop.env, **variables}, "--tools", TOOLSETS, *flags)
     tools = tool_calls(window, folder)
     assert names_in(tools) == {tool["name"] for tool in agent.request("tools/list")["result"]["tools"]}
     for kind in {"always", "read", *classes}:
         for tool, arguments in tools[kind]:
             if kind in classes:
                 assert agent.refusal(code, tool, **arguments)["details"]["input_sent"] is False
+            elif tool in UNSERVED:
+                assert agent.attempt(tool, **arguments)[1]["code"] in UNSERVED[tool]
             else:
                 agent.call(tool, **arguments)
     agent.close()

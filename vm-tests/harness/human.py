@@ -9,7 +9,7 @@ from .waiting import eventually
 
 SERVICE = "org.gnome.Mutter.RemoteDesktop"
 # Evdev codes.
-KEYS = {"esc": 1, "enter": 28, "ctrl": 29, "z": 44, "super": 125}
+KEYS = {"esc": 1, "enter": 28, "ctrl": 29, "z": 44, "f9": 67, "super": 125}
 LEFT_BUTTON = 272
 INDICATOR = "Agent Bridge:"
 

@@ -6,6 +6,7 @@ mod error;
 mod geometry;
 pub mod keys;
 pub mod limits;
+mod operator;
 pub mod output_file;
 mod permits;
 mod pixels;
@@ -17,6 +18,7 @@ mod views;
 
 pub use error::{Error, ErrorDetails, ErrorKind, Result};
 pub use geometry::{Point, Rect};
+pub use operator::*;
 pub use permits::*;
 pub use pixels::{blend, encode_png};
 pub use proxy::BridgeProxy;
@@ -50,6 +52,8 @@ pub mod capability {
     pub const CLIPBOARD: &str = "clipboard";
     pub const APPS: &str = "apps";
     pub const RECORDING: &str = "recording";
+    /// Signals, dialogs, and devices in the indicator.
+    pub const OPERATOR: &str = "operator";
 }
 
 /// Declares a struct that travels as `a{sv}`, so that later releases can add optional keys.

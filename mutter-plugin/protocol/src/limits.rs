@@ -25,6 +25,12 @@ pub const WORD_BYTES: usize = 64;
 /// A client's name, or what it says about a call: about what a dialog can show.
 pub const LABEL_CHARS: usize = 240;
 
+/// What fits a dialog without scrolling, and what its entry takes.
+pub const MESSAGE_CHARS: usize = 1_000;
+pub const REPLY_CHARS: usize = 4_000;
+/// A signal whose owner has died must go in a time that a person would wait.
+pub const SIGNAL_MS: RangeInclusive<u32> = 1..=600_000;
+
 /// No desktop is larger, and sums of such values cannot overflow.
 pub const COORDINATE: RangeInclusive<i32> = -65_536..=65_536;
 pub const WINDOW_EDGE: RangeInclusive<i32> = 1..=16_384;

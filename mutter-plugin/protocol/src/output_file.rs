@@ -11,17 +11,18 @@ use rustix::io::Errno;
 use crate::{Error, ErrorKind, Result};
 
 /// Each kind of file that we know, with an offset and the bytes that it has there.
-const SIGNATURES: [(&str, usize, &[u8]); 6] = [
+const SIGNATURES: [(&str, usize, &[u8]); 7] = [
     ("image/png", 0, b"\x89PNG"),
     ("image/jpeg", 0, b"\xff\xd8\xff"),
     ("image/gif", 0, b"GIF8"),
     ("image/webp", 8, b"WEBP"),
     ("video/webm", 0, b"\x1a\x45\xdf\xa3"),
     ("video/mp4", 4, b"ftyp"),
+    ("audio/wav", 8, b"WAVE"),
 ];
 const HEAD_BYTES: usize = 12;
 
-/// The MIME type of a picture or video, from its first bytes.
+/// The MIME type of a picture, video or sound, from its first bytes.
 pub fn kind_of(data: &[u8]) -> Option<&'static str> {
     let fits = |offset: usize, signature| data.get(offset..).is_some_and(|rest| rest.starts_with(signature));
     SIGNATURES.into_iter().find(|&(_, offset, signature)| fits(offset, signature)).map(|(kind, ..)| kind)
@@ -42,7 +43,7 @@ pub fn check_may_replace(path: &Path, kind: &str) -> Result<()> {
 
 pub fn cannot_write(path: &Path, error: &io::Error) -> Error {
     let hint = "Give a file in a folder that exists and is writable. \
-                Only an empty file, or a picture or video of the same format, is replaced.";
+                Only an empty file, or a picture, video or sound of the same format, is replaced.";
     Error::new(ErrorKind::CannotWrite, format!("cannot write {path:?}: {error}"), hint)
 }
 

@@ -1,6 +1,6 @@
 //! Calls of several steps, and the rules that the policy holds them to.
 
-use crate::{Access, Error, Result, dict, limits, words};
+use crate::{Access, Device, Error, Result, dict, limits, words};
 
 words! {
     /// From the loosest to the strictest.
@@ -53,12 +53,22 @@ dict! {
         /// The caller's own limits, which can only add to the settings.
         pub mode: Option<Mode>,
         pub denied: Option<bool>,
+        /// Shown to the user for as long as the call lasts.
+        pub device: Option<Device>,
     }
 }
 
 impl Intent {
     pub fn new(tool: &str, access: Access) -> Self {
-        Self { tool: tool.to_owned(), access, client: None, detail: None, mode: None, denied: None }
+        Self {
+            tool: tool.to_owned(),
+            access,
+            client: None,
+            detail: None,
+            mode: None,
+            denied: None,
+            device: None,
+        }
     }
 
     pub fn check(&self) -> Result<()> {

@@ -94,6 +94,20 @@ pub trait Bridge {
     /// Anyone may stop it, in any state.
     fn stop_recording(&self) -> Result<Recording>;
 
+    /// Fails while another owner's signal shows.
+    fn show_signal(&self, job: JobOptions, signal: Signal) -> Result<Signal>;
+
+    /// Gives whether there was one. Fails if it is another owner's.
+    fn hide_signal(&self, job: JobOptions, owner: &str) -> Result<bool>;
+
+    fn get_signal(&self) -> Result<Signal>;
+
+    /// Within a call, shows a dialog, and answers when the user has.
+    fn ask_user(&self, job_id: u64, medium: Medium, message: &str) -> Result<Words>;
+
+    /// Within a call, answers when the user lets go of the talk key, and fails as soon as the call may not go on.
+    fn await_release(&self, job_id: u64) -> Result<()>;
+
     #[zbus(signal)]
     fn status_changed(&self, status: Status) -> zbus::Result<()>;
 }

@@ -41,7 +41,7 @@ fn must_ask(bridge: &Bridge, permit: &Permit) -> Result<bool> {
     Ok(mode == Mode::Confirm && permit.intent.access != Access::Read && !permit.caller.trusted.get())
 }
 
-async fn await_turn(bridge: &'static Bridge, permit: &Permit) -> Result<()> {
+pub async fn await_turn(bridge: &'static Bridge, permit: &Permit) -> Result<()> {
     let place = bridge.gate.queue.join(&permit.job.client)?;
     let behind = place.behind;
     permit.place.replace(Some(place));

@@ -11,6 +11,7 @@ use std::rc::Rc;
 
 use agent_bridge_protocol::{Access, Error, ErrorKind, Grant, Intent, JobOptions, Report, Result, limits};
 
+pub use self::admission::await_turn;
 pub use self::permit::Permit;
 use self::queue::Queue;
 use crate::bridge::Bridge;
@@ -51,7 +52,7 @@ impl Gate {
         remember(&self.cancellations, cancellation);
     }
 
-    fn begun(&self, client: &str, id: Option<u64>) -> Result<Rc<Permit>> {
+    pub fn begun(&self, client: &str, id: Option<u64>) -> Result<Rc<Permit>> {
         let is_it = |permit: &Rc<Permit>| {
             permit.has_steps
                 && permit.granted.get()
@@ -116,6 +117,8 @@ impl Visit {
         self.caller.mark_heard();
         if permit.is_acting() {
             self.bridge.action_began(&permit);
+        } else if permit.device().is_some() {
+            self.bridge.show();
         }
         Ok(permit)
     }
@@ -133,7 +136,7 @@ impl Visit {
         if permit.is_acting() {
             bridge.action_ended();
         }
-        if permit.intent.access != Access::Read {
+        if permit.intent.access != Access::Read || permit.device().is_some() {
             bridge.show();
         }
         permit.place.take();

@@ -4,7 +4,7 @@ use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 use std::time::Instant;
 
-use agent_bridge_protocol::{Access, Error, Grant, Intent};
+use agent_bridge_protocol::{Access, Device, Error, Grant, Intent};
 use async_lock::Mutex;
 use event_listener::Event;
 
@@ -17,6 +17,9 @@ pub struct Permit {
     pub intent: Intent,
     pub job: Job,
     pub arrived: Instant,
+    pub has_asked_user: Cell<bool>,
+    /// The user has pressed the talk key for it.
+    pub has_heard_user: Cell<bool>,
     pub(super) last_report: Cell<Instant>,
     pub(super) grant: Cell<Grant>,
     /// It has passed every check, so its steps may run.
@@ -38,6 +41,8 @@ impl Permit {
             job,
             has_steps,
             arrived: Instant::now(),
+            has_asked_user: Cell::default(),
+            has_heard_user: Cell::default(),
             last_report: Cell::new(Instant::now()),
             grant: Cell::default(),
             granted: Cell::default(),
@@ -51,6 +56,15 @@ impl Permit {
     /// What to call its client where the user can see it.
     pub fn client_name(&self) -> &str {
         self.intent.client.as_deref().filter(|name| !name.trim().is_empty()).unwrap_or(&self.caller.program)
+    }
+
+    /// Its place in the queue, which then lasts until this is dropped.
+    pub fn take_turn(&self) -> Option<Place<'static>> {
+        self.place.take()
+    }
+
+    pub fn device(&self) -> Option<Device> {
+        self.intent.device.filter(|_| self.granted.get())
     }
 
     pub(super) fn has_turn(&self) -> bool {

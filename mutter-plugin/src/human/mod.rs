@@ -12,6 +12,7 @@ use crate::input::SHORTCUT_MODIFIERS;
 use crate::jobs::Job;
 use crate::main_loop;
 use crate::mutter::{self, Deed, EventWatch, InputEvent};
+use crate::operator::dialog::Response;
 use crate::policy::{self, consent::Answer};
 use crate::session::Session;
 
@@ -139,11 +140,19 @@ pub fn on_control(bridge: &Bridge, control: &str) -> bool {
         "stop-recording" => {
             bridge.audit.record_user("stop_recording");
             let (message, hint) = ("the user stopped the recording", "Ask before recording again.");
-            bridge.recorder.end(Some(Error::new(ErrorKind::UserInterference, message, hint)));
+            let reason = Error::new(ErrorKind::UserInterference, message, hint);
+            for permit in bridge.gate.permits().iter().filter(|permit| permit.device().is_some()) {
+                permit.job.interrupt(reason.clone());
+            }
+            bridge.recorder.end(Some(reason));
         }
         "allow-once" => bridge.consent.answer(Answer::Once),
         "allow-client" => bridge.consent.answer(Answer::ForClient),
         "refuse" => bridge.consent.answer(Answer::No),
+        "send" => bridge.dialog.respond(Response::Sent),
+        "dismiss" => bridge.dialog.respond(Response::Dismissed),
+        "talk-key-down" => bridge.dialog.respond(Response::KeyDown),
+        "talk-key-up" => bridge.dialog.respond(Response::KeyUp),
         _ => return false,
     }
     true

@@ -11,6 +11,7 @@ use crate::gate::Visit;
 use crate::input::{keys, pointer, round_trip, text};
 use crate::jobs::{Cancellation, Job};
 use crate::mutter::Recipient;
+use crate::operator::dialog;
 use crate::session::Session;
 use crate::{apps, capture, clipboard, main_loop, recording, windows};
 
@@ -357,6 +358,57 @@ impl Api3 {
 
     async fn stop_recording(&self, #[zbus(header)] header: Header<'_>) -> Result<Recording> {
         call(header, async |visit| controls::stop_recording(&visit).await).await
+    }
+
+    async fn show_signal(
+        &self,
+        #[zbus(header)] header: Header<'_>,
+        job: JobOptions,
+        signal: Signal,
+    ) -> Result<Signal> {
+        act(header, "signal_show", job, async move |_, _| {
+            Bridge::get().signpost.show(signal).inspect(|_| Bridge::get().show())
+        })
+        .await
+    }
+
+    async fn hide_signal(
+        &self,
+        #[zbus(header)] header: Header<'_>,
+        job: JobOptions,
+        owner: String,
+    ) -> Result<bool> {
+        act(header, "signal_hide", job, async move |_, _| {
+            Bridge::get().signpost.hide(&owner).inspect(|_| Bridge::get().show())
+        })
+        .await
+    }
+
+    async fn get_signal(&self, #[zbus(header)] header: Header<'_>) -> Result<Signal> {
+        look(header, "signal_status", Access::Read, async |bridge, _| {
+            Ok(bridge.signpost.current().unwrap_or_default())
+        })
+        .await
+    }
+
+    async fn ask_user(
+        &self,
+        #[zbus(header)] header: Header<'_>,
+        job_id: u64,
+        medium: Medium,
+        message: String,
+    ) -> Result<Words> {
+        call(header, async move |Visit { bridge, caller }| {
+            dialog::ask(bridge, bridge.gate.begun(&caller.name, Some(job_id))?, medium, &message).await
+        })
+        .await
+    }
+
+    async fn await_release(&self, #[zbus(header)] header: Header<'_>, job_id: u64) -> Result<()> {
+        call(header, async move |Visit { bridge, caller }| {
+            bridge.dialog.await_release(&bridge.gate.begun(&caller.name, Some(job_id))?).await
+        })
+        .await
     }
 
     #[zbus(signal)]

@@ -16,6 +16,7 @@ use super::{bulk, long_list};
 use agent_bridge_protocol::limits;
 
 const MOST_NODES: usize = 5_000;
+const MOST_TEXT_NODES: usize = 30_000;
 pub const MOST_CHILDREN: usize = 20_000;
 pub const MOST_DEPTH: usize = 100;
 const MOST_MATCHES: usize = 50;
@@ -30,6 +31,8 @@ const PAGE_SEARCH_LIMIT: Duration = Duration::from_secs(15);
 pub enum Reach<'a> {
     Visible,
     Everything,
+    /// Everything, and more of it, but with no positions for runs of text.
+    Text,
     /// This element, and what it is in.
     Toward(&'a Object),
     /// Everything; or, of a page too large for that, the elements with this in their names.
@@ -40,6 +43,7 @@ pub struct Collector<'a> {
     bus: &'a Bus,
     toolkit: Toolkit,
     everything: bool,
+    only_text: bool,
     /// The children to read whether they show or not, by their parent.
     sought: HashMap<Object, Vec<Object>>,
     sketches: HashMap<Object, Sketch>,
@@ -73,6 +77,7 @@ impl<'a> Collector<'a> {
             bus,
             toolkit,
             everything: targets.is_empty() && !matches!(reach, Reach::Visible),
+            only_text: matches!(reach, Reach::Text),
             sought: lines_to(bus, targets).await?,
             sketches,
             deadline: Instant::now() + TIME_LIMIT,
@@ -86,7 +91,8 @@ impl<'a> Collector<'a> {
     }
 
     fn has_room(&self) -> bool {
-        Instant::now() < self.deadline && self.seen.lock().is_ok_and(|seen| seen.len() < MOST_NODES)
+        let most = if self.only_text { MOST_TEXT_NODES } else { MOST_NODES };
+        Instant::now() < self.deadline && self.seen.lock().is_ok_and(|seen| seen.len() < most)
     }
 
     /// None if it has gone, is not wanted, or has been read already.
@@ -120,7 +126,12 @@ impl<'a> Collector<'a> {
                     None => self.bus.child_count(&object).await,
                 }
             };
-            let (node, count) = tokio::try_join!(describe::complete(self.bus, sketch.node), count)?;
+            // Most of a page is runs of text, which their names hold whole.
+            let is_enough = self.only_text && sketch.node.role.is(&[Known::Static]);
+            let node = async {
+                if is_enough { Ok(sketch.node) } else { describe::complete(self.bus, sketch.node).await }
+            };
+            let (node, count) = tokio::try_join!(node, count)?;
             let mut node = Node { index: position.index, cell: position.cell, ..node };
             if self.toolkit == Toolkit::Chromium && node.role.is(&[Known::DocumentWeb, Known::Frame]) {
                 // Chromium builds its tree only once something has asked this.

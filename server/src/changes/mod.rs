@@ -245,7 +245,7 @@ async fn compare(
         let (limit, bytes) =
             if *launched { (LAUNCH_LIMIT, LAUNCH_BYTES) } else { (NEW_WINDOW_LIMIT, NEW_WINDOW_BYTES) };
         let lines =
-            filled_in(scene.as_mut(), front, limit.min(call.deadline - tokio::time::Instant::now())).await;
+            filled_in(scene.as_mut(), front, limit.min(call.deadline() - tokio::time::Instant::now())).await;
         if let Some(lines) = &lines {
             outline = Some(telling::outline(lines, bytes, scene.as_ref()).await);
         }

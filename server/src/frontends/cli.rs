@@ -18,7 +18,7 @@ use crate::failure::{Failure, Result, success_envelope};
 use crate::limits::{LimitFlags, Limits};
 use crate::probe::Probe;
 use crate::setup::Setup;
-use crate::tools::{self, Call, Reply, Toolsets};
+use crate::tools::{self, Call, Reply};
 use crate::trace::replay::Replay;
 
 /// The utilities that take the limits' flags, as tools do.
@@ -137,7 +137,7 @@ async fn dispatch(
     }
     let server = options.server(limits, !name.is_empty())?;
     if name.is_empty() {
-        mcp::serve(server, Toolsets(options.tools.clone())).await;
+        mcp::serve(server).await;
         return Ok(Ending::Exit(ExitCode::SUCCESS));
     }
     let call = Call::new(Arc::new(server), Some("command line".to_owned()), None);

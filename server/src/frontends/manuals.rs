@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 use std::process::ExitCode;
 
-use clap::Subcommand;
+use clap::{Subcommand, ValueEnum};
 use serde_json::Value;
 
 use super::cli;
@@ -100,6 +100,9 @@ fn reference() -> String {
     );
     for tool in REGISTRY.iter() {
         text += &format!("\n## {}\n\n{}\n", tool.name, tool.description);
+        if let Some(set) = tool.opt_in.and_then(|set| set.to_possible_value()) {
+            text += &format!("\nIn the opt-in toolset `{}`.\n", set.get_name());
+        }
         for (index, (name, property)) in schema::properties(&tool.schema).enumerate() {
             if index == 0 {
                 text += "\n| Argument | Takes | Meaning |\n|---|---|---|\n";

@@ -1,16 +1,17 @@
 //! The flags that are not a tool's own.
 
 use std::path::PathBuf;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use agent_bridge_protocol::limits;
 use clap::{Parser, value_parser};
 
+use crate::chat::Profile;
 use crate::failure::Result;
 use crate::limits::Limits;
 use crate::shell::Shell;
 use crate::shell::bus::Destination;
-use crate::tools::{Observe, Server, Toolset, TreeFormat};
+use crate::tools::{Observe, Server, Toolset, Toolsets, TreeFormat};
 use crate::trace::Trace;
 
 const SERVER: &str = "Before any command";
@@ -51,9 +52,12 @@ pub struct Options {
     /// Keep typed text in the trace too
     #[arg(long, global = true)]
     trace_text: bool,
-    /// The toolsets to offer over MCP
+    /// The chatgpt toolset's names and roles, for another app or language
+    #[arg(long, global = true, value_name = "FILE")]
+    chat_profile: Option<PathBuf>,
+    /// The toolsets to offer
     #[arg(long, help_heading = SERVER, value_name = "SET,...", value_delimiter = ',', default_value = "default")]
-    pub tools: Vec<Toolset>,
+    tools: Vec<Toolset>,
     /// Use a throwaway headless desktop
     #[arg(long, help_heading = SERVER)]
     pub headless: bool,
@@ -74,6 +78,13 @@ impl Options {
     pub fn server(&self, limits: Limits, one_shot: bool) -> Result<Server> {
         Ok(Server {
             limits,
+            toolsets: Toolsets(self.tools.clone()),
+            chat_profile: Profile::load(self.chat_profile.as_deref())?,
+            identity: if one_shot {
+                String::new()
+            } else {
+                format!("{} {:?}", std::process::id(), Instant::now())
+            },
             shell: Shell::new(self.destination()),
             deadline: Duration::from_millis(self.deadline_ms.unwrap_or(limits::DEFAULT_DEADLINE_MS).into()),
             image_edge: self.image_edge,

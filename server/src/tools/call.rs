@@ -42,12 +42,12 @@ struct OpenGate {
 
 pub struct Call {
     pub server: Arc<Server>,
-    pub deadline: Instant,
+    deadline: Mutex<Instant>,
     /// What the MCP client calls itself.
     pub client: Option<String>,
     pub progress: Option<Progress>,
     job_id: u64,
-    order: tokio::sync::OnceCell<tokio::sync::OwnedMutexGuard<()>>,
+    order: Mutex<Option<tokio::sync::OwnedMutexGuard<()>>>,
     gate: Mutex<Option<OpenGate>>,
     notes: Mutex<Notes>,
     watch: Mutex<Option<Watch>>,
@@ -64,7 +64,7 @@ impl Call {
     pub fn new(server: Arc<Server>, client: Option<String>, progress: Option<Progress>) -> Self {
         static NEXT_JOB_ID: AtomicU64 = AtomicU64::new(1);
         Self {
-            deadline: Instant::now() + server.deadline,
+            deadline: Mutex::new(Instant::now() + server.deadline),
             job_id: NEXT_JOB_ID.fetch_add(1, Ordering::Relaxed),
             client,
             progress,
@@ -128,7 +128,8 @@ impl Call {
 
     fn report(&self, outcome: &Result<Reply>) -> Report {
         let Notes { window, length, .. } = *self.notes();
-        let outcome = outcome.as_ref().map_or_else(|failure| &*failure.code, |_| Report::OK).to_owned();
+        // The chat tools have codes in capitals, which the plugin would refuse.
+        let outcome = outcome.as_ref().map_or_else(|failure| &*failure.code, |_| Report::OK).to_lowercase();
         Report { outcome, window, length, release: None }
     }
 
@@ -146,6 +147,7 @@ impl Call {
         if self.open_gate().is_some_and(|gate| gate.status.denied_tools.iter().any(|denied| denied == tool)) {
             return Err(protocol::Error::tool_denied(tool).into());
         }
+        self.server.check_offered(tool)?;
         self.server.limits.check(tool, false)
     }
 
@@ -243,11 +245,48 @@ impl Call {
 
     /// Waits until this client's earlier actions have ended. It must be an action's first wait, or a later one could overtake.
     pub async fn keep_order(&self) -> Result<()> {
-        let turn = self.order.get_or_init(|| self.server.action_order.clone().lock_owned());
-        tokio::time::timeout_at(self.deadline, turn).await.map(drop).map_err(|_| {
+        if locked(&self.order).is_none() {
+            let turn =
+                tokio::time::timeout_at(self.deadline(), self.server.action_order.clone().lock_owned()).await;
             let (message, hint) = ("the deadline came while earlier actions ran", "Send it again.");
-            protocol::Error::new(protocol::ErrorKind::DeadlineExceeded, message, hint).into()
-        })
+            let turn =
+                turn.map_err(|_| protocol::Error::new(protocol::ErrorKind::DeadlineExceeded, message, hint))?;
+            *locked(&self.order) = Some(turn);
+        }
+        Ok(())
+    }
+
+    /// Lets this client's later actions go ahead, while this call only waits.
+    pub fn leave_order(&self) {
+        locked(&self.order).take();
+    }
+
+    pub fn deadline(&self) -> Instant {
+        *locked(&self.deadline)
+    }
+
+    /// For a tool with a timeout of its own, which replaces the server's.
+    pub fn allow(&self, time: Duration) {
+        *locked(&self.deadline) = Instant::now() + time;
+    }
+
+    /// Reports each second of a long wait, which keeps some clients from giving up.
+    pub async fn with_progress<T>(&self, doing: &'static str, work: impl Future<Output = T>) -> T {
+        let total = self.deadline().saturating_duration_since(Instant::now()).as_secs() as usize + 1;
+        let report = async {
+            for second in 1..=total {
+                tokio::time::sleep(Duration::from_secs(1)).await;
+                if let Some(progress) = &self.progress {
+                    let _ = progress.send((second, total, doing));
+                }
+            }
+            std::future::pending().await
+        };
+        tokio::select! { biased; outcome = work => outcome, never = report => never }
+    }
+
+    pub fn job_id(&self) -> u64 {
+        self.job_id
     }
 
     /// For the tools that work whatever the policy says.
@@ -256,7 +295,7 @@ impl Call {
     }
 
     pub fn job(&self) -> JobOptions {
-        let left = self.deadline.saturating_duration_since(Instant::now()).as_millis();
+        let left = self.deadline().saturating_duration_since(Instant::now()).as_millis();
         JobOptions {
             id: Some(self.job_id),
             deadline_ms: Some(left.clamp(1, (*limits::DEADLINE_MS.end()).into()) as u32),
@@ -268,7 +307,7 @@ impl Call {
     /// Gives up on a shell that has frozen in mid-call.
     pub async fn bounded(&self, work: impl Future<Output = Result<Reply>>) -> Result<Reply> {
         let inputs_before = self.inputs_sent();
-        match tokio::time::timeout_at(self.deadline + GRACE, work).await {
+        match tokio::time::timeout_at(self.deadline() + GRACE, work).await {
             Ok(Err(failure)) if self.inputs_sent() > inputs_before => Err(failure.with("input_sent", true)),
             Ok(outcome) => outcome,
             Err(_) => {

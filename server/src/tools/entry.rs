@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use super::observe::{self, Observe};
 use super::schema::{self, Schema};
-use super::{Arguments, Bridge, Call, Reply, arguments};
+use super::{Arguments, Bridge, Call, Reply, Toolset, arguments};
 use crate::failure::{Failure, Result};
 use crate::trace;
 
@@ -36,7 +36,7 @@ pub(super) trait Tool: DeserializeOwned + JsonSchema + Send + Sync + 'static {
 pub(super) trait ControlTool: DeserializeOwned + JsonSchema + Send + Sync + 'static {
     const NAME: &str;
     const READ_ONLY: bool;
-    /// It is made of other tools, and so is no step itself.
+    /// It passes the gate in its own ways, or is made of other tools, and so is no step itself.
     const HAS_STEPS: bool = false;
 
     /// No limit refuses a stop.
@@ -59,6 +59,8 @@ pub struct Entry {
     pub schema: Schema,
     pub read_only: bool,
     pub has_steps: bool,
+    /// The opt-in toolset that it belongs to.
+    pub opt_in: Option<Toolset>,
     /// Gives the call's effect class, unless the tool passes the gate itself.
     check: fn(&Arguments) -> Result<Option<Access>>,
     handler: for<'a> fn(&'a Step, &'a Call) -> Outcome<'a>,
@@ -84,6 +86,7 @@ impl Entry {
             schema,
             read_only: matches!(T::ACCESS, Access::Read | Access::SensitiveRead),
             has_steps: false,
+            opt_in: None,
             check: |arguments| {
                 parse::<T>(arguments).and_then(|tool| tool.check().map(|()| Some(tool.access())))
             },
@@ -110,6 +113,7 @@ impl Entry {
             schema,
             read_only: T::READ_ONLY,
             has_steps: T::HAS_STEPS,
+            opt_in: None,
             check: |arguments| parse::<T>(arguments)?.check().map(|()| None),
             handler: |step, call| {
                 Box::pin(async move {
@@ -123,6 +127,10 @@ impl Entry {
         }
     }
 
+    pub(super) fn only_in(self, toolset: Toolset) -> Self {
+        Self { opt_in: Some(toolset), ..self }
+    }
+
     pub fn prepare(&'static self, given: Arguments) -> Result<Step> {
         let arguments = arguments::conform(&self.schema, given)?;
         let observe = arguments.get("observe").and_then(|word| serde_json::from_value(word.clone()).ok());
@@ -130,6 +138,7 @@ impl Entry {
     }
 
     pub async fn call(&'static self, arguments: Arguments, call: &Call) -> Result<Reply> {
+        call.server.check_offered(self.name)?;
         let step = self.prepare(arguments)?;
         if step.acts() {
             call.keep_order().await?;

@@ -5,6 +5,7 @@ mod apps;
 mod arguments;
 pub mod ax;
 mod call;
+mod chatgpt;
 mod clipboard;
 mod computer;
 mod control;
@@ -13,9 +14,11 @@ mod element;
 mod entry;
 mod keyboard;
 mod marks;
+mod media;
 pub mod naming;
 mod observation;
 mod observe;
+mod operator;
 mod paths;
 mod place;
 mod pointer;
@@ -45,7 +48,7 @@ use self::entry::{ControlTool, Tool};
 pub use self::entry::{Entry, Step};
 pub use self::observe::Observe;
 pub use self::reply::{Effect, Reply};
-pub use self::run::{Origin, Plan};
+pub use self::run::{Origin, Plan, requests};
 pub use self::server::Server;
 pub use self::toolsets::{Toolset, Toolsets};
 pub use self::tree::TreeFormat;
@@ -55,7 +58,7 @@ pub type Arguments = Map<String, Value>;
 pub type Bridge = BridgeProxy<'static>;
 
 pub static REGISTRY: LazyLock<Vec<Entry>> = LazyLock::new(|| {
-    vec![
+    let mut tools = vec![
         Entry::control::<control::BridgeStatus>(),
         Entry::tool::<screenshot::ListMonitors>(),
         Entry::tool::<windows::ListWindows>(),
@@ -86,7 +89,16 @@ pub static REGISTRY: LazyLock<Vec<Entry>> = LazyLock::new(|| {
         Entry::control::<wait::Wait>(),
         Entry::control::<run::Run>(),
         Entry::control::<computer::Computer>(),
-    ]
+    ];
+    let opt_ins = [
+        (Toolset::Operator, operator::entries()),
+        (Toolset::Media, media::entries()),
+        (Toolset::Chatgpt, chatgpt::entries()),
+    ];
+    for (set, entries) in opt_ins {
+        tools.extend(entries.into_iter().map(|entry| entry.only_in(set)));
+    }
+    tools
 });
 
 pub fn find(name: &str) -> Result<&'static Entry> {
@@ -124,7 +136,7 @@ fn page(items: impl Iterator<Item = Value>, offset: usize) -> (Vec<Value>, Optio
 }
 
 /// The start of `text` that takes at most `budget` bytes in JSON.
-fn fitting(text: &str, budget: usize) -> &str {
+pub fn fitting(text: &str, budget: usize) -> &str {
     let mut size = 0;
     let is_over = |character: char| {
         size += match character {

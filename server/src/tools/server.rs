@@ -3,8 +3,10 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::Observe;
+use super::{Observe, Toolsets};
 use crate::changes::Snapshot;
+use crate::chat::Profile;
+use crate::failure::Result;
 use crate::imaging::{Budget, Size};
 use crate::limits::Limits;
 use crate::shell::Shell;
@@ -13,6 +15,10 @@ use crate::trace::Trace;
 pub struct Server {
     pub shell: Shell,
     pub limits: Limits,
+    pub toolsets: Toolsets,
+    pub chat_profile: Profile,
+    /// Differs for each client, but is the same for all command-line calls.
+    pub identity: String,
     pub deadline: Duration,
     /// Replaces the default image budget with this long edge.
     pub image_edge: Option<u32>,
@@ -32,6 +38,11 @@ pub struct Server {
 }
 
 impl Server {
+    /// On the command line, naming a tool is choice enough.
+    pub fn check_offered(&self, tool: &str) -> Result<()> {
+        if self.one_shot { Ok(()) } else { self.toolsets.check_chosen(tool) }
+    }
+
     pub fn image_budget(&self) -> Budget {
         self.image_edge.map_or(Budget::Model, |edge| Budget::Within(Size::square(edge)))
     }

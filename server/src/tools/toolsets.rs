@@ -2,12 +2,13 @@
 
 use std::collections::HashSet;
 
+use clap::ValueEnum;
 use serde_json::json;
 
 use super::computer::{self, Anthropic, OpenAi};
 use super::schema::{self, Schema};
 use super::{Arguments, Entry, REGISTRY};
-use crate::failure::{Failure, Result};
+use crate::failure::{Category, Failure, Result};
 
 const COMPUTER: &str = "computer";
 const LEAN: [&str; 12] = [
@@ -25,12 +26,15 @@ const LEAN: [&str; 12] = [
     "run",
 ];
 
-#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
 pub enum Toolset {
     Default,
     Lean,
     Anthropic,
     Openai,
+    Operator,
+    Media,
+    Chatgpt,
 }
 
 pub struct Toolsets(pub Vec<Toolset>);
@@ -41,13 +45,33 @@ pub struct Listing {
     pub schema: Schema,
 }
 
+fn opt_in_of(tool: &str) -> Option<Toolset> {
+    REGISTRY.iter().find(|entry| entry.name == tool)?.opt_in
+}
+
 impl Toolsets {
     fn offers(&self, tool: &str) -> bool {
+        let opt_in = opt_in_of(tool);
         self.0.iter().any(|set| match set {
-            Toolset::Default => tool != COMPUTER,
+            Toolset::Default => tool != COMPUTER && opt_in.is_none(),
             Toolset::Lean => LEAN.contains(&tool),
             Toolset::Anthropic | Toolset::Openai => tool == COMPUTER,
+            _ => opt_in == Some(*set),
         })
+    }
+
+    /// A tool of an opt-in toolset cannot be reached in any way without it, not even as a step.
+    pub fn check_chosen(&self, tool: &str) -> Result<()> {
+        let missing =
+            opt_in_of(tool).filter(|set| !self.0.contains(set)).and_then(|set| set.to_possible_value());
+        let Some(set) = missing else { return Ok(()) };
+        let hint = format!("The user can start the server with --tools default,{}.", set.get_name());
+        Err(Failure::new(
+            Category::UnsupportedCapability,
+            "toolset_off",
+            format!("{tool} is in a toolset that is off"),
+            hint,
+        ))
     }
 
     fn entries(&self) -> impl Iterator<Item = &'static Entry> {
@@ -62,7 +86,7 @@ impl Toolsets {
         let mut described = HashSet::new();
         let unlisted: Vec<_> = REGISTRY
             .iter()
-            .filter(|entry| !entry.has_steps && !self.offers(entry.name))
+            .filter(|entry| !entry.has_steps && entry.opt_in.is_none() && !self.offers(entry.name))
             .map(|entry| entry.name)
             .collect();
         let listing = |entry: &'static Entry| {
@@ -97,6 +121,7 @@ impl Toolsets {
             arguments.insert("action".into(), name.into());
             return Ok((super::find(COMPUTER)?, arguments));
         }
+        self.check_chosen(name)?;
         if self.offers("run") && super::find(name).is_ok_and(|entry| !entry.has_steps) {
             return Err(Failure::invalid(
                 format!("{name} is not in this toolset"),

@@ -1,7 +1,7 @@
 //! Runs a trace, or a macro in the same form, again.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
@@ -33,37 +33,40 @@ struct Parameters {
 
 impl Replay {
     pub async fn run(self, call: &Call) -> Result<Reply> {
-        let path = if self.file.is_dir() { self.file.join(LINES) } else { self.file.clone() };
-        let text = json_file::read_text(&path)
-            .map_err(|why| Failure::invalid(format!("cannot read {path:?}: {why}"), FORM))?;
-        let (plan, skipped) = load(&text, self.parameters()?)?;
-        let note = (!skipped.is_empty())
-            .then(|| format!("lines {skipped:?} had failed when they were traced, and were left out"));
-        Ok(plan.run("run", call).await?.notes(note))
+        replay(&self.file, self.parameters()?, "run", call).await
     }
 
-    fn parameters(&self) -> Result<Parameters> {
-        let mut values = BTreeMap::new();
+    fn parameters(&self) -> Result<Arguments> {
+        let mut values = Arguments::new();
         if let Some(path) = &self.params_file {
             let unreadable = |why| {
                 Failure::invalid(format!("cannot read {path:?}: {why}"), "Give one JSON object of texts.")
             };
-            let text = |value: Value| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
-            values.extend(
-                json_file::read(path)
-                    .map_err(unreadable)?
-                    .into_iter()
-                    .map(|(name, value)| (name, text(value))),
-            );
+            values = json_file::read(path).map_err(unreadable)?;
         }
         for given in &self.parameters {
             let (name, text) = given
                 .split_once('=')
                 .ok_or_else(|| Failure::invalid("a --param has no =", "Give --param NAME=TEXT."))?;
-            values.insert(name.to_owned(), text.to_owned());
+            values.insert(name.to_owned(), text.into());
         }
-        Ok(Parameters { values, used: BTreeSet::new() })
+        Ok(values)
     }
+}
+
+/// `tool` is what the policy knows the whole by.
+pub async fn replay(file: &Path, values: Arguments, tool: &str, call: &Call) -> Result<Reply> {
+    let path = if file.is_dir() { file.join(LINES) } else { file.to_owned() };
+    let text = json_file::read_text(&path)
+        .map_err(|why| Failure::invalid(format!("cannot read {path:?}: {why}"), FORM))?;
+    let as_text = |(name, value): (String, Value)| {
+        (name, value.as_str().map_or_else(|| value.to_string(), str::to_owned))
+    };
+    let parameters = Parameters { values: values.into_iter().map(as_text).collect(), used: BTreeSet::new() };
+    let (plan, skipped) = load(&text, parameters)?;
+    let note = (!skipped.is_empty())
+        .then(|| format!("lines {skipped:?} had failed when they were traced, and were left out"));
+    Ok(plan.run(tool, call).await?.notes(note))
 }
 
 /// The plan, and the lines that are left out of it.

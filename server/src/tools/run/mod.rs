@@ -1,7 +1,7 @@
 //! Whole tasks in one call.
 
 mod plan;
-mod requests;
+pub mod requests;
 mod results;
 mod script;
 
@@ -16,7 +16,6 @@ use super::{Arguments, Call, ControlTool, Reply, arguments};
 use crate::failure::{Failure, Result};
 
 const MOST_STEPS: usize = 200;
-const ID_BYTES: usize = 1_024;
 
 #[derive(Deserialize, JsonSchema)]
 struct WrittenStep {
@@ -27,7 +26,7 @@ struct WrittenStep {
 
 // Some clients reject the `additionalProperties: true` of a map's own schema.
 #[derive(JsonSchema)]
-struct AnyObject {}
+pub(super) struct AnyObject {}
 
 /// Do several things in one call. All is checked first; each step finds its target when it runs, waiting
 /// for it to appear; the first failure ends the run and says what was done.
@@ -58,9 +57,9 @@ impl ControlTool for Run {
             call.keep_order().await?;
         }
         if let Some(id) = id {
-            limits::check_size("request_id", id.len(), ID_BYTES, "bytes")?;
             match requests::claim(&id, plan.fingerprint(), call).await? {
                 Claim::Answered(outcome) => return outcome,
+                Claim::CutOff(..) => return Err(requests::cut_off()),
                 Claim::New(request) => plan.request = Some(request),
             }
         }

@@ -52,7 +52,10 @@ impl Plan {
         let prepare = || {
             let entry = tools::find(tool)?;
             if entry.has_steps {
-                return Err(Failure::invalid(format!("{tool} cannot be a step"), "List its steps instead."));
+                return Err(Failure::invalid(
+                    format!("{tool} cannot be a step"),
+                    "Call it by itself, or list its steps instead.",
+                ));
             }
             let step = entry.prepare(arguments)?;
             if step.observe.is_some_and(|observe| matches!(observe, Observe::Tree | Observe::Screenshot)) {
@@ -227,7 +230,7 @@ async fn take_step(
     may_wait: bool,
     settles: bool,
 ) -> Result<Reply> {
-    if Instant::now() >= call.deadline {
+    if Instant::now() >= call.deadline() {
         return Err(Error::new(
             ErrorKind::DeadlineExceeded,
             "the call's deadline came first",
@@ -239,7 +242,7 @@ async fn take_step(
     if step.access.is_some() {
         call.recheck_allowed(step.entry.name, bridge).await?;
     }
-    let end = call.deadline.min(Instant::now() + TARGET_LIMIT);
+    let end = call.deadline().min(Instant::now() + TARGET_LIMIT);
     let stalled = bridge.get_layout().await?.opening;
     let reply = loop {
         call.check_turn().await?;

@@ -3,23 +3,25 @@
 //! Each has a file, which says "begun" on disk before any input and is replaced whole by the result. A
 //! lock beside it is held meanwhile, so "begun" without that lock means that the server died.
 
-use std::fs::{self, DirBuilder, File, TryLockError};
-use std::io::{self, Write};
-use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
+use std::fs::{self, File, TryLockError};
+use std::io;
+
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use agent_bridge_protocol::Access;
+use agent_bridge_protocol::{Access, limits};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use sha2::{Digest, Sha256};
 use tokio::time::Instant;
 
 use crate::failure::{Category, Failure, Result};
+use crate::folders;
 use crate::tools::{Call, Reply, blocking};
 
 const VERSION: u32 = 1;
 const MOST_REQUESTS: usize = 1_000;
+const ID_BYTES: usize = 1_024;
 const LOCK_POLL: Duration = Duration::from_millis(50);
 
 #[derive(Serialize, Deserialize)]
@@ -34,9 +36,20 @@ struct Record {
 #[derive(Serialize, Deserialize)]
 #[serde(tag = "state", rename_all = "snake_case")]
 enum State {
-    Begun,
-    Succeeded { reply: Map<String, Value> },
-    Failed { category: Category, code: String, message: String, details: Map<String, Value> },
+    Begun {
+        /// What a repeat needs in order to see how far it got.
+        #[serde(default, skip_serializing_if = "Value::is_null")]
+        clue: Value,
+    },
+    Succeeded {
+        reply: Map<String, Value>,
+    },
+    Failed {
+        category: Category,
+        code: String,
+        message: String,
+        details: Map<String, Value>,
+    },
 }
 
 /// A request that has not been run before.
@@ -48,10 +61,12 @@ pub struct Request {
 
 pub enum Claim {
     New(Request),
+    /// It began but has no result, and left this clue.
+    CutOff(Request, Value),
     Answered(Result<Reply>),
 }
 
-fn hash(bytes: &[u8]) -> String {
+pub fn hash(bytes: &[u8]) -> String {
     Sha256::digest(bytes).iter().map(|byte| format!("{byte:02x}")).collect()
 }
 
@@ -71,28 +86,26 @@ fn unknown(why: &str) -> Failure {
         .with("input_sent", Value::Null)
 }
 
+pub fn cut_off() -> Failure {
+    unknown("a run with that request_id was cut off, and may have sent any part of its input")
+}
+
 /// Waits for another call with that id to end.
 pub async fn claim(id: &str, mut steps: Value, call: &Call) -> Result<Claim> {
+    limits::check_size("request_id", id.len(), ID_BYTES, "bytes")?;
     let (bridge, status) = call.status().await?;
     // A stored result has screen text in it.
     bridge.admit(Access::Read).await?;
-    // The desktop's own, unless this server is in a container that cannot see it.
-    let folder = Some(PathBuf::from(status.state_folder))
-        .filter(|folder| folder.ancestors().nth(3).is_some_and(Path::is_dir));
-    let folder = folder.unwrap_or_else(agent_bridge_protocol::state_folder).join("requests");
+    let folder = folders::state(&status).join("requests");
     steps.sort_all_objects();
     let (path, steps) =
         (folder.join(hash(id.as_bytes())).with_extension("json"), hash(steps.to_string().as_bytes()));
 
-    let open = || {
-        DirBuilder::new().recursive(true).mode(0o700).create(&folder)?;
-        File::options().append(true).create(true).mode(0o600).open(path.with_extension("lock"))
-    };
-    let lock = open().map_err(|error| broken(&path, error))?;
+    let lock = folders::lock_file(&path.with_extension("lock")).map_err(|error| broken(&path, error))?;
     while let Err(refusal) = lock.try_lock() {
         match refusal {
             TryLockError::Error(error) => return Err(broken(&path, error)),
-            _ if Instant::now() >= call.deadline => {
+            _ if Instant::now() >= call.deadline() => {
                 let (message, hint) =
                     ("a call with that request_id is still running", "Send it again later.");
                 return Err(Failure::new(Category::Timeout, "request_in_progress", message, hint)
@@ -117,9 +130,7 @@ pub async fn claim(id: &str, mut steps: Value, call: &Call) -> Result<Claim> {
         return Err(Failure::new(Category::Validation, "request_id_reused", message, hint));
     }
     Ok(Claim::Answered(match record.state {
-        State::Begun => {
-            Err(unknown("a run with that request_id was cut off, and may have sent any part of its input"))
-        }
+        State::Begun { clue } => return Ok(Claim::CutOff(Request { path, steps, _lock: lock }, clue)),
         State::Succeeded { reply } => Ok(Reply::new(reply.into()).with("replayed", true)),
         State::Failed { category, code, message, details } => {
             Err(Failure { category, code: code.into(), message, details: Box::new(details) }
@@ -130,8 +141,16 @@ pub async fn claim(id: &str, mut steps: Value, call: &Call) -> Result<Claim> {
 
 impl Request {
     pub async fn record(&self, work: impl Future<Output = Result<Reply>>) -> Result<Reply> {
-        self.write(State::Begun).await?;
-        let outcome = work.await;
+        self.begin(Value::Null).await?;
+        self.finish(work.await).await
+    }
+
+    /// Before any input.
+    pub async fn begin(&self, clue: Value) -> Result<()> {
+        self.write(State::Begun { clue }).await
+    }
+
+    pub async fn finish(&self, outcome: Result<Reply>) -> Result<Reply> {
         let did_nothing = |failure: &Failure| {
             failure.details["input_sent"] == false
                 && failure.details.get("steps_done").is_none_or(|done| *done == 0)
@@ -164,13 +183,9 @@ impl Request {
 }
 
 fn replace(path: &Path, record: &Record) -> io::Result<()> {
-    let (folder, draft) = (path.parent().unwrap_or(path), path.with_extension("new"));
-    let mut file = File::options().write(true).create(true).truncate(true).mode(0o600).open(&draft)?;
-    file.write_all(&serde_json::to_vec(record)?)?;
-    file.sync_all()?;
-    fs::rename(draft, path)?;
-    File::open(folder)?.sync_all()?;
-    if matches!(record.state, State::Begun) { prune(folder, MOST_REQUESTS) } else { Ok(()) }
+    folders::replace_durably(path, &serde_json::to_vec(record)?)?;
+    let folder = path.parent().unwrap_or(path);
+    if matches!(record.state, State::Begun { .. }) { prune(folder, MOST_REQUESTS) } else { Ok(()) }
 }
 
 /// Every request has a lock file, as old as its first claim. Those that never began go first.
@@ -225,5 +240,7 @@ mod tests {
         )
         .unwrap();
         assert!(matches!(record.state, State::Succeeded { reply } if reply["effect"] == "sent"));
+        let record: Record = serde_json::from_str(r#"{"version":1,"steps":"ab","state":"begun"}"#).unwrap();
+        assert!(matches!(record.state, State::Begun { clue: Value::Null }));
     }
 }

@@ -73,7 +73,7 @@ impl ControlTool for Wait {
             return Ok(Reply::new(json!({ "waited_ms": ms })));
         };
         let start = Instant::now();
-        let limit = self.limit(until)?.min(call.deadline.saturating_duration_since(start));
+        let limit = self.limit(until)?.min(call.deadline().saturating_duration_since(start));
         let wait = &self;
         let watch = |bridge| async move {
             let Ending { is_met, seen } = match until {

@@ -1,0 +1,79 @@
+// The dialogs in which an agent asks the user something (mutter-plugin/src/operator/dialog.rs).
+
+import Clutter from 'gi://Clutter';
+import St from 'gi://St';
+
+import {CheckBox} from 'resource:///org/gnome/shell/ui/checkBox.js';
+import {MessageDialogContent} from 'resource:///org/gnome/shell/ui/dialog.js';
+import {ModalDialog} from 'resource:///org/gnome/shell/ui/modalDialog.js';
+
+import {wrappedLabel} from './question.js';
+import {shortName} from './words.js';
+
+const DEFAULT_TALK_KEY = 'F9';
+
+function makeDialog(title, {program, text}) {
+    const dialog = new ModalDialog({shouldFadeOut: false, styleClass: 'agent-bridge-message'});
+    dialog.accessible_name = title;
+    const content = new MessageDialogContent({title, description: `The request comes from ${program}.`});
+    dialog.contentLayout.add_child(content);
+    if (text)
+        content.add_child(wrappedLabel(text, 'agent-bridge-words'));
+    return [dialog, content];
+}
+
+// It comes first and so has the focus: keys that were meant for an app must not reach an agent.
+const dismissal = userDid => ({label: 'Dismiss', key: Clutter.KEY_Escape, action: () => userDid('dismiss')});
+
+/**
+ * @param {object} message - as `Message` in mutter-plugin/src/stub.rs
+ * @param {object} draft - its `text` and `screenshot` follow what the user enters
+ * @param {Function} userDid - gets the answer
+ * @returns {ModalDialog} not yet open
+ */
+export function chatDialog(message, draft, userDid) {
+    const name = shortName(message.client);
+    const title = message.after_stop ? `Tell “${name}” why you stopped it?` : `“${name}” has a question`;
+    const [dialog, content] = makeDialog(title, message);
+    const entry = new St.Entry({text: draft.text, hint_text: 'Your reply', accessible_name: 'Your reply', can_focus: true});
+    entry.clutter_text.max_length = message.most_characters;
+    entry.clutter_text.connect('text-changed', () => (draft.text = entry.text));
+    entry.clutter_text.connect('activate', () => userDid('send'));
+    const screenshot = new CheckBox('Attach a screenshot');
+    draft.screenshot = false;
+    screenshot.connect('notify::checked', () => (draft.screenshot = screenshot.checked));
+    content.add_child(entry);
+    content.add_child(screenshot);
+    dialog.setButtons([dismissal(userDid), {label: 'Send', action: () => userDid('send')}]);
+    return dialog;
+}
+
+/**
+ * @param {object} message - as `Message` in mutter-plugin/src/stub.rs
+ * @param {string} keyName - the talk key
+ * @param {Function} userDid - hears of that key
+ * @returns {ModalDialog} not yet open
+ */
+export function talkDialog(message, keyName, userDid) {
+    const key = `KEY_${keyName}` in Clutter ? keyName : DEFAULT_TALK_KEY;
+    const [dialog, content] = makeDialog(`“${shortName(message.client)}” asks to hear you`, message);
+    const state = wrappedLabel(`Hold ${key} while you speak.`, 'agent-bridge-words agent-bridge-state');
+    content.add_child(state);
+    // By its code, since a modifier can change the key's symbol while it is down.
+    let heldCode = null;
+    dialog.connect('captured-event', (_, event) => {
+        const type = event.type();
+        if (type === Clutter.EventType.KEY_PRESS && event.get_key_symbol() === Clutter[`KEY_${key}`]) {
+            if (heldCode === null && userDid('talk-key-down')) {
+                heldCode = event.get_key_code();
+                state.text = `Listening. Let go of ${key} to send.`;
+            }
+            return Clutter.EVENT_STOP;
+        }
+        if (type === Clutter.EventType.KEY_RELEASE && event.get_key_code() === heldCode)
+            userDid('talk-key-up');
+        return Clutter.EVENT_PROPAGATE;
+    });
+    dialog.setButtons([dismissal(userDid)]);
+    return dialog;
+}

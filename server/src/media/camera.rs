@@ -1,0 +1,42 @@
+//! One frame from a camera.
+
+use std::time::{Duration, Instant};
+
+use super::pipeline::Pipeline;
+use super::sources::Source;
+use crate::failure::Result;
+
+/// A camera's first frames are dark, until it has found its exposure.
+const WARM_UP: Duration = Duration::from_millis(700);
+const SIGNATURE_BYTES: usize = 8;
+/// A chunk's length, type and checksum.
+const FRAMING_BYTES: usize = 12;
+
+/// As a PNG file.
+pub async fn frame(source: &Source) -> Result<Vec<u8>> {
+    let conversion = "video/x-raw ! videoconvert ! video/x-raw,format=RGB ! pngenc compression-level=1";
+    let mut pipeline = Pipeline::start(source, conversion)?;
+    let (mut stream, mut first) = (Vec::new(), None);
+    loop {
+        let Some(length) = first_file_length(&stream) else {
+            pipeline.read_into(&mut stream).await?;
+            continue;
+        };
+        let file: Vec<u8> = stream.drain(..length).collect();
+        if first.get_or_insert_with(Instant::now).elapsed() >= WARM_UP {
+            return Ok(file);
+        }
+    }
+}
+
+/// None until it is whole.
+fn first_file_length(stream: &[u8]) -> Option<usize> {
+    let mut end = SIGNATURE_BYTES;
+    loop {
+        let (length, rest) = stream.get(end..)?.split_first_chunk()?;
+        end += u32::from_be_bytes(*length) as usize + FRAMING_BYTES;
+        if rest.starts_with(b"IEND") {
+            return Some(end).filter(|end| *end <= stream.len());
+        }
+    }
+}
