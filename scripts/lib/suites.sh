@@ -79,12 +79,12 @@ run_scenarios() (
         -- "$builds/gnome-$version/python/bin/python" -B -m pytest -p no:cacheprovider "$@" </dev/null
 )
 
-# run_vm_suite [PYTEST_ARGUMENT...]: on a fresh boot of the image in $builds/vm. It reaches that by loopback.
+# On a fresh boot of the image in $builds/vm. It reaches that by loopback.
 run_vm_suite() (
     local folder=$builds/vm
     "$repo/scripts/package" --revision 2 --output "$folder/newer" >/dev/null
     trap '"$repo/scripts/vm" --folder "$folder" stop' EXIT
     "$repo/scripts/vm" --folder "$folder" start --offline
     (on_stage 48 --setenv VM "$folder" --setenv GNOME_VERSION 48 --setenv BUILDS "$builds" -- \
-        "$builds/gnome-48/python/bin/python" -B -m pytest -p no:cacheprovider -v --exitfirst vm-tests/machine "$@" </dev/null)
+        "$builds/gnome-48/python/bin/python" -B -m pytest -p no:cacheprovider -v --exitfirst vm-tests/machine </dev/null)
 )
