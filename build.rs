@@ -9,6 +9,9 @@ use std::path::PathBuf;
 /// GNOME releases with the number in their libmutter's name, newest first.
 const RELEASES: [(u32, u32); 7] = [(51, 51), (50, 18), (49, 17), (48, 16), (47, 15), (46, 14), (45, 13)];
 
+/// Those whose headers the plugin has been type-checked against, but which it has never run on.
+const NEVER_RUN: [u32; 4] = [45, 46, 47, 49];
+
 /// Picks a release when the headers of several are installed.
 const CHOICE: &str = "AGENT_BRIDGE_GNOME";
 
@@ -22,10 +25,16 @@ fn main() {
         println!(
             "cargo::error=no libmutter headers for GNOME 45 to 51 were found. Install libmutter-N-dev on \
              Debian or Ubuntu (N is 14 for GNOME 46, 16 for 48, 18 for 50, 51 for 51), or mutter-devel on \
-             Fedora, with pkg-config and libclang. The server needs none: cargo build -p gnome-agent-bridge"
+             Fedora, with pkg-config and libclang. Any other GNOME needs a port (docs/porting.md). \
+             The server needs none: cargo build -p gnome-agent-bridge"
         );
         return;
     };
+    if NEVER_RUN.contains(&gnome) {
+        println!(
+            "cargo::warning=the plugin compiles for GNOME {gnome}, but has never been run on it; try it on a private desktop first (docs/porting.md)"
+        );
+    }
     includes.extend(include_paths("wayland-server").unwrap_or_default());
 
     println!("cargo::rustc-env=MUTTER_API={api}");
@@ -45,7 +54,7 @@ fn main() {
         .header(format!("{SHIM}.h"))
         .clang_arg(release_macro)
         .clang_args(includes.iter().map(|path| format!("-I{}", path.display())))
-        .allowlist_function("shim_.*")
+        .allowlist_function("shim_.*|meta_get_window_actors")
         .allowlist_function("meta_(backend|compositor|context|cursor_tracker|display|idle_monitor)_.*")
         .allowlist_function(
             "meta_(selection|wayland|window|workspace)_.*|meta_is_wayland_compositor|meta_.*_for_display",
