@@ -35,7 +35,13 @@ export function chatDialog(message, draft, userDid) {
     const name = shortName(message.client);
     const title = message.after_stop ? `Tell “${name}” why you stopped it?` : `“${name}” has a question`;
     const [dialog, content] = makeDialog(title, message);
-    const entry = new St.Entry({text: draft.text, hint_text: 'Your reply', accessible_name: 'Your reply', can_focus: true});
+    // Clutter logs a critical for text in an entry that has never had the focus, so until then a draft is the hint.
+    const entry = new St.Entry({hint_text: draft.text || 'Your reply', can_focus: true});
+    entry.clutter_text.connect_after('key-focus-in', () => {
+        entry.text = draft.text;
+        entry.hint_text = 'Your reply';
+    });
+    entry.clutter_text.get_accessible().set_name('Your reply');
     entry.clutter_text.max_length = message.most_characters;
     entry.clutter_text.connect('text-changed', () => (draft.text = entry.text));
     entry.clutter_text.connect('activate', () => userDid('send'));

@@ -38,7 +38,7 @@ def gstreamer(pipeline):
 
 
 def tone_into(node, hertz):
-    properties = "stream-properties=p,node.dont-fallback=true"
+    properties = "stream-properties=p,node.dont-fallback=true,node.linger=true"
     tone = f"audiotestsrc freq={hertz} volume=0.5 ! audio/x-raw,format=F32LE,rate=48000,channels=2"
     return gstreamer(f"{tone} ! pipewiresink target-object={node} {properties}")
 
@@ -69,7 +69,7 @@ def camera(desktop, colour, role="Camera"):
 
 
 def recorders(desktop):
-    return desktop.output("pw-dump").count(b'"application.name": "gnome-agent-bridge"')
+    return desktop.output("pw-dump").count(b'"node.name": "gnome-agent-bridge"')
 
 
 def pitch_and_seconds(path):

@@ -18,7 +18,7 @@ def client(other_agent):
 
 def hears(client, hertz, **arguments):
     """The tone starts a moment after its device appears."""
-    eventually(lambda: client.call("listen", seconds=0.2, **arguments)["peak"] > 0.1)
+    eventually(lambda: (client.attempt("listen", seconds=0.2, **arguments)[0] or {}).get("peak"))
     reply = client.call("listen", seconds=1, **arguments)
     assert pitch_and_seconds(reply["path"]) == (pytest.approx(hertz, rel=0.02), 1)
     return reply

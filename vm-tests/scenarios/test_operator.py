@@ -132,6 +132,15 @@ def test_talk_records_only_while_the_key_is_held(desktop, agent, client, human, 
     request = client.begin("talk")
     human.answer("Dismiss")
     assert client.outcome(request)[0]["answered"] is False
+    eventually(human.shell_is_modal, False)
+
+    request = client.begin("talk")
+    human.sees("Hold F9")
+    human.key("f9", True)
+    eventually(lambda: devices.recorders(desktop))
+    human.answer("Dismiss")
+    human.key("f9", False)
+    assert client.outcome(request)[1]["code"] == "user_interference"
 
 
 def test_watch_dir_tells_each_change_once(desktop, client, other_agent, tmp_path):

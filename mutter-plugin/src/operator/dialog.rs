@@ -111,7 +111,13 @@ pub async fn ask(bridge: &'static Bridge, permit: Rc<Permit>, medium: Medium, te
         permit.has_heard_user.set(true);
         bridge.show();
         main_loop::spawn(async move {
-            let _ = permit.job.wait(responses.recv()).await;
+            if let Ok(Ok(Response::Dismissed)) = permit.job.wait(responses.recv()).await {
+                permit.job.interrupt(Error::new(
+                    ErrorKind::UserInterference,
+                    "the user took back what they had said",
+                    "Go on without it.",
+                ));
+            }
             dialog.close(bridge, &session);
             drop(turn);
         });

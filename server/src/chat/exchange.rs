@@ -38,6 +38,10 @@ impl Fingerprint {
     }
 }
 
+fn hash_of_all(messages: &[Message]) -> String {
+    hash(messages.iter().map(Message::digest).collect::<String>().as_bytes())
+}
+
 fn last_prompt(messages: &[Message]) -> Option<usize> {
     messages.iter().rposition(|message| message.is_users)
 }
@@ -49,6 +53,8 @@ pub struct Baseline {
     before: Fingerprint,
     /// The last prompt, if it had the same text.
     twin: Option<Object>,
+    /// How many messages showed, and a hash of them all.
+    shown: (usize, String),
     mode: Option<String>,
     banners: Vec<Object>,
 }
@@ -70,6 +76,7 @@ impl Baseline {
             twin: last.filter(|last| last.digest() == prompt).map(|last| last.object.clone()),
             prompt,
             before: Fingerprint::of(&page.messages),
+            shown: (page.messages.len(), hash_of_all(&page.messages)),
             mode: page.mode.clone(),
             banners: page.banners.iter().map(|banner| banner.object.clone()).collect(),
         }
@@ -85,9 +92,13 @@ impl Baseline {
             let (prompt, earlier) = (&messages[index], &messages[..index]);
             // After the same exchange twice, the page reads alike before and after.
             let is_new = self.twin.as_ref().is_none_or(|twin| {
+                let has_moved_on = page.draft.is_empty()
+                    && messages.len() >= self.shown.0
+                    && hash_of_all(messages) != self.shown.1;
                 let has_twin_before = earlier.iter().any(|message| message.object == *twin);
                 prompt.object != *twin
                     && (has_twin_before
+                        || has_moved_on
                         || was_seen
                         || page.is_generating
                         || Fingerprint::of(messages) != self.before)
@@ -138,6 +149,8 @@ mod tests {
             ("aQ b2 cQ d2", "aQ b2 cQ d2", Sight::Unsent),
             ("aQ b2 cQ d2", "wQ x2 yQ z2", Sight::Unsent),
             ("aQ b2 cQ d2", "cQ d2 eQ f2", Sight::Sent(2)),
+            ("a1 b1 cQ d2 eQ f2", "uQ v2 wQ x2 yQ z2", Sight::Sent(4)),
+            ("a1 b1 cQ d2 eQ f2", "wQ x2 yQ z2", Sight::Unsent),
         ] {
             assert_eq!(Baseline::of(&page(before), "Q").look(&page(now), false), sight, "{before} / {now}");
         }
