@@ -14,7 +14,9 @@ def cargo(*arguments: str) -> str:
 
 
 def main() -> None:
-    tree = cargo("tree", "--workspace", "--edges=normal,no-proc-macro", "--prefix=none")
+    tree = cargo(
+        "tree", "--workspace", "--exclude=agent-bridge-fuzz", "--edges=normal,no-proc-macro", "--prefix=none"
+    )
     linked = {" ".join(line.split()[:2]) for line in tree.splitlines()}
     metadata = json.loads(cargo("metadata", "--format-version=1", "--filter-platform=host-tuple"))
     users_of: dict[str, list[str]] = defaultdict(list)

@@ -55,6 +55,11 @@
       <arg name="cursor" type="b" direction="in"/>
       <arg type="a{sv}" direction="out"/>
     </method>
+    <method name="CaptureAreaIfChanged">
+      <arg name="area" type="(iiii)" direction="in"/>
+      <arg name="stamp" type="t" direction="in"/>
+      <arg type="a{sv}" direction="out"/>
+    </method>
     <method name="CaptureWindow">
       <arg name="id" type="u" direction="in"/>
       <arg name="cursor" type="b" direction="in"/>

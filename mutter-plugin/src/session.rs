@@ -3,13 +3,13 @@
 use std::cell::Cell;
 use std::rc::Rc;
 
-use agent_bridge_protocol::{Layout, capability};
+use agent_bridge_protocol::{Layout, Rect, capability};
 
 use crate::bridge::Bridge;
 use crate::human::Lookout;
 use crate::input::{Devices, KeymapCache};
 use crate::main_loop;
-use crate::mutter::{Connection, Mutter, Recipient, Window};
+use crate::mutter::{self, Connection, Mutter, Recipient, Window};
 use crate::policy::guard;
 use crate::settings::Settings;
 use crate::stub::Stub;
@@ -24,6 +24,8 @@ pub struct Session {
     pub settings: Settings,
     pub lookout: Lookout,
     frame: Rc<Cell<u64>>,
+    /// In microseconds since boot. Frames come more slowly, so no two sessions give the same stamp.
+    began: u64,
     _connections: Vec<Connection>,
 }
 
@@ -41,6 +43,7 @@ impl Session {
         _connections.extend(mutter.on_key_focus(|| main_loop::spawn(async { guard_key_focus() })));
         Self {
             frame,
+            began: glib::monotonic_time().unsigned_abs(),
             devices,
             keymaps: KeymapCache::default(),
             last_awaited_window: Cell::new(0),
@@ -66,6 +69,22 @@ impl Session {
         }
     }
 
+    /// While it stays the same, so do the pixels of `region`. None where they could change with no frame: on
+    /// X11, between monitors, and under a denied window.
+    pub fn stamp(&self, region: Rect) -> Option<u64> {
+        let area = |rect: Rect| i64::from(rect.width) * i64::from(rect.height);
+        let shown: i64 = self
+            .mutter
+            .monitors()
+            .iter()
+            .filter_map(|monitor| monitor.rect.intersection(region))
+            .map(area)
+            .sum();
+        let is_followed =
+            mutter::is_wayland() && shown == area(region) && self.settings.denied_apps().is_empty();
+        (is_followed && !self.mutter.has_redraw_queued()).then(|| self.began + self.frame.get())
+    }
+
     pub fn is_animating(&self) -> bool {
         self.stub.shell().is_ok_and(|shell| shell.animating)
             || self.mutter.windows().iter().any(Window::is_animating)
@@ -75,6 +94,7 @@ impl Session {
         use capability::*;
         [
             CAPTURE,
+            CAPTURE_STAMPS,
             WINDOW_CAPTURE,
             POINTER,
             KEYBOARD,

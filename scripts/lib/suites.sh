@@ -25,7 +25,7 @@ ensure_venv() {
 lint_scripts() {
     local tools=$builds/gnome-48/linters modules=$builds/eslint
     need shellcheck:shellcheck node:nodejs npm:npm
-    shellcheck --external-sources .ci/run scripts/{demo,desktop,install,package,test,vm} \
+    shellcheck --external-sources .ci/run scripts/{bench,demo,desktop,fuzz,install,package,test,vm} \
         scripts/lib/{*.sh,assemble-extension} packaging/{lay-out,make-packages,uninstall} \
         vm-tests/image/{drift,make-bootable,make-disk,provision} vm-tests/installations
 
@@ -62,22 +62,22 @@ check_rust() {
     fi
 }
 
-# Builds the product, and a copy of the extension that can panic on request.
+# Builds the product, and a copy of the extension with its test hooks.
 build_for_scenarios() {
-    with_rust "$1" cargo build --quiet --release --locked --package agent-bridge-plugin --features fault-injection
-    stage_extension "$1" "$builds/gnome-$1/faulty-extension"
+    with_rust "$1" cargo build --quiet --release --locked --package agent-bridge-plugin --features test-hooks
+    stage_extension "$1" "$builds/gnome-$1/hooked-extension"
     build "$1"
     ensure_venv "$1" python vm-tests/requirements.txt
 }
 
-# run_scenarios VERSION [PYTEST_ARGUMENT...]: they get a network of their own, with only loopback.
-run_scenarios() (
-    local version=$1
-    shift
-    on_stage "$version" --unshare-net --setenv GNOME_VERSION "$version" --setenv BUILDS "$builds" \
-        --size 65536 --tmpfs /run/tiny-disk --setenv TINY_DISK /run/tiny-disk \
-        -- "$builds/gnome-$version/python/bin/python" -B -m pytest -p no:cacheprovider "$@" </dev/null
-)
+# in_test_root VERSION [BWRAP_OPTION...] -- COMMAND...: with a network of its own, which has only loopback.
+in_test_root() {
+    on_stage "$1" --unshare-net --setenv GNOME_VERSION "$1" --setenv BUILDS "$builds" \
+        --size 65536 --tmpfs /run/tiny-disk --setenv TINY_DISK /run/tiny-disk "${@:2}" </dev/null
+}
+
+# run_scenarios VERSION [PYTEST_ARGUMENT...]
+run_scenarios() (in_test_root "$1" -- "$builds/gnome-$1/python/bin/python" -B -m pytest -p no:cacheprovider "${@:2}")
 
 # On a fresh boot of the image in $builds/vm. It reaches that by loopback.
 run_vm_suite() (

@@ -37,8 +37,9 @@ impl Failure {
         message: impl Into<String>,
         hint: impl Into<String>,
     ) -> Self {
-        let failure = Self { category, code: code.into(), message: message.into(), details: Box::default() };
-        failure.with("hint", hint.into()).with("input_sent", false)
+        let failure =
+            Self { category, code: code.into(), message: bounded(message.into()), details: Box::default() };
+        failure.with("hint", bounded(hint.into())).with("input_sent", false)
     }
 
     pub fn invalid(message: impl Into<String>, hint: impl Into<String>) -> Self {
@@ -57,6 +58,17 @@ impl Failure {
     pub fn envelope(&self, command: &str) -> Value {
         json!({ "status": "error", "meta": meta(command), "error": self })
     }
+}
+
+/// Errors quote what they were given, which can be megabytes.
+fn bounded(text: String) -> String {
+    const KEPT_BYTES: usize = 1_000;
+    if text.len() <= 2 * KEPT_BYTES {
+        return text;
+    }
+    let (start, end) =
+        (text.floor_char_boundary(KEPT_BYTES), text.ceil_char_boundary(text.len() - KEPT_BYTES));
+    format!("{}…{}", &text[..start], &text[end..])
 }
 
 pub fn success_envelope(command: &str, data: Value) -> Value {

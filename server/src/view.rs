@@ -1,6 +1,6 @@
 //! Which window is where, by the compositor's stacking.
 
-use agent_bridge_protocol::{Layout, Point, Window};
+use agent_bridge_protocol::{BridgeProxy, Layout, Point, Result, Window};
 
 #[derive(Clone, Copy)]
 pub struct View<'a> {
@@ -42,4 +42,9 @@ impl<'a> View<'a> {
     pub fn window_at(self, point: Point) -> Option<u32> {
         self.top_at(point).map(|top| self.owner(top).id)
     }
+}
+
+/// What a view is made of.
+pub async fn look(bridge: &BridgeProxy<'_>) -> Result<(Layout, Vec<Window>)> {
+    tokio::try_join!(bridge.get_layout(), bridge.list_windows())
 }

@@ -18,6 +18,9 @@ GNOME = int(os.environ["GNOME_VERSION"])
 BUILDS = Path(os.environ["BUILDS"])
 UUID = "agentbridge@local"
 SHELL = ("org.gnome.Shell", "/org/gnome/Shell")
+# Built with the `test-hooks` feature.
+HOOKED_EXTENSION = BUILDS / f"gnome-{GNOME}/hooked-extension"
+HOOKS = ("org.gnome.AgentBridge", "/org/gnome/AgentBridge", "org.gnome.AgentBridge3.TestHooks")
 
 HOLD_OPEN = "import json, os, sys; print(json.dumps(dict(os.environ)), flush=True); sys.stdin.read()"
 TROUBLE = re.compile(

@@ -152,6 +152,7 @@ def api3_calls(window, folder):
             ("ListApps", ""),
             ("GetSignal", ""),
             ("CaptureArea", "(iiii)b", (0, 0, 9, 9), False),
+            ("CaptureAreaIfChanged", "(iiii)t", (0, 0, 9, 9), 0),
             ("CaptureWindow", "ub", window, False),
         ],
         "sensitive": [

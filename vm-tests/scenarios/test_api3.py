@@ -95,3 +95,24 @@ def test_a_change_of_status_is_signalled(desktop, agent):
         eventually(lambda count=count: not GLib.MainContext.default().iteration(False) and len(seen) >= count)
     desktop.bus.signal_unsubscribe(subscription)
     assert seen == [False, True]
+
+
+def test_a_stamp_holds_until_the_screen_changes(desktop, agent, canvas):
+    app, area = canvas(), (200, 200, 50, 50)
+
+    def again(stamp):
+        return desktop.dbus(
+            *ADDRESS, "org.gnome.AgentBridge3", "CaptureAreaIfChanged", "(iiii)t", area, stamp
+        )
+
+    def stamp_at_rest():
+        stamp = again(0).get("stamp")
+        return stamp and again(stamp)["layers"] == [] and stamp
+
+    stamp = eventually(stamp_at_rest)
+    app.ask("colour", 0, 0, 255)
+    eventually(lambda: agent.call("screenshot", max_width=1920)["picture"].getpixel((300, 300)), (0, 0, 255))
+    assert again(stamp)["layers"]
+    assert "stamp" not in desktop.dbus(
+        *ADDRESS, "org.gnome.AgentBridge3", "CaptureArea", "(iiii)b", area, True
+    )

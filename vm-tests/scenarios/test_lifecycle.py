@@ -11,10 +11,8 @@ from gi.repository import GLib
 
 from harness.apps import Fixture
 from harness.client import Agent
-from harness.desktop import BUILDS, FIXTURES, GNOME, UUID, Desktop
+from harness.desktop import BUILDS, FIXTURES, GNOME, HOOKED_EXTENSION, HOOKS, UUID, Desktop
 from harness.waiting import eventually
-
-ADDRESS = ("org.gnome.AgentBridge", "/org/gnome/AgentBridge")
 
 
 def extension_for(gnome):
@@ -87,12 +85,10 @@ def test_a_session_s_first_call_loses_nothing():
 
 @pytest.mark.parametrize("place", ["PanicInJob", "PanicInCallback", "PanicOnBusThread"])
 def test_a_panic_releases_input_and_leaves_the_shell_running(place):
-    with Desktop("--extension", BUILDS / f"gnome-{GNOME}/faulty-extension") as desktop:
+    with Desktop("--extension", HOOKED_EXTENSION) as desktop:
         agent = Agent(desktop.env)
         desktop.output("gnome-agent-bridge", "press_key", "--key", "shift", "--pressed")
-        desktop.bus.call(
-            *ADDRESS, "org.gnome.AgentBridge3.FaultInjection", place, None, None, 0, -1, None, None
-        )
+        desktop.bus.call(*HOOKS, place, None, None, 0, -1, None, None)
         eventually(lambda: agent.attempt("pointer_move", x=300, y=300)[1] and agent.plugin()["fault"])
         eventually(desktop.modifiers, 0)
         agent.refusal("plugin_faulted", "screenshot")
@@ -107,7 +103,7 @@ def test_a_panic_releases_input_and_leaves_the_shell_running(place):
 
 def test_a_release_build_cannot_be_made_to_panic(desktop):
     with pytest.raises(GLib.Error, match="UnknownInterface"):
-        desktop.dbus(*ADDRESS, "org.gnome.AgentBridge3.FaultInjection", "PanicInJob")
+        desktop.dbus(*HOOKS, "PanicInJob")
 
 
 @pytest.mark.parametrize("misplaced", [False, True])

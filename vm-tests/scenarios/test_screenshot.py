@@ -157,3 +157,26 @@ def test_twenty_captures_with_no_environment_leave_no_trace(desktop, agent):
         assert b"format: png" in desktop.output(*command)
     assert files() == before and agent.windows() == [] and desktop.evaluate("Main.modalCount") == 0
     eventually(lambda: len(os.listdir(f"/proc/{desktop.shell_pid}/fd")) < descriptors + 5)
+
+
+@pytest.mark.x11
+@pytest.mark.unobserved
+def test_a_repeated_screenshot_is_never_stale(desktop, agent):
+    desktop.evaluate(
+        "globalThis.patch = new imports.gi.St.Widget({x: 300, y: 300, width: 50, height: 50}); "
+        "global.stage.add_child(patch)"
+    )
+    crop = {"x": 300, "y": 300, "width": 200, "height": 50}
+    try:
+        for step in range(1, 60):
+            # Straight after the change, before any frame; and then with the screen at rest.
+            desktop.evaluate(
+                f"patch.style = 'background: rgb({step}, 0, 0)'; patch.x = {300 + step % 2 * 100}"
+            )
+            for _ in range(3):
+                picture = agent.call("screenshot", crop=crop)["picture"]
+                assert picture.getpixel((step % 2 * 100 + 25, 25)) == (step, 0, 0)
+                agent.call("wait", ms=step % 3 * 15 + 1)
+            assert agent.call("screenshot", crop=crop, scale=0.5, format="jpeg")["picture"].size == (100, 25)
+    finally:
+        desktop.evaluate("patch.destroy()")

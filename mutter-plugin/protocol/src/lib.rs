@@ -44,6 +44,8 @@ pub fn state_folder() -> std::path::PathBuf {
 /// What a plugin can do. Clients go by these, never by version numbers.
 pub mod capability {
     pub const CAPTURE: &str = "capture";
+    /// `CaptureAreaIfChanged`.
+    pub const CAPTURE_STAMPS: &str = "capture-stamps";
     pub const WINDOW_CAPTURE: &str = "window-capture";
     pub const POINTER: &str = "pointer";
     pub const KEYBOARD: &str = "keyboard";

@@ -42,6 +42,13 @@ pub fn check_may_replace(path: &Path, kind: &str) -> Result<()> {
 }
 
 pub fn cannot_write(path: &Path, error: &io::Error) -> Error {
+    if matches!(error.kind(), io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded) {
+        return Error::new(
+            ErrorKind::DiskFull,
+            format!("cannot write {path:?}: {error}"),
+            "Free some space there.",
+        );
+    }
     let hint = "Give a file in a folder that exists and is writable. \
                 Only an empty file, or a picture, video or sound of the same format, is replaced.";
     Error::new(ErrorKind::CannotWrite, format!("cannot write {path:?}: {error}"), hint)

@@ -1,21 +1,27 @@
 //! Reading and blending captured layers, and writing PNG. Never on the shell's main thread.
 
 use std::fs::File;
-use std::io;
+use std::io::{self, Write};
 use std::os::fd::OwnedFd;
 use std::os::unix::fs::FileExt;
 
 use crate::{Layer, Rect, limits};
 
+const PNG_CHUNK_BYTES: usize = 64 << 10;
+
 impl Layer {
-    pub fn into_rgba(self) -> io::Result<Vec<u8>> {
-        let area = u64::from(self.width) * u64::from(self.height);
-        if area > limits::CAPTURE_PIXELS {
+    pub fn into_file(self) -> io::Result<File> {
+        if u64::from(self.width) * u64::from(self.height) > limits::CAPTURE_PIXELS {
             return Err(io::Error::other("the capture is larger than any that the plugin makes"));
         }
-        let mut rgba = vec![0; area as usize * 4];
-        File::from(OwnedFd::from(self.pixels)).read_exact_at(&mut rgba, 0)?;
-        Ok(rgba)
+        Ok(File::from(OwnedFd::from(self.pixels)))
+    }
+
+    pub fn into_rgba(self) -> io::Result<Vec<u8>> {
+        let length = self.width as usize * self.height as usize * 4;
+        let file = self.into_file()?;
+        let mut rgba = vec![0; length];
+        file.read_exact_at(&mut rgba, 0).map(|()| rgba)
     }
 }
 
@@ -39,16 +45,19 @@ pub fn blend(canvas: &mut [u8], whole: Rect, top: &[u8], place: Rect) {
 
 /// Dropping the premultiplied alpha lays the picture on black.
 pub fn encode_png(rgba: &[u8], width: u32, height: u32) -> io::Result<Vec<u8>> {
-    let mut rgb = vec![0; rgba.len() / 4 * 3];
-    for (to, from) in rgb.as_chunks_mut::<3>().0.iter_mut().zip(rgba.as_chunks::<4>().0) {
-        *to = [from[0], from[1], from[2]];
-    }
     let mut bytes = Vec::new();
     let mut encoder = png::Encoder::new(&mut bytes, width, height);
     encoder.set_color(png::ColorType::Rgb);
     encoder.set_compression(png::Compression::Fast);
     let mut writer = encoder.write_header()?;
-    writer.write_image_data(&rgb)?;
+    let (mut rows, mut rgb) = (writer.stream_writer_with_size(PNG_CHUNK_BYTES)?, vec![0; width as usize * 3]);
+    for row in rgba.chunks(width as usize * 4) {
+        for (to, from) in rgb.as_chunks_mut::<3>().0.iter_mut().zip(row.as_chunks::<4>().0) {
+            *to = [from[0], from[1], from[2]];
+        }
+        rows.write_all(&rgb)?;
+    }
+    rows.finish()?;
     writer.finish()?;
     Ok(bytes)
 }

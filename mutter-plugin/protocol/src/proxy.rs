@@ -50,6 +50,9 @@ pub trait Bridge {
 
     fn capture_area(&self, area: Rect, cursor: bool) -> Result<Capture>;
 
+    /// With no layers, if a capture of this area that had `stamp` is still true.
+    fn capture_area_if_changed(&self, area: Rect, stamp: u64) -> Result<Capture>;
+
     fn capture_window(&self, id: u32, cursor: bool) -> Result<Capture>;
 
     fn move_pointer(&self, job: JobOptions, aim: Aim) -> Result<PointerDone>;

@@ -182,6 +182,8 @@ dict! {
         /// Bottom first.
         pub layers: Vec<Layer>,
         pub notes: Vec<String>,
+        /// For `CaptureAreaIfChanged`. Absent if a change might go unnoticed.
+        pub stamp: Option<u64>,
     }
 }
 

@@ -10,7 +10,7 @@ use async_lock::{Mutex, MutexGuard};
 pub use self::window::capture_window;
 use crate::bridge::Bridge;
 use crate::main_loop;
-use crate::mutter::{self, Compositing};
+use crate::mutter::{self, Compositing, Sheet};
 use crate::policy::guard;
 
 /// A busy shell may never be idle.
@@ -42,15 +42,36 @@ async fn catch_up_with_x_server(bridge: &Bridge) -> Result<Option<Compositing>> 
     Ok(Some(compositing))
 }
 
+/// With no layers, if a capture of this area that had `stamp` is still true.
+pub async fn capture_area_if_changed(bridge: &Bridge, area: Rect, stamp: u64) -> Result<Capture> {
+    let session = bridge.admit(Access::Read)?;
+    let region = session.layout().clamp(area)?;
+    if session.stamp(region) != Some(stamp) {
+        return capture_area(bridge, area, false).await;
+    }
+    let scale = session.mutter.capture_scale(region).into();
+    Ok(Capture { region, scale, layers: Vec::new(), notes: Vec::new(), stamp: Some(stamp) })
+}
+
 pub async fn capture_area(bridge: &Bridge, area: Rect, cursor: bool) -> Result<Capture> {
     let _compositing = catch_up_with_x_server(bridge).await?;
     let _turn = turn_to_paint().await;
     let session = bridge.admit(Access::Read)?;
+    let size = session.mutter.capture_size(session.layout().clamp(area)?);
+    let sheet = main_loop::off_thread(move || Sheet::new(size)).await??;
+    if session.mutter.awaits_layout() {
+        session.mutter.next_frame().await;
+    }
+
+    // The screen may have been locked meanwhile.
+    let session = bridge.admit(Access::Read)?;
     let region = session.layout().clamp(area)?;
     let scale = session.mutter.capture_scale(region);
+    // The cursor can move with no frame.
+    let stamp = session.stamp(region).filter(|_| !cursor);
     let denied = guard::denied_windows(&session)?;
     let veil = session.mutter.veil((!session.settings.denied_apps().is_empty()).then_some(&denied));
-    let mut layers = vec![session.mutter.paint_stage(region, scale, cursor)?.into_layer(region)];
+    let sheet = session.mutter.paint_stage(region, cursor, sheet)?;
     drop(veil);
     let left_out = denied.iter().filter(|window| {
         !window.is_popup() && window.is_on_screen() && window.frame().intersection(region).is_some()
@@ -61,8 +82,8 @@ pub async fn capture_area(bridge: &Bridge, area: Rect, cursor: bool) -> Result<C
         })
         .collect();
     // On X11 the cursor is the X server's, and no part of the stage.
-    if cursor && !mutter::is_wayland() {
-        layers.extend(session.mutter.cursor_layer()?);
-    }
-    Ok(Capture { region, scale: scale.into(), layers, notes })
+    let sprite = if cursor && !mutter::is_wayland() { session.mutter.cursor_layer()? } else { None };
+    let stage = main_loop::off_thread(move || sheet.into_layer(region)).await??;
+    let layers = [stage].into_iter().chain(sprite).collect();
+    Ok(Capture { region, scale: scale.into(), layers, notes, stamp })
 }

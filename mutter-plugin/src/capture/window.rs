@@ -46,7 +46,7 @@ pub async fn capture_window(bridge: &Bridge, id: u32, cursor: bool) -> Result<Ca
     if cursor && region.contains(session.mutter.pointer()) {
         layers.extend(session.mutter.cursor_layer()?);
     }
-    Ok(Capture { region, scale: session.mutter.capture_scale(region).into(), layers, notes })
+    Ok(Capture { region, scale: session.mutter.capture_scale(region).into(), layers, notes, stamp: None })
 }
 
 /// Mutter lets a client draw only while part of it shows.

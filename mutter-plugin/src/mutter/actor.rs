@@ -66,6 +66,30 @@ impl Mutter {
         ]
     }
 
+    /// A part of the shell has changed, and is not yet in its place.
+    pub fn awaits_layout(&self) -> bool {
+        // SAFETY: the stage lives. It never has an allocation itself.
+        unsafe { any_child_awaits_layout(raw(&self.stage)) }
+    }
+
+    /// Something has changed that no frame has drawn yet.
+    pub fn has_redraw_queued(&self) -> bool {
+        let stage = raw(&self.stage);
+        // SAFETY: the stage is an actor, and lends its views.
+        unsafe {
+            // Asking with a layout still due would make Clutter warn.
+            self.awaits_layout() || {
+                let first = sys::clutter_actor_peek_stage_views(stage).as_ref();
+                let views: Vec<_> =
+                    std::iter::successors(first, |link| link.next.as_ref()).map(|link| link.data).collect();
+                views.is_empty()
+                    || views.into_iter().any(|view| {
+                        sys::clutter_stage_is_redraw_queued_on_view(stage.cast(), view.cast()) != 0
+                    })
+            }
+        }
+    }
+
     /// Mutter stops the frame callbacks of a window that nobody sees. An invisible clone starts them.
     pub fn keep_drawing(&self, window: &Window) -> Option<InvisibleClone> {
         let source = window.actor()?;
@@ -77,6 +101,19 @@ impl Mutter {
             sys::clutter_actor_add_child(raw(&self.stage), raw(&clone));
             Some(InvisibleClone(clone))
         }
+    }
+}
+
+/// # Safety
+/// `actor` is live.
+unsafe fn any_child_awaits_layout(actor: *mut sys::ClutterActor) -> bool {
+    let present = |child: *mut sys::ClutterActor| Some(child).filter(|child| !child.is_null());
+    // SAFETY: getters that lend their results, and change nothing.
+    unsafe {
+        let first = present(sys::clutter_actor_get_first_child(actor));
+        std::iter::successors(first, |child| present(sys::clutter_actor_get_next_sibling(*child)))
+            .filter(|child| sys::clutter_actor_is_mapped(*child) != 0)
+            .any(|child| sys::clutter_actor_has_allocation(child) == 0 || any_child_awaits_layout(child))
     }
 }
 

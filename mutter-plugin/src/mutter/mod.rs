@@ -9,8 +9,8 @@ mod input_method;
 mod pixels;
 mod seat;
 mod selection;
+mod sheet;
 mod signals;
-
 mod sys;
 mod veil;
 mod wayland;
@@ -32,6 +32,7 @@ pub use input_method::KeyFilterHook;
 pub use pixels::Compositing;
 pub use seat::{Control, VirtualInput};
 pub use selection::{Contents, Source};
+pub use sheet::Sheet;
 pub use signals::{Connection, Wakeups};
 pub use veil::Veil;
 pub use window::Window;

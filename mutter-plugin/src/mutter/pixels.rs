@@ -1,75 +1,25 @@
-//! Painting into memory that another process can read.
+//! Painting the stage, a window or the cursor.
 
-use std::os::fd::OwnedFd;
 use std::ptr::null_mut;
 
-use agent_bridge_protocol::{Error, ErrorKind, Layer, Rect, Result, limits};
-use rustix::fs::{MemfdFlags, SealFlags};
-use rustix::mm::{MapFlags, ProtFlags};
+use agent_bridge_protocol::{Error, Layer, Rect, Result};
 
-use super::{Mutter, Window, checked, owned, raw, sys};
+use super::{Mutter, Sheet, Window, checked, owned, raw, sys};
 
 const FORMAT: sys::CoglPixelFormat = sys::COGL_PIXEL_FORMAT_RGBA_8888_PRE;
-const BYTES_PER_PIXEL: u32 = 4;
 
-/// A sealed memfd of premultiplied RGBA rows.
-pub struct Pixels {
-    memfd: OwnedFd,
-    width: u32,
-    height: u32,
-}
-
-impl Pixels {
-    /// `paint` gets room for `height` rows of the given stride.
-    fn painted(width: u32, height: u32, paint: impl FnOnce(*mut u8, u32) -> Result<()>) -> Result<Self> {
-        let area = u64::from(width) * u64::from(height);
-        if area == 0 || area > limits::CAPTURE_PIXELS || width.max(height) > limits::CAPTURE_EDGE {
-            let message = format!("cannot capture {width}x{height} pixels");
-            return Err(Error::new(
-                ErrorKind::OutOfBounds,
-                message,
-                "Capture one monitor, or a smaller area.",
-            ));
+/// # Safety
+/// `texture` is a live `CoglTexture`.
+unsafe fn read_texture(texture: *mut sys::CoglTexture) -> Result<Sheet> {
+    // SAFETY: the caller's promise; the sheet is made to the texture's size.
+    unsafe {
+        let mut sheet =
+            Sheet::new([sys::cogl_texture_get_width(texture), sys::cogl_texture_get_height(texture)])?;
+        let (data, stride) = sheet.rows();
+        match sys::cogl_texture_get_data(texture, FORMAT, stride, data) {
+            0 => Err(Error::failed("the graphics driver would not read a texture")),
+            _ => Ok(sheet),
         }
-        let no_memory = |error| Error::failed(format!("no memory for the capture: {error}"));
-        let length = area * u64::from(BYTES_PER_PIXEL);
-        let flags = MemfdFlags::CLOEXEC | MemfdFlags::ALLOW_SEALING;
-        let memfd = rustix::fs::memfd_create(c"agent-bridge-capture", flags).map_err(no_memory)?;
-        // Allocating now turns a lack of memory into an error rather than SIGBUS.
-        rustix::fs::fallocate(&memfd, rustix::fs::FallocateFlags::empty(), 0, length).map_err(no_memory)?;
-        // SAFETY: a fresh mapping of a file that only we have, unmapped before anything else sees it.
-        unsafe {
-            let (access, sharing) =
-                (ProtFlags::READ | ProtFlags::WRITE, MapFlags::SHARED | MapFlags::POPULATE);
-            let data = rustix::mm::mmap(null_mut(), length as usize, access, sharing, &memfd, 0)
-                .map_err(no_memory)?;
-            let painted = paint(data.cast(), width * BYTES_PER_PIXEL);
-            rustix::mm::munmap(data, length as usize).map_err(no_memory)?;
-            painted?;
-        }
-        let seals = SealFlags::WRITE | SealFlags::GROW | SealFlags::SHRINK | SealFlags::SEAL;
-        rustix::fs::fcntl_add_seals(&memfd, seals).map_err(no_memory)?;
-        Ok(Self { memfd, width, height })
-    }
-
-    /// # Safety
-    /// `texture` is a live `CoglTexture`.
-    unsafe fn of_texture(texture: *mut sys::CoglTexture) -> Result<Self> {
-        // SAFETY: the caller's promise; the buffer is made to the texture's size.
-        unsafe {
-            let (width, height) =
-                (sys::cogl_texture_get_width(texture), sys::cogl_texture_get_height(texture));
-            Self::painted(width, height, |data, stride| {
-                match sys::cogl_texture_get_data(texture, FORMAT, stride, data) {
-                    0 => Err(Error::failed("the graphics driver would not read a texture")),
-                    _ => Ok(()),
-                }
-            })
-        }
-    }
-
-    pub fn into_layer(self, rect: Rect) -> Layer {
-        Layer { pixels: self.memfd.into(), width: self.width, height: self.height, rect }
     }
 }
 
@@ -89,29 +39,60 @@ impl Mutter {
         scale
     }
 
-    pub fn paint_stage(&self, area: Rect, scale: f32, cursor: bool) -> Result<Pixels> {
+    pub fn capture_size(&self, area: Rect) -> [u32; 2] {
+        let scale = self.capture_scale(area);
         // Exactly mutter's arithmetic, since it takes the size of the buffer for granted.
-        let [width, height] = [area.width, area.height].map(|edge| (edge as f32 * scale).round() as u32);
+        [area.width, area.height].map(|edge| (edge as f32 * scale).round() as u32)
+    }
+
+    /// `ready` is used if it has the right size.
+    pub fn paint_stage(&self, area: Rect, cursor: bool, ready: Sheet) -> Result<Sheet> {
+        let size = self.capture_size(area);
+        let mut sheet = if ready.size() == size { ready } else { Sheet::new(size)? };
+        let (data, stride) = sheet.rows();
+        // SAFETY: it has room for that size.
+        unsafe { self.paint_into(data, stride, area, self.capture_scale(area), cursor) }.map(|()| sheet)
+    }
+
+    #[cfg(feature = "test-hooks")]
+    pub fn paint_bare(&self, area: Rect) -> Result<()> {
+        thread_local!(static MEMORY: std::cell::RefCell<Vec<u8>> = Default::default());
+        MEMORY.with_borrow_mut(|memory| {
+            let stride = area.width.unsigned_abs() * super::sheet::BYTES_PER_PIXEL;
+            memory.resize(stride as usize * area.height as usize, 0);
+            // SAFETY: it has just been given that room.
+            unsafe { self.paint_into(memory.as_mut_ptr(), stride, area, 1.0, false) }
+        })
+    }
+
+    /// # Safety
+    /// `data` has room for the rows of `area` at that scale.
+    unsafe fn paint_into(
+        &self,
+        data: *mut u8,
+        stride: u32,
+        area: Rect,
+        scale: f32,
+        cursor: bool,
+    ) -> Result<()> {
         let cursor_flag =
             if cursor { sys::CLUTTER_PAINT_FLAG_FORCE_CURSORS } else { sys::CLUTTER_PAINT_FLAG_NO_CURSORS };
-        Pixels::painted(width, height, |data, stride| {
-            // SAFETY: `data` has room for the size that mutter computes.
-            let paint = |error| unsafe {
-                sys::clutter_stage_paint_to_buffer(
-                    raw(&self.stage),
-                    &area.into(),
-                    scale,
-                    data,
-                    stride as i32,
-                    FORMAT,
-                    #[cfg(since_gnome_50)]
-                    null_mut(),
-                    cursor_flag | sys::CLUTTER_PAINT_FLAG_CLEAR,
-                    error,
-                )
-            };
-            checked(paint).map(drop).map_err(paint_failed)
-        })
+        // SAFETY: the caller's promise.
+        let paint = |error| unsafe {
+            sys::clutter_stage_paint_to_buffer(
+                raw(&self.stage),
+                &area.into(),
+                scale,
+                data,
+                stride as i32,
+                FORMAT,
+                #[cfg(since_gnome_50)]
+                null_mut(),
+                cursor_flag | sys::CLUTTER_PAINT_FLAG_CLEAR,
+                error,
+            )
+        };
+        checked(paint).map(drop).map_err(paint_failed)
     }
 
     /// While the result lives, a fullscreen X11 window goes through the compositor, where it can be
@@ -149,16 +130,16 @@ impl Mutter {
                 return Ok(None);
             }
             sys::meta_cursor_tracker_get_hot(tracker, &mut hot_x, &mut hot_y);
-            (Pixels::of_texture(sprite)?, f64::from(sys::meta_cursor_tracker_get_scale(tracker)))
+            (read_texture(sprite)?, f64::from(sys::meta_cursor_tracker_get_scale(tracker)))
         };
         let pointer = self.pointer();
         let rect = Rect::new(
             (pointer.x - f64::from(hot_x) * scale).round() as i32,
             (pointer.y - f64::from(hot_y) * scale).round() as i32,
-            (f64::from(pixels.width) * scale).round().max(1.0) as i32,
-            (f64::from(pixels.height) * scale).round().max(1.0) as i32,
+            (f64::from(pixels.size()[0]) * scale).round().max(1.0) as i32,
+            (f64::from(pixels.size()[1]) * scale).round().max(1.0) as i32,
         );
-        Ok(Some(pixels.into_layer(rect)))
+        pixels.into_layer(rect).map(Some)
     }
 }
 
@@ -173,9 +154,7 @@ impl Window {
             let paint =
                 |error| owned(sys::meta_window_actor_paint_to_content(raw(&actor), &mut area.into(), error));
             let Some(content) = checked(paint).map_err(paint_failed)? else { return Ok(None) };
-            Ok(Some(
-                Pixels::of_texture(sys::clutter_texture_content_get_texture(raw(&content)))?.into_layer(area),
-            ))
+            read_texture(sys::clutter_texture_content_get_texture(raw(&content)))?.into_layer(area).map(Some)
         }
     }
 }

@@ -152,6 +152,18 @@ impl Api3 {
         .await
     }
 
+    async fn capture_area_if_changed(
+        &self,
+        #[zbus(header)] header: Header<'_>,
+        area: Rect,
+        stamp: u64,
+    ) -> Result<Capture> {
+        look(header, "screenshot", Access::Read, async move |bridge, _| {
+            capture::capture_area_if_changed(bridge, area, stamp).await
+        })
+        .await
+    }
+
     async fn capture_window(
         &self,
         #[zbus(header)] header: Header<'_>,

@@ -3,8 +3,8 @@
 mod api2;
 mod api3;
 mod controls;
-#[cfg(feature = "fault-injection")]
-mod fault_injection;
+#[cfg(feature = "test-hooks")]
+mod test_hooks;
 
 use agent_bridge_protocol::{BUS_NAME, OBJECT_PATH};
 use futures_lite::{StreamExt, future};
@@ -26,8 +26,8 @@ pub fn start(bridge: &'static Bridge) {
 
 async fn serve(bridge: &'static Bridge) -> zbus::Result<()> {
     let builder = zbus::connection::Builder::session()?.serve_at(OBJECT_PATH, Api3)?;
-    #[cfg(feature = "fault-injection")]
-    let builder = builder.serve_at(OBJECT_PATH, fault_injection::FaultInjection)?;
+    #[cfg(feature = "test-hooks")]
+    let builder = builder.serve_at(OBJECT_PATH, test_hooks::TestHooks)?;
     let connection = builder.build().await?;
 
     let bus = zbus::fdo::DBusProxy::new(&connection).await?;

@@ -3,6 +3,7 @@
 //! They are made by hand: the `atspi` crate's proxies fail on roles and states that are newer than it is.
 
 use std::collections::HashSet;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
@@ -76,6 +77,7 @@ pub struct Bus {
     in_flight: Semaphore,
     /// Apps that have been waited for in vain, and so get no second wait.
     silent: Mutex<HashSet<String>>,
+    is_lost: AtomicBool,
     announcements: OnceCell<(Arc<Notify>, AbortOnDropHandle<()>)>,
 }
 
@@ -93,21 +95,30 @@ impl Bus {
     pub async fn connect(session_bus: &Connection) -> Result<Self, Failure> {
         let connect =
             async { crate::shell::connect(&BusProxy::new(session_bus).await?.get_address().await?).await };
-        let connection = connect.await.map_err(|error| {
-            let hint = "Install at-spi2-core. Screenshots and coordinates still work.";
-            Failure::new(
-                Category::UnsupportedCapability,
-                "no_accessibility",
-                format!("there is no accessibility bus: {error}"),
-                hint,
-            )
-        })?;
+        let hint = "Install at-spi2-core. Screenshots and coordinates still work.";
+        let connection = connect
+            .await
+            .map_err(|error| unavailable(format!("there is no accessibility bus: {error}"), hint))?;
         Ok(Self::on(connection))
+    }
+
+    pub fn check_connected(&self) -> Result<(), Failure> {
+        let hint = "Try again. Apps that were already running may have to be restarted.";
+        match self.is_lost.load(Ordering::Relaxed) {
+            true => Err(unavailable("the accessibility bus has gone".to_owned(), hint)),
+            false => Ok(()),
+        }
     }
 
     fn on(connection: Connection) -> Self {
         let in_flight = Semaphore::new(CALLS_IN_FLIGHT);
-        Self { connection, in_flight, silent: Mutex::default(), announcements: OnceCell::new() }
+        Self {
+            connection,
+            in_flight,
+            silent: Mutex::default(),
+            is_lost: AtomicBool::default(),
+            announcements: OnceCell::new(),
+        }
     }
 
     /// A connection of its own to an ATK app. Such an app serves nothing more on a connection while an
@@ -177,6 +188,11 @@ impl Bus {
             drop(self.silent.lock().map(|mut silent| silent.insert(object.owner.clone())));
             return Err(Silent);
         };
+        // No answer at all must not pass for an object that has gone.
+        if matches!(reply, Err(zbus::Error::InputOutput(_))) {
+            self.is_lost.store(true, Ordering::Relaxed);
+            return Err(Silent);
+        }
         Ok(reply.and_then(|reply| reply.body().deserialize()).ok())
     }
 
@@ -285,6 +301,10 @@ impl Bus {
         let named = |app: App| async move { Some((self.name(&app.root).await.ok()?, app)) };
         Ok(join_all(self.apps().await?.into_iter().map(named)).await.into_iter().flatten().collect())
     }
+}
+
+fn unavailable(message: String, hint: &str) -> Failure {
+    Failure::new(Category::UnsupportedCapability, "no_accessibility", message, hint)
 }
 
 fn split(member: &str) -> (String, &str) {

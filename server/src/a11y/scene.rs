@@ -25,9 +25,10 @@ pub struct Scene {
 impl Scene {
     /// Waits until windows are where their frames say.
     pub async fn open(bridge: &BridgeProxy<'static>) -> Result<Self> {
-        let bus = Bus::connect(bridge.inner().connection()).await?;
-        let layout = bridge.get_layout().await?;
-        let mut scene = Self { bus, layout, windows: bridge.list_windows().await?, bridge: bridge.clone() };
+        let desktop = async { Ok((bridge.get_layout().await?, bridge.list_windows().await?)) };
+        let (desktop, bus): (Result<_>, _) = tokio::join!(desktop, Bus::connect(bridge.inner().connection()));
+        let (bus, (layout, windows)) = (bus?, desktop?);
+        let mut scene = Self { bus, layout, windows, bridge: bridge.clone() };
         let mut patience = Patience::new(ANIMATION_LIMIT);
         while scene.layout.animating && patience.pause(&scene).await? {
             scene.refresh().await?;
@@ -40,7 +41,7 @@ impl Scene {
         self.layout = self.bridge.get_layout().await?;
         self.windows = self.bridge.list_windows().await?;
         self.bus.forgive_silence();
-        Ok(())
+        self.bus.check_connected()
     }
 
     pub fn toplevels(&self) -> Vec<Window> {

@@ -66,12 +66,13 @@ impl Surface {
 impl Scene {
     /// `window` is None for the shell.
     pub async fn read(&self, window: Option<u32>, reach: Reach<'_>) -> Result<Surface> {
-        match window {
+        let read = match window {
             Some(id) => {
                 self.read_window(self.window(id).ok_or_else(|| Error::no_such_window(id))?, reach).await
             }
             None => self.read_shell(reach).await,
-        }
+        };
+        self.bus.check_connected().and(read)
     }
 
     /// All that is inside one element, without stage positions.

@@ -4,7 +4,7 @@ use agent_bridge_protocol::Window;
 use serde::{Deserialize, Serialize};
 
 use super::Snapshot;
-use crate::store::{Store, Stored};
+use crate::store::Stored;
 use crate::tools::{Bridge, Call, blocking};
 
 /// From one command-line call to the next. Ids alone, so that no screen text is written to a file.
@@ -17,8 +17,8 @@ impl Stored for OpenWindows {
     const MOST: usize = 1;
 }
 
-async fn exchange(bridge: &Bridge, next: Option<OpenWindows>) -> Option<OpenWindows> {
-    let store = Store::of(&bridge.get_status().await.ok()?);
+async fn exchange(call: &Call, next: Option<OpenWindows>) -> Option<OpenWindows> {
+    let store = call.store().await.ok()?;
     let swap = move || {
         store.update(|contents| {
             std::mem::replace(&mut contents.entries, Vec::from_iter(next.map(|next| (0, next)))).pop()
@@ -27,10 +27,10 @@ async fn exchange(bridge: &Bridge, next: Option<OpenWindows>) -> Option<OpenWind
     blocking(swap).await.ok()?.map(|(_, last)| last)
 }
 
-pub async fn keep(call: &Call, bridge: &Bridge, told: Snapshot) {
+pub async fn keep(call: &Call, told: Snapshot) {
     if call.server.one_shot {
         let ids = told.windows.iter().filter(|window| !window.popup).map(|window| window.id);
-        exchange(bridge, Some(OpenWindows(ids.collect()))).await;
+        exchange(call, Some(OpenWindows(ids.collect()))).await;
     } else {
         *call.server.last_told.lock().await = Some(told);
     }
@@ -41,7 +41,7 @@ pub async fn take(call: &Call, bridge: &Bridge) -> Option<Snapshot> {
     if !call.server.one_shot {
         return call.server.last_told.lock().await.take();
     }
-    let OpenWindows(ids) = exchange(bridge, None).await?;
+    let OpenWindows(ids) = exchange(call, None).await?;
     let now = Snapshot::of_windows(bridge).await.ok()?;
     let window = |&id: &u32| now.window(id).cloned().unwrap_or(Window { id, ..Window::default() });
     Some(Snapshot { windows: ids.iter().map(window).collect(), ..now })

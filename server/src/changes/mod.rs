@@ -216,7 +216,7 @@ pub async fn after_failure(call: &Call, bridge: &Bridge, mut failure: Failure, l
             .details
             .extend(compare(&watch, call, bridge).await.into_iter().flat_map(|(told, _)| told.data));
     } else {
-        memory::keep(call, bridge, watch.before).await;
+        memory::keep(call, watch.before).await;
     }
     failure
 }
@@ -271,7 +271,7 @@ async fn compare(
     if is_partial || is_unread(&after) {
         told = told.with("controls_compared", false);
     }
-    memory::keep(call, bridge, after).await;
+    memory::keep(call, after).await;
     Ok((outline.into_iter().fold(told, |told, outline| told.with("outline", outline)), is_confirmed))
 }
 

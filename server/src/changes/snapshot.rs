@@ -68,7 +68,7 @@ pub struct Snapshot {
 
 impl Snapshot {
     pub async fn of_windows(bridge: &Bridge) -> Result<Self> {
-        let (layout, windows) = tokio::try_join!(bridge.get_layout(), bridge.list_windows())?;
+        let (layout, windows) = crate::view::look(bridge).await?;
         Ok(Self { layout, windows, trees: Vec::new() })
     }
 

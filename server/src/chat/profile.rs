@@ -49,7 +49,7 @@ impl Profile {
     }
 
     /// Keys that `text` leaves out keep their built-in values.
-    fn parse(text: &str) -> std::result::Result<Self, String> {
+    pub fn parse(text: &str) -> std::result::Result<Self, String> {
         let read = |text: &str| text.parse::<DocumentMut>().map_err(|error| error.to_string());
         let (mut whole, given) = (read(BUILT_IN)?, read(text)?);
         if given.get("version").is_some_and(|version| version.as_integer() != Some(VERSION)) {

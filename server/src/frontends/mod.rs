@@ -2,10 +2,10 @@
 
 pub mod cli;
 mod elsewhere;
-mod guest;
+pub mod guest;
 mod manuals;
 mod mcp;
-mod mcp_input;
+pub mod mcp_input;
 mod options;
 pub mod readable;
 mod tool_flags;

@@ -94,6 +94,7 @@ impl Options {
             trace: self.trace.as_deref().map(|folder| Trace::open(folder, self.trace_text)).transpose()?,
             one_shot,
             action_order: Default::default(),
+            last_shot: Default::default(),
             last_told: Default::default(),
             last_observation: Default::default(),
         })

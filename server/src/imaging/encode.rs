@@ -13,6 +13,7 @@ pub enum Format {
     Jpeg,
 }
 
+#[derive(Clone)]
 pub struct Encoded {
     pub format: Format,
     pub bytes: Vec<u8>,
@@ -34,7 +35,7 @@ impl Format {
 impl Picture {
     /// With no format, PNG; or, if that would be too large for a reply, a JPEG that is not.
     pub fn encode(&self, format: Option<Format>, mut quality: u8) -> std::io::Result<Encoded> {
-        if format != Some(Format::Jpeg) {
+        if format == Some(Format::Png) || (format.is_none() && self.may_fit_as_png()?) {
             let bytes = agent_bridge_protocol::encode_png(&self.rgba, self.size.width, self.size.height)?;
             if format.is_some() || bytes.len() <= REPLY_BYTES {
                 return Ok(Encoded { format: Format::Png, bytes });
@@ -47,6 +48,20 @@ impl Picture {
             }
             quality -= QUALITY_STEP;
         }
+    }
+
+    /// By a sample of its rows, which spares a photograph the whole attempt.
+    fn may_fit_as_png(&self) -> std::io::Result<bool> {
+        const RUN_ROWS: usize = 6;
+        const ONE_RUN_IN: usize = 20;
+        if self.rgba.len() <= REPLY_BYTES {
+            return Ok(true);
+        }
+        let stride = self.size.width as usize * 4;
+        let sample = self.rgba.chunks(stride * RUN_ROWS).step_by(ONE_RUN_IN).collect::<Vec<_>>().concat();
+        let bytes =
+            agent_bridge_protocol::encode_png(&sample, self.size.width, (sample.len() / stride) as u32)?;
+        Ok(bytes.len() * (self.rgba.len() / sample.len()) <= 2 * REPLY_BYTES)
     }
 
     fn jpeg(&self, quality: u8) -> std::io::Result<Vec<u8>> {

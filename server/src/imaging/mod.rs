@@ -2,17 +2,19 @@
 
 mod edges;
 mod encode;
+mod last_shot;
 mod marks;
 mod motion;
+mod resize;
 mod size;
 
 use std::io;
+use std::os::unix::fs::FileExt;
 
 use agent_bridge_protocol::{Capture, Rect, blend, limits};
-use fast_image_resize::images::{Image, ImageRef};
-use fast_image_resize::{FilterType, PixelType, ResizeAlg, ResizeOptions, Resizer};
 
 pub use self::encode::{DEFAULT_QUALITY, Encoded, Format, REPLY_BYTES};
+pub use self::last_shot::{LastShot, Recipe};
 pub use self::motion::Motion;
 pub use self::size::{Budget, Size};
 
@@ -29,7 +31,9 @@ impl Picture {
             let place = place_in(region, size, layer.rect);
             let layer_size = Size { width: place.width.unsigned_abs(), height: place.height.unsigned_abs() };
             let painted = Size { width: layer.width, height: layer.height };
-            let picture = Self { size: painted, rgba: layer.into_rgba()? }.resized(layer_size)?;
+            let file = layer.into_file()?;
+            let picture =
+                resize::resized(painted, layer_size, |rows, offset| file.read_exact_at(rows, offset as u64))?;
             if canvas.is_none() && place == place_in(region, size, region) {
                 canvas = Some(picture);
             } else {
@@ -55,6 +59,16 @@ impl Picture {
         picture
     }
 
+    #[cfg(test)]
+    fn noise(size: Size) -> Self {
+        let (mut noise, mut seed) = (Self::blank(size), 1_u32);
+        noise.rgba.fill_with(|| {
+            seed = seed.wrapping_mul(1_664_525).wrapping_add(1_013_904_223);
+            (seed >> 24) as u8
+        });
+        noise
+    }
+
     fn blank(size: Size) -> Self {
         Self { size, rgba: vec![0; size.width as usize * size.height as usize * 4] }
     }
@@ -75,19 +89,6 @@ impl Picture {
         }
         picture.resized(size.fitted(budget))?.encode(None, DEFAULT_QUALITY)
     }
-
-    fn resized(self, size: Size) -> io::Result<Self> {
-        if size == self.size {
-            return Ok(self);
-        }
-        let source = ImageRef::new(self.size.width, self.size.height, &self.rgba, PixelType::U8x4)
-            .map_err(io::Error::other)?;
-        let mut resized = Image::new(size.width, size.height, PixelType::U8x4);
-        let options =
-            ResizeOptions::new().resize_alg(ResizeAlg::Convolution(FilterType::CatmullRom)).use_alpha(false);
-        Resizer::new().resize(&source, &mut resized, &options).map_err(io::Error::other)?;
-        Ok(Self { size, rgba: resized.into_vec() })
-    }
 }
 
 /// The pixels that `rect` takes up in a picture of `region`.
@@ -106,12 +107,7 @@ mod tests {
 
     #[test]
     fn noise_comes_as_a_jpeg_that_fits_a_reply_unless_png_is_asked_for() {
-        let mut noise = Picture::blank(Size { width: 1456, height: 819 });
-        let mut seed = 1_u32;
-        noise.rgba.fill_with(|| {
-            seed = seed.wrapping_mul(1_664_525).wrapping_add(1_013_904_223);
-            (seed >> 24) as u8
-        });
+        let noise = Picture::noise(Size { width: 1456, height: 819 });
         let automatic = noise.encode(None, 80).unwrap();
         assert!(automatic.format == Format::Jpeg && automatic.bytes.len() <= REPLY_BYTES);
         assert!(noise.encode(Some(Format::Png), 80).unwrap().bytes.starts_with(b"\x89PNG"));

@@ -46,9 +46,13 @@ impl Shell {
             }
             Ok((bridge, answer?))
         };
-        tokio::time::timeout(ANSWER_LIMIT, attempts).await.unwrap_or_else(|_| {
+        Self::within_answer_limit(attempts).await?
+    }
+
+    pub async fn within_answer_limit<T>(question: impl Future<Output = T>) -> Result<T> {
+        tokio::time::timeout(ANSWER_LIMIT, question).await.map_err(|_| {
             let message = format!("GNOME Shell did not answer within {} s", ANSWER_LIMIT.as_secs());
-            Err(Failure::new(Category::Timeout, "shell_not_responding", message, "Wait, and try again."))
+            Failure::new(Category::Timeout, "shell_not_responding", message, "Wait, and try again.")
         })
     }
 

@@ -14,6 +14,8 @@ use super::{Bridge, Reply, Server};
 use crate::a11y::{Scene, bus};
 use crate::changes::Watch;
 use crate::failure::{Category, Failure, Result};
+use crate::shell::Shell;
+use crate::store::Store;
 use crate::trace::Found;
 
 /// How often a pause within an action asks whether it may go on, which also keeps the input lock.
@@ -109,8 +111,7 @@ impl Call {
         if access == Access::Act {
             self.keep_order().await?;
         }
-        let (bridge, status) = self.status().await?;
-        let grant = bridge.begin(self.job(), intent).await?;
+        let (bridge, status, grant) = self.begin(intent).await?;
         let gate = OpenGate { bridge: bridge.clone(), status, access };
         *locked(&self.gate) = Some(gate.clone());
         let outcome = enter(gate).await;
@@ -122,8 +123,42 @@ impl Call {
         }
     }
 
+    async fn begin(&self, intent: Intent) -> Result<(Bridge, Status, Grant)> {
+        // On a link that has served before, both questions travel together.
+        if let Some(bridge) = self.server.shell.existing_link().await {
+            let status =
+                async { Shell::within_answer_limit(bridge.get_status()).await?.map_err(Failure::from) };
+            let grant = async { Ok(bridge.begin(self.job(), intent.clone()).await) };
+            match tokio::try_join!(status, grant) {
+                Ok((status, grant)) => return Ok((bridge, status, grant?)),
+                Err(failure) if failure.code == protocol::ErrorKind::Unreachable.code() => {}
+                Err(failure) => {
+                    self.cancel().await;
+                    return Err(failure);
+                }
+            }
+        }
+        let (bridge, status) = self.status().await?;
+        let grant = bridge.begin(self.job(), intent).await?;
+        Ok((bridge, status, grant))
+    }
+
+    pub async fn store(&self) -> Result<Store> {
+        match self.open_gate() {
+            Some(gate) => Ok(Store::of(&gate.status)),
+            None => Ok(Store::of(&self.status().await?.1)),
+        }
+    }
+
     fn open_gate(&self) -> Option<OpenGate> {
         locked(&self.gate).clone()
+    }
+
+    /// Within the gate. The shell may have an older plugin.
+    pub fn plugin_offers(&self, capability: &str) -> bool {
+        locked(&self.gate)
+            .as_ref()
+            .is_some_and(|gate| gate.status.capabilities.iter().any(|offered| offered == capability))
     }
 
     fn report(&self, outcome: &Result<Reply>) -> Report {

@@ -48,6 +48,8 @@ use self::entry::{ControlTool, Tool};
 pub use self::entry::{Entry, Step};
 pub use self::observe::Observe;
 pub use self::reply::{Effect, Reply};
+#[cfg(any(test, feature = "fuzzing"))]
+pub use self::run::script;
 pub use self::run::{Origin, Plan, requests};
 pub use self::server::Server;
 pub use self::toolsets::{Toolset, Toolsets};

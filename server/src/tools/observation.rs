@@ -5,9 +5,9 @@ use std::time::Duration;
 use agent_bridge_protocol::{Point, Rect};
 use serde::{Deserialize, Serialize};
 
-use super::{Bridge, Reply, blocking, naming};
+use super::{Call, Reply, blocking, naming};
 use crate::failure::{Category, Failure, Result};
-use crate::store::{Store, Stored};
+use crate::store::Stored;
 use crate::view::View;
 
 /// A slow model's turn.
@@ -73,8 +73,8 @@ impl Observation {
     }
 
     /// Adds its id to a reply, which is worth having even without one.
-    pub async fn attach(self, bridge: &Bridge, reply: Reply) -> Result<Reply> {
-        let store = Store::of(&bridge.get_status().await?);
+    pub async fn attach(self, call: &Call, reply: Reply) -> Result<Reply> {
+        let store = call.store().await?;
         let add = move || {
             store.update(|contents| {
                 contents.last_id += 1;
@@ -88,8 +88,8 @@ impl Observation {
         })
     }
 
-    pub async fn recall(bridge: &Bridge, name: &str) -> Result<Self> {
-        let (store, wanted) = (Store::of(&bridge.get_status().await?), name.to_owned());
+    pub async fn recall(call: &Call, name: &str) -> Result<Self> {
+        let (store, wanted) = (call.store().await?, name.to_owned());
         let found = blocking(move || store.look_up(&wanted)).await?;
         found.ok_or_else(|| {
             stale(format!("the observation {} is unknown, or long past", naming::quoted(name)))
@@ -97,7 +97,7 @@ impl Observation {
     }
 
     /// Only while the call has the input lock, so that no two can use the same one.
-    pub async fn use_up(&self, bridge: &Bridge, name: &str) -> Result<()> {
+    pub async fn use_up(&self, call: &Call, name: &str) -> Result<()> {
         if self.used {
             return Err(stale(
                 "that observation has been used, and this server requires a fresh one for each action",
@@ -106,7 +106,7 @@ impl Observation {
         if seconds_since_boot() - self.made_at_s > FRESH_FOR.as_secs().cast_signed() {
             return Err(stale(format!("that observation is over {} s old", FRESH_FOR.as_secs())));
         }
-        let (store, name) = (Store::of(&bridge.get_status().await?), name.to_owned());
+        let (store, name) = (call.store().await?, name.to_owned());
         blocking(move || {
             store.update::<Self, _>(|contents| contents.get(&name).into_iter().for_each(|it| it.used = true))
         })

@@ -1,13 +1,13 @@
 //! What `observation`, `space` and `window` make of a pointer tool's coordinates.
 
-use agent_bridge_protocol::{self as protocol, Aim, ErrorKind, Layout, Point, Rect, Window};
+use agent_bridge_protocol::{self as protocol, Aim, ErrorKind, Point, Rect};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::observation::{self, Observation};
 use super::{Bridge, Call, window_match};
 use crate::failure::{Category, Failure, Result};
-use crate::view::View;
+use crate::view::{View, look};
 
 #[derive(Clone, Copy, PartialEq, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
@@ -76,7 +76,7 @@ impl Frame {
         }
 
         let seen = match &self.observation {
-            Some(name) => Some(Observation::recall(bridge, name).await?),
+            Some(name) => Some(Observation::recall(call, name).await?),
             None => None,
         };
         let named = match window {
@@ -105,7 +105,7 @@ impl Frame {
         if let (Some(seen), Some(name)) = (&seen, &self.observation) {
             points.iter().try_for_each(|point| seen.check(view, *point))?;
             if is_required {
-                seen.use_up(bridge, name).await?;
+                seen.use_up(call, name).await?;
             }
             // A window takes the pointer a little beyond its frame, to be resized.
             let mut above = view.stack().into_iter().take_while(|window| !window.frame.contains(first));
@@ -170,10 +170,6 @@ impl Frame {
             _ => error.into(),
         })
     }
-}
-
-pub async fn look(bridge: &Bridge) -> Result<(Layout, Vec<Window>)> {
-    Ok(tokio::try_join!(bridge.get_layout(), bridge.list_windows())?)
 }
 
 /// 1 is the last pixel.

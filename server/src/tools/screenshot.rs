@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use agent_bridge_protocol::{
-    self as protocol, Access, Capture, Rect, capability, limits, number, output_file,
+    self as protocol, Access, Capture, Layout, Rect, capability, limits, number, output_file,
 };
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -13,10 +13,10 @@ use super::marks::{self, Marks};
 use super::observation::{Image, Observation};
 use super::subject::Subject;
 use super::target::Target;
-use super::{Bridge, Call, Reply, Server, Tool, blocking, paths, place};
+use super::{Bridge, Call, Reply, Server, Tool, blocking, paths};
 use crate::failure::{Failure, Result};
-use crate::imaging::{Budget, DEFAULT_QUALITY, Format, Picture, REPLY_BYTES, Size};
-use crate::view::View;
+use crate::imaging::{Budget, DEFAULT_QUALITY, Format, LastShot, Picture, REPLY_BYTES, Recipe, Size};
+use crate::view::{self, View};
 
 /// One larger image can break a model's conversation for good.
 const SAFE_EDGE: u32 = 2_000;
@@ -101,31 +101,52 @@ impl Tool for Screenshot {
     async fn run(self, call: &Call, bridge: &Bridge) -> Result<Reply> {
         let save_path =
             self.save_path.as_deref().filter(|path| !path.is_empty()).map(paths::absolute).transpose()?;
-        let subject = self.subject(call, bridge).await?;
+        let named = self.named_subject(call, bridge).await?;
+        let (layout, windows) = view::look(bridge).await?;
+        let subject = named.map_or_else(|| self.part_of_desktop(&layout), Ok)?;
         let marks = match self.marks {
             Some(true) => Some(marks::collect(call, bridge, subject.window, subject.area).await?),
             _ => None,
         };
         call.note_window(subject.window);
-        let (layout, windows) = place::look(bridge).await?;
-        let mut capture = subject.capture(bridge, self.include_cursor == Some(true)).await?;
         let Marks { labels, outline, notes: about_marks } = marks.unwrap_or_default();
+        let (format, quality) = (self.format(save_path.as_deref()), self.quality.unwrap_or(DEFAULT_QUALITY));
+        let plain_area = subject
+            .area
+            .filter(|_| subject.window.is_none() && self.include_cursor != Some(true) && labels.is_empty());
+        let recipe_for = |capture: &Capture| {
+            let size = self.size(capture, &call.server, &mut Vec::new());
+            plain_area.map(|area| Recipe { area, size, format, quality })
+        };
+        let last = call.server.last_shot.lock().await.clone();
+        let last = last.filter(|last| {
+            Some(last.recipe.area) == plain_area && call.plugin_offers(capability::CAPTURE_STAMPS)
+        });
+        let (mut capture, reused) = match last {
+            Some(last) => match bridge.capture_area_if_changed(last.recipe.area, last.stamp).await? {
+                changed if !changed.layers.is_empty() => (changed, None),
+                same if recipe_for(&same) == Some(last.recipe) => (same, Some(last.image)),
+                _ => (subject.capture(bridge, false).await?, None),
+            },
+            None => (subject.capture(bridge, self.include_cursor == Some(true)).await?, None),
+        };
         capture.notes.extend(about_marks);
         let (region, device_scale, mut notes) =
             (capture.region, capture.scale, std::mem::take(&mut capture.notes));
         let size = self.size(&capture, &call.server, &mut notes);
-        let (format, quality) = (self.format(save_path.as_deref()), self.quality.unwrap_or(DEFAULT_QUALITY));
 
-        let destination = save_path.clone();
+        let (destination, to_keep) = (save_path.clone(), recipe_for(&capture).zip(capture.stamp));
         let render = move || {
-            let encoded = Picture::of_capture(capture, size)
-                .and_then(|picture| picture.marked(region, &labels).encode(format, quality));
-            let encoded = encoded
+            let made = || Picture::of_capture(capture, size)?.marked(region, &labels).encode(format, quality);
+            let encoded = reused
+                .map_or_else(made, Ok)
                 .map_err(|error| protocol::Error::failed(format!("cannot make the image: {error}")))?;
             destination.map(|path| output_file::save(&path, &encoded.bytes)).transpose()?;
             Ok(encoded)
         };
         let image = blocking(render).await?;
+        *call.server.last_shot.lock().await =
+            to_keep.and_then(|(recipe, stamp)| LastShot::of(recipe, stamp, &image));
         if format.is_none() && image.format == Format::Jpeg {
             notes.push(format!("JPEG, since a PNG would pass {} KB", REPLY_BYTES / 1_000));
         }
@@ -154,20 +175,22 @@ impl Tool for Screenshot {
         let seen = Image { region, width: size.width, height: size.height };
         let observation =
             Observation::of(View { layout: &layout, windows: &windows }, subject.window, Some(seen));
-        Ok(Reply { image: Some(image), ..observation.attach(bridge, reply).await?.notes(notes) })
+        Ok(Reply { image: Some(image), ..observation.attach(call, reply).await?.notes(notes) })
     }
 }
 
 impl Screenshot {
-    async fn subject(&self, call: &Call, bridge: &Bridge) -> Result<Subject> {
-        let (target, scope) = (&self.target, &self.target.scope);
-        if target.is_empty() && scope.is_empty() {
-            let layout = bridge.get_layout().await?;
-            let area = match (self.monitor, self.crop) {
-                (Some(index), _) => layout.monitor(index)?.rect,
-                (_, crop) => crop.map_or(layout.stage(), Rect::from),
-            };
-            return Ok(Subject { window: None, area: Some(area) });
+    fn part_of_desktop(&self, layout: &Layout) -> Result<Subject> {
+        let area = match (self.monitor, self.crop) {
+            (Some(index), _) => layout.monitor(index)?.rect,
+            (_, crop) => crop.map_or(layout.stage(), Rect::from),
+        };
+        Ok(Subject { window: None, area: Some(area) })
+    }
+
+    async fn named_subject(&self, call: &Call, bridge: &Bridge) -> Result<Option<Subject>> {
+        if self.target.is_empty() && self.target.scope.is_empty() {
+            return Ok(None);
         }
         if self.monitor.is_some() || self.crop.is_some() {
             return Err(Failure::invalid(
@@ -175,7 +198,7 @@ impl Screenshot {
                 "Give only one of them.",
             ));
         }
-        Subject::of(target, call, bridge).await
+        Subject::of(&self.target, call, bridge).await.map(Some)
     }
 
     fn size(&self, capture: &Capture, server: &Server, notes: &mut Vec<String>) -> Size {

@@ -7,7 +7,7 @@ use super::{Observe, Toolsets};
 use crate::changes::Snapshot;
 use crate::chat::Profile;
 use crate::failure::Result;
-use crate::imaging::{Budget, Size};
+use crate::imaging::{Budget, LastShot, Size};
 use crate::limits::Limits;
 use crate::shell::Shell;
 use crate::trace::Trace;
@@ -33,6 +33,7 @@ pub struct Server {
     pub trace: Option<Trace>,
     /// The desktop as the last action's reply left it.
     pub last_told: tokio::sync::Mutex<Option<Snapshot>>,
+    pub last_shot: tokio::sync::Mutex<Option<LastShot>>,
     /// Of the last screenshot that `computer` gave.
     pub last_observation: tokio::sync::Mutex<Option<String>>,
 }

@@ -120,7 +120,7 @@ impl Tool for UiTree {
         };
         call.note_window(first.id());
         let observed = first.id().filter(|_| reading.surfaces.len() == 1);
-        Ok(Observation::of(scene.view(), observed, None).attach(bridge, reply).await?.notes(notes))
+        Ok(Observation::of(scene.view(), observed, None).attach(call, reply).await?.notes(notes))
     }
 }
 

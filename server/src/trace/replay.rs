@@ -59,18 +59,19 @@ pub async fn replay(file: &Path, values: Arguments, tool: &str, call: &Call) -> 
     let path = if file.is_dir() { file.join(LINES) } else { file.to_owned() };
     let text = json_file::read_text(&path)
         .map_err(|why| Failure::invalid(format!("cannot read {path:?}: {why}"), FORM))?;
-    let as_text = |(name, value): (String, Value)| {
-        (name, value.as_str().map_or_else(|| value.to_string(), str::to_owned))
-    };
-    let parameters = Parameters { values: values.into_iter().map(as_text).collect(), used: BTreeSet::new() };
-    let (plan, skipped) = load(&text, parameters)?;
+    let (plan, skipped) = load(&text, values)?;
     let note = (!skipped.is_empty())
         .then(|| format!("lines {skipped:?} had failed when they were traced, and were left out"));
     Ok(plan.run(tool, call).await?.notes(note))
 }
 
 /// The plan, and the lines that are left out of it.
-fn load(text: &str, mut parameters: Parameters) -> Result<(Plan, Vec<usize>)> {
+pub fn load(text: &str, values: Arguments) -> Result<(Plan, Vec<usize>)> {
+    let as_text = |(name, value): (String, Value)| {
+        (name, value.as_str().map_or_else(|| value.to_string(), str::to_owned))
+    };
+    let mut parameters =
+        Parameters { values: values.into_iter().map(as_text).collect(), used: BTreeSet::new() };
     let (mut plan, mut skipped) = (Plan::default(), Vec::new());
     for (number, line) in (1..).zip(text.replace("\r\n", "\n").split(['\n', '\r'])) {
         // Files that were joined can have a BOM on any line.
@@ -185,7 +186,7 @@ mod tests {
     fn a_bad_line_is_named_whatever_the_line_endings() {
         for ending in ["\n", "\r\n", "\r"] {
             let text = ["\u{feff}{\"tool\":\"wait\"}", "", "# note", "{\"tool\":\"wait\",}"].join(ending);
-            assert_eq!(load(&text, parameters(&[])).err().unwrap().details["line"], 4);
+            assert_eq!(load(&text, Arguments::new()).err().unwrap().details["line"], 4);
         }
     }
 

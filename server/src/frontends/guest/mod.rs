@@ -3,7 +3,7 @@
 mod connection;
 mod listener;
 mod operations;
-mod request;
+pub mod request;
 
 use std::path::PathBuf;
 use std::process::ExitCode;

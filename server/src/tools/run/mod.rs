@@ -3,7 +3,7 @@
 mod plan;
 pub mod requests;
 mod results;
-mod script;
+pub mod script;
 
 use agent_bridge_protocol::{Access, limits};
 use schemars::JsonSchema;

@@ -1,0 +1,13 @@
+"""The benchmarks that `scripts/bench` runs. docs/performance.md has their method."""
+
+import sys
+
+from . import footprint, growth, hands, screenshots, trees
+
+PARTS = {module.__name__.split(".")[-1]: module for module in (screenshots, hands, trees, footprint, growth)}
+
+chosen = sys.argv[1:] or PARTS
+if unknown := set(chosen) - set(PARTS):
+    sys.exit(f"there is no part {', '.join(unknown)}; choose among {', '.join(PARTS)}")
+for name in chosen:
+    PARTS[name].run()

@@ -1,0 +1,27 @@
+"""What a process takes of the machine."""
+
+import re
+from pathlib import Path
+
+
+def _field(status, name):
+    return int(re.search(rf"^{name}:\s*(\d+)", status.read_text(), re.MULTILINE)[1])
+
+
+def megabytes(pid, field="VmRSS"):
+    """`VmHWM` is the peak, and `RssAnon` leaves out mapped files."""
+    return _field(Path(f"/proc/{pid}/status"), field) / 1024
+
+
+def descriptors(pid):
+    return len(list(Path(f"/proc/{pid}/fd").iterdir()))
+
+
+def wakeups(pid):
+    """By thread id. A thread that sleeps once more has been woken."""
+    tasks = Path(f"/proc/{pid}/task").iterdir()
+    return {task.name: _field(task / "status", "voluntary_ctxt_switches") for task in tasks}
+
+
+def collect_garbage(desktop):
+    desktop.evaluate("imports.system.gc()")

@@ -1,0 +1,111 @@
+"""A part dies in mid-call: the error is typed, and the next call works once the part is back.
+
+The death of the server is in test_keys, and that of the shell or the extension in test_lifecycle.
+"""
+
+import os
+import signal
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from harness import devices
+from harness.desktop import Desktop
+from harness.elements import line_with
+from harness.waiting import eventually
+
+
+@pytest.fixture
+def desktop():
+    with Desktop("--monitor", "1024x768") as desktop:
+        yield desktop
+
+
+@pytest.fixture
+def tiny_disk():
+    folder = Path(os.environ["TINY_DISK"])
+    yield folder
+    subprocess.run(["find", folder, "-mindepth", "1", "-delete"], check=True)
+
+
+def test_the_target_app_is_killed(desktop, agent, editor):
+    bystander, app = editor(), editor()
+    request = agent.begin("type_text", text="abcdefghi " * 100_000, method="keysyms")
+    eventually(app.text)
+    app.close()
+    error = agent.outcome(request)[1]
+    assert error["code"] in ("focus_moved", "not_responding") and error["details"]["effect"] == "partial"
+    # No more than the batch that was on its way.
+    assert len(bystander.text()) <= 64 and agent.plugin()["held"] == 0
+
+    app = editor()
+    request = agent.begin("wait", name="Never", window=app.id)
+    app.close()
+    assert agent.outcome(request)[1]["category"] in ("target_not_found", "timeout")
+    bystander.ask("set_text", "")
+    agent.call("type_text", text="next", window=bystander.id)
+    assert bystander.text() == "next"
+
+
+def test_the_accessibility_bus_is_killed(desktop, agent, form):
+    # The shell's own complaints about the loss.
+    desktop.excused += ["atk-bridge", "dbind", "AT-SPI"]
+    app = form("gtk3")
+    request = agent.begin("wait", name="Never", window=app.id)
+    line_with(agent, "Save")
+    (launcher,) = desktop.processes("at-spi-bus-laun")
+    (daemon,) = Path(f"/proc/{launcher}/task/{launcher}/children").read_text().split()
+    os.kill(int(daemon), signal.SIGKILL)
+    assert agent.outcome(request)[1]["code"] == "no_accessibility"
+    assert agent.call("screenshot")["picture"]
+
+    # The session bus starts a new one, which only new apps join.
+    eventually(lambda: launcher in desktop.processes("at-spi-bus-laun"), False)
+    app = form("gtk4")
+    agent.call("click_element", name="Save", window=app.id)
+    eventually(lambda: app.ask("fired"), ["Save"])
+
+
+def test_pipewire_is_killed(desktop, agent, other_agent, started, canvas, tmp_path):
+    desktop.excused += ["Screencast failed", "pipewire"]
+    canvas()
+    listener, speaker = other_agent("--tools", "media"), devices.speaker(desktop, 400)
+    agent.call("record_start", path=f"{tmp_path}/cut")
+    request = listener.begin("listen", seconds=100)
+    eventually(lambda: devices.recorders(desktop))
+    for pid in desktop.processes("pipewire") + desktop.processes("wireplumber"):
+        os.kill(pid, signal.SIGKILL)
+    speaker.kill()
+    assert listener.outcome(request)[1]["code"] == "no_device"
+    assert agent.attempt("record_stop")[1]["code"] == "recording_failed"
+
+    started(devices.Device(desktop, "Dummy-Driver", ["pipewire"], ["wireplumber"]))
+    started(devices.speaker(desktop, 400))
+    eventually(lambda: (listener.attempt("listen", seconds=0.2, device="speaker")[0] or {}).get("peak"))
+    agent.call("record_start", path=f"{tmp_path}/whole")
+    assert os.path.getsize(agent.call("record_stop")["path"]) > 0
+
+
+def test_the_disk_fills(desktop, agent, other_agent, canvas, tiny_disk):
+    state = desktop.home / ".local/state/gnome-agent-bridge"
+    subprocess.run(["rm", "-rf", state], check=True)
+    state.parent.mkdir(parents=True, exist_ok=True)
+    state.symlink_to(tiny_disk)
+    app, picture = canvas(), tiny_disk / "picture.png"
+    crop = {"x": 200, "y": 200, "width": 9, "height": 9}
+    agent.call("screenshot", crop=crop, save_path=str(picture))
+    saved = picture.read_bytes()
+    subprocess.run(["dd", "if=/dev/zero", f"of={tiny_disk}/filler"], capture_output=True)
+
+    agent.refusal("disk_full", "screenshot", save_path=str(picture))
+    assert picture.read_bytes() == saved
+    assert (
+        agent.refusal("store_failed", "run", script="a", request_id="once")["details"]["input_sent"] is False
+    )
+    agent.call("press_key", key="b")
+
+    (tiny_disk / "filler").unlink()
+    agent.call("run", script="a", request_id="once")
+    agent.call("screenshot", crop=crop, save_path=str(picture))
+    assert [key for key, _ in app.events("key")] == ["b", "a"]

@@ -1,0 +1,137 @@
+"""Eight clients at once, while windows and monitors come and go."""
+
+import collections
+import contextlib
+import random
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from harness import usage
+from harness.apps import Fixture
+from harness.client import Agent
+from harness.desktop import Desktop
+from harness.waiting import eventually
+
+CLIENTS = 8
+DISPLAYS = "org.gnome.Mutter.DisplayConfig"
+# What a window or monitor that has just gone can cause, or a window that is in the way.
+EXPECTED = {
+    "window_not_found",
+    "out_of_bounds",
+    "no_tree",
+    "focus_moved",
+    "pointer_blocked",
+}
+# The heaps settle within these, whatever the number of calls.
+SERVER_SLACK_MB, SHELL_SLACK_MB = 12, 40
+
+
+@pytest.fixture
+def desktop():
+    with Desktop("--monitor", "1280x800", "--monitor", "1600x1200") as desktop:
+        yield desktop
+
+
+def next_call(dice, window):
+    point = {"x": dice.randrange(210, 590), "y": dice.randrange(210, 490)}
+    calls = [
+        (20, "list_windows", {}),
+        (10, "list_monitors", {}),
+        (10, "bridge_status", {}),
+        (8, "screenshot", {"crop": {**point, "width": 64, "height": 64}}),
+        (0.5, "screenshot", {}),
+        (0.5, "screenshot", {"window": window}),
+        (0.3, "screenshot", {"window": "Passing"}),
+        (1, "ui_tree", {"window": "Passing"}),
+        (1, "ui_tree", {"window": window}),
+        (8, "pointer_move", point),
+        (8, "click", point),
+        (0.1, "click", {**point, "observe": "changes"}),
+        (3, "scroll", {**point, "dy": 1}),
+        (5, "press_key", {"key": "shift+a"}),
+        (5, "type_text", {"text": "soak"}),
+        (3, "clipboard_set", {"text": "x" * dice.randrange(1, 5000)}),
+        (3, "clipboard_get", {}),
+        (2, "run", {"script": "hold(shift), b, release(shift)"}),
+        (0.3, "move_window", {"id": window, "x": 200, "y": 200}),
+    ]
+    return dice.choices(calls, [weight for weight, *_ in calls])[0][1:]
+
+
+def arrange_monitors(desktop, scales):
+    def ask(*call):
+        return desktop.dbus(DISPLAYS, "/org/gnome/Mutter/DisplayConfig", DISPLAYS, *call)
+
+    serial, monitors, *_ = ask("GetCurrentState")
+    modes = {names[0]: modes[0][0] for names, modes, _ in monitors}
+    placed = [
+        (1280 * index, 0, scale, 0, index == 0, [(f"Meta-{index}", modes[f"Meta-{index}"], {})])
+        for index, scale in enumerate(scales)
+    ]
+    ask("ApplyMonitorsConfig", "uua(iiduba(ssa{sv}))a{sv}", serial, 1, placed, {})
+
+
+@contextlib.contextmanager
+def churning(desktop, crowd, monitor_changes):
+    """It ends as it began, so that what is in use can be compared."""
+    done = threading.Event()
+
+    def churn():
+        layouts = [[1, 1], [1, 2], [1]] * (monitor_changes // 3)
+        while layouts or not done.is_set():
+            crowd.ask("open", "Passing", 20)
+            time.sleep(0.5)
+            if layouts:
+                arrange_monitors(desktop, layouts.pop())
+            crowd.ask("close")
+            time.sleep(0.5)
+
+    with ThreadPoolExecutor(1) as thread:
+        churned = thread.submit(churn)
+        try:
+            yield
+        finally:
+            done.set()
+        churned.result()
+
+
+@pytest.mark.parametrize("calls", [2_000, pytest.param(100_000, marks=pytest.mark.slow)])
+def test_memory_and_descriptors_stay_flat(desktop, agent, canvas, started, calls):
+    crowd, app = started(Fixture(desktop, agent, "crowd.py")), canvas()
+    clients = [started(Agent(desktop.env, "--default-observe", "none")) for _ in range(CLIENTS)]
+    pids, outcomes = [desktop.shell_pid, *(client.process.pid for client in clients)], collections.Counter()
+
+    def work(client, seed):
+        dice = random.Random(seed)
+        for _ in range(calls // CLIENTS // 5):
+            tool, arguments = next_call(dice, app.id)
+            error = client.attempt(tool, **arguments)[1]
+            assert error is None or error["code"] in EXPECTED, (tool, error)
+            outcomes[error["code"] if error else "ok"] += 1
+
+    def stage(number):
+        # Mutter itself keeps some 20 MB at each change of monitors, so the comparison starts after those.
+        changes = max(3, calls // 6_000) if number < 2 else 0
+        with churning(desktop, crowd, changes), ThreadPoolExecutor(CLIENTS) as threads:
+            list(threads.map(work, clients, range(number * CLIENTS, (number + 1) * CLIENTS)))
+        app.ask("forget")
+        for client in clients:
+            client.call("screenshot")
+            client.call("ui_tree", window=app.id)
+        usage.collect_garbage(desktop)
+        in_use = [(round(usage.megabytes(pid, "RssAnon")), usage.descriptors(pid)) for pid in pids]
+        print(f"after {outcomes.total()} calls, MB and descriptors of the shell and each server: {in_use}")
+        return in_use
+
+    _, first, *_, last = [stage(number) for number in range(5)]
+    print(dict(outcomes))
+    assert outcomes["ok"] > 0.9 * calls and agent.plugin()["held"] == 0
+    slacks = [SHELL_SLACK_MB] + [SERVER_SLACK_MB] * CLIENTS
+    for pid, (memory, descriptors), (memory_now, _), slack in zip(pids, first, last, slacks, strict=True):
+        assert memory_now <= memory + slack
+        eventually(
+            lambda pid=pid, most=descriptors + 4: usage.descriptors(pid) <= most, what="no more descriptors"
+        )
