@@ -59,8 +59,11 @@ export const Indicator = GObject.registerClass(class AgentBridgeIndicator extend
         this._mode = textItem('');
         this._switch = new PopupMenu.PopupSwitchMenuItem('Allow Agents', true);
         this._switch.connect('toggled', (_, allowed) => {
-            if (allowed !== this._allowed)
-                this._userDid(allowed ? 'resume' : 'stop');
+            if (allowed === this._allowed)
+                return;
+            // If this is refused, the next update puts the switch back.
+            this._look = null;
+            this._userDid(allowed ? 'resume' : 'stop');
         });
         this._shortcut = textItem('');
         this._stopRecording = new PopupMenu.PopupMenuItem('Stop Recording');
@@ -83,6 +86,11 @@ export const Indicator = GObject.registerClass(class AgentBridgeIndicator extend
 
     update(view) {
         this._view = view;
+        // Restyling takes longer than a click does, and a run of actions changes none of this.
+        const look = JSON.stringify([describe(view), view.client, view.active, view.hidden, view.mode, view.shortcut]);
+        if (look === this._look)
+            return;
+        this._look = look;
         this.visible = !view.hidden;
         this.accessible_name = `Agent Bridge: ${describe(view)}`;
         this._icon.gicon = view.stopped_by ? this._icons.stopped : this._icons.running;

@@ -34,7 +34,7 @@ pub const ALL: [Parser; 5] = [
         samples: &[
             r#"{"id":1,"op":"click","x":1e3,"y":"2","modifiers":["ctrl"],"button":1}"#,
             r#"{"op":"screenshot","arguments":{"crop":{"x":0,"y":0,"width":9,"height":9},"format":"jpeg"}}"#,
-            r#"{"op":"wait","name":"\ud83d\ude80","until":"gone","timeout_ms":5}"#,
+            r#"{"op":"wait","name":"\ud83d\ude80","until":"gone","ms":5}"#,
         ],
         parse: lines,
     },

@@ -76,6 +76,10 @@ impl Layout {
         self.monitors.iter().map(|monitor| monitor.rect).reduce(Rect::union).unwrap_or_default()
     }
 
+    pub fn finest_scale(&self) -> f64 {
+        self.monitors.iter().map(|monitor| monitor.scale).fold(1.0, f64::max)
+    }
+
     pub fn check_point(&self, point: Point) -> Result<()> {
         match self.monitors.iter().any(|monitor| monitor.rect.contains(point)) {
             true => Ok(()),

@@ -90,7 +90,7 @@ impl Scene {
         let monitor_scale =
             self.layout.monitor(window.monitor.unsigned_abs()).map_or(1.0, |monitor| monitor.scale);
         // Xwayland has one scale, that of the finest monitor, wherever the window is.
-        let finest = self.layout.monitors.iter().map(|monitor| monitor.scale).fold(1.0, f64::max);
+        let finest = self.layout.finest_scale();
         // A stage unit; or, where the stage is in device pixels, a scaled one; or a scaled-up X11 pixel.
         let scales = [1.0, monitor_scale, 1.0 / finest.ceil()];
         let pairing = pairing::pair(&self.bus, window, &self.windows, &scales).await?;

@@ -10,7 +10,7 @@ use super::folder::Folder;
 use super::{Step, cannot_start};
 use crate::failure::Result;
 
-pub const EXTENSIONS: &str = "gnome-shell/extensions";
+const EXTENSIONS: &str = "gnome-shell/extensions";
 const STARTUP_UUID: &str = "agentbridge-startup@local";
 const STARTUP_FILES: [(&str, &str); 2] = [
     ("metadata.json", include_str!("startup-extension/metadata.json")),
@@ -70,18 +70,29 @@ fn uuid_of(extension: &Path) -> Result<String> {
     })
 }
 
+/// Where the shell looks for our extension, in its order.
+pub fn search_path() -> Vec<PathBuf> {
+    let listed = |name| env::var_os(name).filter(|value| !value.is_empty());
+    let own =
+        listed("XDG_DATA_HOME").map(PathBuf::from).or_else(|| Some(env::home_dir()?.join(".local/share")));
+    let system = listed("XDG_DATA_DIRS").unwrap_or_else(|| "/usr/local/share:/usr/share".into());
+    own.into_iter().chain(env::split_paths(&system)).map(|data| ours_in(&data)).collect()
+}
+
+fn ours_in(data: &Path) -> PathBuf {
+    data.join(EXTENSIONS).join(EXTENSION_UUID)
+}
+
+/// The old GJS extension has the same uuid, but no library.
+pub fn has_library(extension: &Path) -> bool {
+    extension.join("lib").is_dir()
+}
+
 /// Beside this program if it is there, since that copy matches it; else where the shell would look.
 fn find_ours() -> Result<PathBuf> {
-    let beside = env::current_exe().ok().and_then(|program| Some(program.parent()?.parent()?.join("share")));
-    let own = env::var_os("XDG_DATA_HOME")
-        .map(PathBuf::from)
-        .or_else(|| Some(env::home_dir()?.join(".local/share")));
-    let system = env::var_os("XDG_DATA_DIRS").unwrap_or_else(|| "/usr/local/share:/usr/share".into());
-    let places = beside.into_iter().chain(own).chain(env::split_paths(&system));
-    // The old GJS extension has the same uuid, but no library.
-    let ours = places
-        .map(|place| place.join(EXTENSIONS).join(EXTENSION_UUID))
-        .find(|extension| extension.join("lib").is_dir());
+    let beside =
+        env::current_exe().ok().and_then(|program| Some(ours_in(&program.parent()?.parent()?.join("share"))));
+    let ours = beside.into_iter().chain(search_path()).find(|extension| has_library(extension));
     ours.ok_or_else(|| {
         let hint = "Install it, give its folder with --extension, or use scripts/desktop from a checkout.";
         cannot_start(format!("the extension {EXTENSION_UUID} is not installed"), hint)

@@ -3,7 +3,7 @@
 //! Two processes look after one: the command that the user started, and a keeper below it that owns
 //! everything else. Each adopts orphans and cleans up if the other is killed.
 
-mod extensions;
+pub mod extensions;
 mod folder;
 mod keeper;
 mod monitors;
@@ -18,7 +18,6 @@ use std::process::{Command, ExitCode};
 
 use clap::{Args, Subcommand};
 
-pub use self::extensions::EXTENSIONS;
 use self::folder::OwnFolder;
 pub use self::folder::{enclosing_runtime_folder, is_private_runtime_folder};
 use self::monitors::MonitorSpec;

@@ -1,9 +1,9 @@
 //! Enables the extension and accessibility for this user.
 
+use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
-use std::{env, fs};
 
 use agent_bridge_protocol::{Access, EXTENSION_UUID, state_folder};
 use atspi::proxy::bus::StatusProxy;
@@ -11,7 +11,7 @@ use serde_json::json;
 use tokio::time::Instant;
 
 use super::{config_file, failed};
-use crate::desktop::{EXTENSIONS, named};
+use crate::desktop::{extensions, named};
 use crate::failure::{Failure, Result};
 use crate::shell::Shell;
 use crate::shell::bus::Destination;
@@ -106,22 +106,11 @@ fn with_our_entry(list: &str, is_listed: bool) -> String {
 
 /// In the order in which the shell looks.
 fn installed_copies() -> Vec<PathBuf> {
-    let own = env::var_os("XDG_DATA_HOME")
-        .map(PathBuf::from)
-        .or_else(|| Some(env::home_dir()?.join(".local/share")));
-    let system = env::var_os("XDG_DATA_DIRS")
-        .filter(|list| !list.is_empty())
-        .unwrap_or_else(|| "/usr/local/share:/usr/share".into());
-    let places = own.into_iter().chain(env::split_paths(&system));
-    places
-        .map(|place| place.join(EXTENSIONS).join(EXTENSION_UUID))
-        .filter(|copy| copy.join("metadata.json").exists())
-        .collect()
+    extensions::search_path().into_iter().filter(|copy| copy.join("metadata.json").exists()).collect()
 }
 
-/// The old GJS extension has the same uuid, but no library.
 pub fn shadowing_copy() -> Option<Failure> {
-    let old = installed_copies().into_iter().next().filter(|first| !first.join("lib").is_dir())?;
+    let old = installed_copies().into_iter().next().filter(|first| !extensions::has_library(first))?;
     let message = format!("the old GJS extension in {old:?} would load instead of this one");
     Some(failed(message, "Move that folder away, run `gnome-agent-bridge setup`, and log out and in again."))
 }

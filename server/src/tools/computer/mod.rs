@@ -37,8 +37,7 @@ struct Screen {
 
 impl Screen {
     fn of(layout: &Layout, call: &Call, observation: Option<String>) -> Self {
-        let (stage, finest) =
-            (layout.stage(), layout.monitors.iter().map(|monitor| monitor.scale).fold(1.0, f64::max));
+        let (stage, finest) = (layout.stage(), layout.finest_scale());
         let size = Size { width: stage.width.unsigned_abs(), height: stage.height.unsigned_abs() };
         Self {
             stage,
