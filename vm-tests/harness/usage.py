@@ -1,5 +1,6 @@
 """What a process takes of the machine."""
 
+import contextlib
 import re
 from pathlib import Path
 
@@ -17,10 +18,15 @@ def descriptors(pid):
     return len(list(Path(f"/proc/{pid}/fd").iterdir()))
 
 
-def wakeups(pid):
-    """By thread id. A thread that sleeps once more has been woken."""
-    tasks = Path(f"/proc/{pid}/task").iterdir()
-    return {task.name: _field(task / "status", "voluntary_ctxt_switches") for task in tasks}
+def wakeups(pid, named=""):
+    """By thread id, for the threads whose names start so. A thread that sleeps once more has been woken."""
+    counts = {}
+    for task in Path(f"/proc/{pid}/task").iterdir():
+        # It may end meanwhile.
+        with contextlib.suppress(FileNotFoundError, ProcessLookupError):
+            if (task / "comm").read_text().startswith(named):
+                counts[task.name] = _field(task / "status", "voluntary_ctxt_switches")
+    return counts
 
 
 def collect_garbage(desktop):

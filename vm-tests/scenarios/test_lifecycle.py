@@ -4,11 +4,13 @@ import os
 import shutil
 import signal
 import subprocess
+import time
 from pathlib import Path
 
 import pytest
 from gi.repository import GLib
 
+from harness import usage
 from harness.apps import Fixture
 from harness.client import Agent
 from harness.desktop import BUILDS, FIXTURES, GNOME, HOOKED_EXTENSION, HOOKS, UUID, Desktop
@@ -152,3 +154,21 @@ def test_the_server_follows_restarts_and_repeats_nothing(tmp_path, shared_deskto
     link.symlink_to(shared_desktop.env["XDG_RUNTIME_DIR"] + "/bus")
     assert agent.call("list_monitors")["monitors"][0]["width"] == 1920
     agent.close()
+
+
+def test_nothing_of_ours_wakes_while_idle(desktop, agent):
+    agent.call("screenshot")
+    agent.call("ui_tree", app="shell")
+
+    def wakeups():
+        # The threads that the plugin's D-Bus library starts.
+        shell = usage.wakeups(desktop.shell_pid, named=("zbus", "async-io", "blocking"))
+        assert shell
+        return shell, usage.wakeups(agent.process.pid)
+
+    def stays_asleep():
+        before = wakeups()
+        time.sleep(2)
+        return wakeups() == before
+
+    eventually(stays_asleep, what="two seconds without a wake-up")

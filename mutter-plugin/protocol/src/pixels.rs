@@ -49,6 +49,8 @@ pub fn encode_png(rgba: &[u8], width: u32, height: u32) -> io::Result<Vec<u8>> {
     let mut encoder = png::Encoder::new(&mut bytes, width, height);
     encoder.set_color(png::ColorType::Rgb);
     encoder.set_compression(png::Compression::Fast);
+    // Trying every filter on every row gains little on a desktop.
+    encoder.set_filter(png::Filter::Paeth);
     let mut writer = encoder.write_header()?;
     let (mut rows, mut rgb) = (writer.stream_writer_with_size(PNG_CHUNK_BYTES)?, vec![0; width as usize * 3]);
     for row in rgba.chunks(width as usize * 4) {

@@ -12,6 +12,7 @@ use std::io;
 use std::os::unix::fs::FileExt;
 
 use agent_bridge_protocol::{Capture, Rect, blend, limits};
+use memmap2::MmapMut;
 
 pub use self::encode::{DEFAULT_QUALITY, Encoded, Format, REPLY_BYTES};
 pub use self::last_shot::{LastShot, Recipe};
@@ -21,7 +22,8 @@ pub use self::size::{Budget, Size};
 /// Rows of premultiplied RGBA.
 pub struct Picture {
     size: Size,
-    rgba: Vec<u8>,
+    /// Mapped, because the heap would keep these megabytes while the server is idle.
+    rgba: MmapMut,
 }
 
 impl Picture {
@@ -37,7 +39,10 @@ impl Picture {
             if canvas.is_none() && place == place_in(region, size, region) {
                 canvas = Some(picture);
             } else {
-                let canvas = canvas.get_or_insert_with(|| Self::blank(size));
+                let canvas = match &mut canvas {
+                    Some(canvas) => canvas,
+                    None => canvas.insert(Self::blank(size)?),
+                };
                 blend(&mut canvas.rgba, place_in(region, size, region), &picture.rgba, place);
             }
         }
@@ -53,7 +58,7 @@ impl Picture {
 
     #[cfg(test)]
     fn with_box(rect: Rect, shade: u8) -> Self {
-        let mut picture = Self::blank(Size::square(100));
+        let mut picture = Self::blank(Size::square(100)).unwrap();
         let fill = [shade, shade, shade, u8::MAX].repeat((rect.width * rect.height) as usize);
         blend(&mut picture.rgba, Rect::new(0, 0, 100, 100), &fill, rect);
         picture
@@ -61,7 +66,7 @@ impl Picture {
 
     #[cfg(test)]
     fn noise(size: Size) -> Self {
-        let (mut noise, mut seed) = (Self::blank(size), 1_u32);
+        let (mut noise, mut seed) = (Self::blank(size).unwrap(), 1_u32);
         noise.rgba.fill_with(|| {
             seed = seed.wrapping_mul(1_664_525).wrapping_add(1_013_904_223);
             (seed >> 24) as u8
@@ -69,8 +74,8 @@ impl Picture {
         noise
     }
 
-    fn blank(size: Size) -> Self {
-        Self { size, rgba: vec![0; size.width as usize * size.height as usize * 4] }
+    fn blank(size: Size) -> io::Result<Self> {
+        Ok(Self { size, rgba: MmapMut::map_anon(size.width as usize * size.height as usize * 4)? })
     }
 
     /// A PNG or JPEG file, fitted to a budget.
@@ -81,13 +86,13 @@ impl Picture {
         reader.limits(bounds);
         let decoded = reader.decode().map_err(io::Error::other)?.into_rgba8();
         let size = Size { width: decoded.width(), height: decoded.height() };
-        let mut picture = Self { size, rgba: decoded.into_raw() };
+        let mut rgba = decoded.into_raw();
         // On white, where dark marks on a clear background can be seen.
-        for pixel in picture.rgba.as_chunks_mut::<4>().0 {
+        for pixel in rgba.as_chunks_mut::<4>().0 {
             let alpha = u16::from(pixel[3]);
             *pixel = pixel.map(|channel| (u16::from(channel) * alpha / 255 + 255 - alpha) as u8);
         }
-        picture.resized(size.fitted(budget))?.encode(None, DEFAULT_QUALITY)
+        resize::resized_from(&rgba, size, size.fitted(budget))?.encode(None, DEFAULT_QUALITY)
     }
 }
 

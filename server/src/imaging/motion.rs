@@ -26,7 +26,7 @@ impl Motion {
         let is_within = |width| area.width <= width && area.height <= CARET_HEIGHT;
         // A bar may fade, so any look of it will do.
         if is_within(BAR_CARET_WIDTH)
-            || self.blinked.as_ref().is_some_and(|blinked| blinked.rgba == next.rgba)
+            || self.blinked.as_ref().is_some_and(|blinked| *blinked.rgba == *next.rgba)
         {
             return None;
         }

@@ -20,7 +20,7 @@ pub fn resized(
     to: Size,
     read: impl Fn(&mut [u8], usize) -> io::Result<()> + Sync,
 ) -> io::Result<Picture> {
-    let mut picture = Picture::blank(to);
+    let mut picture = Picture::blank(to)?;
     if from == to {
         return read(&mut picture.rgba, 0).map(|()| picture);
     }
@@ -66,13 +66,11 @@ pub fn resized(
     Ok(picture)
 }
 
-impl Picture {
-    pub(super) fn resized(&self, to: Size) -> io::Result<Self> {
-        resized(self.size, to, |rows, offset| {
-            rows.copy_from_slice(&self.rgba[offset..offset + rows.len()]);
-            Ok(())
-        })
-    }
+pub fn resized_from(rgba: &[u8], from: Size, to: Size) -> io::Result<Picture> {
+    resized(from, to, |rows, offset| {
+        rows.copy_from_slice(&rgba[offset..offset + rows.len()]);
+        Ok(())
+    })
 }
 
 #[cfg(test)]
@@ -90,7 +88,7 @@ mod tests {
             let options = ResizeOptions::new().resize_alg(ResizeAlg::Convolution(FilterType::CatmullRom)).use_alpha(false);
             let source = ImageRef::new(from.width, from.height, &noise.rgba, PixelType::U8x4).unwrap();
             Resizer::new().resize(&source, &mut whole, &options).unwrap();
-            let banded = noise.resized(to).unwrap().rgba;
+            let banded = resized_from(&noise.rgba, from, to).unwrap().rgba;
             prop_assert!(banded.iter().zip(whole.buffer()).all(|(one, other)| one.abs_diff(*other) <= 2));
         }
     }
