@@ -25,7 +25,7 @@ ensure_venv() {
 lint_scripts() {
     local tools=$builds/gnome-48/linters modules=$builds/eslint
     need shellcheck:shellcheck node:nodejs npm:npm
-    shellcheck --external-sources .ci/run scripts/{bench,demo,desktop,fuzz,install,package,test,vm} \
+    shellcheck --external-sources .ci/run scripts/{bench,demo,desktop,fuzz,install,memcheck,package,test,vm} \
         scripts/lib/{*.sh,assemble-extension} packaging/{lay-out,make-packages,uninstall} \
         vm-tests/image/{drift,make-bootable,make-disk,provision} vm-tests/installations
 
