@@ -55,6 +55,7 @@ pub async fn through_gate<F: Future<Output = Result<Reply>>>(
 
 /// Refuses at once what would be refused after a wait.
 pub async fn check_may_act(tool: &str, call: &Call) -> Result<Status> {
+    call.server.limits.check(tool, true)?;
     let (bridge, status) = call.status().await?;
     bridge.admit(Access::Act).await?;
     if status.denied_tools.iter().any(|denied| denied == tool) {
