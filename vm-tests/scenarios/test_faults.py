@@ -109,3 +109,12 @@ def test_the_disk_fills(desktop, agent, other_agent, canvas, tiny_disk):
     agent.call("run", script="a", request_id="once")
     agent.call("screenshot", crop=crop, save_path=str(picture))
     assert [key for key, _ in app.events("key")] == ["b", "a"]
+
+
+def test_reading_a_gtk_3_app_while_it_gets_keys_does_not_crash_it(agent, other_agent, canvas):
+    app, typist = canvas(), other_agent("--default-observe", "none")
+    for _ in range(30):
+        typing = typist.begin("type_text", text="abcd" * 10, method="keysyms")
+        agent.call("ui_tree", window=app.id)
+        assert typist.outcome(typing)[1] is None
+    assert len(app.events("key")) == 30 * 40

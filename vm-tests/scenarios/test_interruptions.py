@@ -120,7 +120,10 @@ def test_no_input_reaches_the_force_quit_dialog_of_files(desktop, agent, canvas)
         eventually(
             lambda: desktop.evaluate("Boolean(global.stage.key_focus?.label)"), what="the dialog has the keys"
         )
-        x, y = desktop.evaluate("global.stage.key_focus.get_parent().first_child.get_transformed_position()")
+        place = "global.stage.key_focus.get_parent().first_child.get_transformed_position()"
+        x, y = eventually(
+            lambda: desktop.evaluate(f"{place}.every(Number.isFinite) && {place}"), what="it is laid out"
+        )
         agent.refusal("not_responding", "press_key", key="Return")
         agent.refusal("not_responding", "type_text", text="\t\n")
         agent.refusal("not_responding", "click", x=x + 20, y=y + 10)

@@ -161,8 +161,9 @@ def test_nothing_of_ours_wakes_while_idle(desktop, agent):
     agent.call("ui_tree", app="shell")
 
     def wakeups():
-        # The threads that the plugin's D-Bus library starts.
-        shell = usage.wakeups(desktop.shell_pid, named=("zbus", "async-io", "blocking"))
+        # Newer shells have an image loader whose threads have the same names, and do wake.
+        names = ("zbus", "async-io", "blocking") if GNOME == 48 else "zbus"
+        shell = usage.wakeups(desktop.shell_pid, named=names)
         assert shell
         return shell, usage.wakeups(agent.process.pid)
 

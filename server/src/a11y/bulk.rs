@@ -20,8 +20,7 @@ type Item = (Object, Object, Object, i32, i32, Vec<String>, String, u32, String,
 
 /// What the app has to hand; there may be more.
 pub async fn sketches(bus: &Bus, app: &Object, limit: Duration) -> Result<HashMap<Object, Sketch>, Silent> {
-    // An ATK app starts its cache only when it is asked this.
-    bus.call_within::<String>(app, "Application.GetApplicationBusAddress", &(), limit).await?;
+    bus.introduce(app, limit).await?;
     let Some(cache) = Object::new(&app.owner, CACHE) else { return Ok(HashMap::new()) };
     let items: Vec<Item> = bus.call_within(&cache, "Cache.GetItems", &(), limit).await?.unwrap_or_default();
     let sketch = |(object, _, _, _, child_count, interfaces, name, role, _, states): Item| {

@@ -18,6 +18,7 @@ use tokio_util::task::AbortOnDropHandle;
 use zbus::zvariant::{DynamicType, OwnedObjectPath, OwnedValue, Type, Value};
 use zbus::{Connection, MessageStream};
 
+use super::anchor;
 use crate::failure::{Category, Failure};
 
 /// Enough to keep an app busy, and few enough that it still answers its user.
@@ -121,11 +122,16 @@ impl Bus {
         }
     }
 
+    /// Makes this server a client of an ATK app, which then starts its cache. Gives the app's own address.
+    pub async fn introduce(&self, app: &Object, limit: Duration) -> Answer<String> {
+        let (interface, method) = split("Application.GetApplicationBusAddress");
+        self.send_on(&anchor::beside(&self.connection).await, app, (&interface, method), &(), limit).await
+    }
+
     /// A connection of its own to an ATK app. Such an app serves nothing more on a connection while an
     /// action from it keeps a modal dialog open.
     pub async fn side_door(&self, object: &Object) -> Answer<Self> {
-        let address: Option<String> =
-            self.call(&object.app_root(), "Application.GetApplicationBusAddress", &()).await?;
+        let address = self.introduce(&object.app_root(), limits::APP_RESPONSE).await?;
         // The app chooses the address, and other kinds could run a program or reach the network.
         let is_socket = |address: &String| address.starts_with("unix:path=") && !address.contains(';');
         let Some(address) = address.filter(is_socket) else { return Ok(None) };
@@ -173,17 +179,23 @@ impl Bus {
         body: &(impl Serialize + DynamicType),
         limit: Duration,
     ) -> Answer<T> {
+        self.send_on(&self.connection, object, (interface, method), body, limit).await
+    }
+
+    async fn send_on<T: DeserializeOwned + Type>(
+        &self,
+        connection: &Connection,
+        object: &Object,
+        (interface, method): (&str, &str),
+        body: &(impl Serialize + DynamicType),
+        limit: Duration,
+    ) -> Answer<T> {
         let _place = self.in_flight.acquire().await;
         if self.silent.lock().is_ok_and(|silent| silent.contains(&object.owner)) {
             return Err(Silent);
         }
-        let call = self.connection.call_method(
-            Some(object.owner.as_str()),
-            &object.path,
-            Some(interface),
-            method,
-            body,
-        );
+        let call =
+            connection.call_method(Some(object.owner.as_str()), &object.path, Some(interface), method, body);
         let Ok(reply) = tokio::time::timeout(limit, call).await else {
             drop(self.silent.lock().map(|mut silent| silent.insert(object.owner.clone())));
             return Err(Silent);
