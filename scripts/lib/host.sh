@@ -42,8 +42,8 @@ install_missing() {
     {
         "${as_root[@]}" apt-get -qq update || say "some package lists could not be refreshed"
         "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
-            apt-get -qq install -y --no-install-recommends "${missing[@]}"
-    } </dev/null >&2 || die "could not install: ${missing[*]}"
+            apt-get -qq install -y --no-remove --no-install-recommends "${missing[@]}"
+    } </dev/null >&2 || die "could not install, or not without removing something; try: apt-get install ${missing[*]}"
 }
 
 # locked NAME COMMAND...: runs COMMAND while no other script holds NAME.
