@@ -1,8 +1,6 @@
 //! Listing and launching apps. The shell starts them, so they have its environment and outlive any server.
 
-use std::time::Duration;
-
-use agent_bridge_protocol::{App, Error, ErrorKind, Launch, Launched, Result, Window};
+use agent_bridge_protocol::{Allowance, App, Error, ErrorKind, Launch, Launched, Result, Window};
 use gio::prelude::FileExt;
 
 use crate::jobs::Job;
@@ -10,9 +8,9 @@ use crate::policy::guard;
 use crate::session::Session;
 use crate::windows;
 
-const START_LIMIT: Duration = Duration::from_secs(40);
+const START_LIMIT: Allowance = Allowance::from_secs(40);
 /// A running app may answer a launch with a window that it already has, and gives no sign of that.
-const SECOND_WINDOW_LIMIT: Duration = Duration::from_secs(4);
+const SECOND_WINDOW_LIMIT: Allowance = Allowance::from_secs(4);
 
 pub fn list(session: &Session) -> Result<Vec<App>> {
     let apps = session.stub.apps()?.into_iter();
@@ -69,7 +67,7 @@ pub async fn launch(session: &Session, job: &Job, launch: Launch) -> Result<Laun
     let is_new = |window: &Window| {
         before.iter().all(|old| old.id != window.id) && (is_of_app(window) || is_stranger(window))
     };
-    let limit = if app.running { SECOND_WINDOW_LIMIT } else { START_LIMIT };
+    let limit = if app.running { SECOND_WINDOW_LIMIT.get() } else { START_LIMIT.get() };
     job.wait(session.mutter.changes().until(limit, || topmost(&is_new).is_some())).await?;
 
     let silent = || {

@@ -44,7 +44,7 @@ fn too_large() -> Error {
 
 /// None if the owner refuses that type.
 async fn transfer(mutter: &Mutter, selection: Selection, mime_type: &str) -> Result<Option<Bytes>> {
-    match main_loop::within(limits::APP_RESPONSE, mutter.read_selection(selection, mime_type)).await {
+    match main_loop::within(limits::APP_RESPONSE.get(), mutter.read_selection(selection, mime_type)).await {
         Some(Ok(bytes)) => Ok(Some(bytes)),
         Some(Err(error)) if error.matches(gio::IOErrorEnum::NoSpace) => Err(too_large()),
         Some(Err(_)) => Ok(None),

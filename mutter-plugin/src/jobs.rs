@@ -32,7 +32,8 @@ pub struct Job {
 impl Job {
     pub fn new(client: Client, options: JobOptions) -> Result<Self> {
         options.check()?;
-        let limit = Duration::from_millis(options.deadline_ms.unwrap_or(limits::DEFAULT_DEADLINE_MS).into());
+        let limit =
+            options.deadline_ms.map_or(limits::DEFAULT_DEADLINE.get(), |ms| Duration::from_millis(ms.into()));
         Ok(Self {
             client,
             options,

@@ -7,6 +7,8 @@
 # Under emulation a boot takes minutes.
 BOOT_LIMIT=900
 KERNEL_LIMIT=30
+# There, apps need far longer to answer, and GTK 4 a minute to compile its shaders.
+EMULATED_ENVIRONMENT=$'GNOME_AGENT_BRIDGE_SLOWNESS=10\nGSK_RENDERER=cairo'
 
 # vm_pid RUN: fails unless that run's QEMU is alive. A pid alone may have been reused.
 vm_pid() {
@@ -14,14 +16,15 @@ vm_pid() {
     pid=$(cat "$1/pid" 2>/dev/null) && grep -sqzxF "$1/pid" "/proc/$pid/cmdline" && echo "$pid"
 }
 
-# make_keys RUN: new keys for both ends, which systemd in the guest takes from the firmware's strings.
-make_keys() {
-    local run=$1 rules
+# make_credential RUN ENVIRONMENT: with new keys for both ends. systemd in the guest takes it from the firmware's strings.
+make_credential() {
+    local run=$1 environment=$2 rules
     ssh-keygen -q -t ed25519 -N '' -C '' -f "$run/key"
     ssh-keygen -q -t ed25519 -N '' -C '' -f "$run/host-key"
     echo "vm $(<"$run/host-key.pub")" >"$run/known_hosts"
     rules="f+~ /etc/ssh/ssh_host_ed25519_key 600 - - - $(base64 -w0 "$run/host-key")
 f+ /root/.ssh/authorized_keys 600 - - - $(<"$run/key.pub")
+f+~ /etc/environment 644 - - - $(base64 -w0 <<<"$environment")
 d /home/agent/.ssh 700 agent agent
 f+ /home/agent/.ssh/authorized_keys 600 agent agent - $(<"$run/key.pub")"
     printf 'io.systemd.credential.binary:tmpfiles.extra=%s' "$(base64 -w0 <<<"$rules")" >"$run/credential"
@@ -48,11 +51,11 @@ Host vm
 END
 }
 
-# launch RUN IMAGE NETWORK_OPTIONS QEMU_OPTION...
+# launch ENVIRONMENT RUN IMAGE NETWORK_OPTIONS QEMU_OPTION...
 launch() {
-    local run=$1 image=$2 network=$3
-    shift 3
-    make_keys "$run"
+    local environment=$1 run=$2 image=$3 network=$4
+    shift 4
+    make_credential "$run" "$environment"
     # The image stays as it was built.
     qemu-img create -q -f qcow2 -F qcow2 -b "$image" "$run/changes.qcow2"
     # Relative paths spare QEMU's options any comma, and the sockets their length limit.
@@ -78,14 +81,14 @@ start_vm() {
     need qemu-system-x86_64:qemu-system-x86 qemu-img:qemu-utils ssh:openssh-client socat:socat
     rm -rf "$run"
     mkdir -m 700 "$run"
-    if ! { [[ -w /dev/kvm && -z ${GNOME_AGENT_BRIDGE_NO_KVM-} ]] && launch "$@" -accel kvm -cpu host && kernel_speaks "$run"; }; then
+    if ! { [[ -w /dev/kvm && -z ${GNOME_AGENT_BRIDGE_NO_KVM-} ]] && launch "" "$@" -accel kvm -cpu host && kernel_speaks "$run"; }; then
         say "KVM is not usable, so this runs under emulation; booting takes minutes"
         stop_vm "$run"
         # With the newest processor that QEMU can emulate, the shell takes over three times as long to start.
-        launch "$@" -accel tcg -cpu Nehalem
+        launch "$EMULATED_ENVIRONMENT" "$@" -accel tcg -cpu Nehalem
     fi
     write_ssh_config "$run"
-    until ssh -F "$run/ssh_config" vm gnome-agent-bridge list_windows </dev/null >"$run/last-try.log" 2>&1; do
+    until ssh -F "$run/ssh_config" vm gnome-agent-bridge wait --until settled --ms 60000 </dev/null >"$run/last-try.log" 2>&1; do
         if ! vm_pid "$run" >/dev/null || [ "$SECONDS" -gt "$deadline" ]; then
             stop_vm "$run"
             die "the desktop did not come up; see console.log and last-try.log in $run"

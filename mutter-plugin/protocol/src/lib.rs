@@ -1,6 +1,7 @@
 //! The contract between the plugin inside GNOME Shell and its clients: API 3's D-Bus interface,
 //! its wire types, its errors and its limits. Builds without libmutter.
 
+mod allowance;
 pub mod clipboard;
 mod error;
 mod geometry;
@@ -16,6 +17,7 @@ mod requests;
 pub mod sandbox;
 mod views;
 
+pub use allowance::Allowance;
 pub use error::{Error, ErrorDetails, ErrorKind, Result};
 pub use geometry::{Point, Rect};
 pub use operator::*;

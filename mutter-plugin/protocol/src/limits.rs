@@ -2,16 +2,15 @@
 
 use std::fmt::Display;
 use std::ops::RangeInclusive;
-use std::time::Duration;
 
-use crate::{Error, Result};
+use crate::{Allowance, Error, Result};
 
 /// MCP clients give up at 60 s without saying so.
-pub const DEFAULT_DEADLINE_MS: u32 = 50_000;
+pub const DEFAULT_DEADLINE: Allowance = Allowance::from_secs(50);
 pub const DEADLINE_MS: RangeInclusive<u32> = 1..=600_000;
 
 /// How long an app may leave a ping unanswered. Mutter opens its Force Quit dialog at 5 s.
-pub const APP_RESPONSE: Duration = Duration::from_millis(2_500);
+pub const APP_RESPONSE: Allowance = Allowance::from_millis(2_500);
 
 /// Calls being served at once, over all callers.
 pub const CALLS_IN_FLIGHT: usize = 256;

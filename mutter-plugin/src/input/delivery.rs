@@ -5,9 +5,8 @@
 use std::cell::RefCell;
 use std::collections::VecDeque;
 use std::rc::Rc;
-use std::time::Duration;
 
-use agent_bridge_protocol::{Error, ErrorKind, Point, Result, limits};
+use agent_bridge_protocol::{Allowance, Error, ErrorKind, Point, Result, limits};
 
 use super::held::{Hold, Owner};
 use super::x11;
@@ -21,9 +20,9 @@ use crate::{human, main_loop};
 pub const BATCH: usize = 64;
 /// Several batches' worth of events.
 const STAMPS_KEPT: usize = 1_024;
-const DISPATCH_LIMIT: Duration = Duration::from_secs(5);
+const DISPATCH_LIMIT: Allowance = Allowance::from_secs(5);
 /// An input method gives no sign of having swallowed a key.
-const INPUT_METHOD_LIMIT: Duration = Duration::from_millis(500);
+const INPUT_METHOD_LIMIT: Allowance = Allowance::from_millis(500);
 
 /// One of our key presses, as mutter dispatched it.
 pub struct SeenPress {
@@ -176,7 +175,7 @@ impl<'a> Delivery<'a> {
             return Ok(());
         }
         let through_input_method = self.log.borrow().through_input_method;
-        let limit = if through_input_method { INPUT_METHOD_LIMIT } else { DISPATCH_LIMIT };
+        let limit = if through_input_method { INPUT_METHOD_LIMIT.get() } else { DISPATCH_LIMIT.get() };
         let all_seen = || {
             let log = self.log.borrow();
             log.sent.back().is_none_or(|&last| log.last_seen >= last)
@@ -269,13 +268,14 @@ async fn drain(session: &Session, recipient: Recipient, events: u32) -> Result<(
     }
     // For an X11 window it is Xwayland that answers, and the app is asked next.
     match mutter.ping(&window, if is_x11 { 1 } else { events + 1 }) {
-        Some(ping) if !ping.answered(limits::APP_RESPONSE).await => return Err(not_responding(id)),
+        Some(ping) if !ping.answered(limits::APP_RESPONSE.get()).await => return Err(not_responding(id)),
         Some(_) => {}
         None => mutter.next_frame().await,
     }
     if is_x11 {
-        let listening = main_loop::off_thread(move || x11::is_listening(xid, pid, limits::APP_RESPONSE));
-        if main_loop::within(limits::APP_RESPONSE, listening).await.transpose()? != Some(true) {
+        let listening =
+            main_loop::off_thread(move || x11::is_listening(xid, pid, limits::APP_RESPONSE.get()));
+        if main_loop::within(limits::APP_RESPONSE.get(), listening).await.transpose()? != Some(true) {
             return Err(not_responding(id));
         }
     }

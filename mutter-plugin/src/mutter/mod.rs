@@ -19,9 +19,8 @@ mod workspace;
 
 use std::ffi::{CStr, c_char};
 use std::ptr::null_mut;
-use std::time::Duration;
 
-use agent_bridge_protocol::{Monitor, Point, Rect};
+use agent_bridge_protocol::{Allowance, Monitor, Point, Rect};
 use glib::Object;
 use glib::object::ObjectType;
 use glib::translate::{from_glib_full, from_glib_none};
@@ -45,7 +44,7 @@ pub const API: u32 = match u32::from_str_radix(env!("MUTTER_API"), 10) {
 };
 
 /// A display that is switched off draws no frames.
-const FRAME_LIMIT: Duration = Duration::from_millis(500);
+const FRAME_LIMIT: Allowance = Allowance::from_millis(500);
 
 #[derive(Clone)]
 pub struct Mutter {
@@ -133,7 +132,7 @@ impl Mutter {
         let wakeups = Wakeups::default().on(&self.stage, &["after-update"]);
         // SAFETY: no arguments but the stage.
         unsafe { sys::clutter_stage_schedule_update(raw(&self.stage)) };
-        main_loop::within(FRAME_LIMIT, wakeups.next()).await;
+        main_loop::within(FRAME_LIMIT.get(), wakeups.next()).await;
     }
 
     pub fn on_frame(&self, handler: impl Fn() + 'static) -> Connection {

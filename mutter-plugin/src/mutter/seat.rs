@@ -4,9 +4,8 @@
 use std::cell::{Cell, RefCell};
 use std::collections::VecDeque;
 use std::rc::Rc;
-use std::time::Duration;
 
-use agent_bridge_protocol::Point;
+use agent_bridge_protocol::{Allowance, Point};
 use glib::Object;
 
 use super::signals::Connection;
@@ -16,7 +15,7 @@ use super::{Mutter, Wakeups, borrowed, is_wayland, owned, raw, sys};
 const XKB_OFFSET: u32 = 8;
 /// What mutter counts as one notch of a wheel.
 const UNITS_PER_NOTCH: f64 = 10.0;
-const ANNOUNCE_LIMIT: Duration = Duration::from_secs(1);
+const ANNOUNCE_LIMIT: Allowance = Allowance::from_secs(1);
 /// Many batches' worth of events.
 const STAMPS_KEPT: usize = 4_096;
 
@@ -57,7 +56,7 @@ impl VirtualInput {
 
     /// Waits until the seat has told clients about the devices. Earlier events would be lost.
     pub async fn announced(&self) {
-        self.announcements.until(ANNOUNCE_LIMIT, || self.unannounced.get() == 0).await;
+        self.announcements.until(ANNOUNCE_LIMIT.get(), || self.unannounced.get() == 0).await;
         self.unannounced.set(0);
     }
 

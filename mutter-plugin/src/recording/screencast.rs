@@ -1,9 +1,8 @@
 //! One recording by the shell's Screencast service.
 
 use std::collections::HashMap;
-use std::time::Duration;
 
-use agent_bridge_protocol::{Error, ErrorKind, Rect, Result};
+use agent_bridge_protocol::{Allowance, Error, ErrorKind, Rect, Result};
 use futures_lite::{StreamExt, future};
 use zbus::proxy::OwnerChangedStream;
 
@@ -11,8 +10,8 @@ use super::service::{ErrorStream, ServiceProxy};
 use crate::main_loop;
 
 /// Without WirePlumber, starting never ends.
-const START_LIMIT: Duration = Duration::from_secs(8);
-const STOP_LIMIT: Duration = Duration::from_secs(30);
+const START_LIMIT: Allowance = Allowance::from_secs(8);
+const STOP_LIMIT: Allowance = Allowance::from_secs(30);
 
 /// It has a bus connection of its own. The service ties a recording to its caller's connection, so
 /// closing that is the one way to abandon a start that hangs.
@@ -73,7 +72,7 @@ impl Screencast {
                 service.screencast_area(x, y, width, height, &stem.replace('%', "%%"), options).await?;
             Ok((Self { service, failures, exits }, answer))
         };
-        match main_loop::within(START_LIMIT, start).await {
+        match main_loop::within(START_LIMIT.get(), start).await {
             Some(Ok((screencast, (true, path)))) => Ok((screencast, path)),
             Some(Ok(_)) => Err(unavailable("the shell's recorder refused")),
             Some(Err(zbus::Error::MethodError(name, message, _))) => {
@@ -103,7 +102,7 @@ impl Screencast {
 
     /// Finishes the file. It asks even after a failure, since the service does not say whose that was.
     pub async fn stop(mut self) -> Result<()> {
-        let stopped = main_loop::within(STOP_LIMIT, self.service.stop_screencast()).await;
+        let stopped = main_loop::within(STOP_LIMIT.get(), self.service.stop_screencast()).await;
         match (future::poll_once(self.failure()).await, stopped) {
             (Some(failure), _) => Err(failure),
             (None, Some(Ok(true))) => Ok(()),

@@ -1,8 +1,6 @@
 //! Moving, sizing and closing windows, and switching workspaces.
 
-use std::time::Duration;
-
-use agent_bridge_protocol::{Error, ErrorKind, Placement, Rect, Result, WindowAction, WindowDone};
+use agent_bridge_protocol::{Allowance, Error, ErrorKind, Placement, Rect, Result, WindowAction, WindowDone};
 
 use super::{REDRAW_LIMIT, find, outcome, stillness, target};
 use crate::input::round_trip;
@@ -11,7 +9,7 @@ use crate::mutter::{Recipient, Window};
 use crate::session::Session;
 
 /// Apps save their state before they close a window.
-const CLOSE_LIMIT: Duration = Duration::from_secs(3);
+const CLOSE_LIMIT: Allowance = Allowance::from_secs(3);
 
 /// Waits until the window shows what was asked for, or it is clear that it will not.
 async fn await_state(
@@ -25,7 +23,7 @@ async fn await_state(
         let _drawing = session.mutter.window(id).and_then(|window| session.mutter.keep_drawing(&window));
         job.wait(round_trip(session, Recipient::Window(id))).await??;
         let is_decided = || is_reached() || session.mutter.window(id).is_none();
-        job.wait(session.mutter.changes().until(REDRAW_LIMIT, is_decided)).await?;
+        job.wait(session.mutter.changes().until(REDRAW_LIMIT.get(), is_decided)).await?;
     } else {
         // The compositor is ahead of the app, which for X11 has yet to hear of a new size.
         session.mutter.next_frame().await;
@@ -152,7 +150,7 @@ async fn close(session: &Session, job: &Job, window: &Window) -> Result<WindowDo
     let new_dialog = || dialogs().into_iter().find(|dialog| !old_dialogs.contains(dialog));
     mutter.close(window);
     let is_decided = || mutter.window(id).is_none() || new_dialog().is_some();
-    job.wait(mutter.changes().until(CLOSE_LIMIT, is_decided)).await?;
+    job.wait(mutter.changes().until(CLOSE_LIMIT.get(), is_decided)).await?;
     let doubt = match new_dialog() {
         Some(dialog) => format!("it is still open, and asks something in window {dialog}"),
         None => "it is still open: it may be busy, or be asking something inside the window".to_owned(),

@@ -17,7 +17,8 @@ pub async fn activate(session: &Session, job: &Job, id: u32) -> Result<WindowDon
     job.wait(stillness(session)).await?;
     let has_keys =
         || session.mutter.key_recipient() == Recipient::Window(id) && window_is_showing(session, id);
-    let verified = has_keys() || job.wait(session.mutter.changes().until(REDRAW_LIMIT, has_keys)).await?;
+    let verified =
+        has_keys() || job.wait(session.mutter.changes().until(REDRAW_LIMIT.get(), has_keys)).await?;
     // Mutter restacks the actors, by which the pointer picks, only at the next frame.
     job.wait(session.mutter.next_frame()).await?;
     let doubt = match session.mutter.key_recipient() {
@@ -65,5 +66,5 @@ pub async fn await_emerging_window(session: &Session, recipient: Recipient) {
     };
     session.last_awaited_window.set(newest);
     let has_emerged = || mutter.emerging_windows().iter().all(|window| window.id() != newest);
-    mutter.changes().until(limits::APP_RESPONSE, has_emerged).await;
+    mutter.changes().until(limits::APP_RESPONSE.get(), has_emerged).await;
 }

@@ -5,7 +5,7 @@ mod focus;
 
 use std::time::Duration;
 
-use agent_bridge_protocol::{self as protocol, Access, Error, Layout, Result, WindowDone, limits};
+use agent_bridge_protocol::{self as protocol, Access, Allowance, Error, Layout, Result, WindowDone, limits};
 
 pub use self::arrange::{change, place, switch_workspace};
 pub use self::focus::{activate, await_emerging_window, require_focus};
@@ -17,9 +17,9 @@ use crate::policy::guard;
 use crate::session::Session;
 
 /// Longer than any of the shell's animations.
-const ANIMATION_LIMIT: Duration = Duration::from_millis(1_500);
+const ANIMATION_LIMIT: Allowance = Allowance::from_millis(1_500);
 /// How long a responsive client gets to draw at a new size, before we conclude that it will not.
-const REDRAW_LIMIT: Duration = Duration::from_millis(700);
+const REDRAW_LIMIT: Allowance = Allowance::from_millis(700);
 
 /// The focused window first, then from the top down.
 pub fn list(session: &Session) -> Result<Vec<protocol::Window>> {
@@ -65,7 +65,7 @@ fn target(session: &Session, job: &Job, id: u32) -> Result<Window> {
 /// Waits, within bounds, until windows are where their frames say.
 pub async fn stillness(session: &Session) {
     if session.is_animating() {
-        session.mutter.changes().until(ANIMATION_LIMIT, || !session.is_animating()).await;
+        session.mutter.changes().until(ANIMATION_LIMIT.get(), || !session.is_animating()).await;
     }
 }
 

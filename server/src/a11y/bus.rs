@@ -131,12 +131,16 @@ impl Bus {
     /// A connection of its own to an ATK app. Such an app serves nothing more on a connection while an
     /// action from it keeps a modal dialog open.
     pub async fn side_door(&self, object: &Object) -> Answer<Self> {
-        let address = self.introduce(&object.app_root(), limits::APP_RESPONSE).await?;
+        let address = self.introduce(&object.app_root(), limits::APP_RESPONSE.get()).await?;
         // The app chooses the address, and other kinds could run a program or reach the network.
         let is_socket = |address: &String| address.starts_with("unix:path=") && !address.contains(';');
         let Some(address) = address.filter(is_socket) else { return Ok(None) };
         let connect = async { zbus::connection::Builder::address(address.as_str())?.p2p().build().await };
-        Ok(tokio::time::timeout(limits::APP_RESPONSE, connect).await.map_err(|_| Silent)?.ok().map(Self::on))
+        Ok(tokio::time::timeout(limits::APP_RESPONSE.get(), connect)
+            .await
+            .map_err(|_| Silent)?
+            .ok()
+            .map(Self::on))
     }
 
     /// Returns when an app has announced a change since the last call.
@@ -215,7 +219,7 @@ impl Bus {
         member: &str,
         body: &(impl Serialize + DynamicType),
     ) -> Answer<T> {
-        self.call_within(object, member, body, limits::APP_RESPONSE).await
+        self.call_within(object, member, body, limits::APP_RESPONSE.get()).await
     }
 
     pub async fn call_within<T: DeserializeOwned + Type>(
@@ -231,7 +235,13 @@ impl Bus {
 
     pub async fn get<T: TryFrom<OwnedValue>>(&self, object: &Object, member: &str) -> Answer<T> {
         let value: Option<OwnedValue> = self
-            .send(object, "org.freedesktop.DBus.Properties", "Get", &split(member), limits::APP_RESPONSE)
+            .send(
+                object,
+                "org.freedesktop.DBus.Properties",
+                "Get",
+                &split(member),
+                limits::APP_RESPONSE.get(),
+            )
             .await?;
         Ok(value.and_then(|value| value.try_into().ok()))
     }
@@ -243,7 +253,7 @@ impl Bus {
             "org.freedesktop.DBus.Properties",
             "Set",
             &(interface, property, value),
-            limits::APP_RESPONSE,
+            limits::APP_RESPONSE.get(),
         )
         .await
     }
@@ -295,7 +305,7 @@ impl Bus {
                     "org.freedesktop.DBus",
                     "GetConnectionUnixProcessID",
                     &root.owner,
-                    limits::APP_RESPONSE,
+                    limits::APP_RESPONSE.get(),
                 )
                 .await
                 .ok()??;

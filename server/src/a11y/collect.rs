@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 use std::sync::Mutex;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use atspi::{Role as Known, State};
 use futures_util::future::{BoxFuture, try_join_all};
@@ -13,7 +13,7 @@ use super::node::Node;
 use super::sheet::{self, Cell};
 use super::toolkit::Toolkit;
 use super::{bulk, long_list};
-use agent_bridge_protocol::limits;
+use agent_bridge_protocol::{Allowance, limits};
 
 const MOST_NODES: usize = 5_000;
 const MOST_TEXT_NODES: usize = 30_000;
@@ -22,9 +22,9 @@ pub const MOST_DEPTH: usize = 100;
 const MOST_MATCHES: usize = 50;
 /// With more children than this, a browser is asked which of them show.
 const MANY_CHILDREN: usize = 200;
-const TIME_LIMIT: Duration = Duration::from_secs(10);
+const TIME_LIMIT: Allowance = Allowance::from_secs(10);
 /// The browser has just answered, so silence here is work on a large page.
-const PAGE_SEARCH_LIMIT: Duration = Duration::from_secs(15);
+const PAGE_SEARCH_LIMIT: Allowance = Allowance::from_secs(15);
 
 /// How much to read besides what shows.
 #[derive(Clone, Copy)]
@@ -63,7 +63,7 @@ struct Position {
 impl<'a> Collector<'a> {
     pub async fn new(bus: &'a Bus, app: &Object, toolkit: Toolkit, reach: Reach<'_>) -> Result<Self, Silent> {
         let searches_page = toolkit.is_browser() && matches!(reach, Reach::Named(_));
-        let limit = if searches_page { PAGE_SEARCH_LIMIT } else { limits::APP_RESPONSE };
+        let limit = if searches_page { PAGE_SEARCH_LIMIT.get() } else { limits::APP_RESPONSE.get() };
         let sketches = match searches_page || matches!(toolkit, Toolkit::Gtk3 | Toolkit::Gtk4) {
             true => bulk::sketches(bus, app, limit).await?,
             false => HashMap::new(),
@@ -80,7 +80,7 @@ impl<'a> Collector<'a> {
             only_text: matches!(reach, Reach::Text),
             sought: lines_to(bus, targets).await?,
             sketches,
-            deadline: Instant::now() + TIME_LIMIT,
+            deadline: Instant::now() + TIME_LIMIT.get(),
             seen: Mutex::default(),
         })
     }

@@ -1,8 +1,6 @@
 //! The desktop at one moment.
 
-use std::time::Duration;
-
-use agent_bridge_protocol::{BridgeProxy, Layout, Window};
+use agent_bridge_protocol::{Allowance, BridgeProxy, Layout, Window};
 
 use super::Patience;
 use super::bus::Bus;
@@ -12,7 +10,7 @@ use crate::store::Store;
 use crate::view::View;
 
 /// Longer than any of the shell's animations.
-const ANIMATION_LIMIT: Duration = Duration::from_millis(1_500);
+const ANIMATION_LIMIT: Allowance = Allowance::from_millis(1_500);
 
 pub struct Scene {
     pub bus: Bus,
@@ -29,7 +27,7 @@ impl Scene {
         let (desktop, bus): (Result<_>, _) = tokio::join!(desktop, Bus::connect(bridge.inner().connection()));
         let (bus, (layout, windows)) = (bus?, desktop?);
         let mut scene = Self { bus, layout, windows, bridge: bridge.clone() };
-        let mut patience = Patience::new(ANIMATION_LIMIT);
+        let mut patience = Patience::new(ANIMATION_LIMIT.get());
         while scene.layout.animating && patience.pause(&scene).await? {
             scene.refresh().await?;
         }

@@ -1,8 +1,8 @@
 //! An element's whole text, in reading order.
 
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
-use agent_bridge_protocol::limits;
+use agent_bridge_protocol::{Allowance, limits};
 use atspi::Role as Known;
 use futures_util::future::{BoxFuture, try_join_all};
 
@@ -13,7 +13,7 @@ use super::{describe, long_list, sheet};
 
 /// Children read side by side, before we see whether we have enough.
 const BATCH: usize = 32;
-const TIME_LIMIT: Duration = Duration::from_secs(20);
+const TIME_LIMIT: Allowance = Allowance::from_secs(20);
 pub const MOST_CELLS: i64 = 2_000;
 
 /// Its own text, with a mark for each embedded child. None for a password, or what has no text.
@@ -37,7 +37,7 @@ pub struct Text {
 
 /// With the text of everything inside it, up to at least `enough` bytes if time allows.
 pub async fn whole(bus: &Bus, object: &Object, enough: usize) -> Result<Text, Silent> {
-    Reader { bus, deadline: Instant::now() + TIME_LIMIT }.read(object.clone(), Vec::new(), enough).await
+    Reader { bus, deadline: Instant::now() + TIME_LIMIT.get() }.read(object.clone(), Vec::new(), enough).await
 }
 
 struct Reader<'a> {

@@ -21,7 +21,7 @@ impl Element<'_> {
         if !value.is_empty() {
             self.press("Return").await?;
         }
-        let mut patience = Patience::new(ELEMENT_LIMIT);
+        let mut patience = Patience::new(ELEMENT_LIMIT.get());
         loop {
             let (shown, verified) = self.read_cell(cell, value).await?;
             if verified != Some(false) || !patience.pause(&self.scene).await? {

@@ -118,7 +118,7 @@ impl Element<'_> {
     }
 
     async fn await_focus(&mut self) -> Result<bool> {
-        self.await_until(ELEMENT_LIMIT / 2, |element| Ok(element.node()?.holds_focus())).await
+        self.await_until(ELEMENT_LIMIT.get() / 2, |element| Ok(element.node()?.holds_focus())).await
     }
 
     pub(super) async fn take_keyboard(&mut self) -> Result<()> {

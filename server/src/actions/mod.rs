@@ -8,7 +8,7 @@ mod value;
 
 use std::time::Duration;
 
-use agent_bridge_protocol::{BridgeProxy, KeyPress, Typing};
+use agent_bridge_protocol::{Allowance, BridgeProxy, KeyPress, Typing};
 
 pub use self::click::Press;
 use crate::a11y::bus::Object;
@@ -18,7 +18,7 @@ use crate::failure::{Category, Failure, Result};
 use crate::tools::Call;
 
 /// How long an element gets to appear, settle or show a new value.
-pub const ELEMENT_LIMIT: Duration = Duration::from_secs(3);
+pub const ELEMENT_LIMIT: Allowance = Allowance::from_secs(3);
 
 /// An element that was found, in the tree that it was found in.
 pub struct Element<'a> {

@@ -20,7 +20,7 @@ const STILL_FOR: Duration = Duration::from_millis(50);
 impl Element<'_> {
     /// An accessible action would work even where a person's click could not.
     pub(super) async fn await_enabled(&mut self) -> Result<()> {
-        if !self.await_until(ELEMENT_LIMIT, |element| Ok(element.node()?.is_enabled())).await? {
+        if !self.await_until(ELEMENT_LIMIT.get(), |element| Ok(element.node()?.is_enabled())).await? {
             return Err(unready("the element is disabled", "Do first whatever it waits for."));
         }
         if let Some(dialog) = self.window().and_then(|id| self.scene.modal_dialog_of(id)) {
@@ -42,7 +42,7 @@ impl Element<'_> {
             self.call.sent(self.bridge().activate_window(self.call.job(), window.id).await)?;
             self.reread().await?;
         }
-        if !self.await_until(ELEMENT_LIMIT, |element| Ok(element.surface.is_certain())).await? {
+        if !self.await_until(ELEMENT_LIMIT.get(), |element| Ok(element.surface.is_certain())).await? {
             let message = "another window looks the same, and the app does not say which is which";
             return Err(unready(message, "Use a screenshot and coordinates."));
         }
@@ -82,13 +82,13 @@ impl Element<'_> {
 
     /// The middle of what shows of it, once it is in view and has stopped moving.
     async fn still_point(&mut self) -> Result<Point> {
-        let (mut patience, mut scrolls) = (Patience::new(ELEMENT_LIMIT), 0);
+        let (mut patience, mut scrolls) = (Patience::new(ELEMENT_LIMIT.get()), 0);
         loop {
             let (is_still, visible) = (self.is_still().await?, self.node()?.visible);
             match visible {
                 Some(area) if is_still => return Ok(area.center()),
                 None if is_still && scrolls < MOST_SCROLLS && self.scroll_toward(scrolls == 0).await? => {
-                    (patience, scrolls) = (Patience::new(ELEMENT_LIMIT), scrolls + 1);
+                    (patience, scrolls) = (Patience::new(ELEMENT_LIMIT.get()), scrolls + 1);
                 }
                 _ => {}
             }

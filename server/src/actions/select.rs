@@ -46,10 +46,10 @@ impl Element<'_> {
             return Ok(Outcome { via: "none", readback: Some(wanted.into()), verified: Some(true) });
         }
         let (via, name) = match self.select_directly(wanted).await? {
-            Some(name) if self.await_choice(&name, ELEMENT_LIMIT / 3).await? => ("selection", name),
+            Some(name) if self.await_choice(&name, ELEMENT_LIMIT.get() / 3).await? => ("selection", name),
             _ => ("pointer", self.select_with_pointer(wanted).await?),
         };
-        let verified = self.await_choice(&name, ELEMENT_LIMIT).await?;
+        let verified = self.await_choice(&name, ELEMENT_LIMIT.get()).await?;
         let readback = self.choice()?;
         Ok(Outcome {
             via,
@@ -126,7 +126,7 @@ impl Element<'_> {
             Some(surface.line_to(&first)?.into_iter().rev().nth(1)?.object.clone())
         };
         self.click_with_pointer(&Press::default()).await?;
-        self.await_until(ELEMENT_LIMIT, |element| Ok(new_list(&element.surface).is_some())).await?;
+        self.await_until(ELEMENT_LIMIT.get(), |element| Ok(new_list(&element.surface).is_some())).await?;
         new_list(&self.surface)
             .ok_or_else(|| unready("the select showed no options", "Take a screenshot, and use coordinates."))
     }

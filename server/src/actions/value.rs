@@ -86,7 +86,7 @@ impl Element<'_> {
         if needs_click {
             self.click(&Press::default()).await?;
         }
-        self.read_back(if needs_click { "click" } else { "none" }, ELEMENT_LIMIT, |node, _| {
+        self.read_back(if needs_click { "click" } else { "none" }, ELEMENT_LIMIT.get(), |node, _| {
             (node.is_checked().into(), node.is_checked() == wanted)
         })
         .await
@@ -111,7 +111,7 @@ impl Element<'_> {
         bus.set(&self.object, "Value.CurrentValue", wanted.into()).await?;
         // Browsers keep single precision.
         let is_wanted = |actual: f64| (actual - wanted).abs() <= wanted.abs().max(1.0) * 1e-6;
-        self.read_back("value", ELEMENT_LIMIT / 2, |node, _| {
+        self.read_back("value", ELEMENT_LIMIT.get() / 2, |node, _| {
             (node.value.map_or(Value::Null, number), node.value.is_some_and(is_wanted))
         })
         .await
@@ -136,7 +136,7 @@ impl Element<'_> {
         if is_password {
             return Ok(Outcome { via: "keys", readback: None, verified: None });
         }
-        self.read_back("keys", ELEMENT_LIMIT / 2, shown).await
+        self.read_back("keys", ELEMENT_LIMIT.get() / 2, shown).await
     }
 
     async fn retype(&mut self, value: &str) -> Result<()> {

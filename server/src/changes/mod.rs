@@ -11,7 +11,7 @@ mod telling;
 
 use std::time::Duration;
 
-use agent_bridge_protocol::Point;
+use agent_bridge_protocol::{Allowance, Point};
 use futures_util::future::join_all;
 
 pub use self::settle::settle;
@@ -27,12 +27,12 @@ pub const LATE: &str = "late_changes";
 
 const SETTLE_LIMIT: Duration = Duration::from_millis(600);
 /// A tree that takes longer is not compared.
-const READ_LIMIT: Duration = Duration::from_secs(3);
+const READ_LIMIT: Allowance = Allowance::from_secs(3);
 /// When to ask whether an app that is slow to give its tree is frozen.
 const SUSPICION: Duration = Duration::from_millis(200);
 /// For a new window, and for a launched app's, to fill in and then stay the same.
 const NEW_WINDOW_LIMIT: Duration = Duration::from_millis(1_500);
-const LAUNCH_LIMIT: Duration = Duration::from_secs(8);
+const LAUNCH_LIMIT: Allowance = Allowance::from_secs(8);
 const FILLING_PAUSE: Duration = Duration::from_millis(150);
 const NEW_WINDOW_BYTES: usize = 1_800;
 const LAUNCH_BYTES: usize = 5_000;
@@ -178,7 +178,7 @@ async fn watch_window(call: &Call, bridge: &Bridge, window: Option<u32>) -> Resu
         return Ok(());
     }
     let scene = scene(call, bridge).await;
-    let mut reading = std::pin::pin!(read(scene.as_ref(), window, READ_LIMIT));
+    let mut reading = std::pin::pin!(read(scene.as_ref(), window, READ_LIMIT.get()));
     let surface = match (tokio::time::timeout(SUSPICION, &mut reading).await, window) {
         (Ok(surface), _) => surface,
         (_, Some(id)) => tokio::try_join!(async { Ok(reading.await) }, bridge.ping_window(id))?.0,
@@ -228,7 +228,7 @@ async fn compare(
     bridge: &Bridge,
 ) -> Result<(Reply, bool)> {
     settle(bridge, SETTLE_LIMIT, &before.layout.opening).await?;
-    let (mut after, mut scene) = look_again(before, READ_LIMIT, call, bridge).await?;
+    let (mut after, mut scene) = look_again(before, READ_LIMIT.get(), call, bridge).await?;
     let is_unread = |snapshot: &Snapshot| snapshot.trees.iter().any(|(_, lines)| lines.is_none());
     let is_partial = is_unread(before) || is_unread(&after);
 
@@ -243,7 +243,7 @@ async fn compare(
             scene = self::scene(call, bridge).await;
         }
         let (limit, bytes) =
-            if *launched { (LAUNCH_LIMIT, LAUNCH_BYTES) } else { (NEW_WINDOW_LIMIT, NEW_WINDOW_BYTES) };
+            if *launched { (LAUNCH_LIMIT.get(), LAUNCH_BYTES) } else { (NEW_WINDOW_LIMIT, NEW_WINDOW_BYTES) };
         let lines =
             filled_in(scene.as_mut(), front, limit.min(call.deadline() - tokio::time::Instant::now())).await;
         if let Some(lines) = &lines {
@@ -283,7 +283,7 @@ async fn filled_in(scene: Option<&mut Scene>, window: Option<u32>, limit: Durati
         if window.is_some_and(|id| scene.window(id).is_none_or(|window| window.denied)) {
             return None;
         }
-        let surface = read(Some(scene), window, READ_LIMIT).await;
+        let surface = read(Some(scene), window, READ_LIMIT.get()).await;
         let is_whole = surface.as_ref().is_some_and(|surface| !surface.lacks_its_page());
         let lines = surface.as_ref().map(lines_of);
         if (is_whole && lines == last) || !patience.pause_at_most(scene, Duration::ZERO).await.ok()? {

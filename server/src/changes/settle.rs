@@ -23,7 +23,8 @@ pub async fn settle(bridge: &Bridge, limit: Duration, stalled: &[u32]) -> Result
         // Behind the overview no window is drawn.
         let is_opening = !layout.shell_in_front && layout.opening.iter().any(|id| !stalled.contains(id));
         let is_due = layout.animating || is_opening;
-        if (is_quiet && !is_due) || start.elapsed() >= if is_due { limits::APP_RESPONSE } else { limit } {
+        if (is_quiet && !is_due) || start.elapsed() >= if is_due { limits::APP_RESPONSE.get() } else { limit }
+        {
             return Ok(());
         }
     }

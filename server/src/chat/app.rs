@@ -50,7 +50,7 @@ impl<'a> App<'a> {
                 Trouble::AppNotRunning.because(format!("no window has the class {:?}", profile.window_class))
             );
         }
-        let mut patience = Patience::new(ELEMENT_LIMIT);
+        let mut patience = Patience::new(ELEMENT_LIMIT.get());
         let mut pages = Vec::new();
         for window in windows {
             let mut surface = scene.read(Some(window.id), Reach::Text).await?;
@@ -154,7 +154,7 @@ impl<'a> App<'a> {
                     .because("the composer did not take the prompt as it is, so it was not sent"));
             }
         }
-        self.await_until(ELEMENT_LIMIT, |page| page.send.is_some()).await?;
+        self.await_until(ELEMENT_LIMIT.get(), |page| page.send.is_some()).await?;
         self.element(self.page.send.as_ref(), "send").await
     }
 

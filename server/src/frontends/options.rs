@@ -76,6 +76,7 @@ impl Options {
     }
 
     pub fn server(&self, limits: Limits, one_shot: bool) -> Result<Server> {
+        agent_bridge_protocol::Allowance::factor()?;
         Ok(Server {
             limits,
             toolsets: Toolsets(self.tools.clone()),
@@ -86,7 +87,9 @@ impl Options {
                 format!("{} {:?}", std::process::id(), Instant::now())
             },
             shell: Shell::new(self.destination()),
-            deadline: Duration::from_millis(self.deadline_ms.unwrap_or(limits::DEFAULT_DEADLINE_MS).into()),
+            deadline: self
+                .deadline_ms
+                .map_or(limits::DEFAULT_DEADLINE.get(), |ms| Duration::from_millis(ms.into())),
             image_edge: self.image_edge,
             enable_accessibility: self.enable_accessibility,
             tree_format: self.tree_format,

@@ -3,16 +3,14 @@
 pub mod bus;
 pub mod diagnosis;
 
-use std::time::Duration;
-
-use agent_bridge_protocol::{self as protocol, BridgeProxy, ErrorKind};
+use agent_bridge_protocol::{self as protocol, Allowance, BridgeProxy, ErrorKind};
 use tokio::sync::Mutex;
 use zbus::Connection;
 
 use crate::failure::{Category, Failure, Result};
 
 /// For a question that a working shell answers in a millisecond.
-const ANSWER_LIMIT: Duration = Duration::from_secs(10);
+const ANSWER_LIMIT: Allowance = Allowance::from_secs(10);
 
 pub struct Shell {
     destination: bus::Destination,
@@ -50,8 +48,8 @@ impl Shell {
     }
 
     pub async fn within_answer_limit<T>(question: impl Future<Output = T>) -> Result<T> {
-        tokio::time::timeout(ANSWER_LIMIT, question).await.map_err(|_| {
-            let message = format!("GNOME Shell did not answer within {} s", ANSWER_LIMIT.as_secs());
+        tokio::time::timeout(ANSWER_LIMIT.get(), question).await.map_err(|_| {
+            let message = format!("GNOME Shell did not answer within {} s", ANSWER_LIMIT.get().as_secs());
             Failure::new(Category::Timeout, "shell_not_responding", message, "Wait, and try again.")
         })
     }

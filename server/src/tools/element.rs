@@ -1,8 +1,6 @@
 //! What `ref`, and the `window` and `app` that scope an element, mean.
 
-use std::time::Duration;
-
-use agent_bridge_protocol::Window;
+use agent_bridge_protocol::{Allowance, Window};
 use futures_util::future::join_all;
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -15,7 +13,7 @@ use crate::a11y::{Patience, Reach, Scene, Surface, sheet};
 use crate::actions::read_around;
 use crate::failure::{Category, Failure, Result};
 
-const READY_LIMIT: Duration = Duration::from_millis(1_500);
+const READY_LIMIT: Allowance = Allowance::from_millis(1_500);
 const SHELL_NAMES: [&str; 3] = ["shell", "gnome-shell", "gnome shell"];
 
 #[derive(Clone, Default, Deserialize, JsonSchema)]
@@ -125,7 +123,7 @@ impl Reading {
         reach: Reach<'_>,
         needs_positions: bool,
     ) -> Result<Self> {
-        let mut patience = Patience::new(READY_LIMIT);
+        let mut patience = Patience::new(READY_LIMIT.get());
         loop {
             let reading = Self::of(scene, windows, reach).await?;
             let is_early = reading.lacks_a_page()

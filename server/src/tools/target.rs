@@ -124,7 +124,7 @@ pub struct Query<'a> {
 impl Query<'_> {
     /// Waits a little for the element to show. What is hidden is looked at last.
     pub async fn find(&self, scene: &mut Scene, windows: &[Option<u32>]) -> Result<(Surface, Object)> {
-        let mut patience = Patience::new(ELEMENT_LIMIT);
+        let mut patience = Patience::new(ELEMENT_LIMIT.get());
         let mut reach = Reach::Visible;
         loop {
             let reading = Reading::of(scene, windows, reach).await?;

@@ -152,5 +152,5 @@ async fn screen(call: &Call) -> Option<Capture> {
     call.check_allowed("screenshot").ok()?;
     let bridge = call.server.shell.existing_link().await?;
     let capture = async { bridge.capture_area(bridge.get_layout().await.ok()?.stage(), true).await.ok() };
-    tokio::time::timeout(agent_bridge_protocol::limits::APP_RESPONSE, capture).await.ok()?
+    tokio::time::timeout(agent_bridge_protocol::limits::APP_RESPONSE.get(), capture).await.ok()?
 }

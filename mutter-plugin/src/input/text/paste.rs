@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 use agent_bridge_protocol::clipboard::{Offer, Selection, TEXT_TYPES, text_type_among};
-use agent_bridge_protocol::{Error, ErrorKind, Result, TypingDone};
+use agent_bridge_protocol::{Allowance, Error, ErrorKind, Result, TypingDone};
 use xkbcommon::xkb::Keysym;
 
 use crate::input::delivery::Delivery;
@@ -15,7 +15,7 @@ use crate::{clipboard, main_loop};
 
 const DEFAULT_RESTORE_DELAY_MS: u32 = 400;
 /// Restoring sooner would make a slow app paste the old clipboard.
-const READ_LIMIT: Duration = Duration::from_secs(5);
+const READ_LIMIT: Allowance = Allowance::from_secs(5);
 /// An app inserts what it has read a little later, and gives no sign of it.
 const INSERTION_FRAMES: usize = 3;
 
@@ -103,13 +103,13 @@ impl Paster {
         let dispatched = delivery.dispatched().await;
         let was_read = source
             .reads
-            .until(READ_LIMIT, || source.reads_begun() > earlier_reads && !source.is_being_read())
+            .until(READ_LIMIT.get(), || source.reads_begun() > earlier_reads && !source.is_being_read())
             .await;
         dispatched?;
         if !was_read {
             let message = format!(
                 "the app did not read the clipboard within {} s of the paste keys",
-                READ_LIMIT.as_secs()
+                READ_LIMIT.get().as_secs()
             );
             return Err(Error::new(
                 ErrorKind::PasteNotRead,

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use agent_bridge_protocol::{Access, Error, ErrorKind, Intent, Point, capability};
+use agent_bridge_protocol::{Access, Allowance, Error, ErrorKind, Intent, Point, capability};
 use serde_json::{Value, json};
 use tokio::time::Instant;
 
@@ -13,7 +13,7 @@ use crate::tools::{Arguments, Bridge, Call, Observe, Reply, Step, entry, observe
 use crate::{changes, tools, trace};
 
 /// How long a step's window or element gets to appear after the step before.
-const TARGET_LIMIT: Duration = Duration::from_secs(8);
+const TARGET_LIMIT: Allowance = Allowance::from_secs(8);
 const TARGET_POLL_MS: u32 = 200;
 const STEP_SETTLE: Duration = Duration::from_millis(250);
 const NOT_THERE_YET: [&str; 3] = ["element_not_found", "window_not_found", "no_tree"];
@@ -242,7 +242,7 @@ async fn take_step(
     if step.access.is_some() {
         call.recheck_allowed(step.entry.name, bridge).await?;
     }
-    let end = call.deadline().min(Instant::now() + TARGET_LIMIT);
+    let end = call.deadline().min(Instant::now() + TARGET_LIMIT.get());
     let stalled = bridge.get_layout().await?.opening;
     let reply = loop {
         call.check_turn().await?;
