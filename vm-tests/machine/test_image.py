@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import waiting
+from harness import client, waiting
 from harness.elements import box_in, line_with
 from harness.machine import Machine
 from harness.waiting import eventually
@@ -18,7 +18,7 @@ UNIT = "gnome-agent-bridge-guest.service"
 @pytest.fixture(scope="module")
 def machine():
     # Emulation is about twenty times slower.
-    waiting.PATIENCE = 600
+    waiting.PATIENCE = client.REPLY_LIMIT = 600
     return Machine(os.environ["VM"])
 
 
