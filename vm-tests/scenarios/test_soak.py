@@ -2,7 +2,9 @@
 
 import collections
 import contextlib
+import itertools
 import random
+import statistics
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -25,8 +27,8 @@ EXPECTED = {
     "focus_moved",
     "pointer_blocked",
 }
-# The heaps settle within these, whatever the number of calls.
-SERVER_SLACK_MB, SHELL_SLACK_MB = 12, 40
+# What a heap may grow by in a usual stage, whatever the number of calls.
+SERVER_SLACK_MB, SHELL_SLACK_MB = 4, 13
 
 
 @pytest.fixture
@@ -126,12 +128,13 @@ def test_memory_and_descriptors_stay_flat(desktop, agent, canvas, started, calls
         print(f"after {outcomes.total()} calls, MB and descriptors of the shell and each server: {in_use}")
         return in_use
 
-    _, first, *_, last = [stage(number) for number in range(5)]
+    _, *stages = [stage(number) for number in range(5)]
     print(dict(outcomes))
     assert outcomes["ok"] > 0.9 * calls and agent.plugin()["held"] == 0
     slacks = [SHELL_SLACK_MB] + [SERVER_SLACK_MB] * CLIENTS
-    for pid, (memory, descriptors), (memory_now, _), slack in zip(pids, first, last, slacks, strict=True):
-        assert memory_now <= memory + slack
-        eventually(
-            lambda pid=pid, most=descriptors + 4: usage.descriptors(pid) <= most, what="no more descriptors"
-        )
+    for pid, slack, *in_use in zip(pids, slacks, *stages, strict=True):
+        memory, descriptors = zip(*in_use, strict=True)
+        # A leak shows in every stage. The shell can also take a single step of some 64 MB.
+        assert statistics.median(now - before for before, now in itertools.pairwise(memory)) <= slack
+        most = descriptors[0] + 4
+        eventually(lambda pid=pid, most=most: usage.descriptors(pid) <= most, what="no more descriptors")
