@@ -11,6 +11,8 @@ use crate::windows;
 const START_LIMIT: Allowance = Allowance::from_secs(40);
 /// A running app may answer a launch with a window that it already has, and gives no sign of that.
 const SECOND_WINDOW_LIMIT: Allowance = Allowance::from_secs(4);
+/// For the window that follows what looks like a splash screen.
+const SPLASH_LIMIT: Allowance = Allowance::from_secs(15);
 
 pub fn list(session: &Session) -> Result<Vec<App>> {
     let apps = session.stub.apps()?.into_iter();
@@ -69,6 +71,14 @@ pub async fn launch(session: &Session, job: &Job, launch: Launch) -> Result<Laun
     };
     let limit = if app.running { SECOND_WINDOW_LIMIT.get() } else { START_LIMIT.get() };
     job.wait(session.mutter.changes().until(limit, || topmost(&is_new).is_some())).await?;
+    // Wayland has no window type for a splash screen, and LibreOffice's has not even its app's id.
+    let is_main = |window: &Window| {
+        is_new(window)
+            && (is_of_app(window) || session.mutter.window(window.id).is_some_and(|it| it.is_resizable()))
+    };
+    if topmost(&is_new).is_some() {
+        job.wait(session.mutter.changes().until(SPLASH_LIMIT.get(), || topmost(&is_main).is_some())).await?;
+    }
 
     let silent = || {
         let message = format!("{id} was launched, but opened no window within {} s", limit.as_secs());
@@ -78,7 +88,8 @@ pub async fn launch(session: &Session, job: &Job, launch: Launch) -> Result<Laun
             "It may still be starting, or have failed. Check list_windows before launching it again.",
         )
     };
-    let window = topmost(&is_new).or_else(|| topmost(&is_of_app)).ok_or_else(silent)?;
+    let window =
+        topmost(&is_main).or_else(|| topmost(&is_new)).or_else(|| topmost(&is_of_app)).ok_or_else(silent)?;
     let mut focused = windows::activate(session, job, window.id).await?;
     if !is_of_app(&window) {
         focused.notes.push(

@@ -49,6 +49,11 @@ def test_files_and_uris_arrive_untouched_in_the_shell_s_environment(desktop, age
     bare.close()
 
 
+def test_a_splash_screen_is_not_taken_for_the_app_s_window(desktop, agent):
+    install_app(desktop, agent, "Slow-starter", f"{sys.executable} {FIXTURES / 'splash.py'}")
+    assert agent.call("launch_app", app="Slow-starter")["window"]["title"] == "Loaded"
+
+
 def test_a_running_app_that_reuses_its_window_says_so(agent, tmp_path):
     (tmp_path / "second.txt").write_text("2")
     first = agent.call("launch_app", app="Text Editor")["window"]

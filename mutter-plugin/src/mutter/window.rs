@@ -297,6 +297,10 @@ impl Window {
         };
     }
 
+    pub fn is_resizable(&self) -> bool {
+        self.0.property("resizeable")
+    }
+
     pub fn set_fullscreen(&self, fullscreen: bool) {
         self.call(if fullscreen {
             sys::meta_window_make_fullscreen
