@@ -6,7 +6,7 @@ mod pieces;
 
 use std::rc::Rc;
 
-use agent_bridge_protocol::{Error, ErrorKind, Result, TextMethod, Typing, TypingDone};
+use agent_bridge_protocol::{Allowance, Error, ErrorKind, Result, TextMethod, Typing, TypingDone};
 use xkbcommon::xkb::Keysym;
 
 use self::paste::Paster;
@@ -24,6 +24,7 @@ use crate::{main_loop, windows};
 const SHORT_TEXT: u32 = 256;
 /// A Wayland message over 4,096 bytes kills its client.
 const COMMIT_BYTES: usize = 3_000;
+const SEARCH_FOCUS_LIMIT: Allowance = Allowance::from_secs(3);
 
 /// A key that was sent, and is yet to be seen.
 struct SentKey {
@@ -177,13 +178,27 @@ impl Typist<'_> {
         match lacking {
             None if self.total <= SHORT_TEXT || !self.keyboard.text_focus => self.type_with_keys(run).await,
             _ if self.keyboard.text_focus => self.commit(run).await,
-            // The overview focuses its search entry at the first key.
-            Some(end @ 1..) if self.recipient == Recipient::Shell => {
-                self.type_with_keys(&run[..end]).await?;
-                self.commit(&run[end..]).await
-            }
+            Some(end @ 1..) if self.recipient == Recipient::Shell => self.start_search(run, end).await,
             _ => self.paste(run).await,
         }
+    }
+
+    /// The overview focuses its search entry at the first key that is not a space. On X11 that focus is the
+    /// only sign that the shell has handled a key, so the commit could overtake any further ones.
+    async fn start_search(&mut self, run: &str, with_keys: usize) -> Result<()> {
+        let first = run[..with_keys].char_indices().find(|(_, character)| !character.is_whitespace());
+        let (keyed, rest) =
+            run.split_at(first.map_or(with_keys, |(at, character)| at + character.len_utf8()));
+        self.type_with_keys(keyed).await?;
+        self.confirm_keys().await?;
+        let session = self.delivery.session;
+        let focused = async {
+            while session.stub.keyboard().is_ok_and(|keyboard| !keyboard.text_focus) {
+                session.mutter.next_frame().await;
+            }
+        };
+        self.delivery.job.wait(main_loop::within(SEARCH_FOCUS_LIMIT.get(), focused)).await?;
+        self.commit(rest).await
     }
 
     async fn paste(&mut self, run: &str) -> Result<()> {
