@@ -56,10 +56,24 @@ check_rust() {
         fi
     fi
     with_rust "$1" cargo clippy --quiet --release --locked --all-targets --all-features "${crates[@]}" -- -D warnings
-    with_rust "$1" cargo test --quiet --release --locked --package agent-bridge-plugin
-    if [ "$1" = 48 ]; then
-        with_rust 48 cargo test --quiet --release --locked --package gnome-agent-bridge --package agent-bridge-protocol
-    fi
+    unit_tests "$1" --package agent-bridge-plugin
+    [ "$1" != 48 ] || unit_tests 48 --package gnome-agent-bridge --package agent-bridge-protocol
+}
+
+# unit_tests VERSION CARGO_OPTION...: the product's dependencies serve; optimising our own crates would take minutes.
+unit_tests() {
+    with_rust "$1" cargo test --quiet --release --locked --lib "${@:2}" \
+        --config=profile.release.package.{gnome-agent-bridge,agent-bridge-plugin}.opt-level=0
+}
+
+# share_dependencies VERSION: starts its build from GNOME 48's, since only the plugin differs between roots.
+share_dependencies() {
+    local release=$builds/gnome-$1/release
+    [ ! -d "$release" ] || return 0
+    install -d "$builds/gnome-$1"
+    cp -a --reflink=auto "$builds/gnome-48/release" "$release.new"
+    rm -rf "$release.new"/{.fingerprint,build}/agent-bridge-plugin-*
+    mv "$release.new" "$release"
 }
 
 # Builds the product, and a copy of the extension with its test hooks.
