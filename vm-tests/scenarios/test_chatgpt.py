@@ -11,6 +11,8 @@ from harness.chat import Chat
 from harness.elements import line_with
 from harness.waiting import eventually
 
+pytestmark = pytest.mark.any_gnome
+
 
 @pytest.fixture
 def asker(other_agent, tmp_path):

@@ -14,6 +14,8 @@ from harness.guest import Peer
 from harness.pixels import MAGENTA, stage_box
 from harness.waiting import eventually
 
+pytestmark = pytest.mark.any_gnome
+
 CTRL = 4
 MOST_CONNECTIONS = 32
 

@@ -15,6 +15,8 @@ from harness.client import Agent
 from harness.desktop import processes_of
 from harness.waiting import eventually
 
+pytestmark = pytest.mark.any_gnome
+
 SMALL = ("--monitor", "800x600")
 
 

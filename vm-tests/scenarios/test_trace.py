@@ -11,6 +11,8 @@ from harness.pixels import MAGENTA, box_of
 from harness.steps import step
 from harness.waiting import eventually
 
+pytestmark = pytest.mark.any_gnome
+
 
 def replay(desktop, *arguments):
     envelope = json.loads(desktop.run("gnome-agent-bridge", "--json", "replay", *arguments).stdout)
