@@ -29,6 +29,7 @@ EXPECTED = {
 }
 # What a heap may grow by in a usual stage, whatever the number of calls.
 SERVER_SLACK_MB, SHELL_SLACK_MB = 4, 13
+SERVER_TOTAL_SLACK_MB = 12
 
 
 @pytest.fixture
@@ -136,5 +137,6 @@ def test_memory_and_descriptors_stay_flat(desktop, agent, canvas, started, calls
         memory, descriptors = zip(*in_use, strict=True)
         # A leak shows in every stage. The shell can also take a single step of some 64 MB.
         assert statistics.median(now - before for before, now in itertools.pairwise(memory)) <= slack
+        assert pid == desktop.shell_pid or memory[-1] <= memory[0] + SERVER_TOTAL_SLACK_MB
         most = descriptors[0] + 4
         eventually(lambda pid=pid, most=most: usage.descriptors(pid) <= most, what="no more descriptors")
