@@ -21,9 +21,12 @@ const FILE_BYTES: u64 = 4 << 20;
 /// Lines that may wait for a slow disk. Beyond that they are counted, since the shell must not wait.
 const BACKLOG: usize = 4_096;
 
+/// A line, and how many were dropped just before it.
+type Entry = (Value, u64);
+
 #[derive(Default)]
 pub struct Audit {
-    writer: OnceCell<SyncSender<Value>>,
+    writer: OnceCell<SyncSender<Entry>>,
     dropped: std::cell::Cell<u64>,
 }
 
@@ -52,13 +55,12 @@ impl Audit {
             .map(String::from)
             .ok();
         let mut line = json!({ "v": VERSION, "time": time });
-        let lost = json!({ "lines_lost": Some(self.dropped.get()).filter(|count| *count > 0) });
-        for part in parts.into_iter().chain([lost]) {
+        for part in parts {
             for (key, value) in part.as_object().into_iter().flatten().filter(|(_, value)| !value.is_null()) {
                 line[key] = value.clone();
             }
         }
-        let is_taken = self.writer.get_or_init(start_writer).try_send(line).is_ok();
+        let is_taken = self.writer.get_or_init(start_writer).try_send((line, self.dropped.get())).is_ok();
         self.dropped.set(if is_taken { 0 } else { self.dropped.get() + 1 });
     }
 }
@@ -67,17 +69,21 @@ fn who(caller: &Caller) -> Value {
     json!({ "bus_name": caller.name, "pid": caller.pid, "program": caller.program, "stranger": caller.stranger })
 }
 
-fn start_writer() -> SyncSender<Value> {
-    let (sender, lines) = mpsc::sync_channel::<Value>(BACKLOG);
+fn start_writer() -> SyncSender<Entry> {
+    let (sender, entries) = mpsc::sync_channel::<Entry>(BACKLOG);
     let folder = state_folder();
     let write = move || {
-        let mut is_failing = false;
-        for line in lines {
+        let mut unwritten = 0;
+        for (mut line, dropped) in entries {
+            let lost = unwritten + dropped;
+            if lost > 0 {
+                line["lines_lost"] = lost.into();
+            }
             let failure = append(&folder, &format!("{line}\n"), FILE_BYTES).err();
-            if let Some(error) = failure.as_ref().filter(|_| !is_failing) {
+            if let Some(error) = failure.as_ref().filter(|_| unwritten == 0) {
                 glib::g_warning!("agent-bridge", "cannot write the audit log in {folder:?}: {error}");
             }
-            is_failing = failure.is_some();
+            unwritten = if failure.is_some() { lost + 1 } else { 0 };
         }
     };
     if let Err(error) = std::thread::Builder::new().name("agent-audit".into()).spawn(write) {
@@ -98,10 +104,12 @@ fn append(folder: &Path, line: &str, most_bytes: u64) -> io::Result<()> {
     }
     let flags = (OFlags::NOFOLLOW | OFlags::NONBLOCK).bits().cast_signed();
     let mut file = File::options().append(true).create(true).mode(0o600).custom_flags(flags).open(path)?;
-    if file.metadata()?.permissions().mode() & 0o077 != 0 {
+    let before = file.metadata()?;
+    if before.permissions().mode() & 0o077 != 0 {
         file.set_permissions(Permissions::from_mode(0o600))?;
     }
-    file.write_all(line.as_bytes())
+    // A full disk can take half a line, which would spoil the next one too.
+    file.write_all(line.as_bytes()).or_else(|error| file.set_len(before.len()).and(Err(error)))
 }
 
 #[cfg(test)]

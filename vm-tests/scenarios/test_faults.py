@@ -3,6 +3,7 @@
 The death of the server is in test_keys, and that of the shell or the extension in test_lifecycle.
 """
 
+import json
 import os
 import signal
 import subprocess
@@ -14,6 +15,8 @@ from harness import devices
 from harness.desktop import Desktop
 from harness.elements import line_with
 from harness.waiting import eventually
+
+pytestmark = pytest.mark.once
 
 
 @pytest.fixture
@@ -95,7 +98,11 @@ def test_the_disk_fills(desktop, agent, other_agent, canvas, tiny_disk):
     app, picture = canvas(), tiny_disk / "picture.png"
     crop = {"x": 200, "y": 200, "width": 9, "height": 9}
     agent.call("screenshot", crop=crop, save_path=str(picture))
-    saved = picture.read_bytes()
+    saved, audit = picture.read_bytes(), tiny_disk / "audit.jsonl"
+    eventually(lambda: '"screenshot"' in audit.read_text())
+    # One line of it, which leaves room in the file's last block for only the start of another.
+    audit.write_text("{}".ljust(os.statvfs(tiny_disk).f_bsize - 10) + "\n")
+    desktop.excused.append("cannot write the audit log")
     subprocess.run(["dd", "if=/dev/zero", f"of={tiny_disk}/filler"], capture_output=True)
 
     agent.refusal("disk_full", "screenshot", save_path=str(picture))
@@ -104,11 +111,15 @@ def test_the_disk_fills(desktop, agent, other_agent, canvas, tiny_disk):
         agent.refusal("store_failed", "run", script="a", request_id="once")["details"]["input_sent"] is False
     )
     agent.call("press_key", key="b")
+    eventually(lambda: b"cannot write the audit log" in desktop.log.read_bytes())
 
     (tiny_disk / "filler").unlink()
     agent.call("run", script="a", request_id="once")
     agent.call("screenshot", crop=crop, save_path=str(picture))
     assert [key for key, _ in app.events("key")] == ["b", "a"]
+    eventually(lambda: '"screenshot"' in audit.read_text())
+    _, *lines = map(json.loads, audit.read_text().splitlines())
+    assert lines[0]["lines_lost"] >= 1 and lines[-1]["outcome"] == "ok"
 
 
 def test_reading_a_gtk_3_app_while_it_gets_keys_does_not_crash_it(agent, other_agent, canvas):
