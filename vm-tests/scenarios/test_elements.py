@@ -74,6 +74,13 @@ def test_what_cannot_be_clicked_is_named(desktop, agent, form, canvas):
     assert app.ask("fired") == []
 
 
+def test_a_passing_rival_is_waited_out(agent, form):
+    app = form()
+    app.ask("flicker", 30)
+    agent.call("click_element", name="Save", observe="none")
+    eventually(lambda: app.ask("fired"), ["Save"])
+
+
 def test_a_menu_path(agent, form):
     app = form("gtk3")
     agent.call("click_element", menu="File > Export > As text")

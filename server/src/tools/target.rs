@@ -122,10 +122,11 @@ pub struct Query<'a> {
 }
 
 impl Query<'_> {
-    /// Waits a little for the element to show. What is hidden is looked at last.
+    /// Waits a little for the element to show, or for its rivals to go. What is hidden is looked at last.
     pub async fn find(&self, scene: &mut Scene, windows: &[Option<u32>]) -> Result<(Surface, Object)> {
         let mut patience = Patience::new(ELEMENT_LIMIT.get());
         let mut reach = Reach::Visible;
+        let mut last_rivals = Vec::new();
         loop {
             let reading = Reading::of(scene, windows, reach).await?;
             if let Some(cell) = self.cell(scene, &reading).await? {
@@ -158,7 +159,16 @@ impl Query<'_> {
                             .with("candidates", naming::candidates(alike, |entry| entry.describe().into())),
                     });
                 }
-                _ => return Err(self.ambiguous(scene, &matches).await),
+                _ => {
+                    // A read is not atomic, so a row that is being replaced can be in it twice.
+                    let rivals: Vec<_> = matches.iter().map(|entry| entry.node.object.clone()).collect();
+                    if rivals == last_rivals || !patience.pause(scene).await? {
+                        return Err(self.ambiguous(scene, &matches).await);
+                    }
+                    last_rivals = rivals;
+                    scene.refresh().await?;
+                    continue;
+                }
             }
             if !patience.pause(scene).await? {
                 reach = self.name.map_or(Reach::Everything, Reach::Named);
