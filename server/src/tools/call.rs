@@ -116,8 +116,15 @@ impl Call {
         *locked(&self.gate) = Some(gate.clone());
         let outcome = enter(gate).await;
         *locked(&self.gate) = None;
-        let release = Some(self.releases_holds.load(Ordering::Relaxed));
-        match bridge.end(self.job_id, Report { release, ..self.report(&outcome) }).await {
+        let releases = self.releases_holds.load(Ordering::Relaxed);
+        let report = Report { release: Some(releases), ..self.report(&outcome) };
+        let ended = if access == Access::Act && outcome.is_ok() && !releases && !self.server.one_shot {
+            // The answer could change nothing, and the bus has this before anything that our reply leads to.
+            bridge.inner().call_noreply("End", &(self.job_id, report)).await.map_err(Into::into)
+        } else {
+            bridge.end(self.job_id, report).await
+        };
+        match ended {
             Err(refusal) if access != Access::Act => Err(refusal.into()),
             _ => with_place(outcome, grant),
         }
