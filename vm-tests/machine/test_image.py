@@ -40,7 +40,8 @@ def refusal_of(agent, tool, **arguments):
 
 
 def display(agent):
-    return agent.call("read_text", window="Calculator", role="textbox")["text"]
+    nodes = agent.call("ui_tree", window="Calculator", format="json")["nodes"]
+    return next(node["text"] for node in nodes if node["editable"])
 
 
 def clear_calculator(agent):
