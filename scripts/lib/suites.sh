@@ -76,9 +76,11 @@ share_dependencies() {
     mv "$release.new" "$release"
 }
 
-# Builds the product, and a copy of the extension with its test hooks.
+# build_for_scenarios VERSION [OPT_LEVEL]: the product, and a copy of the extension with its test hooks.
+# Only benchmarks need that copy optimised.
 build_for_scenarios() {
-    with_rust "$1" cargo build --quiet --release --locked --package agent-bridge-plugin --features test-hooks
+    with_rust "$1" cargo build --quiet --release --locked --package agent-bridge-plugin --features test-hooks \
+        --config="profile.release.package.agent-bridge-plugin.opt-level=${2:-0}"
     stage_extension "$1" "$builds/gnome-$1/hooked-extension"
     build "$1"
     ensure_venv "$1" python vm-tests/requirements.txt

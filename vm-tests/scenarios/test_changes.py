@@ -9,6 +9,8 @@ from harness.apps import Fixture
 from harness.pixels import MAGENTA, box_of
 from harness.waiting import eventually
 
+pytestmark = pytest.mark.once
+
 
 def without_refs(lines):
     return [re.sub(r"\be\d+ ", "", line) for line in lines]

@@ -11,7 +11,7 @@ from harness.chat import Chat
 from harness.elements import line_with
 from harness.waiting import eventually
 
-pytestmark = pytest.mark.any_gnome
+pytestmark = pytest.mark.once
 
 
 @pytest.fixture

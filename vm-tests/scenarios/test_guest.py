@@ -14,7 +14,7 @@ from harness.guest import Peer
 from harness.pixels import MAGENTA, stage_box
 from harness.waiting import eventually
 
-pytestmark = pytest.mark.any_gnome
+pytestmark = pytest.mark.once
 
 CTRL = 4
 MOST_CONNECTIONS = 32

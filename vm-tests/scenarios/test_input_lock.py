@@ -8,6 +8,8 @@ import pytest
 from harness.doors import API3, V, error_of
 from harness.waiting import eventually
 
+pytestmark = pytest.mark.once
+
 
 def hold_the_lock(desktop, agent):
     request = agent.begin("press_key", key="shift", hold_ms=45_000)

@@ -9,6 +9,8 @@ import pytest
 from harness.client import Agent
 from harness.desktop import BUILDS, GNOME, UUID, Desktop
 
+pytestmark = pytest.mark.once
+
 REPO = Path(__file__).parents[2]
 EXTENSION = f"share/gnome-shell/extensions/{UUID}"
 

@@ -9,6 +9,8 @@ from harness.apps import Calc
 from harness.elements import box_in, line_with, outline
 from harness.waiting import eventually
 
+pytestmark = pytest.mark.once
+
 
 def test_a_sheet_is_set_and_read_by_address(desktop, agent, started):
     started(Calc(desktop, agent))

@@ -13,6 +13,8 @@ import pytest
 from harness.client import Agent
 from harness.waiting import eventually
 
+pytestmark = pytest.mark.once
+
 NOWHERE = {"PATH": os.environ["PATH"]}
 MODERN = {
     "io.modelcontextprotocol/protocolVersion": "2026-07-28",

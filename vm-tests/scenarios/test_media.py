@@ -10,6 +10,8 @@ from harness import devices
 from harness.devices import pitch_and_seconds
 from harness.waiting import eventually
 
+pytestmark = pytest.mark.once
+
 
 @pytest.fixture
 def client(other_agent):

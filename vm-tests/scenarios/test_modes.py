@@ -97,6 +97,7 @@ def test_confirm_asks_and_then_really_acts(agent, editor, human, other_agent):
     assert stranger.outcome(request)[1]["message"] == "the user said no"
 
 
+@pytest.mark.once
 def test_no_agent_answers_the_question_and_silence_is_a_no(desktop, agent, form, human, other_agent):
     app = form()
     asking, accomplice = other_agent("--mode", "confirm"), other_agent("--deadline-ms", "1000")

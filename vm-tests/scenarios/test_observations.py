@@ -7,6 +7,8 @@ import pytest
 from harness.pixels import GREEN, box_of
 from harness.waiting import eventually
 
+pytestmark = pytest.mark.once
+
 
 def presses(app):
     return [press[1:3] for press in app.events("press")]

@@ -15,7 +15,7 @@ from harness.client import Agent
 from harness.desktop import processes_of
 from harness.waiting import eventually
 
-pytestmark = pytest.mark.any_gnome
+pytestmark = pytest.mark.once
 
 SMALL = ("--monitor", "800x600")
 

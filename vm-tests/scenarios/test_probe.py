@@ -3,6 +3,7 @@
 import contextlib
 import json
 
+import pytest
 from gi.repository import GLib
 
 from harness.apps import open_editor
@@ -10,6 +11,8 @@ from harness.client import Agent
 from harness.desktop import GNOME, Desktop
 from harness.elements import line_with
 from harness.waiting import eventually
+
+pytestmark = pytest.mark.once
 
 
 def test_a_probe_measures_each_app_and_names_a_regression(desktop, agent, form, tmp_path):

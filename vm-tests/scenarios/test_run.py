@@ -9,7 +9,7 @@ from harness.client import Agent
 from harness.steps import step
 from harness.waiting import eventually
 
-pytestmark = pytest.mark.any_gnome
+pytestmark = pytest.mark.once
 
 
 def test_steps_find_their_targets_when_they_run(agent, editor):

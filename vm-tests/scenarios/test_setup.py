@@ -12,6 +12,8 @@ import pytest
 from harness.desktop import UUID, Desktop
 from harness.waiting import eventually
 
+pytestmark = pytest.mark.once
+
 PROGRAM = shutil.which("gnome-agent-bridge")
 SERVER = "gnome-agent-bridge"
 ACCESSIBILITY = ("org.gnome.desktop.interface", "toolkit-accessibility")

@@ -17,6 +17,8 @@ from harness.client import Agent
 from harness.desktop import Desktop
 from harness.waiting import eventually
 
+pytestmark = pytest.mark.once
+
 CLIENTS = 8
 DISPLAYS = "org.gnome.Mutter.DisplayConfig"
 # What a window or monitor that has just gone can cause, or a window that is in the way.

@@ -16,6 +16,8 @@ from harness.desktop import FIXTURES, Desktop
 from harness.steps import step
 from harness.waiting import eventually
 
+pytestmark = pytest.mark.once
+
 MOST_CALLS, MOST_BYTES = 18, 25_000
 
 

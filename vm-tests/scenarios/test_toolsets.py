@@ -8,7 +8,7 @@ from harness.pixels import GREEN, RED, box_of, centre_colour
 from harness.steps import step
 from harness.waiting import eventually
 
-pytestmark = pytest.mark.any_gnome
+pytestmark = pytest.mark.once
 
 # One pixel of its screenshots is two stage units.
 HALF_SIZE = ("--image-edge", "960")

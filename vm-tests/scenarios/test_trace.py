@@ -11,7 +11,7 @@ from harness.pixels import MAGENTA, box_of
 from harness.steps import step
 from harness.waiting import eventually
 
-pytestmark = pytest.mark.any_gnome
+pytestmark = pytest.mark.once
 
 
 def replay(desktop, *arguments):

@@ -4,6 +4,8 @@ import pytest
 
 from harness.waiting import eventually
 
+pytestmark = pytest.mark.once
+
 
 @pytest.mark.parametrize("kind", ["gtk3", "gtk4"])
 def test_an_element_s_state_and_going(agent, form, canvas, kind):
