@@ -10,9 +10,6 @@ use crate::frontends::mcp_input::made_strict;
 use crate::tools::{self, Arguments, Origin, Plan, script};
 use crate::trace::replay;
 
-/// A reply's text.
-const MOST_ERROR_BYTES: usize = 20_000;
-
 pub struct Parser {
     pub name: &'static str,
     /// Valid input, to start from.
@@ -55,7 +52,7 @@ impl Parser {
     pub fn check(&self, input: &[u8]) {
         if let Err(failure) = (self.parse)(input) {
             assert!(!failure.message.is_empty() && !failure.hint().is_empty());
-            assert!(failure.envelope(self.name).to_string().len() <= MOST_ERROR_BYTES);
+            assert!(failure.envelope(self.name).to_string().len() <= limits::RESULT_BYTES);
         }
     }
 }
@@ -119,7 +116,9 @@ mod tests {
         for (parser, sample) in samples() {
             for (place, _) in sample.char_indices().take(150) {
                 parser.check(
-                    [&sample[..place], &"é".repeat(MOST_ERROR_BYTES), &sample[place..]].concat().as_bytes(),
+                    [&sample[..place], &"é".repeat(limits::RESULT_BYTES), &sample[place..]]
+                        .concat()
+                        .as_bytes(),
                 );
             }
         }

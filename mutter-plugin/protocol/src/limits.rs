@@ -1,4 +1,4 @@
-//! Every bound on a request, with its reason. `docs/limits.md` repeats them for users.
+//! The bounds on requests and those that both ends share, with their reasons. `docs/limits.md` has them for users.
 
 use std::fmt::Display;
 use std::ops::RangeInclusive;
@@ -11,6 +11,11 @@ pub const DEADLINE_MS: RangeInclusive<u32> = 1..=600_000;
 
 /// How long an app may leave a ping unanswered. Mutter opens its Force Quit dialog at 5 s.
 pub const APP_RESPONSE: Allowance = Allowance::from_millis(2_500);
+/// Longer than any of the shell's animations.
+pub const ANIMATION: Allowance = Allowance::from_millis(1_500);
+
+/// MCP clients cut a result's text here. Each tool's budget leaves room for the rest of its reply.
+pub const RESULT_BYTES: usize = 20_000;
 
 /// Calls being served at once, over all callers.
 pub const CALLS_IN_FLIGHT: usize = 256;

@@ -3,7 +3,7 @@
 //! slow app's socket from overflowing, which would kill it.
 
 use std::cell::RefCell;
-use std::collections::VecDeque;
+
 use std::rc::Rc;
 
 use agent_bridge_protocol::{Allowance, Error, ErrorKind, Point, Result, limits};
@@ -11,15 +11,14 @@ use agent_bridge_protocol::{Allowance, Error, ErrorKind, Point, Result, limits};
 use super::held::{Hold, Owner};
 use super::x11;
 use crate::jobs::Job;
-use crate::mutter::{self, Control, EventWatch, InputEvent, KeyFilterHook, Recipient, Wakeups};
+use crate::mutter::{self, Control, EventWatch, InputEvent, KeyFilterHook, Recipient, Stamps, Wakeups};
 use crate::policy::guard;
 use crate::session::Session;
 use crate::{human, main_loop};
 
 /// Keys or notches between two pings.
 pub const BATCH: usize = 64;
-/// Several batches' worth of events.
-const STAMPS_KEPT: usize = 1_024;
+
 const DISPATCH_LIMIT: Allowance = Allowance::from_secs(5);
 /// An input method gives no sign of having swallowed a key.
 const INPUT_METHOD_LIMIT: Allowance = Allowance::from_millis(500);
@@ -33,7 +32,7 @@ pub struct SeenPress {
 
 #[derive(Default)]
 struct Log {
-    sent: VecDeque<u64>,
+    sent: Stamps,
     last_seen: u64,
     /// Events sent since the last round trip.
     unhandled: u32,
@@ -43,7 +42,7 @@ struct Log {
 
 impl Log {
     fn is_ours(&self, event: InputEvent) -> bool {
-        self.sent.binary_search(&event.time_us).is_ok()
+        self.sent.has(event.time_us)
     }
 }
 
@@ -112,11 +111,7 @@ impl<'a> Delivery<'a> {
         self.job.mark_input_sent();
         let log = &mut *self.log.borrow_mut();
         log.unhandled += 1;
-        let sent = &mut log.sent;
-        if sent.len() == STAMPS_KEPT {
-            sent.pop_front();
-        }
-        sent.push_back(stamp);
+        log.sent.add(stamp);
         stamp
     }
 
@@ -178,7 +173,7 @@ impl<'a> Delivery<'a> {
         let limit = if through_input_method { INPUT_METHOD_LIMIT.get() } else { DISPATCH_LIMIT.get() };
         let all_seen = || {
             let log = self.log.borrow();
-            log.sent.back().is_none_or(|&last| log.last_seen >= last)
+            log.sent.last().is_none_or(|last| log.last_seen >= last)
         };
         if self.wakeups.until(limit, all_seen).await {
             // Under a grab, mutter keeps events for the next frame.

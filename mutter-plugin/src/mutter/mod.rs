@@ -11,6 +11,7 @@ mod seat;
 mod selection;
 mod sheet;
 mod signals;
+mod stamps;
 mod sys;
 mod veil;
 mod wayland;
@@ -33,6 +34,7 @@ pub use seat::{Control, VirtualInput};
 pub use selection::{Contents, Source};
 pub use sheet::Sheet;
 pub use signals::{Connection, Wakeups};
+pub use stamps::Stamps;
 pub use veil::Veil;
 pub use window::Window;
 

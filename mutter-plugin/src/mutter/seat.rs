@@ -2,22 +2,20 @@
 //! nothing back; each carries a unique timestamp, by which `EventWatch` recognises it.
 
 use std::cell::{Cell, RefCell};
-use std::collections::VecDeque;
+
 use std::rc::Rc;
 
 use agent_bridge_protocol::{Allowance, Point};
 use glib::Object;
 
 use super::signals::Connection;
-use super::{Mutter, Wakeups, borrowed, is_wayland, owned, raw, sys};
+use super::{Mutter, Stamps, Wakeups, borrowed, is_wayland, owned, raw, sys};
 
 /// XKB numbers a key eight above evdev.
 const XKB_OFFSET: u32 = 8;
 /// What mutter counts as one notch of a wheel.
 const UNITS_PER_NOTCH: f64 = 10.0;
 const ANNOUNCE_LIMIT: Allowance = Allowance::from_secs(1);
-/// Many batches' worth of events.
-const STAMPS_KEPT: usize = 4_096;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Control {
@@ -30,7 +28,7 @@ pub enum Control {
 pub struct VirtualInput {
     keyboard: Object,
     pointer: Object,
-    stamps: RefCell<VecDeque<u64>>,
+    stamps: RefCell<Stamps>,
     unannounced: Rc<Cell<u32>>,
     announcements: Wakeups,
     _counting: Connection,
@@ -62,16 +60,13 @@ impl VirtualInput {
 
     fn stamp(&self) -> u64 {
         let mut stamps = self.stamps.borrow_mut();
-        let stamp = (glib::monotonic_time() as u64).max(stamps.back().map_or(0, |last| last + 1));
-        if stamps.len() == STAMPS_KEPT {
-            stamps.pop_front();
-        }
-        stamps.push_back(stamp);
+        let stamp = (glib::monotonic_time() as u64).max(stamps.last().map_or(0, |last| last + 1));
+        stamps.add(stamp);
         stamp
     }
 
     pub fn has_stamped(&self, time_us: u64) -> bool {
-        self.stamps.borrow().binary_search(&time_us).is_ok()
+        self.stamps.borrow().has(time_us)
     }
 
     pub fn set(&self, control: Control, pressed: bool) -> u64 {

@@ -16,8 +16,6 @@ use crate::mutter::Window;
 use crate::policy::guard;
 use crate::session::Session;
 
-/// Longer than any of the shell's animations.
-const ANIMATION_LIMIT: Allowance = Allowance::from_millis(1_500);
 /// How long a responsive client gets to draw at a new size, before we conclude that it will not.
 const REDRAW_LIMIT: Allowance = Allowance::from_millis(700);
 
@@ -65,7 +63,7 @@ fn target(session: &Session, job: &Job, id: u32) -> Result<Window> {
 /// Waits, within bounds, until windows are where their frames say.
 pub async fn stillness(session: &Session) {
     if session.is_animating() {
-        session.mutter.changes().until(ANIMATION_LIMIT.get(), || !session.is_animating()).await;
+        session.mutter.changes().until(limits::ANIMATION.get(), || !session.is_animating()).await;
     }
 }
 

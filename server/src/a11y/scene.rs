@@ -1,6 +1,6 @@
 //! The desktop at one moment.
 
-use agent_bridge_protocol::{Allowance, BridgeProxy, Layout, Window};
+use agent_bridge_protocol::{BridgeProxy, Layout, Window, limits};
 
 use super::Patience;
 use super::bus::Bus;
@@ -8,9 +8,6 @@ use super::bus::Bus;
 use crate::failure::Result;
 use crate::store::Store;
 use crate::view::View;
-
-/// Longer than any of the shell's animations.
-const ANIMATION_LIMIT: Allowance = Allowance::from_millis(1_500);
 
 pub struct Scene {
     pub bus: Bus,
@@ -27,7 +24,7 @@ impl Scene {
         let (desktop, bus): (Result<_>, _) = tokio::join!(desktop, Bus::connect(bridge.inner().connection()));
         let (bus, (layout, windows)) = (bus?, desktop?);
         let mut scene = Self { bus, layout, windows, bridge: bridge.clone() };
-        let mut patience = Patience::new(ANIMATION_LIMIT.get());
+        let mut patience = Patience::new(limits::ANIMATION.get());
         while scene.layout.animating && patience.pause(&scene).await? {
             scene.refresh().await?;
         }

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use agent_bridge_protocol::{Access, Intent, Status, capability};
+use agent_bridge_protocol::{Access, Intent, Status, capability, limits};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use tokio::time::{Instant, sleep, sleep_until};
@@ -24,7 +24,7 @@ const LEAST_PAUSE: Duration = Duration::from_millis(200);
 const APPEAR_LIMIT: Duration = Duration::from_secs(10);
 /// While the app draws its page anew, two looks in a row can both be wrong.
 const DOUBT_TIME: Duration = Duration::from_millis(500);
-const TEXT_BUDGET: usize = 17_000;
+const TEXT_BUDGET: usize = limits::RESULT_BYTES - 3_000;
 
 pub struct Ask {
     pub tool: &'static str,

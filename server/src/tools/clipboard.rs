@@ -15,7 +15,7 @@ use crate::failure::{Failure, Result};
 use crate::imaging::Picture;
 
 /// Leaves room in a reply for the list of types.
-const CONTENT_BUDGET: usize = 16_000;
+const CONTENT_BUDGET: usize = limits::RESULT_BYTES - 4_000;
 const TYPES_SHOWN: usize = 32;
 
 #[derive(Clone, Copy, Deserialize, JsonSchema)]

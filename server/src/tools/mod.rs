@@ -39,7 +39,7 @@ mod windows;
 
 use std::sync::LazyLock;
 
-use agent_bridge_protocol::{BridgeProxy, Point};
+use agent_bridge_protocol::{BridgeProxy, Point, limits};
 use serde_json::{Map, Value};
 
 pub use self::arguments::unknown;
@@ -120,8 +120,8 @@ pub async fn blocking<T: Send + 'static>(work: impl FnOnce() -> Result<T> + Send
         .map_err(|error| agent_bridge_protocol::Error::failed(error.to_string()))?
 }
 
-/// Clients cut a result at 20 KB of text, and late changes may take some of that.
-const TEXT_BUDGET: usize = 17_500;
+/// Leaves room for late changes.
+const TEXT_BUDGET: usize = limits::RESULT_BYTES - 2_500;
 
 /// As many of `items`, from `offset` on, as fit one reply, and a note if some are left.
 fn page(items: impl Iterator<Item = Value>, offset: usize) -> (Vec<Value>, Option<String>) {

@@ -1,6 +1,6 @@
 //! Reading an element's text.
 
-use agent_bridge_protocol::{Access, capability};
+use agent_bridge_protocol::{Access, capability, limits};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
@@ -13,7 +13,7 @@ use crate::a11y::text::{self, CellRange, Text};
 use crate::actions::Element;
 use crate::failure::{Category, Failure, Result};
 
-const TEXT_BUDGET: usize = 18_000;
+const TEXT_BUDGET: usize = limits::RESULT_BYTES - 2_000;
 
 /// Read an element's whole text, or a table's cells. With no element, the window's document, terminal or text area.
 #[derive(Deserialize, JsonSchema)]

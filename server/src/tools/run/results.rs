@@ -1,5 +1,6 @@
 //! What a run says about its steps.
 
+use agent_bridge_protocol::limits;
 use serde_json::{Value, json};
 
 use crate::failure::Failure;
@@ -9,9 +10,9 @@ use crate::tools::{Effect, Reply, Step};
 /// Of an action's reply. The rest repeats its arguments, or is told in the run's changes.
 const KEPT: [&str; 4] = ["effect", "readback", "notes", "new_window"];
 /// Leaves room in the reply for changes and an outline.
-const BUDGET: usize = 11_000;
+const BUDGET: usize = limits::RESULT_BYTES - 9_000;
 /// A run of one read has none of those.
-const SINGLE_BUDGET: usize = 18_500;
+const SINGLE_BUDGET: usize = limits::RESULT_BYTES - 1_500;
 
 pub struct Results {
     total: usize,
