@@ -5,7 +5,7 @@
 . "$(dirname "${BASH_SOURCE[0]}")/host.sh"
 
 # Under emulation a boot takes minutes.
-BOOT_LIMIT=900
+BOOT_LIMIT=1500
 KERNEL_LIMIT=30
 # There, apps need far longer to answer, and GTK 4 a minute to compile its shaders.
 EMULATED_ENVIRONMENT=$'GNOME_AGENT_BRIDGE_SLOWNESS=10\nGSK_RENDERER=cairo'
@@ -77,7 +77,7 @@ kernel_speaks() {
 
 # start_vm RUN IMAGE NETWORK_OPTIONS [QEMU_OPTION...]: returns once the desktop answers.
 start_vm() {
-    local run=$1 deadline=$((SECONDS + BOOT_LIMIT))
+    local run=$1 deadline=$((SECONDS + BOOT_LIMIT)) pause=2
     need qemu-system-x86_64:qemu-system-x86 qemu-img:qemu-utils ssh:openssh-client socat:socat
     rm -rf "$run"
     mkdir -m 700 "$run"
@@ -86,6 +86,8 @@ start_vm() {
         stop_vm "$run"
         # With the newest processor that QEMU can emulate, the shell takes over three times as long to start.
         launch "$EMULATED_ENVIRONMENT" "$@" -accel tcg -cpu Nehalem
+        # Each try is a login, which takes the boot's processor for seconds.
+        pause=20
     fi
     write_ssh_config "$run"
     until ssh -F "$run/ssh_config" vm gnome-agent-bridge wait --until settled --ms 60000 </dev/null >"$run/last-try.log" 2>&1; do
@@ -93,7 +95,7 @@ start_vm() {
             stop_vm "$run"
             die "the desktop did not come up; see console.log and last-try.log in $run"
         fi
-        sleep 2
+        sleep "$pause"
     done
 }
 

@@ -5,6 +5,7 @@ import os
 import shlex
 import socket
 import subprocess
+import tempfile
 from pathlib import Path
 
 from .client import Agent
@@ -29,7 +30,9 @@ while True:
 class Machine:
     def __init__(self, folder):
         self.folder = Path(folder)
-        self.ssh = ["ssh", "-F", self.folder / "run/ssh_config", "-T"]
+        # One login for each user serves all commands: under emulation it takes ten seconds.
+        shared = ["-oControlMaster=auto", "-oControlPersist=yes", f"-oControlPath={tempfile.mkdtemp()}/%r"]
+        self.ssh = ["ssh", "-F", self.folder / "run/ssh_config", "-T", *shared]
         link = socket.socket(socket.AF_UNIX)
         # The whole path may be too long for a socket's.
         link.connect(f"/proc/self/fd/{os.open(self.folder / 'run', os.O_PATH)}/qmp")

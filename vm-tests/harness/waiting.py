@@ -2,6 +2,7 @@ import time
 
 # Only a failing test ever waits this long.
 PATIENCE = 40
+PAUSE = 0.02
 
 
 def eventually(probe, expected=..., what=None):
@@ -14,4 +15,4 @@ def eventually(probe, expected=..., what=None):
         if time.monotonic() > deadline:
             assert expected is not ..., f"never happened: {what or probe}"
             assert value == expected
-        time.sleep(0.02)
+        time.sleep(PAUSE)

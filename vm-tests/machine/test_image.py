@@ -17,8 +17,8 @@ UNIT = "gnome-agent-bridge-guest.service"
 
 @pytest.fixture(scope="module")
 def machine():
-    # Emulation is about twenty times slower.
-    waiting.PATIENCE = client.REPLY_LIMIT = 600
+    # Under emulation a login takes many minutes, and eager polling would add to them.
+    waiting.PATIENCE, waiting.PAUSE, client.REPLY_LIMIT = 1500, 3, 600
     return Machine(os.environ["VM"])
 
 
@@ -64,6 +64,10 @@ def log_in_again(machine):
     eventually(lambda: machine.shell_pid() not in ("", before))
 
 
+def await_guest_agent(machine):
+    eventually(lambda: machine.run(f"systemctl --user is-active {UNIT}").stdout, b"active\n")
+
+
 def crashes(machine):
     return machine.as_root(
         "journalctl -b -o cat | grep -E 'gnome-shell.*segfault|Shell.*(SEGV|ABRT)' || true"
@@ -74,7 +78,7 @@ def test_it_logs_in_by_itself_with_everything_on(machine, agent):
     session = "$(loginctl show-user agent --property Display --value)"
     assert machine.output(f"loginctl show-session {session} -p Service --value") == "gdm-autologin"
     assert agent.plugin()["session_type"] == "wayland"
-    eventually(lambda: machine.run(f"systemctl --user is-active {UNIT}").stdout, b"active\n")
+    await_guest_agent(machine)
     assert machine.output("gsettings get org.gnome.desktop.session idle-delay") == "uint32 0"
     assert "ACCESSIBILITY_ENABLED=1" in machine.output("systemctl --user show-environment").split()
     checks = verdicts(machine)
@@ -166,12 +170,12 @@ def test_an_upgrade_spares_the_shell_and_asks_for_a_login(machine, agent):
 
 def test_a_running_server_outlasts_a_logout(machine, agent):
     log_in_again(machine)
-    eventually(lambda: refusal_of(agent, "screenshot"), None)
+    eventually(lambda: refusal_of(agent, "wait", until="settled", ms=60_000), None)
     agent.call("launch_app", app="Calculator")
     agent.call("type_text", text="6*7\n", window="Calculator")
     eventually(lambda: display(agent), "42")
     assert verdicts(machine)["library"]["status"] == "ok"
-    assert machine.output(f"systemctl --user is-active {UNIT}") == "active"
+    await_guest_agent(machine)
     assert crashes(machine) == ""
 
 
@@ -185,5 +189,5 @@ def test_removal_spares_the_shell_and_leaves_nothing(machine, agent):
 
     log_in_again(machine)
     eventually(lambda: machine.run("gnome-extensions list").returncode, 0)
-    assert refusal_of(agent, "screenshot") == "extension_missing"
+    eventually(lambda: refusal_of(agent, "screenshot"), "extension_missing")
     assert crashes(machine) == ""
