@@ -87,7 +87,7 @@ class Desktop:
         while_running = self.new_trouble()
         self.process.stdin.close()
         assert self.process.wait(60) == 0
-        assert while_running == []
+        assert while_running == [], while_running
         # GNOME's own teardown logs criticals now and then, so from here only what names us counts.
         assert [line for line in self.new_trouble() if re.search("(?i)agent-?bridge", line)] == []
 
