@@ -22,9 +22,6 @@ def walk(node):
         Atspi.Text.get_text(node, 0, min(node.get_character_count(), 2000))
     if "Value" in interfaces:
         node.get_current_value()
-    if "Action" in interfaces:
-        for index in range(node.get_n_actions()):
-            node.get_action_name(index)
     return 1 + sum(walk(child) for child in children(node))
 
 

@@ -23,11 +23,23 @@ pub async fn sketches(bus: &Bus, app: &Object, limit: Duration) -> Result<HashMa
     bus.introduce(app, limit).await?;
     let Some(cache) = Object::new(&app.owner, CACHE) else { return Ok(HashMap::new()) };
     let items: Vec<Item> = bus.call_within(&cache, "Cache.GetItems", &(), limit).await?.unwrap_or_default();
+    let mut families = HashMap::<Object, Vec<(i32, Object)>>::new();
+    for (object, _, parent, index, ..) in &items {
+        families.entry(parent.clone()).or_default().push((*index, object.clone()));
+    }
     let sketch = |(object, _, _, _, child_count, interfaces, name, role, _, states): Item| {
         let node = Node::new(object.clone(), Role(role), name, state_set(&states)?, &interfaces);
-        Some((object, Sketch { node, child_count: child_count.try_into().ok() }))
+        let children = families.remove(&object).and_then(|family| if_whole(family, child_count));
+        Some((object, Sketch { node, child_count: child_count.try_into().ok(), children }))
     };
     Ok(items.into_iter().filter_map(sketch).collect())
+}
+
+/// The children in order, if one of them claims each index.
+fn if_whole(mut family: Vec<(i32, Object)>, count: i32) -> Option<Vec<Object>> {
+    family.sort_by_key(|(index, _)| *index);
+    let is_whole = family.iter().map(|(index, _)| *index).eq(0..count);
+    is_whole.then(|| family.into_iter().map(|(_, child)| child).collect())
 }
 
 pub async fn showing_children(bus: &Bus, parent: &Object) -> Answer<Vec<Object>> {
@@ -36,4 +48,19 @@ pub async fn showing_children(bus: &Bus, parent: &Object) -> Answer<Vec<Object>>
     let rule = (states, MATCH_ALL, attributes, MATCH_ALL, roles, MATCH_ALL, interfaces, MATCH_ALL, false);
     let (no_limit, descend) = (0_i32, false);
     bus.call(parent, "Collection.GetMatches", &(rule, READING_ORDER, no_limit, descend)).await
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_family_with_a_gap_a_twin_or_a_stray_is_not_trusted() {
+        let child = |index: i32| Object::new(":1.1", &format!("/{}", index.abs())).unwrap();
+        let of = |indexes: &[i32]| if_whole(indexes.iter().map(|&index| (index, child(index))).collect(), 3);
+        assert_eq!(of(&[2, 0, 1]), Some(vec![child(0), child(1), child(2)]));
+        for indexes in [&[0, 1][..], &[0, 2, 3], &[0, 1, 1], &[-1, 0, 1, 2]] {
+            assert_eq!(of(indexes), None, "{indexes:?}");
+        }
+    }
 }

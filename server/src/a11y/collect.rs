@@ -111,9 +111,11 @@ impl<'a> Collector<'a> {
         }
         match known {
             Some(known) => Ok(Some(known.clone())),
-            None => Ok(describe::sketch(self.bus, object, states)
-                .await?
-                .map(|node| Sketch { node, child_count: None })),
+            None => Ok(describe::sketch(self.bus, object, states).await?.map(|node| Sketch {
+                node,
+                child_count: None,
+                children: None,
+            })),
         }
     }
 
@@ -144,7 +146,7 @@ impl<'a> Collector<'a> {
                 return Ok(Some(node));
             }
             if position.depth < MOST_DEPTH {
-                let children = self.children(&node, count, position.depth + 1).await?;
+                let children = self.children(&node, count, sketch.children, position.depth + 1).await?;
                 let visits = children.into_iter().map(|(child, position)| self.visit(child, position));
                 node.children = try_join_all(visits).await?.into_iter().flatten().collect();
             }
@@ -158,6 +160,7 @@ impl<'a> Collector<'a> {
         &self,
         node: &Node,
         count: usize,
+        known: Option<Vec<Object>>,
         depth: usize,
     ) -> Result<Vec<(Object, Position)>, Silent> {
         let sought = self.sought.get(&node.object).map_or(&[][..], Vec::as_slice);
@@ -175,8 +178,10 @@ impl<'a> Collector<'a> {
             return Ok(cells.into_iter().enumerate().map(positioned).collect());
         }
         let (bus, list) = (self.bus, &node.object);
-        let mut children = match count {
-            ..=MANY_CHILDREN => bus.children(list).await?.into_iter().enumerate().collect(),
+        // A browser's lists can be too long to visit.
+        let mut children = match (known.filter(|_| !self.toolkit.is_browser()), count) {
+            (Some(known), _) => known.into_iter().enumerate().collect(),
+            (_, ..=MANY_CHILDREN) => bus.children(list).await?.into_iter().enumerate().collect(),
             _ if count <= long_list::LONG => match self.toolkit.is_browser() && !self.everything {
                 true => indexed(bus, bulk::showing_children(bus, list).await?.unwrap_or_default()).await?,
                 false => bus.children(list).await?.into_iter().enumerate().collect(),

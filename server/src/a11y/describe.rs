@@ -7,17 +7,21 @@ use tokio::try_join;
 
 use super::bus::{Answer, Bus, Object, Silent};
 use super::node::{EMBEDDED, Node};
+use super::outline::Entry;
 use super::role::{Kind, Role};
 
 pub const TEXT_CHARS: i32 = 2_000;
 pub const WINDOW_COORDINATES: u32 = 1;
 const LABELLED_BY: u32 = 2;
+const TO_THE_END: i32 = -1;
 
 /// A node with only its role, name, states and interfaces.
 #[derive(Clone)]
 pub struct Sketch {
     pub node: Node,
     pub child_count: Option<usize>,
+    /// In order, if all of them are known.
+    pub children: Option<Vec<Object>>,
 }
 
 pub fn state_set(words: &[u32]) -> Option<StateSet> {
@@ -63,7 +67,7 @@ pub async fn node(bus: &Bus, object: &Object) -> Answer<Node> {
 
 pub async fn complete(bus: &Bus, node: Node) -> Result<Node, Silent> {
     let object = &node.object;
-    let (extents, text, choice, value, actions, label) = try_join!(
+    let (extents, text, choice, value, label) = try_join!(
         async { if node.implements("Component") { extents(bus, object).await } else { Ok(None) } },
         start_of_text(bus, &node),
         choice(bus, &node),
@@ -74,10 +78,9 @@ pub async fn complete(bus: &Bus, node: Node) -> Result<Node, Silent> {
                 Ok(None)
             }
         },
-        action_names(bus, &node),
         label_from_elsewhere(bus, &node),
     )?;
-    Ok(Node { extents, text: choice.or(text), value, actions, name: label.unwrap_or(node.name), ..node })
+    Ok(Node { extents, text: choice.or(text), value, name: label.unwrap_or(node.name), ..node })
 }
 
 /// A select's chosen option, which it or its list may know.
@@ -98,6 +101,11 @@ async fn start_of_text(bus: &Bus, node: &Node) -> Answer<String> {
     if !node.implements("Text") || node.role.is_password() {
         return Ok(None);
     }
+    // A label's name is its text as a rule, so one call can take it whole.
+    if node.role.is(&[Known::Label, Known::Static]) && (1..TEXT_CHARS as usize).contains(&node.name.len()) {
+        let whole: Option<String> = bus.call(&node.object, "Text.GetText", &(0, TO_THE_END)).await?;
+        return Ok(Some(whole.unwrap_or_default().chars().take(TEXT_CHARS as usize).collect()));
+    }
     let length: i32 = bus.get(&node.object, "Text.CharacterCount").await?.unwrap_or(0);
     if length <= 0 {
         return Ok(Some(String::new()));
@@ -105,8 +113,9 @@ async fn start_of_text(bus: &Bus, node: &Node) -> Answer<String> {
     bus.call(&node.object, "Text.GetText", &(0, length.min(TEXT_CHARS))).await
 }
 
-/// `GetActions` would be one call, but gives translated names.
-async fn action_names(bus: &Bus, node: &Node) -> Result<Vec<String>, Silent> {
+/// No part of a tree's read, since an outline does not show them. `GetActions` would be one call, but gives
+/// translated names.
+pub async fn actions(bus: &Bus, node: &Node) -> Result<Vec<String>, Silent> {
     if !node.implements("Action") || node.kind() == Kind::Other {
         return Ok(Vec::new());
     }
@@ -115,6 +124,10 @@ async fn action_names(bus: &Bus, node: &Node) -> Result<Vec<String>, Silent> {
         Ok(bus.call(&node.object, "Action.GetName", &index).await?.unwrap_or_default())
     };
     try_join_all((0..count.min(32)).map(name)).await
+}
+
+pub async fn actions_of_each(bus: &Bus, entries: &[Entry<'_>]) -> Result<Vec<Vec<String>>, Silent> {
+    try_join_all(entries.iter().map(|entry| actions(bus, entry.node))).await
 }
 
 /// For a nameless control: the name of its label, or else its description.

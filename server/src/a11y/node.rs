@@ -20,7 +20,6 @@ pub struct Node {
     pub states: StateSet,
     /// Without their common prefix.
     pub interfaces: Vec<String>,
-    pub actions: Vec<String>,
     /// The start of its text. Never a password's.
     pub text: Option<String>,
     pub value: Option<f64>,
@@ -53,7 +52,6 @@ impl Node {
                 .iter()
                 .map(|name| name.trim_start_matches("org.a11y.atspi.").to_owned())
                 .collect(),
-            actions: Vec::new(),
             text: None,
             value: None,
             extents: None,
@@ -96,10 +94,6 @@ impl Node {
 
     pub fn state_names(&self) -> Vec<&'static str> {
         self.states.iter().map(|state| state.to_static_str()).collect()
-    }
-
-    pub fn action_named(&self, wanted: &str) -> Option<usize> {
-        self.actions.iter().position(|name| name.eq_ignore_ascii_case(wanted))
     }
 
     pub fn implements(&self, interface: &str) -> bool {

@@ -4,8 +4,8 @@ use agent_bridge_protocol::Click;
 use atspi::{Role as Known, State};
 
 use super::{ELEMENT_LIMIT, Element, unready};
-use crate::a11y::Toolkit;
 use crate::a11y::role::Kind;
+use crate::a11y::{Toolkit, describe};
 use crate::failure::{Failure, Result};
 
 /// The actions that mean what a click does, best first. Never go by index: a text view's first
@@ -26,35 +26,41 @@ impl Default for Press {
     }
 }
 
+fn index_of(wanted: &str, actions: &[String]) -> Option<usize> {
+    actions.iter().position(|name| name.eq_ignore_ascii_case(wanted))
+}
+
 impl Element<'_> {
-    pub fn activating_action(&self) -> Result<Option<usize>> {
-        let node = self.node()?;
-        Ok(ACTIVATING
-            .into_iter()
-            .find_map(|name| node.action_named(name))
-            .filter(|_| node.kind() == Kind::Control))
+    pub async fn actions(&self) -> Result<Vec<String>> {
+        Ok(describe::actions(&self.scene.bus, self.node()?).await?)
+    }
+
+    /// Its index among `actions`.
+    pub fn activating_action(&self, actions: &[String]) -> Result<Option<usize>> {
+        let is_control = self.node()?.kind() == Kind::Control;
+        Ok(ACTIVATING.into_iter().find_map(|name| index_of(name, actions)).filter(|_| is_control))
     }
 
     /// Gives the reply's `clicked_via`.
     pub async fn click(&mut self, press: &Press) -> Result<String> {
         self.await_enabled().await?;
-        let node = self.node()?;
+        let (node, actions) = (self.node()?, self.actions().await?);
 
         let index = match press.action.as_deref() {
             Some("focus") => return self.focus().await,
-            Some(wanted) => Some(node.action_named(wanted).ok_or_else(|| {
+            Some(wanted) => Some(index_of(wanted, &actions).ok_or_else(|| {
                 Failure::invalid(
                     format!("the element has no action {wanted:?}"),
-                    format!("It has focus and {:?}.", node.actions),
+                    format!("It has focus and {actions:?}."),
                 )
             })?),
-            None if (press.button, press.count) == (1, 1) => self.activating_action()?,
+            None if (press.button, press.count) == (1, 1) => self.activating_action(&actions)?,
             None => None,
         };
         // Wayland opens a menu only for real input.
         let opens_menu = node.has(State::HasPopup) || node.role.is(&[Known::Menu, Known::ComboBox]);
         if let Some(index) = index.filter(|_| press.action.is_some() || !opens_menu) {
-            let name = node.actions[index].clone();
+            let name = &actions[index];
             if self.do_action(index).await? {
                 tokio::time::sleep(self.surface.toolkit.activation_delay()).await;
                 return Ok(format!("action:{name}"));

@@ -7,7 +7,7 @@ use super::{ELEMENT_LIMIT, Element, Press, gone, unready};
 use crate::a11y::bus::Object;
 use crate::a11y::node::Node;
 use crate::a11y::outline::{self, Entry};
-use crate::a11y::{Patience, Surface, Toolkit};
+use crate::a11y::{Patience, Surface, Toolkit, describe};
 use crate::failure::{Category, Failure, Result};
 use crate::tools::naming::{self, Found};
 
@@ -83,9 +83,10 @@ impl Element<'_> {
             return Err(unready("that option is disabled", "Choose another."));
         }
         let line = select.line_to(&option.node.object).unwrap_or_default();
-        self.permission().await?;
         let bus = &self.scene.bus;
-        let is_done = match option.node.actions.iter().position(|action| action == "select") {
+        let actions = describe::actions(bus, option.node).await?;
+        self.permission().await?;
+        let is_done = match actions.iter().position(|action| action == "select") {
             Some(action) => bus.call(&option.node.object, "Action.DoAction", &(action as i32)).await?,
             // An option in a group has no index of its own in the select.
             None if line.len() <= 3 => {

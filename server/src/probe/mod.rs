@@ -12,7 +12,7 @@ use tokio::time::Instant;
 use self::baseline::Baseline;
 use crate::a11y::pairing::Method;
 use crate::a11y::role::Kind;
-use crate::a11y::{Reach, Scene, Surface, Toolkit};
+use crate::a11y::{Reach, Scene, Surface, Toolkit, describe};
 use crate::failure::{Category, Failure, Result};
 use crate::imaging::Picture;
 use crate::tools::{Call, Reply, blocking};
@@ -97,8 +97,9 @@ async fn measure(bridge: &BridgeProxy<'static>, window: Option<&Window>) -> Resu
     let walk_ms = start.elapsed().as_millis() as u64;
 
     let entries = surface.entries(false);
-    let controls: Vec<_> = entries.iter().filter(|entry| entry.node.kind() == Kind::Control).collect();
-    let with_action = controls.iter().filter(|entry| !entry.node.actions.is_empty()).count();
+    let controls: Vec<_> = entries.into_iter().filter(|entry| entry.node.kind() == Kind::Control).collect();
+    let actions = describe::actions_of_each(&scene.bus, &controls).await?;
+    let with_action = actions.iter().filter(|actions| !actions.is_empty()).count();
     let errors = misplacements(&scene, &surface).await?;
     Ok(Measures {
         toolkit: Some(Toolkit::name_and_version(&scene.bus, &surface.roots[0].object.app_root()).await?),

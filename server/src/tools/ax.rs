@@ -17,7 +17,7 @@ use super::{Bridge, Call, Entry, Reply, Tool};
 use crate::a11y::node::{EMBEDDED, Node};
 use crate::a11y::refs::Referent;
 use crate::a11y::role::Kind;
-use crate::a11y::{Reach, Surface, outline};
+use crate::a11y::{Reach, Surface, describe, outline};
 use crate::actions::Press;
 use crate::failure::{Category, Failure, Result};
 use crate::store::Stored;
@@ -58,29 +58,31 @@ impl Tool for Dump {
             entries.truncate(left);
             left -= entries.len();
             let refs = element::refs_for(&scene, &entries).await?;
+            let actions = describe::actions_of_each(&scene.bus, &entries).await?;
+            let mut rows = entries.iter().zip(refs.into_iter().zip(actions)).peekable();
             let window = surface.window.as_ref();
             roots.push(json!({
                 "ref": null, "role": "window", "title": window.map_or("shell", |window| &window.title), "value": null,
                 "states": [], "actions": [], "frame": window.map_or(scene.layout.stage(), |window| window.frame),
-                "window": surface.id(), "children": nested(surface, &mut entries.iter().zip(refs).peekable(), 0),
+                "window": surface.id(), "children": nested(surface, &mut rows, 0),
             }));
         }
         Ok(Reply::new(json!({ "nodes": roots, "truncated": is_cut })).notes(tree::doubts(&reading, false)))
     }
 }
 
-/// The next entries that lie at `depth` or below it.
+/// The next entries, each with its ref and actions, that lie at `depth` or below it.
 fn nested<'a>(
     surface: &Surface,
-    entries: &mut Peekable<impl Iterator<Item = (&'a outline::Entry<'a>, Option<String>)>>,
+    entries: &mut Peekable<impl Iterator<Item = (&'a outline::Entry<'a>, (Option<String>, Vec<String>))>>,
     depth: usize,
 ) -> Vec<Value> {
     let mut nodes = Vec::new();
-    while let Some((entry, name)) = entries.next_if(|(entry, _)| entry.depth >= depth) {
+    while let Some((entry, (name, actions))) = entries.next_if(|(entry, _)| entry.depth >= depth) {
         let node = entry.node;
         nodes.push(json!({
             "ref": name, "role": node.role.name(), "title": entry.name, "value": value_of(node),
-            "states": node.state_names(), "actions": node.actions, "frame": frame_of(surface, node),
+            "states": node.state_names(), "actions": actions, "frame": frame_of(surface, node),
             "children": nested(surface, entries, entry.depth + 1),
         }));
     }
@@ -122,7 +124,7 @@ impl Tool for Action {
 
     async fn run(self, call: &Call, bridge: &Bridge) -> Result<Reply> {
         let element = self.target.find(call, bridge).await?;
-        if self.action.is_none() && element.activating_action()?.is_none() {
+        if self.action.is_none() && element.activating_action(&element.actions().await?)?.is_none() {
             let hint =
                 "Click inside frame, or send click_element with this ref, which also scrolls and raises.";
             let failure =

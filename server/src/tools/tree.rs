@@ -11,7 +11,7 @@ use super::observation::Observation;
 use super::{Bridge, Call, Reply, Tool, naming, page};
 use crate::a11y::bus::App;
 use crate::a11y::outline::{self, Entry};
-use crate::a11y::{Reach, Scene, Surface, Toolkit};
+use crate::a11y::{Reach, Scene, Surface, Toolkit, describe};
 use crate::failure::Result;
 
 const MOST_APPLICATIONS: usize = 40;
@@ -85,7 +85,13 @@ impl Tool for UiTree {
         let entries =
             &entries[offset..total.min(offset.saturating_add(self.max_nodes.unwrap_or(DEFAULT_MAX_NODES)))];
         let refs = element::refs_for(&scene, entries).await?;
-        let extras = if is_json { self.json_extras(&scene, first).await? } else { json!({}) };
+        let (extras, actions) = match is_json {
+            true => (
+                self.json_extras(&scene, first).await?,
+                describe::actions_of_each(&scene.bus, entries).await?,
+            ),
+            false => (json!({}), Vec::new()),
+        };
         let view = |(index, name): (usize, &Option<String>)| {
             let entry = &entries[index];
             let surface =
@@ -93,7 +99,7 @@ impl Tool for UiTree {
             let starts_a_window =
                 reading.surfaces.len() > 1 && (index == 0 || entries[index - 1].window != entry.window);
             match (is_json, starts_a_window) {
-                (true, _) => node_json(surface, entry, name.as_deref()),
+                (true, _) => node_json(surface, entry, name.as_deref(), &actions[index]),
                 (_, true) => format!("{}\n{}", heading(surface), self.line(entry, name.as_deref())).into(),
                 _ => self.line(entry, name.as_deref()).into(),
             }
@@ -221,7 +227,7 @@ pub fn doubts(reading: &Reading, is_poor: bool) -> Vec<String> {
     doubts.chain(reading.notes.iter().cloned()).collect()
 }
 
-pub fn node_json(surface: &Surface, entry: &Entry<'_>, name: Option<&str>) -> Value {
+pub fn node_json(surface: &Surface, entry: &Entry<'_>, name: Option<&str>, actions: &[String]) -> Value {
     let node = entry.node;
     let line = surface.line_to(&node.object).unwrap_or_default();
     let path: Vec<_> = [surface.app_index]
@@ -233,6 +239,6 @@ pub fn node_json(surface: &Surface, entry: &Entry<'_>, name: Option<&str>) -> Va
         "ref": name, "path": path.join("/"), "role": node.role.name(), "name": naming::shortened(&entry.name),
         "states": node.state_names(),
         "bounds": node.bounds.or(node.extents), "bounds_space": if node.bounds.is_some() { "stage" } else { "window" },
-        "actions": node.actions, "editable": node.has(State::Editable), "text": node.text.as_deref().map(naming::shortened),
+        "actions": actions, "editable": node.has(State::Editable), "text": node.text.as_deref().map(naming::shortened),
     })
 }
