@@ -8,24 +8,33 @@ from harness import usage
 from harness.apps import Fixture, open_editor
 from harness.waiting import eventually
 
-from .measure import Client, ratio, row, sample, spread, table, timed, workbench
+from .measure import Client, milliseconds, ratio, row, sample, spread, table, workbench
 
 ROUNDS = 7
 
 
 def measured(desktop, work, before=lambda: None, clients=1):
-    """The times of `work` in new servers, all at once, and the sum of their peaks."""
+    """Of `work` in new servers, all at once: times, processor times with the shell's, and their peak."""
     with contextlib.ExitStack() as stack, ThreadPoolExecutor(clients) as threads:
         servers = [stack.enter_context(contextlib.closing(Client(desktop.env))) for _ in range(clients)]
-        (times,) = sample(timed(lambda: list(threads.map(work, servers))), before=before, rounds=ROUNDS)
-        return times, sum(usage.megabytes(server.process.pid, "VmHWM") for server in servers)
+        pids, own_times = [server.process.pid for server in servers], []
+
+        def used():
+            return sum(map(usage.processor_ms, [desktop.shell_pid, *pids]))
+
+        def probe():
+            start, taken = used(), milliseconds(lambda: list(threads.map(work, servers)))
+            own_times.append(used() - start)
+            return taken
+
+        (times,) = sample(probe, before=before, rounds=ROUNDS)
+        return times, own_times, sum(usage.megabytes(pid, "VmHWM") for pid in pids)
 
 
 def report(work, factor, small, large):
     times = f"{spread(small[0])} to {spread(large[0])}"
-    row(
-        work, f"{factor}×", times, f"{ratio(large[0], small[0]):.1f}×", f"{small[1]:.0f} to {large[1]:.0f} MB"
-    )
+    grew = [f"{ratio(large[kind], small[kind]):.1f}×" for kind in (0, 1)]
+    row(work, f"{factor}×", times, *grew, f"{small[2]:.0f} to {large[2]:.0f} MB")
 
 
 def typing(desktop, editor, length):
@@ -58,7 +67,7 @@ def screenshots(monitor):
 
 
 def run():
-    table("Work", "Size", "Time", "Grew", "The server's peak")
+    table("Work", "Size", "Time", "Grew", "Our processor time grew", "The server's peak")
     with workbench() as (desktop, agent, _, started):
         editor = started(open_editor(desktop, agent, "gtk3"))
         report("Typing 2,000 characters", 10, typing(desktop, editor, 2_000), typing(desktop, editor, 20_000))

@@ -1,7 +1,9 @@
 """What a process takes of the machine."""
 
 import contextlib
+import ctypes
 import re
+import time
 from pathlib import Path
 
 
@@ -12,6 +14,13 @@ def _field(status, name):
 def megabytes(pid, field="VmRSS"):
     """`VmHWM` is the peak, and `RssAnon` leaves out mapped files."""
     return _field(Path(f"/proc/{pid}/status"), field) / 1024
+
+
+def processor_ms(pid):
+    """Of all its threads, those that have ended too."""
+    clock = ctypes.c_int()
+    assert ctypes.CDLL(None).clock_getcpuclockid(pid, ctypes.byref(clock)) == 0
+    return time.clock_gettime(clock.value) * 1000
 
 
 def descriptors(pid):
