@@ -12,6 +12,7 @@
       <arg name="job" type="a{sv}" direction="in"/>
       <arg name="intent" type="a{sv}" direction="in"/>
       <arg type="a{sv}" direction="out"/>
+      <arg type="a{sv}" direction="out"/>
     </method>
     <method name="ConfirmTurn">
       <arg name="job_id" type="t" direction="in"/>

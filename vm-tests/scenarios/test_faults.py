@@ -51,6 +51,18 @@ def test_the_target_app_is_killed(desktop, agent, editor):
     assert bystander.text() == "next"
 
 
+def test_the_shell_freezes(desktop, agent, canvas):
+    app, shell = canvas(), desktop.shell_pid
+    os.kill(shell, signal.SIGSTOP)
+    try:
+        error = agent.refusal("shell_not_responding", "press_key", key="a")
+    finally:
+        os.kill(shell, signal.SIGCONT)
+    assert error["details"]["input_sent"] is False
+    agent.call("press_key", key="b")
+    assert app.events("key") == [["b", []]]
+
+
 def test_the_accessibility_bus_is_killed(desktop, agent, form):
     # The shell's own complaints about the loss.
     desktop.excused += ["atk-bridge", "dbind", "AT-SPI"]

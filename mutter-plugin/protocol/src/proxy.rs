@@ -17,8 +17,8 @@ pub trait Bridge {
     fn admit(&self, access: Access) -> Result<Vec<String>>;
 
     /// Begins a call of several steps, under `job.id`. It passes the policy once, and if it acts, it has
-    /// the input lock from this answer until `End`.
-    fn begin(&self, job: JobOptions, intent: Intent) -> Result<Grant>;
+    /// the input lock from this answer until `End`. The status is as of this answer.
+    fn begin(&self, job: JobOptions, intent: Intent) -> Result<(Grant, Status)>;
 
     /// Asks whether that call may now change a window (0 for the shell) by other means, such as AT-SPI.
     fn confirm_turn(&self, job_id: u64, window: u32) -> Result<()>;

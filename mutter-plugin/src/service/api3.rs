@@ -75,8 +75,8 @@ impl Api3 {
         #[zbus(header)] header: Header<'_>,
         job: JobOptions,
         intent: Intent,
-    ) -> Result<Grant> {
-        call(header, async move |visit| visit.begin(job, intent).await).await
+    ) -> Result<(Grant, Status)> {
+        call(header, async move |visit| Ok((visit.begin(job, intent).await?, visit.bridge.status()))).await
     }
 
     async fn confirm_turn(&self, #[zbus(header)] header: Header<'_>, job_id: u64, window: u32) -> Result<()> {

@@ -24,7 +24,7 @@ impl Shell {
 
     /// Puts a harmless question to the plugin, and gives its answer with the link that carried it.
     ///
-    /// This is the only call that is ever repeated. An action follows it on the same link, once.
+    /// Only this and `Begin`, which sends no input, are ever repeated. An action follows on the same link, once.
     pub async fn reach<T, F>(
         &self,
         question: impl Fn(BridgeProxy<'static>) -> F,
@@ -103,6 +103,6 @@ pub async fn pid_of(bridge: &BridgeProxy<'static>) -> Result<u32> {
     Ok(ask.await.map_err(|error| protocol::Error::failed(error.to_string()))?)
 }
 
-fn is_unreachable<T>(answer: &protocol::Result<T>) -> bool {
+pub fn is_unreachable<T>(answer: &protocol::Result<T>) -> bool {
     answer.as_ref().is_err_and(|error| error.kind == ErrorKind::Unreachable)
 }

@@ -14,7 +14,7 @@ use super::{Bridge, Reply, Server};
 use crate::a11y::{Scene, bus};
 use crate::changes::Watch;
 use crate::failure::{Category, Failure, Result};
-use crate::shell::Shell;
+use crate::shell::{Shell, is_unreachable};
 use crate::store::Store;
 use crate::trace::Found;
 
@@ -131,22 +131,29 @@ impl Call {
     }
 
     async fn begin(&self, intent: Intent) -> Result<(Bridge, Status, Grant)> {
-        // On a link that has served before, both questions travel together.
         if let Some(bridge) = self.server.shell.existing_link().await {
-            let status =
-                async { Shell::within_answer_limit(bridge.get_status()).await?.map_err(Failure::from) };
-            let grant = async { Ok(bridge.begin(self.job(), intent.clone()).await) };
-            match tokio::try_join!(status, grant) {
-                Ok((status, grant)) => return Ok((bridge, status, grant?)),
-                Err(failure) if failure.code == protocol::ErrorKind::Unreachable.code() => {}
-                Err(failure) => {
+            // `Begin` may wait in the queue. A question that never waits tells that from a frozen shell.
+            let frozen = async {
+                tokio::time::sleep(HEARTBEAT).await;
+                match Shell::within_answer_limit(bridge.get_status()).await {
+                    Ok(_) => std::future::pending().await,
+                    Err(failure) => failure,
+                }
+            };
+            let answer = tokio::select! {
+                answer = bridge.begin(self.job(), intent.clone()) => answer,
+                failure = frozen => {
                     self.cancel().await;
                     return Err(failure);
                 }
+            };
+            if !is_unreachable(&answer) {
+                let (grant, status) = answer?;
+                return Ok((bridge, status, grant));
             }
         }
-        let (bridge, status) = self.status().await?;
-        let grant = bridge.begin(self.job(), intent).await?;
+        let (bridge, _) = self.status().await?;
+        let (grant, status) = bridge.begin(self.job(), intent).await?;
         Ok((bridge, status, grant))
     }
 
