@@ -93,7 +93,7 @@ def test_a_mistake_is_named(install, flags, words):
 
 def test_drift_names_what_changed_came_and_went(tmp_path):
     old, new = tmp_path / "old", tmp_path / "new"
-    old.write_text("\ufeff# manifest\r\ngjs 1.8\r\n\r\nlibc6:amd64 2.41\r\nnano 8\r\n")
+    old.write_text("\ufeff# manifest\r\ngjs 1.8\r\n\r\nlibc6:amd64 2.41\rnano 8\r\n")
     new.write_text("# manifest\ngjs 1.80\nlibc6:amd64 2.41\nvim 9\n")
 
     def drift(*files):
