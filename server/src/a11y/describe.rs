@@ -88,9 +88,14 @@ async fn choice(bus: &Bus, node: &Node) -> Answer<String> {
     if !node.role.is(&[Known::ComboBox]) || node.has(State::Editable) {
         return Ok(None);
     }
-    let list = bus.child_at(&node.object, 0).await?;
-    for holder in node.implements("Selection").then_some(&node.object).into_iter().chain(&list) {
-        if let Some(option) = bus.object(holder, "Selection.GetSelectedChild", &0_i32).await? {
+    let list = match bus.child_at(&node.object, 0).await? {
+        Some(list) => sketch(bus, &list, None).await?,
+        None => None,
+    };
+    // GTK 3 logs a critical error when asked through an interface that the object lacks.
+    let holders: Vec<_> = [node].into_iter().chain(&list).filter(|it| it.implements("Selection")).collect();
+    for holder in holders {
+        if let Some(option) = bus.object(&holder.object, "Selection.GetSelectedChild", &0_i32).await? {
             return Ok(Some(bus.name(&option).await?).filter(|name| !name.is_empty()));
         }
     }
