@@ -59,6 +59,29 @@ def test_clicks(agent, form, canvas, kind):
     assert app.ask("values")["wrap"] and app.ask("values")["notes"] == "first line\nsecond line"
 
 
+def test_a_partial_name_says_what_it_was_taken_for(agent, form):
+    app = form()
+    assert "notes" not in agent.call("set_value", name="name:", text="a")
+    assert agent.call("set_value", name="ame", text="b")["notes"] == ['"ame" was taken for textbox "Name"']
+    refusal = agent.refusal("invalid_argument", "set_value", name="rap", text="6")
+    assert refusal["details"]["notes"] == ['"rap" was taken for checkbox "Wrap"']
+    steps = [{"tool": "set_value", "arguments": {"name": name, "text": "c"}} for name in ("ame", "Code")]
+    assert ["notes" in result for result in agent.call("run", steps=steps)["results"]] == [True, False]
+    assert app.ask("values")["name"] == "c"
+
+
+def test_the_shell_says_each_text_once(desktop, agent):
+    desktop.evaluate("Main.notify('Parcel one', 'Parcel two')")
+    desktop.evaluate("Main.panel.statusArea.dateMenu.menu.open()")
+    line_with(agent, "Parcel two", app="shell")
+    assert outline(agent, app="shell", find="Parcel").splitlines() == [
+        'text "Parcel one"',
+        'text "Parcel two"',
+    ]
+    refusal = agent.refusal("element_ambiguous", "click_element", app="shell", name="Parcel")
+    assert "has no ref" in refusal["details"]["hint"]
+
+
 def test_what_cannot_be_clicked_is_named(desktop, agent, form, canvas):
     app = form()
     agent.refusal("element_not_ready", "click_element", name="Locked")

@@ -189,7 +189,15 @@ impl<'a> Outliner<'a> {
         let is_face = |child: &Node| {
             node.role.word() == "combobox" && (child.role.word() == "toggle" || is_closed(child))
         };
-        let children: Vec<_> = node.children.iter().filter(|child| !is_face(child)).collect();
+        // The shell's labels each hold their text once more.
+        let is_echo = |child: &Node| {
+            has_line
+                && [node, child].iter().all(|either| either.kind() == Kind::Other)
+                && child.children.is_empty()
+                && name_of(child) == name
+        };
+        let children: Vec<_> =
+            node.children.iter().filter(|child| !is_face(child) && !is_echo(child)).collect();
         for child in children {
             self.add(child, depth + usize::from(nests), said, node.children.len() == 1);
         }

@@ -52,6 +52,7 @@ pub struct Call {
     order: Mutex<Option<tokio::sync::OwnedMutexGuard<()>>>,
     gate: Mutex<Option<OpenGate>>,
     notes: Mutex<Notes>,
+    remarks: Mutex<Vec<String>>,
     watch: Mutex<Option<Watch>>,
     observing: tokio::sync::Mutex<()>,
     inputs_sent: AtomicU32,
@@ -74,6 +75,7 @@ impl Call {
             gate: Mutex::default(),
             order: Default::default(),
             notes: Mutex::default(),
+            remarks: Mutex::default(),
             watch: Mutex::default(),
             observing: Default::default(),
             inputs_sent: AtomicU32::default(),
@@ -268,6 +270,19 @@ impl Call {
 
     pub fn note_length(&self, length: usize) {
         self.notes().length = Some(length as u32);
+    }
+
+    /// Something that the agent must hear, whether or not the tool then succeeds.
+    pub fn remark(&self, remark: String) {
+        locked(&self.remarks).push(remark);
+    }
+
+    pub fn with_remarks(&self, outcome: Result<Reply>) -> Result<Reply> {
+        let remarks = std::mem::take(&mut *locked(&self.remarks));
+        match outcome {
+            Err(failure) if !remarks.is_empty() => Err(failure.with("notes", remarks)),
+            outcome => outcome.map(|reply| reply.notes(remarks)),
+        }
     }
 
     pub fn inputs_sent(&self) -> u32 {

@@ -7,7 +7,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::pointer::Button;
-use super::target::{Query, Target};
+use super::target::{Query, Target, remark_on_partial_match};
 use super::{Bridge, Call, Effect, Reply, Tool, element, fitting, tree};
 use crate::a11y::outline::Entry;
 use crate::actions::{Element, Press};
@@ -81,6 +81,7 @@ async fn open_menus<'a>(call: &'a Call, bridge: &Bridge, target: &Target, path: 
         let (surface, object) = query.find(&mut scene, &[window]).await?;
         changes::watch_surface(call, &surface, &object);
         let mut element = Element { call, scene, surface, object };
+        remark_on_partial_match(&element, step);
         if steps.peek().is_none() {
             return Ok(element);
         }

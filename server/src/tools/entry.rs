@@ -97,7 +97,8 @@ impl Entry {
                     let intent =
                         Intent { detail: Some(summary(&step.arguments)), ..Intent::new(T::NAME, access) };
                     let work = |bridge| async move {
-                        observe::around(tool.run(call, &bridge), access, step.observe, call, &bridge).await
+                        let run = tool.run(call, &bridge);
+                        call.with_remarks(observe::around(run, access, step.observe, call, &bridge).await)
                     };
                     call.through_gate(intent, T::CAPABILITY, work).await
                 }))

@@ -18,9 +18,7 @@ pub fn find<'a, T>(
     names: impl Fn(&'a T) -> Vec<&'a String>,
 ) -> Found<'a, T> {
     let tests: [&dyn Fn(&str) -> bool; 3] =
-        [&|name| name == wanted, &|name| bare(name) == bare(wanted), &|name| {
-            partial && contains(name, wanted)
-        }];
+        [&|name| name == wanted, &|name| is_whole(name, wanted), &|name| partial && contains(name, wanted)];
     for test in tests.into_iter().filter(|_| !wanted.is_empty()) {
         let matches: Vec<_> =
             things.clone().filter(|thing| names(thing).into_iter().any(|name| test(name))).collect();
@@ -31,6 +29,10 @@ pub fn find<'a, T>(
         }
     }
     Found::None
+}
+
+pub fn is_whole(name: &str, wanted: &str) -> bool {
+    bare(name) == bare(wanted)
 }
 
 /// As a person would type it: in one letter case, with plain quotes, spaces and dots.

@@ -72,7 +72,20 @@ impl Target {
         call.note_window(surface.id());
         call.notes().elements.extend(trace::Found::of(&surface, &object));
         changes::watch_surface(call, &surface, &object);
-        Ok(Element { call, scene, surface, object })
+        let element = Element { call, scene, surface, object };
+        if let Some(wanted) = self.query().and_then(|query| query.name) {
+            remark_on_partial_match(&element, wanted);
+        }
+        Ok(element)
+    }
+}
+
+/// The control that was meant may be missing from the tree, and this one merely named like it.
+pub fn remark_on_partial_match(element: &Element<'_>, wanted: &str) {
+    let entry = element.node().map(|node| Entry::of(node, element.window()));
+    if let Some(entry) = entry.ok().filter(|entry| !naming::is_whole(&entry.name, wanted)) {
+        let (wanted, name) = (naming::quoted(wanted), naming::quoted(&entry.name));
+        element.call.remark(format!("{wanted} was taken for {} {name}", entry.word()));
     }
 }
 
@@ -251,7 +264,11 @@ impl Query<'_> {
         let line =
             |(entry, name): (&Entry<'_>, Option<String>)| entry.line(name.as_deref()).trim_start().into();
         let message = format!("{} elements match {}", matches.len(), self.wanted());
-        Failure::new(Category::Validation, "element_ambiguous", message, "Give one candidate's ref.")
+        let hint = match matches.iter().all(Entry::is_text) {
+            true => "These are plain text, which has no ref. Give more of one, or the role of a control.",
+            false => "Give one candidate's ref.",
+        };
+        Failure::new(Category::Validation, "element_ambiguous", message, hint)
             .with("candidates", naming::candidates(shown.iter().zip(refs), line))
     }
 }
