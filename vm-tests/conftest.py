@@ -36,6 +36,8 @@ def agent(desktop, request):
     agent = Agent(desktop.env, *flags)
     yield agent
     agent.close()
+    desktop.evaluate("Main.panel.menuManager.activeMenu?.close()")
+    desktop.evaluate("Main.messageTray.getSources().forEach(source => source.destroy())")
     desktop.evaluate(f"Main.overview.hide(); {TOPLEVELS}.forEach(window => window.delete(0))")
     desktop.restore_settings()
     eventually(lambda: desktop.evaluate("global.get_window_actors().length"), 0)
