@@ -48,6 +48,9 @@
     <method name="PingWindow">
       <arg name="id" type="u" direction="in"/>
     </method>
+    <method name="JoinApp">
+      <arg name="app" type="s" direction="in"/>
+    </method>
     <method name="CheckChord">
       <arg name="chord" type="s" direction="in"/>
     </method>

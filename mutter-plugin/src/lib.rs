@@ -1,6 +1,7 @@
 //! The part of gnome-agent-bridge that runs inside GNOME Shell. `docs/architecture.md` has the rules
 //! that keep it from harming the desktop.
 
+mod accessibility;
 mod apps;
 mod audit;
 mod bridge;

@@ -147,6 +147,7 @@ def api3_calls(window, folder):
             ("Admit", "s", "read"),
             ("GetLayout", ""),
             ("PingWindow", "u", window),
+            ("JoinApp", "s", ":1.999999"),
             ("AwaitChange", "tu", 0, 0),
             ("ListWindows", ""),
             ("ListApps", ""),

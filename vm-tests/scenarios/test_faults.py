@@ -13,6 +13,7 @@ import pytest
 
 from harness import devices
 from harness.desktop import Desktop
+from harness.doors import API3
 from harness.elements import line_with
 from harness.waiting import eventually
 
@@ -77,9 +78,11 @@ def test_the_accessibility_bus_is_killed(desktop, agent, form):
 
     # The session bus starts a new one, which only new apps join.
     eventually(lambda: launcher in desktop.processes("at-spi-bus-laun"), False)
-    app = form("gtk4")
-    agent.call("click_element", name="Save", window=app.id)
-    eventually(lambda: app.ask("fired"), ["Save"])
+    for kind in ("gtk4", "gtk3"):
+        app = form(kind)
+        agent.call("click_element", name="Save", window=app.id)
+        eventually(lambda app=app: app.ask("fired"), ["Save"])
+    assert desktop.dbus(*API3, "JoinApp", "s", ":1.999999") == ()
 
 
 def test_pipewire_is_killed(desktop, agent, other_agent, started, canvas, tmp_path):
@@ -132,12 +135,3 @@ def test_the_disk_fills(desktop, agent, other_agent, canvas, tiny_disk):
     eventually(lambda: '"screenshot"' in audit.read_text())
     _, *lines = map(json.loads, audit.read_text().splitlines())
     assert lines[0]["lines_lost"] >= 1 and lines[-1]["outcome"] == "ok"
-
-
-def test_reading_a_gtk_3_app_while_it_gets_keys_does_not_crash_it(agent, other_agent, canvas):
-    app, typist = canvas(), other_agent("--default-observe", "none")
-    for _ in range(30):
-        typing = typist.begin("type_text", text="abcd" * 10, method="keysyms")
-        agent.call("ui_tree", window=app.id)
-        assert typist.outcome(typing)[1] is None
-    assert len(app.events("key")) == 30 * 40

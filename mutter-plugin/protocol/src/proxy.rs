@@ -45,6 +45,10 @@ pub trait Bridge {
     /// Answers once the window's app has, or fails as input to it would.
     fn ping_window(&self, id: u32) -> Result<()>;
 
+    /// Makes the shell a lasting client of the app with this unique name on the accessibility bus, so that the
+    /// caller's own leaving cannot crash it.
+    fn join_app(&self, app: &str) -> Result<()>;
+
     /// Fails if a key of the chord is unknown. Presses nothing.
     fn check_chord(&self, chord: &str) -> Result<()>;
 

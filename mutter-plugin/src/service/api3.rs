@@ -13,7 +13,7 @@ use crate::jobs::{Cancellation, Job};
 use crate::mutter::Recipient;
 use crate::operator::dialog;
 use crate::session::Session;
-use crate::{apps, capture, clipboard, main_loop, recording, windows};
+use crate::{accessibility, apps, capture, clipboard, main_loop, recording, windows};
 
 pub struct Api3;
 
@@ -132,6 +132,20 @@ impl Api3 {
     async fn ping_window(&self, #[zbus(header)] header: Header<'_>, id: u32) -> Result<()> {
         call(header, async move |visit| {
             round_trip(&*visit.bridge.admit(Access::Read)?, Recipient::Window(id)).await
+        })
+        .await
+    }
+
+    async fn join_app(
+        &self,
+        #[zbus(header)] header: Header<'_>,
+        #[zbus(connection)] session_bus: &zbus::Connection,
+        app: String,
+    ) -> Result<()> {
+        let session_bus = session_bus.clone();
+        call(header, async move |visit| {
+            visit.bridge.admit(Access::Read)?;
+            accessibility::join_app(&session_bus, &app).await
         })
         .await
     }

@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use agent_bridge_protocol::limits;
+use agent_bridge_protocol::{BridgeProxy, limits};
 use atspi::proxy::bus::{BusProxy, StatusProxy};
 use futures_util::StreamExt;
 use futures_util::future::join_all;
@@ -18,7 +18,6 @@ use tokio_util::task::AbortOnDropHandle;
 use zbus::zvariant::{DynamicType, OwnedObjectPath, OwnedValue, Type, Value};
 use zbus::{Connection, MessageStream};
 
-use super::anchor;
 use crate::failure::{Category, Failure};
 
 /// Enough to keep an app busy, and few enough that it still answers its user.
@@ -75,6 +74,7 @@ pub struct App {
 /// One tool call's connection, so that a frozen app holds up no other call.
 pub struct Bus {
     connection: Connection,
+    bridge: BridgeProxy<'static>,
     in_flight: Semaphore,
     /// Apps that have been waited for in vain, and so get no second wait.
     silent: Mutex<HashSet<String>>,
@@ -93,14 +93,15 @@ pub async fn turn_on(session_bus: &Connection) -> zbus::Result<()> {
 }
 
 impl Bus {
-    pub async fn connect(session_bus: &Connection) -> Result<Self, Failure> {
+    pub async fn connect(bridge: &BridgeProxy<'static>) -> Result<Self, Failure> {
+        let session_bus = bridge.inner().connection();
         let connect =
             async { crate::shell::connect(&BusProxy::new(session_bus).await?.get_address().await?).await };
         let hint = "Install at-spi2-core. Screenshots and coordinates still work.";
         let connection = connect
             .await
             .map_err(|error| unavailable(format!("there is no accessibility bus: {error}"), hint))?;
-        Ok(Self::on(connection))
+        Ok(Self::on(connection, bridge))
     }
 
     pub fn check_connected(&self) -> Result<(), Failure> {
@@ -111,10 +112,11 @@ impl Bus {
         }
     }
 
-    fn on(connection: Connection) -> Self {
+    fn on(connection: Connection, bridge: &BridgeProxy<'static>) -> Self {
         let in_flight = Semaphore::new(CALLS_IN_FLIGHT);
         Self {
             connection,
+            bridge: bridge.clone(),
             in_flight,
             silent: Mutex::default(),
             is_lost: AtomicBool::default(),
@@ -122,15 +124,23 @@ impl Bus {
         }
     }
 
-    /// Makes this server a client of an ATK app, which then starts its cache. Gives the app's own address.
+    /// Whether the shell has become a client of an ATK app. GTK 3 can crash when its last client leaves.
+    pub async fn shell_joins(&self, app: &Object) -> bool {
+        self.bridge.join_app(&app.owner).await.is_ok()
+    }
+
+    /// Makes this call a client of an ATK app, which then starts its cache. Gives the app's own address.
+    /// `shell_joins` must come first.
     pub async fn introduce(&self, app: &Object, limit: Duration) -> Answer<String> {
-        let (interface, method) = split("Application.GetApplicationBusAddress");
-        self.send_on(&anchor::beside(&self.connection).await, app, (&interface, method), &(), limit).await
+        self.call_within(app, "Application.GetApplicationBusAddress", &(), limit).await
     }
 
     /// A connection of its own to an ATK app. Such an app serves nothing more on a connection while an
     /// action from it keeps a modal dialog open.
     pub async fn side_door(&self, object: &Object) -> Answer<Self> {
+        if !self.shell_joins(object).await {
+            return Ok(None);
+        }
         let address = self.introduce(&object.app_root(), limits::APP_RESPONSE.get()).await?;
         // The app chooses the address, and other kinds could run a program or reach the network.
         let is_socket = |address: &String| address.starts_with("unix:path=") && !address.contains(';');
@@ -140,7 +150,7 @@ impl Bus {
             .await
             .map_err(|_| Silent)?
             .ok()
-            .map(Self::on))
+            .map(|connection| Self::on(connection, &self.bridge)))
     }
 
     /// Returns when an app has announced a change since the last call.
@@ -183,23 +193,17 @@ impl Bus {
         body: &(impl Serialize + DynamicType),
         limit: Duration,
     ) -> Answer<T> {
-        self.send_on(&self.connection, object, (interface, method), body, limit).await
-    }
-
-    async fn send_on<T: DeserializeOwned + Type>(
-        &self,
-        connection: &Connection,
-        object: &Object,
-        (interface, method): (&str, &str),
-        body: &(impl Serialize + DynamicType),
-        limit: Duration,
-    ) -> Answer<T> {
         let _place = self.in_flight.acquire().await;
         if self.silent.lock().is_ok_and(|silent| silent.contains(&object.owner)) {
             return Err(Silent);
         }
-        let call =
-            connection.call_method(Some(object.owner.as_str()), &object.path, Some(interface), method, body);
+        let call = self.connection.call_method(
+            Some(object.owner.as_str()),
+            &object.path,
+            Some(interface),
+            method,
+            body,
+        );
         let Ok(reply) = tokio::time::timeout(limit, call).await else {
             drop(self.silent.lock().map(|mut silent| silent.insert(object.owner.clone())));
             return Err(Silent);

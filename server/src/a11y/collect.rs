@@ -64,7 +64,8 @@ impl<'a> Collector<'a> {
     pub async fn new(bus: &'a Bus, app: &Object, toolkit: Toolkit, reach: Reach<'_>) -> Result<Self, Silent> {
         let searches_page = toolkit.is_browser() && matches!(reach, Reach::Named(_));
         let limit = if searches_page { PAGE_SEARCH_LIMIT.get() } else { limits::APP_RESPONSE.get() };
-        let sketches = match searches_page || matches!(toolkit, Toolkit::Gtk3 | Toolkit::Gtk4) {
+        let wants_atk_cache = searches_page || toolkit == Toolkit::Gtk3;
+        let sketches = match toolkit == Toolkit::Gtk4 || (wants_atk_cache && bus.shell_joins(app).await) {
             true => bulk::sketches(bus, app, limit).await?,
             false => HashMap::new(),
         };

@@ -3,7 +3,6 @@
 //! A read is a pipeline: `pairing` finds a window's accessible, `collect` fetches its tree, `geometry`
 //! gives each node its stage position, and `outline` reduces that to what an agent needs.
 
-mod anchor;
 mod bulk;
 pub mod bus;
 mod collect;

@@ -21,7 +21,7 @@ impl Scene {
     /// Waits until windows are where their frames say.
     pub async fn open(bridge: &BridgeProxy<'static>) -> Result<Self> {
         let desktop = async { Ok((bridge.get_layout().await?, bridge.list_windows().await?)) };
-        let (desktop, bus): (Result<_>, _) = tokio::join!(desktop, Bus::connect(bridge.inner().connection()));
+        let (desktop, bus): (Result<_>, _) = tokio::join!(desktop, Bus::connect(bridge));
         let (bus, (layout, windows)) = (bus?, desktop?);
         let mut scene = Self { bus, layout, windows, bridge: bridge.clone() };
         let mut patience = Patience::new(limits::ANIMATION.get());

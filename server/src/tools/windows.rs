@@ -123,7 +123,7 @@ impl Tool for FocusApp {
     async fn run(self, call: &Call, bridge: &Bridge) -> Result<Reply> {
         let windows = window_match::toplevels(bridge).await?;
         // Without an accessibility bus there are just no more names to try.
-        let bus = async { Bus::connect(bridge.inner().connection()).await.ok() };
+        let bus = async { Bus::connect(bridge).await.ok() };
         let window = window_match::of_app(&windows, &self.app, bus).await?;
         let done = bridge.activate_window(call.job(), window.id).await?;
         Ok(with_verdict(json!({ "app": self.app, "window": view(done.window.as_ref()) }), done))
