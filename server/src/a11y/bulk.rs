@@ -18,9 +18,8 @@ const READING_ORDER: u32 = 1;
 /// Itself, its app and parent, its index and child count, interfaces, name, role, description, states.
 type Item = (Object, Object, Object, i32, i32, Vec<String>, String, u32, String, Vec<u32>);
 
-/// What the app has to hand; there may be more.
+/// What the app has to hand; there may be more. An ATK app starts its cache on `Bus::introduce`.
 pub async fn sketches(bus: &Bus, app: &Object, limit: Duration) -> Result<HashMap<Object, Sketch>, Silent> {
-    bus.introduce(app, limit).await?;
     let Some(cache) = Object::new(&app.owner, CACHE) else { return Ok(HashMap::new()) };
     let items: Vec<Item> = bus.call_within(&cache, "Cache.GetItems", &(), limit).await?.unwrap_or_default();
     let mut families = HashMap::<Object, Vec<(i32, Object)>>::new();

@@ -124,23 +124,18 @@ impl Bus {
         }
     }
 
-    /// Whether the shell has become a client of an ATK app. GTK 3 can crash when its last client leaves.
-    pub async fn shell_joins(&self, app: &Object) -> bool {
-        self.bridge.join_app(&app.owner).await.is_ok()
-    }
-
     /// Makes this call a client of an ATK app, which then starts its cache. Gives the app's own address.
-    /// `shell_joins` must come first.
+    /// None unless the shell joins first, since GTK 3 can crash when its last client leaves.
     pub async fn introduce(&self, app: &Object, limit: Duration) -> Answer<String> {
+        if self.bridge.join_app(&app.owner).await.is_err() {
+            return Ok(None);
+        }
         self.call_within(app, "Application.GetApplicationBusAddress", &(), limit).await
     }
 
     /// A connection of its own to an ATK app. Such an app serves nothing more on a connection while an
     /// action from it keeps a modal dialog open.
     pub async fn side_door(&self, object: &Object) -> Answer<Self> {
-        if !self.shell_joins(object).await {
-            return Ok(None);
-        }
         let address = self.introduce(&object.app_root(), limits::APP_RESPONSE.get()).await?;
         // The app chooses the address, and other kinds could run a program or reach the network.
         let is_socket = |address: &String| address.starts_with("unix:path=") && !address.contains(';');

@@ -64,8 +64,11 @@ impl<'a> Collector<'a> {
     pub async fn new(bus: &'a Bus, app: &Object, toolkit: Toolkit, reach: Reach<'_>) -> Result<Self, Silent> {
         let searches_page = toolkit.is_browser() && matches!(reach, Reach::Named(_));
         let limit = if searches_page { PAGE_SEARCH_LIMIT.get() } else { limits::APP_RESPONSE.get() };
-        let wants_atk_cache = searches_page || toolkit == Toolkit::Gtk3;
-        let sketches = match toolkit == Toolkit::Gtk4 || (wants_atk_cache && bus.shell_joins(app).await) {
+        let has_cache = match searches_page || toolkit == Toolkit::Gtk3 {
+            true => bus.introduce(app, limit).await?.is_some(),
+            false => toolkit == Toolkit::Gtk4,
+        };
+        let sketches = match has_cache {
             true => bulk::sketches(bus, app, limit).await?,
             false => HashMap::new(),
         };
