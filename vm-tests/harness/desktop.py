@@ -21,6 +21,8 @@ SHELL = ("org.gnome.Shell", "/org/gnome/Shell")
 # Built with the `test-hooks` feature.
 HOOKED_EXTENSION = BUILDS / f"gnome-{GNOME}/hooked-extension"
 HOOKS = ("org.gnome.AgentBridge", "/org/gnome/AgentBridge", "org.gnome.AgentBridge3.TestHooks")
+# The bits of `Desktop.modifiers`.
+SHIFT, CAPS_LOCK, CTRL, BUTTON_1 = 1, 2, 4, 256
 
 HOLD_OPEN = "import json, os, sys; print(json.dumps(dict(os.environ)), flush=True); sys.stdin.read()"
 TROUBLE = re.compile(

@@ -9,6 +9,7 @@ from xml.etree import ElementTree
 import pytest
 from gi.repository import GLib
 
+from harness.desktop import SHIFT
 from harness.waiting import eventually
 
 ADDRESS = ("org.gnome.AgentBridge", "/org/gnome/AgentBridge")
@@ -65,7 +66,7 @@ def test_the_plugin_checks_for_itself(desktop, agent, error, method, signature, 
 def test_the_queue_is_bounded(desktop, agent, canvas):
     app = canvas()
     first = agent.begin("press_key", key="shift", hold_ms=45_000)
-    eventually(desktop.modifiers, 1)
+    eventually(desktop.modifiers, SHIFT)
     press = V("(a{sv}a{sv})", ({}, {"chord": V("s", "a")}))
     for _ in range(63):
         desktop.bus.call(*ADDRESS, INTERFACE, "PressKey", press, None, 0, -1, None, None)

@@ -10,13 +10,13 @@ import subprocess
 import pytest
 from PIL import Image
 
+from harness.desktop import CTRL
 from harness.guest import Peer
 from harness.pixels import MAGENTA, stage_box
 from harness.waiting import eventually
 
 pytestmark = pytest.mark.once
 
-CTRL = 4
 MOST_CONNECTIONS = 32
 
 

@@ -3,6 +3,7 @@
 import pytest
 from gi.repository import Gio
 
+from harness.desktop import SHIFT
 from harness.doors import API2, API3, error_of, expect_closed
 from harness.human import INDICATOR
 from harness.waiting import eventually
@@ -147,7 +148,7 @@ def test_the_human_s_mouse_ends_an_action(desktop, agent, canvas, human, deed):
     canvas()
     human.go_to(300, 300)
     request = agent.begin("press_key", key="shift", hold_ms=45_000)
-    eventually(desktop.modifiers, 1)
+    eventually(desktop.modifiers, SHIFT)
     {
         "move": lambda: human.nudge(30, 0),
         "creep": lambda: [human.nudge(2, 0) for _ in range(10)],
@@ -176,6 +177,6 @@ def test_jitter_is_no_interference_but_a_real_move_ends_a_drag(agent, canvas, hu
 def test_any_human_key_releases_what_an_agent_holds(desktop, agent, canvas, human):
     canvas()
     assert desktop.run("gnome-agent-bridge", "press_key", "--key", "shift", "--pressed").returncode == 0
-    assert desktop.modifiers() == 1
+    assert desktop.modifiers() == SHIFT
     human.press("z")
     eventually(desktop.modifiers, 0)

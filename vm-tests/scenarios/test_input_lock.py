@@ -5,6 +5,7 @@ import string
 
 import pytest
 
+from harness.desktop import SHIFT
 from harness.doors import API3, V, error_of
 from harness.waiting import eventually
 
@@ -13,7 +14,7 @@ pytestmark = pytest.mark.once
 
 def hold_the_lock(desktop, agent):
     request = agent.begin("press_key", key="shift", hold_ms=45_000)
-    eventually(desktop.modifiers, 1)
+    eventually(desktop.modifiers, SHIFT)
     return request
 
 

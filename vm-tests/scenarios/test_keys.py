@@ -3,11 +3,11 @@ import signal
 import pytest
 
 from harness.client import Agent
+from harness.desktop import BUTTON_1, CTRL, SHIFT
 from harness.waiting import eventually
 
 pytestmark = pytest.mark.unobserved
 
-SHIFT, CAPS_LOCK, CTRL, BUTTON_1 = 1, 2, 4, 256
 KEYS = {
     "ctrl+,": ["comma", ["ctrl"]],
     "ctrl+-": ["minus", ["ctrl"]],

@@ -5,11 +5,10 @@ import signal
 
 import pytest
 
+from harness.desktop import SHIFT
 from harness.waiting import eventually
 
 pytestmark = pytest.mark.unobserved
-
-SHIFT = 1
 
 
 def test_an_app_survives_the_exit_of_its_reader_in_mid_key(desktop, agent, other_agent, canvas):

@@ -13,7 +13,7 @@ from gi.repository import GLib
 from harness import usage
 from harness.apps import Fixture
 from harness.client import Agent
-from harness.desktop import BUILDS, FIXTURES, GNOME, HOOKED_EXTENSION, HOOKS, UUID, Desktop
+from harness.desktop import BUILDS, FIXTURES, GNOME, HOOKED_EXTENSION, HOOKS, SHIFT, UUID, Desktop
 from harness.waiting import eventually
 
 
@@ -48,7 +48,7 @@ def test_a_disable_or_a_lock_ends_the_action_and_keeps_the_stop(desktop, agent, 
     interrupt = desktop.set_locked if code == "session_locked" else lambda off: desktop.set_extension(not off)
     app = canvas()
     request = agent.begin("press_key", key="shift", hold_ms=45_000)
-    eventually(desktop.modifiers, 1)
+    eventually(desktop.modifiers, SHIFT)
     interrupt(True)
     try:
         assert agent.outcome(request)[1]["code"] == code
@@ -138,7 +138,7 @@ def test_the_server_follows_restarts_and_repeats_nothing(tmp_path, shared_deskto
     with Desktop("--monitor", "800x600") as desktop:
         link.symlink_to(desktop.env["XDG_RUNTIME_DIR"] + "/bus")
         request = agent.begin("press_key", key="shift", hold_ms=45_000)
-        eventually(desktop.modifiers, 1)
+        eventually(desktop.modifiers, SHIFT)
         os.kill(desktop.shell_pid, signal.SIGKILL)
         error = agent.outcome(request)[1]
         assert (error["code"], error["details"]["input_sent"]) == ("shell_unreachable", None)

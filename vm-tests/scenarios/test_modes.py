@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from harness.desktop import SHIFT
 from harness.doors import API2, API3, V, error_of, expect_closed
 from harness.waiting import eventually
 
@@ -46,7 +47,7 @@ def test_nothing_acts_while_stopped(desktop, agent, form, tmp_path):
 def test_a_stricter_setting_ends_what_is_running(desktop, agent, canvas):
     canvas()
     request = agent.begin("press_key", key="shift", hold_ms=45_000)
-    eventually(desktop.modifiers, 1)
+    eventually(desktop.modifiers, SHIFT)
     desktop.configure("mode", "read-only")
     assert agent.outcome(request)[1]["code"] == "read_only"
 

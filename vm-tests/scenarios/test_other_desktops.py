@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 
 from harness.client import Agent
-from harness.desktop import processes_of
+from harness.desktop import SHIFT, processes_of
 from harness.waiting import eventually
 
 pytestmark = pytest.mark.once
@@ -128,5 +128,5 @@ def test_remote_passes_commands_and_mcp_through_ssh(desktop, editor, ssh_host, e
     agent = Agent(env, "--remote", ssh_host)
     assert agent.call("screenshot")["picture"].size == (1456, 819)
     agent.call("press_key", key="shift", pressed=True)
-    assert desktop.modifiers() == 1 and agent.close() == 0
+    assert desktop.modifiers() == SHIFT and agent.close() == 0
     eventually(desktop.modifiers, 0)

@@ -10,7 +10,7 @@ import pytest
 
 from harness.apps import Fixture
 from harness.client import Agent
-from harness.desktop import FIXTURES, Desktop
+from harness.desktop import FIXTURES, SHIFT, Desktop
 from harness.doors import API2, API3, error_of, expect_closed
 from harness.waiting import eventually
 
@@ -39,7 +39,7 @@ def test_the_real_lock_screen_refuses_everything_and_work_resumes(lockable_deskt
         agent.begin("press_key", key="shift", hold_ms=45_000),
         agent.begin("wait", text="never"),
     )
-    eventually(desktop.modifiers, 1)
+    eventually(desktop.modifiers, SHIFT)
     desktop.dbus(*SCREEN_SAVER, "Lock")
     assert desktop.evaluate("Main.screenShield.locked")
     assert [agent.outcome(request)[1]["code"] for request in (holding, waiting)] == ["session_locked"] * 2

@@ -6,6 +6,7 @@ import stat
 import pytest
 
 from harness.client import Agent
+from harness.desktop import SHIFT
 from harness.steps import step
 from harness.waiting import eventually
 
@@ -107,7 +108,7 @@ def test_it_keeps_the_lock_through_its_pauses_and_reports_progress(desktop, agen
 def test_it_can_be_cancelled_and_stopped(desktop, agent, editor, human, by):
     app = editor()
     request = agent.begin("run", script="a, hold(shift), wait(40s), b")
-    eventually(desktop.modifiers, 1)
+    eventually(desktop.modifiers, SHIFT)
     if by == "client":
         agent.notify("notifications/cancelled", requestId=request)
     else:

@@ -6,12 +6,12 @@ import unicodedata
 
 import pytest
 
+from harness.desktop import CAPS_LOCK
 from harness.waiting import eventually
 
 pytestmark = pytest.mark.unobserved
 
 ASCII = "".join(map(chr, range(32, 127)))
-CAPS_LOCK = 2
 
 
 def assert_types(agent, app, text, **arguments):
