@@ -47,11 +47,11 @@ impl RequestId {
 
 #[derive(Deserialize, JsonSchema)]
 struct Prompt {
-    /// At most 200,000 characters.
+    /// The text to send; at most 200,000 characters.
     prompt: String,
     /// From an earlier reply. The app must still show that conversation, as it was left.
     conversation_handle: Option<String>,
-    /// Default 180000.
+    /// How long to wait for the answer; default 180000.
     #[schemars(range(min = 1, max = 3_600_000))]
     timeout_ms: Option<u32>,
     #[serde(flatten)]
@@ -82,6 +82,7 @@ impl Prompt {
 struct AskTool {
     #[serde(flatten)]
     prompt: Prompt,
+    /// Open an empty chat first.
     new_chat: Option<bool>,
 }
 
@@ -228,7 +229,7 @@ impl ControlTool for Health {
 /// List the titles in the app's sidebar.
 #[derive(Deserialize, JsonSchema)]
 struct ListConversations {
-    /// Default 50.
+    /// How many titles; default 50.
     #[schemars(range(min = 1, max = 200))]
     limit: Option<usize>,
 }

@@ -19,7 +19,9 @@ const MOST_STEPS: usize = 200;
 
 #[derive(Deserialize, JsonSchema)]
 struct WrittenStep {
+    /// A tool's name.
     tool: String,
+    /// As that tool takes them.
     #[schemars(with = "Option<AnyObject>")]
     arguments: Option<Arguments>,
 }
@@ -36,10 +38,11 @@ pub struct Run {
     steps: Option<Vec<WrittenStep>>,
     /// Instead: ctrl+s, send("text"), Return, click(e12), lclick(x,y), wait(250ms), hold(ctrl), release(ctrl)
     script: Option<String>,
-    /// Focused first. A script's points are relative to it.
+    /// A window to focus first. A script's points are relative to it.
     window: Option<String>,
+    /// Give the focus back afterwards.
     restore_focus: Option<bool>,
-    /// A repeat with this id sends nothing, and returns the first result.
+    /// A repeat with this id sends nothing, and returns the first outcome.
     request_id: Option<String>,
     #[serde(flatten)]
     observing: Observing,
