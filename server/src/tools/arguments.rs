@@ -8,6 +8,9 @@ use serde_json::{Map, Value};
 use super::schema::{self, Schema};
 use crate::failure::{Failure, Result};
 
+/// Gemini CLI adds this to every tool's schema to order its own calls, and then sends it on to us.
+const ADDED_BY_GEMINI: &str = "wait_for_previous";
+
 pub fn conform(schema: &Schema, arguments: Map<String, Value>) -> Result<Map<String, Value>> {
     conform_object(schema, "", arguments)
 }
@@ -17,7 +20,7 @@ fn conform_object(schema: &Schema, prefix: &str, given: Map<String, Value>) -> R
         return Ok(given);
     }
     let mut conformed = Map::new();
-    for (name, value) in given {
+    for (name, value) in given.into_iter().filter(|(name, _)| name != ADDED_BY_GEMINI) {
         let Some((_, property)) = schema::properties(schema).find(|(known, _)| *known == name) else {
             let known = schema::properties(schema).map(|(known, _)| known);
             return Err(unknown("argument", &name, known));
@@ -180,6 +183,19 @@ mod tests {
             json!({ "crop": { "x": 1.0, "y": 2.0, "width": 3.0, "height": 4.0 }, "include_cursor": true });
         assert_eq!(conformed("screenshot", given).unwrap(), expected);
         assert_eq!(conformed("screenshot", json!({ "crop": "1,2,3,4" })).unwrap()["crop"], expected["crop"]);
+    }
+
+    #[test]
+    fn the_argument_that_gemini_adds_is_ignored_on_every_tool_and_step() {
+        for tool in crate::tools::REGISTRY.iter() {
+            let outcome = |arguments| conformed(tool.name, arguments).map_err(|failure| failure.message);
+            assert_eq!(outcome(json!({ "wait_for_previous": true })), outcome(json!({})), "{}", tool.name);
+        }
+        let step = json!({ "tool": "wait", "wait_for_previous": true });
+        assert_eq!(
+            conformed("run", json!({ "steps": [step] })).unwrap(),
+            json!({ "steps": [{ "tool": "wait" }] })
+        );
     }
 
     #[test]
