@@ -38,7 +38,7 @@ def tool_calls(window, folder):
     point = {"x": 400, "y": 400}
     return {
         "always": [("bridge_status", {}), ("record_status", {}), ("wait", {"ms": 1})],
-        "control": [("set_automation", {}), ("record_stop", {})],
+        "control": [("set_automation", {"enabled": True}), ("record_stop", {})],
         "read": [
             ("list_monitors", {}),
             ("list_windows", {}),

@@ -93,7 +93,7 @@ def test_what_cannot_be_clicked_is_named(desktop, agent, form, canvas):
     agent.refusal("covered", "click_element", window=app.id, name="Save", button="right")
     agent.call("set_automation", enabled=False)
     agent.refusal("automation_disabled", "click_element", window=app.id, name="Save")
-    agent.call("set_automation")
+    agent.call("set_automation", enabled=True)
     assert app.ask("fired") == []
 
 

@@ -106,7 +106,7 @@ def test_an_agent_that_presses_the_shortcut_does_not_pass_for_the_human(agent, c
     canvas()
     agent.attempt("press_key", key="ctrl+super+Escape")
     assert stopped_by(agent) == "agent"
-    agent.call("set_automation")
+    agent.call("set_automation", enabled=True)
 
 
 def test_agents_cannot_open_or_work_the_menu(desktop, agent, human):

@@ -68,7 +68,7 @@ def test_a_stop_ends_typing_and_refuses_all_actions(desktop, agent, editor):
         agent.refusal("automation_disabled", "focus_window", id=app.id)
         assert agent.call("screenshot")["picture"] and not agent.call("bridge_status")["state"]["enabled"]
     finally:
-        agent.call("set_automation")
+        agent.call("set_automation", enabled=True)
 
 
 @pytest.mark.parametrize("kind", ["gtk4", "xwayland"])
@@ -104,7 +104,7 @@ def test_a_stopped_drag_lets_go_where_it_began(agent, canvas):
     request = agent.begin("drag", from_x=220, from_y=230, to_x=590, to_y=490, steps=500)
     eventually(lambda: any(x > 30 for x, _ in app.events("motion")) and app.events("press"))
     agent.call("set_automation", enabled=False)
-    agent.call("set_automation")
+    agent.call("set_automation", enabled=True)
     assert agent.outcome(request)[1]["code"] == "automation_disabled"
     eventually(lambda: app.events("release"), [[1, 20, 30, []]])
 

@@ -135,7 +135,7 @@ def test_what_a_client_holds_is_released(desktop, agent, canvas, ending):
         case "stop":
             agent.call("set_automation", enabled=False)
             assert holder.outcome(request)[1]["code"] == "automation_disabled"
-            agent.call("set_automation")
+            agent.call("set_automation", enabled=True)
     eventually(desktop.modifiers, 0)
     eventually(lambda: (len(app.events("release")), agent.plugin()["jobs"]), (1, 0))
     if ending == "cancel":

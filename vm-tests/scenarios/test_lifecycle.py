@@ -65,7 +65,7 @@ def test_a_disable_or_a_lock_ends_the_action_and_keeps_the_stop(desktop, agent, 
     finally:
         interrupt(False)
     agent.refusal("automation_disabled", "click")
-    agent.call("set_automation")
+    agent.call("set_automation", enabled=True)
     agent.call("press_key", key="a", window=app.id)
     assert app.events("key") == [["a", []]]
 

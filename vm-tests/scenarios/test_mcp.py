@@ -34,7 +34,7 @@ def server():
 @pytest.mark.parametrize("revision", ["2025-06-18", "2025-11-25"])
 def test_revisions_with_a_handshake(server, revision):
     result = server.initialize(revision)["result"]
-    assert result["protocolVersion"] == revision and 0 < len(result["instructions"].encode()) < 2_000
+    assert result["protocolVersion"] == revision and 0 < len(result["instructions"].encode()) < 700
     assert server.call("wait", ms="1") == {"waited_ms": 1}
 
 
@@ -68,7 +68,7 @@ def assert_plain(schema):
 
 def test_every_schema_is_plain_and_within_budget(server):
     result = server.request("tools/list")["result"]
-    assert len(json.dumps(result, separators=(",", ":"))) <= 20_000
+    assert len(json.dumps(result, separators=(",", ":"))) < 30_000
     for tool in result["tools"]:
         assert_plain(tool["inputSchema"])
         assert len(json.dumps(tool["inputSchema"])) < 4_000 and 0 < len(tool["description"]) < 2_000

@@ -30,7 +30,7 @@ def test_nothing_acts_in_read_only_mode(desktop, agent, form, other_agent, tmp_p
     limited.call("set_automation", enabled=False)
     limited.refusal("read_only", "set_automation", enabled=True)
     desktop.configure("mode", "allow-all")
-    agent.call("set_automation")
+    agent.call("set_automation", enabled=True)
 
 
 def test_nothing_acts_while_stopped(desktop, agent, form, tmp_path):
@@ -40,7 +40,7 @@ def test_nothing_acts_while_stopped(desktop, agent, form, tmp_path):
     try:
         expect_closed(desktop, app.id, tmp_path, {"act"}, "automation_disabled")
     finally:
-        agent.call("set_automation")
+        agent.call("set_automation", enabled=True)
     assert state_of(desktop, agent, app) == before
 
 

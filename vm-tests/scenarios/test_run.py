@@ -155,7 +155,7 @@ def test_a_failure_is_replayed_but_a_refusal_is_not_kept(agent, editor):
     }
     agent.call("set_automation", enabled=False)
     agent.refusal("automation_disabled", "run", **request)
-    agent.call("set_automation")
+    agent.call("set_automation", enabled=True)
     assert "replayed" not in agent.refusal("stale_ref", "run", **request)["details"]
     assert agent.refusal("stale_ref", "run", **request)["details"]["replayed"] and app.text() == "x"
 

@@ -90,7 +90,7 @@ def test_doctor_names_each_broken_link(desktop, agent):
     )
     agent.call("set_automation", enabled=False)
     done = desktop.run(PROGRAM, "doctor", text=True)
-    agent.call("set_automation")
+    agent.call("set_automation", enabled=True)
     assert done.returncode == 1 and "failed  policy" in done.stdout and "Fix: set_automation" in done.stdout
 
 

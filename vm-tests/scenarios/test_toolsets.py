@@ -21,7 +21,7 @@ def listed(agent):
 def test_lean_is_small_and_reaches_the_rest_through_run(canvas, other_agent):
     app, lean = canvas(), other_agent("--tools", "lean")
     tools = listed(lean)
-    assert len(tools) <= 12 and len(json.dumps(tools, separators=(",", ":"))) <= 10_000
+    assert len(tools) <= 12 and len(json.dumps(tools, separators=(",", ":"))) <= 14_000
     assert "as a step" in lean.refusal("invalid_argument", "scroll", dy=1)["details"]["hint"]
     lean.call("run", steps=[step("scroll", x=300, y=300, dy=1)])
     assert app.events("scroll") == [[0, 1, []]]

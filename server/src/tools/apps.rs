@@ -12,7 +12,7 @@ use crate::failure::{Category, Failure, Result};
 /// List the installed apps, and whether each is running.
 #[derive(Deserialize, JsonSchema)]
 pub struct ListApps {
-    /// Part of an id or name.
+    /// Only apps with this in their id or name.
     find: Option<String>,
     /// Where to continue a cut list.
     offset: Option<usize>,
@@ -44,7 +44,7 @@ impl Tool for ListApps {
 /// Start an app, and return its window and outline once that is open and focused.
 #[derive(Deserialize, JsonSchema)]
 pub struct LaunchApp {
-    /// Its id or name.
+    /// Its name or id, such as Calculator.
     app: String,
     /// Paths to open in it.
     files: Option<Vec<String>>,

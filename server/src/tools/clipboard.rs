@@ -32,7 +32,9 @@ fn selection(which: Option<Which>) -> Selection {
 /// Read the clipboard: its text, or else its image, or the type asked for.
 #[derive(Deserialize, JsonSchema)]
 pub struct ClipboardGet {
+    /// Default clipboard; primary is the selected text.
     selection: Option<Which>,
+    /// The type to read, such as text/html.
     mime_type: Option<String>,
     /// Return the exact bytes, as base64.
     base64: Option<bool>,
@@ -46,6 +48,7 @@ impl Tool for ClipboardGet {
     const NAME: &str = "clipboard_get";
     const ACCESS: Access = Access::SensitiveRead;
     const CAPABILITY: &str = capability::CLIPBOARD;
+    const HAS_SIDE_EFFECTS: bool = true;
 
     fn access(&self) -> Access {
         if self.save_path.is_some() { Access::FileWrite } else { Self::ACCESS }
@@ -116,13 +119,15 @@ impl ClipboardGet {
 /// Put text, an image or any data on the clipboard. It stays after this server exits.
 #[derive(Deserialize, JsonSchema)]
 pub struct ClipboardSet {
+    /// The text to put there.
     text: Option<String>,
-    /// Data; offered beside text if both are given.
+    /// Data, as base64; offered beside text if both are given.
     base64: Option<String>,
     /// A file to take the data from.
     path: Option<String>,
-    /// Needed unless it is plain text or a common image.
+    /// The data's type; needed unless it is plain text or a common image.
     mime_type: Option<String>,
+    /// Default clipboard; primary is what a middle click pastes.
     selection: Option<Which>,
     /// Empty it instead.
     clear: Option<bool>,

@@ -59,10 +59,11 @@ impl ControlTool for BridgeStatus {
     }
 }
 
-/// Turn the stop switch. While off, actions are refused and nothing stays held; looking works. Only the user lifts their own stop.
+/// Turn or read the stop switch. While off, actions are refused and nothing stays held; looking works. Only
+/// the user lifts their own stop.
 #[derive(Deserialize, JsonSchema)]
 pub struct SetAutomation {
-    /// Default true.
+    /// False stops and true resumes. Without it, nothing changes.
     enabled: Option<bool>,
 }
 
@@ -70,14 +71,20 @@ impl ControlTool for SetAutomation {
     const NAME: &str = "set_automation";
     const READ_ONLY: bool = false;
 
-    fn only_stops(&self) -> bool {
-        self.enabled == Some(false)
+    fn is_always_allowed(&self) -> bool {
+        self.enabled != Some(true)
     }
 
     async fn run(self, call: &Call) -> Result<Reply> {
         let (bridge, before) = call.status().await?;
+        let Some(wanted) = self.enabled else {
+            let note = "nothing was changed; give enabled: false to stop, or true to resume".to_owned();
+            return Ok(Reply::new(json!({ "enabled": before.enabled }))
+                .effect(Effect::NoChange)
+                .notes([note]));
+        };
         call.bounded(async {
-            let enabled = bridge.set_enabled(self.enabled.unwrap_or(true)).await?;
+            let enabled = bridge.set_enabled(wanted).await?;
             let effect = if enabled == before.enabled { Effect::NoChange } else { Effect::Confirmed };
             Ok(Reply::new(json!({ "enabled": enabled })).effect(effect))
         })

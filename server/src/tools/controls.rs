@@ -22,13 +22,14 @@ const TEXT_BUDGET: usize = 4_000;
 pub struct ClickElement {
     #[serde(flatten)]
     target: Target,
-    /// Instead of an element, a path such as File > Save As.
+    /// Instead of an element, a menu path such as File > Save As.
     menu: Option<String>,
     #[serde(flatten)]
     button: Button,
+    /// 2 for a double click.
     #[schemars(range(min = *limits::CLICK_COUNT.start(), max = *limits::CLICK_COUNT.end()))]
     count: Option<u32>,
-    /// One that the element advertises, or focus.
+    /// Instead of a click: an accessible action that it has, or focus.
     action: Option<String>,
 }
 

@@ -18,9 +18,9 @@ const SHELL_NAMES: [&str; 3] = ["shell", "gnome-shell", "gnome shell"];
 
 #[derive(Clone, Default, Deserialize, JsonSchema)]
 pub struct Scope {
-    /// An id, app id, class or title.
+    /// The window to look in (id, app id, class or title); default the focused one.
     pub window: Option<String>,
-    /// An app's windows; or shell, for the panel, overview and system dialogs.
+    /// The app to look in; shell is the panel, overview and system dialogs.
     app: Option<String>,
 }
 

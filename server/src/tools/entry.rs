@@ -18,6 +18,8 @@ pub(super) trait Tool: DeserializeOwned + JsonSchema + Send + Sync + 'static {
     const ACCESS: Access;
     /// What it needs of the plugin.
     const CAPABILITY: &str;
+    /// Its effect class is a read, yet some call of it changes something, such as a file.
+    const HAS_SIDE_EFFECTS: bool = false;
 
     /// The effect class of this very call.
     fn access(&self) -> Access {
@@ -36,11 +38,13 @@ pub(super) trait Tool: DeserializeOwned + JsonSchema + Send + Sync + 'static {
 pub(super) trait ControlTool: DeserializeOwned + JsonSchema + Send + Sync + 'static {
     const NAME: &str;
     const READ_ONLY: bool;
+    /// It is `READ_ONLY`, yet some call of it saves a file, turns on a device or interrupts the user.
+    const HAS_SIDE_EFFECTS: bool = false;
     /// It passes the gate in its own ways, or is made of other tools, and so is no step itself.
     const HAS_STEPS: bool = false;
 
-    /// No limit refuses a stop.
-    fn only_stops(&self) -> bool {
+    /// No limit refuses a stop, or a look at the stop switch.
+    fn is_always_allowed(&self) -> bool {
         false
     }
 
@@ -57,7 +61,9 @@ pub struct Entry {
     pub name: &'static str,
     pub description: String,
     pub schema: Schema,
+    /// It sends no input, so it may run on after its client has stopped writing.
     pub read_only: bool,
+    has_side_effects: bool,
     pub has_steps: bool,
     /// The opt-in toolset that it belongs to.
     pub opt_in: Option<Toolset>,
@@ -85,6 +91,7 @@ impl Entry {
             description,
             schema,
             read_only: matches!(T::ACCESS, Access::Read | Access::SensitiveRead),
+            has_side_effects: T::HAS_SIDE_EFFECTS,
             has_steps: false,
             opt_in: None,
             check: |arguments| {
@@ -113,13 +120,14 @@ impl Entry {
             description,
             schema,
             read_only: T::READ_ONLY,
+            has_side_effects: T::HAS_SIDE_EFFECTS,
             has_steps: T::HAS_STEPS,
             opt_in: None,
             check: |arguments| parse::<T>(arguments)?.check().map(|()| None),
             handler: |step, call| {
                 Box::pin(async move {
                     let tool: T = parse(&step.arguments)?;
-                    if !tool.only_stops() {
+                    if !tool.is_always_allowed() {
                         call.server.limits.check(T::NAME, !T::READ_ONLY && !T::HAS_STEPS)?;
                     }
                     tool.run(call).await
@@ -130,6 +138,11 @@ impl Entry {
 
     pub(super) fn only_in(self, toolset: Toolset) -> Self {
         Self { opt_in: Some(toolset), ..self }
+    }
+
+    /// MCP's `readOnlyHint`. Some clients run a tool that has it without asking the user.
+    pub fn changes_nothing(&self) -> bool {
+        self.read_only && !self.has_side_effects
     }
 
     pub fn prepare(&'static self, given: Arguments) -> Result<Step> {

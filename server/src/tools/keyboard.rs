@@ -6,6 +6,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
 
+use super::schema::describe;
 use super::target::Target;
 use super::{Bridge, Call, Effect, Reply, Tool, window_match};
 use crate::changes;
@@ -27,12 +28,14 @@ impl Destination {
 /// Press a key or chord, such as Return, ctrl+s, super or F5. Takes any XKB keysym name. For text, use type_text.
 #[derive(Deserialize, JsonSchema)]
 pub struct PressKey {
+    /// The key, or keys joined by +.
     key: Option<String>,
     /// Another name for key.
     keys: Option<String>,
     /// Presses of the chord's last key.
     #[schemars(range(min = *limits::KEY_REPEAT.start(), max = *limits::KEY_REPEAT.end()))]
     repeat: Option<u32>,
+    /// How long to hold it down.
     #[schemars(range(max = *limits::HOLD_MS.end()))]
     hold_ms: Option<u32>,
     /// True holds it across calls; false releases it.
@@ -89,7 +92,10 @@ struct ChosenMethod(#[serde(with = "Method")] TextMethod);
 /// Type text exactly, under any keyboard layout, into an element or window, or else what has the focus. Newline
 /// and tab press those keys.
 #[derive(Deserialize, JsonSchema)]
+#[schemars(transform = describe("window", "Focus this window (id, app id, class or title) and type only there."))]
+#[schemars(transform = describe("app", "Type only into this app, or shell."))]
 pub struct TypeText {
+    /// The text to type.
     text: String,
     /// Default auto. keysyms is real keys only, commit is the input method, clipboard is a paste.
     method: Option<ChosenMethod>,

@@ -72,22 +72,23 @@ enum Kind {
 /// Record what the desktop plays, or a microphone, to a WAV file; or list the sources and cameras.
 #[derive(Deserialize, JsonSchema)]
 struct Listen {
-    /// Default output.
+    /// Default output, which is what the desktop plays.
     source: Option<Kind>,
-    /// A name from the list; by default, the desktop's own choice.
+    /// A source's name, which list gives; by default, the desktop's own choice.
     device: Option<String>,
-    /// Default 5.
+    /// How long to record; default 5.
     #[schemars(range(min = 0.1, max = MOST_SECONDS))]
     seconds: Option<f64>,
-    /// By default, a file that lasts until logout.
+    /// The WAV file to write; by default, one that lasts until logout.
     save_path: Option<String>,
-    /// Only list them.
+    /// Record nothing, and list the sources and cameras.
     list: Option<bool>,
 }
 
 impl ControlTool for Listen {
     const NAME: &str = "listen";
     const READ_ONLY: bool = true;
+    const HAS_SIDE_EFFECTS: bool = true;
     const HAS_STEPS: bool = true;
 
     async fn run(self, call: &Call) -> Result<Reply> {
@@ -117,7 +118,7 @@ impl ControlTool for Listen {
 /// Take one picture with a camera.
 #[derive(Deserialize, JsonSchema)]
 struct Camera {
-    /// A name from listen's list; by default, the first.
+    /// A camera's name, which listen with list gives; by default, the first.
     device: Option<String>,
     /// Also write it to this file, as a PNG of full size.
     save_path: Option<String>,
@@ -126,6 +127,7 @@ struct Camera {
 impl ControlTool for Camera {
     const NAME: &str = "camera";
     const READ_ONLY: bool = true;
+    const HAS_SIDE_EFFECTS: bool = true;
     const HAS_STEPS: bool = true;
 
     async fn run(self, call: &Call) -> Result<Reply> {

@@ -24,7 +24,7 @@ pub enum Observe {
 
 #[derive(Deserialize, JsonSchema)]
 pub struct Observing {
-    /// What to return besides; default changes.
+    /// What else to return; default changes on screen.
     pub observe: Option<Observe>,
 }
 

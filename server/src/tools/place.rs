@@ -20,9 +20,10 @@ enum Space {
 
 #[derive(Deserialize, JsonSchema)]
 pub struct Frame {
-    /// From a screenshot (points are then its pixels) or tree. Refused if the window there has since moved or been covered.
+    /// From a screenshot or ui_tree. Refuses if the window has since moved or been covered.
     observation: Option<String>,
-    /// Default stage. normalized: 0 to 1 across the image, window or stage.
+    /// What points count in. Default stage (desktop pixels), or image with a screenshot's observation.
+    /// normalized is 0 to 1.
     space: Option<Space>,
 }
 

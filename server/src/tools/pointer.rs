@@ -7,6 +7,7 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::place::Frame;
+use super::schema::describe;
 use super::target::Target;
 use super::{Bridge, Call, Effect, Reply, Tool};
 use crate::changes;
@@ -58,7 +59,7 @@ impl Manner {
 
 #[derive(Deserialize, JsonSchema)]
 struct Within {
-    /// The window that the point is in. It is raised if need be.
+    /// The window (id, app id, class or title) at the point; raised if covered.
     window: Option<String>,
 }
 
@@ -87,7 +88,9 @@ impl Button {
 /// Move the pointer to a point.
 #[derive(Deserialize, JsonSchema)]
 pub struct PointerMove {
+    /// From the left; see space.
     x: f64,
+    /// From the top; see space.
     y: f64,
     #[serde(flatten)]
     within: Within,
@@ -120,7 +123,9 @@ impl Tool for PointerMove {
 /// Click at a point; without x and y, where the pointer is.
 #[derive(Deserialize, JsonSchema)]
 pub struct Click {
+    /// From the left; see space.
     x: Option<f64>,
+    /// From the top; see space.
     y: Option<f64>,
     #[serde(flatten)]
     within: Within,
@@ -167,7 +172,9 @@ pub struct PointerButton {
     button: Button,
     /// Default true; false releases.
     pressed: Option<bool>,
+    /// From the left; see space.
     x: Option<f64>,
+    /// From the top; see space.
     y: Option<f64>,
     #[serde(flatten)]
     within: Within,
@@ -202,17 +209,23 @@ impl Tool for PointerButton {
     }
 }
 
-/// Drag from a point or element to another.
+/// Drag from a point or element (ref, name or path) to another point or element.
 #[derive(Deserialize, JsonSchema)]
+#[schemars(transform = describe("window", "The window (id, app id, class or title) that the drag starts in."))]
 pub struct Drag {
+    /// The start's x; see space.
     from_x: Option<f64>,
+    /// The start's y.
     from_y: Option<f64>,
     #[serde(flatten)]
     source: Target,
+    /// The end's x.
     to_x: Option<f64>,
+    /// The end's y.
     to_y: Option<f64>,
-    /// The element to drop on, which must be in view.
+    /// The ref of a visible element to drop on.
     to_ref: Option<String>,
+    /// The name of a visible element to drop on.
     to_name: Option<String>,
     #[serde(flatten)]
     button: Button,
@@ -273,8 +286,11 @@ impl Tool for Drag {
 
 /// Turn the wheel over an element, at a point, or else where the pointer is.
 #[derive(Deserialize, JsonSchema)]
+#[schemars(transform = describe("window", "The window (id, app id, class or title) with the point or element."))]
 pub struct Scroll {
+    /// From the left; see space.
     x: Option<f64>,
+    /// From the top; see space.
     y: Option<f64>,
     #[serde(flatten)]
     target: Target,

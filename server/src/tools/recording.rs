@@ -12,13 +12,13 @@ use crate::failure::Result;
 /// Start recording the screen to a video. It runs until record_stop, even if this server exits.
 #[derive(Deserialize, JsonSchema)]
 pub struct RecordStart {
-    /// In the Videos folder unless it starts with /, ./ or ~/. The recorder picks the ending.
+    /// The file; in the Videos folder unless it starts with /, ./ or ~/. The recorder picks the ending.
     path: Option<String>,
     /// In stage units; default the whole desktop.
     region: Option<Area>,
-    /// Default true.
+    /// Show the pointer; default true.
     draw_cursor: Option<bool>,
-    /// Default 30.
+    /// Frames a second; default 30.
     #[schemars(range(min = *limits::FRAMERATE.start(), max = *limits::FRAMERATE.end()))]
     framerate: Option<u32>,
 }

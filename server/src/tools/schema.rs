@@ -1,7 +1,5 @@
 //! A tool's input schema, in the plain form that every MCP client accepts: inline, one type a field.
 
-use std::collections::HashSet;
-
 use schemars::JsonSchema;
 use schemars::generate::SchemaSettings;
 use serde_json::{Map, Value};
@@ -40,17 +38,9 @@ fn simplify(schema: &mut Schema) {
     }
 }
 
-/// Leaves out what an earlier tool has said of the same argument, since models pay for the list at every turn.
-pub fn without_repeats(schema: &Schema, described: &mut HashSet<(String, Value)>) -> Schema {
-    let mut schema = schema.clone();
-    for (name, property) in schema.get_mut("properties").and_then(Value::as_object_mut).into_iter().flatten()
-    {
-        if let Value::Object(property) = property {
-            property
-                .retain(|key, text| key != "description" || described.insert((name.clone(), text.clone())));
-        }
-    }
-    schema
+/// A schemars transform, for a tool on which a shared argument needs words of its own.
+pub fn describe(argument: &'static str, description: &'static str) -> impl FnMut(&mut schemars::Schema) {
+    move |tool| tool.ensure_object()["properties"][argument]["description"] = description.into()
 }
 
 pub fn kind(schema: &Schema) -> &str {

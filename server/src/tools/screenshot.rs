@@ -11,6 +11,7 @@ use serde_json::json;
 
 use super::marks::{self, Marks};
 use super::observation::{Image, Observation};
+use super::schema::describe;
 use super::subject::Subject;
 use super::target::Target;
 use super::{Bridge, Call, Reply, Server, Tool, blocking, paths};
@@ -38,9 +39,13 @@ impl Tool for ListMonitors {
 
 #[derive(Clone, Copy, Deserialize, JsonSchema)]
 pub struct Area {
+    /// Left edge.
     x: f64,
+    /// Top edge.
     y: f64,
+    /// Size across.
     width: f64,
+    /// Size down.
     height: f64,
 }
 
@@ -62,19 +67,22 @@ enum FormatName {
 /// Capture the desktop, a monitor, an area, an element, or a window with its menus (even if covered). To aim by
 /// its pixels, give a pointer tool its observation.
 #[derive(Deserialize, JsonSchema)]
+#[schemars(transform = describe("window", "The window (id, app id, class or title) to capture or look in."))]
+#[schemars(transform = describe("app", "The app whose top window to capture, or to look in."))]
 pub struct Screenshot {
     #[serde(flatten)]
     target: Target,
-    /// An index from list_monitors.
+    /// A monitor's index from list_monitors.
     monitor: Option<u32>,
-    /// An area, in stage units.
+    /// An area, in stage units (desktop pixels).
     crop: Option<Area>,
     /// Image pixels to a device pixel; default 1.
     #[schemars(range(min = 0.01, max = 8))]
     scale: Option<f64>,
-    /// With max_height, replaces the default fit to what vision models take.
+    /// In image pixels; replaces the default fit to vision models.
     #[schemars(range(min = 1))]
     max_width: Option<u32>,
+    /// In image pixels; replaces that fit too.
     #[schemars(range(min = 1))]
     max_height: Option<u32>,
     /// Default png, or jpeg for a photograph.
@@ -82,10 +90,11 @@ pub struct Screenshot {
     /// For JPEG; default 80.
     #[schemars(range(min = 1, max = 100))]
     quality: Option<u8>,
+    /// Draw the pointer too.
     include_cursor: Option<bool>,
     /// Draw each control's ref on it, and list them.
     marks: Option<bool>,
-    /// Also write the image to this file.
+    /// Also write the image to this file. Over MCP, it must be new or one that this server wrote.
     save_path: Option<String>,
 }
 

@@ -16,13 +16,13 @@ use crate::{changes, trace};
 
 #[derive(Clone, Deserialize, JsonSchema)]
 pub struct Target {
-    /// An element, from ui_tree.
+    /// The element's ref from ui_tree, such as e12.
     r#ref: Option<String>,
-    /// An element. An exact name wins, then a unique partial one.
+    /// The element's name, or a unique part of it.
     name: Option<String>,
-    /// As ui_tree shows it.
+    /// The element's role, such as button.
     role: Option<String>,
-    /// Child indexes, such as 3/0/1.
+    /// The element's path, such as 3/0/1.
     path: Option<String>,
     #[serde(flatten)]
     pub scope: Scope,

@@ -1,7 +1,5 @@
 //! Which tools an MCP client is offered.
 
-use std::collections::HashSet;
-
 use clap::ValueEnum;
 use serde_json::json;
 
@@ -43,6 +41,8 @@ pub struct Listing {
     pub entry: &'static Entry,
     pub description: String,
     pub schema: Schema,
+    #[cfg_attr(not(test), expect(dead_code))]
+    pub changes_nothing: bool,
 }
 
 fn opt_in_of(tool: &str) -> Option<Toolset> {
@@ -83,7 +83,6 @@ impl Toolsets {
     }
 
     pub fn listings(&self) -> Vec<Listing> {
-        let mut described = HashSet::new();
         let unlisted: Vec<_> = REGISTRY
             .iter()
             .filter(|entry| !entry.has_steps && entry.opt_in.is_none() && !self.offers(entry.name))
@@ -105,7 +104,7 @@ impl Toolsets {
             if entry.name == "run" && !unlisted.is_empty() {
                 description += &format!(" Steps can also be {}.", unlisted.join(", "));
             }
-            Listing { entry, description, schema: schema::without_repeats(&schema, &mut described) }
+            Listing { entry, description, schema, changes_nothing: entry.changes_nothing() }
         };
         self.entries().map(listing).collect()
     }
@@ -129,5 +128,78 @@ impl Toolsets {
             ));
         }
         Err(super::unknown("tool", name, self.entries().map(|entry| entry.name)))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::Value;
+
+    use super::*;
+
+    /// Each toolset alone, since a vendor's tool has another schema then, and all of them together.
+    fn every_listing() -> Vec<Listing> {
+        let all = Toolset::value_variants();
+        let choices = all.iter().map(|set| vec![*set]).chain([all.to_vec()]);
+        choices.flat_map(|sets| Toolsets(sets).listings()).collect()
+    }
+
+    fn undescribed(place: &str, schema: &Schema) -> Vec<String> {
+        let fields = schema.get("items").and_then(Value::as_object).unwrap_or(schema);
+        let of_field = |(name, field): (&str, &Schema)| {
+            let place = format!("{place}.{name}");
+            let is_described = field.contains_key("type")
+                && field.get("description").and_then(Value::as_str).is_some_and(|text| !text.is_empty());
+            undescribed(&place, field).into_iter().chain((!is_described).then_some(place))
+        };
+        schema::properties(fields).flat_map(of_field).collect()
+    }
+
+    #[test]
+    fn every_argument_is_described_on_its_own_tool() {
+        for Listing { entry, schema, .. } in every_listing() {
+            assert_eq!(undescribed(entry.name, &schema), [""; 0]);
+        }
+    }
+
+    #[test]
+    fn no_schema_or_description_is_longer_than_clients_take() {
+        for Listing { entry, description, schema, .. } in every_listing() {
+            assert!(json!(schema).to_string().len() < 4_000, "{}", entry.name);
+            assert!((1..2_000).contains(&description.len()), "{}", entry.name);
+        }
+    }
+
+    #[test]
+    fn the_default_list_is_within_its_budget() {
+        let as_sent = |listing: &Listing| {
+            json!({
+                "name": listing.entry.name, "description": listing.description, "inputSchema": listing.schema,
+                "annotations": { "readOnlyHint": listing.changes_nothing },
+            })
+        };
+        let tools: Vec<_> = Toolsets(vec![Toolset::Default]).listings().iter().map(as_sent).collect();
+        let bytes = json!({ "tools": tools }).to_string().len();
+        assert!(bytes < 30_000, "{bytes}");
+    }
+
+    #[test]
+    fn the_instructions_are_short_and_their_first_line_says_what_the_tools_do() {
+        let instructions = include_str!("../frontends/instructions.txt");
+        assert!(instructions.len() < 700, "{}", instructions.len());
+        let first_line = instructions.lines().next().unwrap();
+        assert!(
+            ["GNOME", "apps", "click", "type", "screenshot"].iter().all(|word| first_line.contains(word))
+        );
+    }
+
+    #[test]
+    fn only_tools_that_can_change_nothing_are_marked_read_only() {
+        let listings = Toolsets(Toolset::value_variants().to_vec()).listings();
+        let marked =
+            listings.iter().filter(|listing| listing.changes_nothing).map(|listing| listing.entry.name);
+        let expected = "bridge_status list_monitors list_windows screenshot ui_tree read_text list_apps \
+                        record_status wait signal_status watch_dir chatgpt_health chatgpt_list_conversations";
+        assert_eq!(Vec::from_iter(marked).join(" "), expected);
     }
 }

@@ -33,20 +33,23 @@ pub enum TreeFormat {
 pub struct UiTree {
     #[serde(flatten)]
     scope: Scope,
-    /// Only what is inside this element.
+    /// Only what is inside the element with this ref.
     r#ref: Option<String>,
     /// Only lines with this text, and what they are in.
     find: Option<String>,
-    /// With y: only the element at this stage point.
+    /// With y: only the element at this stage (desktop) point.
     x: Option<f64>,
+    /// With x: that point's distance from the top.
     y: Option<f64>,
     /// Add each element's stage rectangle.
     bounds: Option<bool>,
+    /// Add what is scrolled away or closed.
     include_offscreen: Option<bool>,
+    /// outline is lines of text; json is nodes with paths and actions.
     format: Option<TreeFormat>,
     /// For json; default true. False adds text.
     interactive_only: Option<bool>,
-    /// Default 400.
+    /// The most elements to list; default 400.
     #[schemars(range(min = 1))]
     max_nodes: Option<usize>,
     /// Where to continue a cut list.

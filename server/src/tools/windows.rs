@@ -54,8 +54,9 @@ fn view(window: Option<&Window>) -> Value {
 /// Raise and focus a window, on whatever workspace it is.
 #[derive(Deserialize, JsonSchema)]
 pub struct FocusWindow {
-    /// An id, app id, class or title.
+    /// The window's id, app id, class or title.
     window: Option<String>,
+    /// The window's id, instead of window.
     #[schemars(range(min = 1))]
     id: Option<u32>,
     /// Part of a title or class; of several matches, the focused or topmost.
@@ -130,17 +131,23 @@ impl Tool for FocusApp {
     }
 }
 
-/// Move or resize a window's frame, in stage units. What is left out stays as it is.
+/// Move or resize the frame of the window that window or id names, in stage units (desktop pixels). What is
+/// left out stays as it is.
 #[derive(Deserialize, JsonSchema)]
 pub struct MoveWindow {
-    /// An id, app id, class or title.
+    /// The window's id, app id, class or title.
     window: Option<String>,
+    /// The window's id, instead of window.
     #[schemars(range(min = 1))]
     id: Option<u32>,
+    /// The new left edge.
     x: Option<i32>,
+    /// The new top edge.
     y: Option<i32>,
+    /// The new width.
     #[schemars(range(min = *limits::WINDOW_EDGE.start(), max = *limits::WINDOW_EDGE.end()))]
     width: Option<i32>,
+    /// The new height.
     #[schemars(range(min = *limits::WINDOW_EDGE.start(), max = *limits::WINDOW_EDGE.end()))]
     height: Option<i32>,
 }
@@ -191,12 +198,13 @@ enum Action {
 /// Change a window's state or place, or switch workspace. The result is read back from the compositor.
 #[derive(Deserialize, JsonSchema)]
 pub struct WindowAction {
+    /// What to do. restore undoes minimize, maximize and fullscreen.
     action: Action,
-    /// An id, app id, class or title.
+    /// The window's id, app id, class or title. Needed except for switch_workspace.
     window: Option<String>,
-    /// An index from 0.
+    /// An index from 0, for move_to_workspace and switch_workspace.
     workspace: Option<u32>,
-    /// An index from list_monitors.
+    /// An index from list_monitors, for move_to_monitor.
     monitor: Option<u32>,
 }
 

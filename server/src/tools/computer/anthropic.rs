@@ -44,19 +44,23 @@ enum Direction {
 
 #[derive(Deserialize, JsonSchema)]
 pub struct Anthropic {
+    /// What to do.
     pub(super) action: Option<Action>,
-    /// [x, y]
+    /// Where to act, or where a drag ends: [x, y].
     coordinate: Option<Vec<f64>>,
+    /// Where left_click_drag starts: [x, y]. By default, at the pointer.
     start_coordinate: Option<Vec<f64>>,
     /// For zoom: [x0, y0, x1, y1]
     region: Option<Vec<f64>>,
     /// The text to type, the keys to press (xdotool names), or the modifiers to hold during a click or scroll.
     text: Option<String>,
+    /// For scroll: which way.
     scroll_direction: Option<Direction>,
-    /// Wheel notches.
+    /// For scroll: wheel notches.
     scroll_amount: Option<f64>,
+    /// For key: how many times to press it.
     repeat: Option<u32>,
-    /// Seconds.
+    /// For hold_key and wait: seconds.
     duration: Option<f64>,
 }
 

@@ -28,28 +28,37 @@ enum Kind {
 
 #[derive(Clone, Copy, Deserialize, JsonSchema)]
 struct Pixel {
+    /// Pixels from the left.
     x: f64,
+    /// Pixels from the top.
     y: f64,
 }
 
 #[derive(Deserialize, JsonSchema)]
 pub struct Action {
+    /// What to do.
     r#type: Kind,
+    /// For a pointer action: pixels from the left.
     x: Option<f64>,
+    /// For a pointer action: pixels from the top.
     y: Option<f64>,
     /// left, right, wheel, back or forward.
     button: Option<String>,
     /// Pressed together; for a pointer action, held meanwhile.
     keys: Option<Vec<String>>,
+    /// For drag: its points, from start to end.
     path: Option<Vec<Pixel>>,
-    /// Pixels.
+    /// For scroll: pixels; positive is right.
     scroll_x: Option<f64>,
+    /// For scroll: pixels; positive is down.
     scroll_y: Option<f64>,
+    /// For type: the text.
     text: Option<String>,
 }
 
 #[derive(Deserialize, JsonSchema)]
 pub struct OpenAi {
+    /// What to do, in order.
     pub(super) actions: Option<Vec<Action>>,
 }
 

@@ -46,7 +46,7 @@ fn unanswered() -> Reply {
 /// it works once, to ask why.
 #[derive(Deserialize, JsonSchema)]
 pub struct Chat {
-    /// At most 1,000 characters.
+    /// The question, in at most 1,000 characters.
     message: String,
     #[serde(flatten)]
     timeout: Timeout,
@@ -55,6 +55,7 @@ pub struct Chat {
 impl ControlTool for Chat {
     const NAME: &str = "chat";
     const READ_ONLY: bool = true;
+    const HAS_SIDE_EFFECTS: bool = true;
     const HAS_STEPS: bool = true;
 
     async fn run(self, call: &Call) -> Result<Reply> {
@@ -87,7 +88,7 @@ pub struct Talk {
     message: Option<String>,
     /// A microphone's name; by default, the desktop's own choice.
     device: Option<String>,
-    /// By default, a file that lasts until logout.
+    /// The WAV file to write; by default, one that lasts until logout.
     save_path: Option<String>,
     #[serde(flatten)]
     timeout: Timeout,
@@ -96,6 +97,7 @@ pub struct Talk {
 impl ControlTool for Talk {
     const NAME: &str = "talk";
     const READ_ONLY: bool = true;
+    const HAS_SIDE_EFFECTS: bool = true;
     const HAS_STEPS: bool = true;
 
     async fn run(self, call: &Call) -> Result<Reply> {

@@ -21,7 +21,7 @@ pub struct RecReplay {
     /// The text for each ${NAME}.
     #[schemars(with = "Option<AnyObject>")]
     params: Option<Arguments>,
-    /// By default, the call's deadline.
+    /// How long it may take; by default, the call's deadline.
     #[schemars(range(min = 1, max = *limits::DEADLINE_MS.end()))]
     timeout_ms: Option<u32>,
 }

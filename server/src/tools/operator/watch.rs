@@ -51,6 +51,7 @@ impl Stored for Watch {
 /// only starts watching.
 #[derive(Deserialize, JsonSchema)]
 pub struct WatchDir {
+    /// The folder to watch.
     path: String,
     /// Also the folders inside it.
     recursive: Option<bool>,

@@ -12,6 +12,7 @@ use serde::Deserialize;
 use serde_json::json;
 use tokio::time::Instant;
 
+use super::schema::describe;
 use super::target::Target;
 use super::{Bridge, Call, ControlTool, Reply, observe};
 use crate::failure::{Category, Failure, Result};
@@ -37,6 +38,8 @@ enum Until {
 
 /// Wait for a time, or until an element, text or window appears, is gone or has a state.
 #[derive(Deserialize, JsonSchema)]
+#[schemars(transform = describe("window", "The window (id, app id, class or title) to wait for or look in."))]
+#[schemars(transform = describe("app", "The app to wait for or look in, or shell."))]
 pub struct Wait {
     /// The time, default 500; or with a condition its limit, default 10000.
     #[schemars(range(min = 1, max = 60_000))]
@@ -47,7 +50,7 @@ pub struct Wait {
     target: Target,
     /// Text that the element, or else the window, must show.
     text: Option<String>,
-    /// Default 1000 for stable, 300 for settled.
+    /// How long nothing may change; default 1000 for stable, 300 for settled.
     #[schemars(range(min = 1, max = 60_000))]
     stable_ms: Option<u64>,
 }
