@@ -2,9 +2,14 @@
 //!
 //! No error quotes the script, which may hold a password.
 
+use agent_bridge_protocol::limits;
 use serde_json::{Value, json};
 
+use super::MOST_STEPS;
 use crate::failure::{Failure, Result};
+
+/// Room for the longest text that can be typed, with every character escaped, and as much again.
+const SCRIPT_BYTES: usize = 4 * limits::TEXT_BYTES;
 
 const GRAMMAR: &str = "Actions are separated by commas: a key or chord, hold(KEY), release(KEY), send(\"text\"), \
     wait(250ms), click(REF), lclick, rclick, mclick, dblclick or move(x,y), drag(x0,y0,x1,y1), scroll(x,y,dy). \
@@ -12,33 +17,44 @@ const GRAMMAR: &str = "Actions are separated by commas: a key or chord, hold(KEY
 
 /// Each action as a tool and its arguments. With a window, points are relative to it.
 pub fn parse(script: &str, window: Option<&str>) -> Result<Vec<(&'static str, Value)>> {
+    limits::check_size("script", script.len(), SCRIPT_BYTES, "bytes")?;
+    let script = script.trim_start_matches('\u{feff}').trim();
+    limits::check_size("the run", split(script).count(), MOST_STEPS, "steps")?;
     let parse_one = |(index, text): (usize, &str)| {
         action(text.trim(), window).map_err(|fault| {
             Failure::invalid(format!("action {index} {fault}"), GRAMMAR).with("action_index", index)
         })
     };
-    split(script.trim_start_matches('\u{feff}').trim()).into_iter().enumerate().map(parse_one).collect()
+    split(script).enumerate().map(parse_one).collect()
 }
 
 /// At the commas outside parentheses and quotes.
-fn split(script: &str) -> Vec<&str> {
-    let (mut actions, mut start) = (Vec::new(), 0);
+fn split(script: &str) -> impl Iterator<Item = &str> {
+    let mut rest = Some(script);
+    std::iter::from_fn(move || {
+        let text = rest?;
+        let end = end_of_action(text);
+        rest = text.get(end + 1..);
+        Some(&text[..end])
+    })
+}
+
+fn end_of_action(text: &str) -> usize {
     let (mut in_parentheses, mut in_quotes, mut is_escaped) = (false, false, false);
-    for (index, character) in script.char_indices() {
+    for (index, character) in text.char_indices() {
         match character {
             _ if is_escaped => is_escaped = false,
             '\\' if in_quotes => is_escaped = true,
             '"' if in_parentheses => in_quotes = !in_quotes,
             _ if in_quotes => {}
             // After anything but a verb it is a key, as in ctrl+(.
-            '(' => in_parentheses |= script[start..index].trim_end().ends_with(char::is_alphabetic),
+            '(' => in_parentheses |= text[..index].trim_end().ends_with(char::is_alphabetic),
             ')' => in_parentheses = false,
-            ',' if !in_parentheses => actions.push(&script[std::mem::replace(&mut start, index + 1)..index]),
+            ',' if !in_parentheses => return index,
             _ => {}
         }
     }
-    actions.push(&script[start..]);
-    actions
+    text.len()
 }
 
 type Parsed<T> = std::result::Result<T, &'static str>;
@@ -94,7 +110,7 @@ fn key(text: &str) -> Parsed<&str> {
 
 fn numbers<const COUNT: usize>(inside: &str) -> Parsed<[f64; COUNT]> {
     let number = |text: &str| text.trim().parse().ok().filter(|number: &f64| number.is_finite());
-    let numbers: Option<Vec<_>> = inside.split(',').map(number).collect();
+    let numbers: Option<Vec<_>> = inside.splitn(COUNT, ',').map(number).collect();
     numbers.and_then(|numbers| numbers.try_into().ok()).ok_or("does not have the numbers that its verb needs")
 }
 
@@ -166,6 +182,20 @@ mod tests {
             let failure = parse(&format!("Return, {bad}"), None).unwrap_err();
             assert!(failure.details["action_index"] == 1 && !failure.message.contains("secret"), "{bad}");
         }
+    }
+
+    #[test]
+    fn size_and_steps_are_limited_before_any_action_is_parsed() {
+        let refusal = |script: String| parse(&script, None).unwrap_err().message;
+        assert_eq!(refusal("?(".repeat(SCRIPT_BYTES)), format!("script has {} bytes", 2 * SCRIPT_BYTES));
+        assert_eq!(refusal(format!("nonsense(){}", ",a".repeat(1_000_000))), "the run has 1000001 steps");
+        assert_eq!(parse(&["a"; MOST_STEPS].join(","), None).unwrap().len(), MOST_STEPS);
+    }
+
+    #[test]
+    fn the_longest_text_fits_a_script_even_when_all_of_it_is_escaped() {
+        let steps = parse(&format!("ctrl+a, send(\"{}\")", "\\n".repeat(limits::TEXT_BYTES)), None).unwrap();
+        assert_eq!(steps[1].1["text"].as_str().unwrap().len(), limits::TEXT_BYTES);
     }
 
     proptest! {
