@@ -1,4 +1,4 @@
-//! Short ids that hold from one process to the next.
+//! Short ids, and other things that hold from one process to the next.
 //!
 //! Each kind lives in one file in the desktop's runtime folder. Its counter only rises, so no id is
 //! given twice in a login, even after the accessibility bus or the shell has restarted.

@@ -3,10 +3,12 @@
 import html.parser
 import json
 import stat
+from pathlib import Path
 
 import pytest
 from PIL import Image
 
+from harness.desktop import FIXTURES
 from harness.pixels import MAGENTA, box_of
 from harness.steps import step
 from harness.waiting import eventually
@@ -91,8 +93,59 @@ def test_a_run_s_own_focusing_and_releasing_are_replayed(desktop, editor, other_
     traced = other_agent("--trace", str(tmp_path))
     traced.call("run", script="a, hold(shift)", window=app.title, restore_focus=True)
     traced.call("press_key", key="b")
-    replay(desktop, tmp_path)
+    replay(desktop, tmp_path, "--param", "key2=a", "--param", "key6=b")
     assert (app.text(), other.text()) == ("aa", "bb")
+
+
+def test_no_typed_key_shows_and_the_trace_replays_given_its_keys(desktop, editor, other_agent, tmp_path):
+    app, traced = editor(), other_agent("--trace", str(tmp_path), "--tools", "default,anthropic")
+    traced.call("run", script="ctrl+a, 4, KP_7, shift+q, space, hold(z), release(z), Return")
+    traced.call("press_key", keys="U0078")
+    traced.call("computer", action="key", text="w")
+    traced.refusal("unknown_key", "press_key", key="ctrl+hunter2")
+    assert app.text().startswith("47Q z") and app.text().endswith("z\nxw")
+
+    lines = lines_of(tmp_path)
+    keys = [line["arguments"].get("key") or line["arguments"]["keys"] for line in lines]
+    hidden = [f"${{key{number}}}" for number in range(2, 8)]
+    assert keys == ["ctrl+a", *hidden, "Return", "${keys9}", "${key10}", "${key11}"]
+    assert {key for line in lines for key in line.get("result", {})} == {"effect"}
+    assert lines[-1]["error"].keys() == {"category", "code", "details"}
+    assert not any(word in (tmp_path / "index.html").read_text() for word in ("KP_7", "U0078", "hunter2"))
+
+    values = dict(
+        key2="4", key3="KP_7", key4="shift+q", key5="space", key6="z", key7="z", keys9="x", key10="w"
+    )
+    app.ask("set_text", "old")
+    replay(desktop, tmp_path, *(f"--param={name}={key}" for name, key in values.items()))
+    assert app.text().startswith("47Q z") and app.text().endswith("z\nxw")
+
+
+def test_a_later_process_knows_which_names_repeat_typed_text(desktop, agent, form, tmp_path):
+    app = form()
+
+    def traced(*command):
+        desktop.output("gnome-agent-bridge", "--trace", tmp_path, *command)
+        return lines_of(tmp_path)[-1]["arguments"]
+
+    traced("set_value", "--name", "Name", "--text", "Close")
+    traced("run", "--script", "2")
+    assert traced("click_element", "--name", "Close all")["name"] == "${text1} all"
+    assert traced("click_element", "--name", "Row 2")["name"] == "${name4}"
+    assert traced("click_element", "--name", "Save")["name"] == "Save"
+    assert not any("Close" in (tmp_path / name).read_text() for name in ("trace.jsonl", "index.html"))
+    replay(desktop, tmp_path, "--param=text1=Close", "--param=key2=2", "--param=name4=Row 2")
+    assert app.ask("fired") == ["Close all", "Row 2", "Save"] * 2
+
+    # As after a logout.
+    (Path(desktop.env["XDG_RUNTIME_DIR"]) / "gnome-agent-bridge-typed.json").unlink()
+    assert traced("click_element", "--name", "Close all")["name"] == "${name6}"
+
+
+def test_a_trace_of_release_0_1_replays(desktop, agent, editor):
+    app = editor()
+    replay(desktop, FIXTURES / "trace-0.1.jsonl", "--param", "text1=Hi")
+    assert app.text() == "Hi4\n"
 
 
 def test_a_folder_with_someone_else_s_page_is_left_alone(desktop, agent, tmp_path):

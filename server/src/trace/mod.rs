@@ -1,24 +1,27 @@
 //! `--trace`: each action as a line that `replay` can run, with a picture, and a page to read them on.
 
+mod keys;
 mod page;
 mod portable;
 pub mod replay;
 mod secrets;
+mod typed;
 
 use std::fs::{DirBuilder, File};
-use std::io::{self, BufRead, BufReader, Write};
+use std::io::{self, BufRead, BufReader, Read, Write};
 use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, PoisonError};
 
-use agent_bridge_protocol::{Capture, output_file};
+use agent_bridge_protocol::{Capture, Window, limits, output_file};
 use serde_json::{Value, json};
 use tokio::time::Instant;
 
 pub use self::portable::Found;
-use self::secrets::Secrets;
+use self::secrets::Facts;
+use self::typed::Typed;
 use crate::failure::{Category, Failure, Result};
 use crate::imaging::{Budget, Format, Picture, Size};
+use crate::store::Store;
 use crate::tools::{Arguments, Call, Reply, Step, blocking};
 
 pub const VERSION: u64 = 1;
@@ -26,27 +29,36 @@ pub const LINES: &str = "trace.jsonl";
 const PAGE: &str = "index.html";
 const PICTURE_EDGE: u32 = 1_280;
 const PICTURE_QUALITY: u8 = 70;
+/// The arguments with which a step names a window or an element.
+const NAMING: [&str; 8] = ["id", "window", "app", "title", "ref", "path", "name", "role"];
 
 #[derive(Clone)]
 pub struct Trace {
     folder: PathBuf,
-    /// None if typed text is to be kept.
-    secrets: Option<Arc<Mutex<Secrets>>>,
+    keeps_text: bool,
 }
 
-struct Event {
+/// A step that is running, and will be kept.
+pub struct Pending {
+    trace: Trace,
+    windows: Vec<Window>,
+    start: Instant,
+}
+
+/// A step that has ended.
+pub struct Event {
+    trace: Trace,
     tool: &'static str,
     arguments: Arguments,
-    types: bool,
+    facts: Facts,
     outcome: (&'static str, Value),
     ms: u64,
-    capture: Option<Capture>,
 }
 
 impl Trace {
     /// Continues a trace that is already there.
     pub fn open(folder: &Path, keeps_text: bool) -> Result<Self> {
-        let trace = Self { folder: folder.to_owned(), secrets: (!keeps_text).then(Arc::default) };
+        let trace = Self { folder: folder.to_owned(), keeps_text };
         let check = || {
             DirBuilder::new().recursive(true).mode(0o700).create(folder)?;
             for (name, start) in [(LINES, "{\"v\":"), (PAGE, page::HEAD.lines().next().unwrap_or_default())] {
@@ -71,22 +83,48 @@ impl Trace {
         File::options().read(true).append(true).create(true).mode(0o600).open(self.folder.join(name))
     }
 
-    fn append(
-        &self,
-        Event { tool, mut arguments, types, outcome: (key, mut outcome), ms, capture }: Event,
-    ) -> io::Result<()> {
+    /// Lends `work` what was typed in the trace's `earlier` lines, as far as the desktop's store knows that.
+    fn with_typed<T>(&self, earlier: &[&[u8]], store: Option<&Store>, work: impl Fn(&mut Typed) -> T) -> T {
+        let trace = self.folder.canonicalize().unwrap_or_else(|_| self.folder.clone());
+        let lend = |known: Option<Typed>| {
+            let mut typed = known.filter(|_| !earlier.is_empty()).unwrap_or_default();
+            // Lines that it has not seen are from another login, or from an older release.
+            let has_parameter = |line: &&[u8]| line.windows(2).any(|pair| pair == b"${");
+            typed.has_gaps |= earlier.iter().skip(typed.lines).any(has_parameter);
+            (typed.trace, typed.lines) = (trace.clone(), earlier.len() + 1);
+            (work(&mut typed), typed)
+        };
+        let stored = store.and_then(|store| {
+            let update = store.update::<Typed, _>(|contents| {
+                let place = contents.entries.iter().position(|(_, typed)| typed.trace == trace);
+                let (result, typed) = lend(place.map(|place| contents.entries.remove(place).1));
+                contents.entries.push((0, typed));
+                result
+            });
+            update.ok()
+        });
+        stored.unwrap_or_else(|| lend(None).0)
+    }
+
+    fn append(&self, event: &Event, capture: Option<Capture>, store: Option<&Store>) -> io::Result<()> {
+        let Event { tool, facts, outcome: (key, outcome), ms, .. } = event;
         // Command-line calls share a trace.
-        let mut lines = self.file(LINES)?;
+        let (mut lines, mut bytes) = (self.file(LINES)?, Vec::new());
         lines.lock()?;
-        let number = BufReader::new(&lines).split(b'\n').count() + 1;
-        arguments.values_mut().for_each(replay::escape_parameters);
-        if let Some(secrets) = &self.secrets {
-            let mut secrets = secrets.lock().unwrap_or_else(PoisonError::into_inner);
-            secrets.parametrize(&mut arguments, number, types);
-            secrets.scrub(&mut outcome);
-        }
+        lines.read_to_end(&mut bytes)?;
+        let earlier: Vec<_> = bytes.split_inclusive(|byte| *byte == b'\n').collect();
+        let number = earlier.len() + 1;
+        let arguments = if self.keeps_text {
+            let mut arguments = event.arguments.clone();
+            arguments.values_mut().for_each(replay::escape_parameters);
+            arguments
+        } else {
+            self.with_typed(&earlier, store, |typed| {
+                secrets::parametrized(event.arguments.clone(), number, facts, typed)
+            })
+        };
         let time = humantime::format_rfc3339_millis(std::time::SystemTime::now()).to_string();
-        let mut line = json!({ "v": VERSION, "tool": tool, "arguments": arguments, key: outcome, "time": time, "ms": ms });
+        let mut line = json!({ "v": VERSION, "tool": tool, "arguments": arguments, *key: outcome, "time": time, "ms": ms });
         if let Some(name) = capture.and_then(|capture| self.save_picture(capture, number)) {
             line["picture"] = name.into();
         }
@@ -111,46 +149,72 @@ impl Trace {
     }
 }
 
+impl Pending {
+    /// None unless the step acts or waits, and there is a trace.
+    pub async fn begin(step: &Step, call: &Call) -> Option<Self> {
+        let trace = call.server.trace.clone().filter(|_| step.acts() || step.entry.name == "wait")?;
+        let windows = match NAMING.iter().any(|argument| step.arguments.contains_key(*argument)) {
+            true => call.server.shell.reach(|bridge| async move { bridge.list_windows().await }).await.ok(),
+            false => None,
+        };
+        Some(Self { trace, windows: windows.map(|(_, all)| all).unwrap_or_default(), start: Instant::now() })
+    }
+
+    /// Call this while the call still has the step's notes.
+    pub fn end(self, step: &Step, call: &Call, outcome: &Result<Reply>) -> Event {
+        let (Self { trace, windows, start }, tool) = (self, step.entry.name);
+        let (notes, succeeded) = (call.notes().clone(), outcome.is_ok());
+        let is_choice = tool == "set_value"
+            && succeeded
+            && notes.elements.first().is_some_and(|element| element.is_choice);
+        let keysyms = outcome.as_ref().ok().and_then(|reply| reply.data.get("keysyms").cloned());
+        Event {
+            tool,
+            arguments: portable::arguments(step.arguments.clone(), &windows, &notes.elements, &notes.points),
+            facts: Facts {
+                succeeded,
+                enters_text: step.acts() && !is_choice,
+                launched: tool == "launch_app" && succeeded,
+                keysyms: keysyms.and_then(|keysyms| serde_json::from_value(keysyms).ok()).unwrap_or_default(),
+                windows,
+            },
+            outcome: match (outcome, trace.keeps_text) {
+                (Ok(reply), true) => ("result", reply.data.clone().into()),
+                (Ok(reply), false) => ("result", secrets::result_without_text(&reply.data)),
+                (Err(failure), true) => ("error", json!(failure)),
+                (Err(failure), false) => ("error", secrets::error_without_text(failure)),
+            },
+            ms: start.elapsed().as_millis() as u64,
+            trace,
+        }
+    }
+}
+
 /// Runs a step, and keeps it if it acts or waits. A run's steps are kept one by one.
 pub async fn around(step: &Step, call: &Call, work: impl Future<Output = Result<Reply>>) -> Result<Reply> {
-    let is_kept = step.acts() || step.entry.name == "wait";
-    let Some(trace) = call.server.trace.clone().filter(|_| is_kept) else { return work.await };
-    let names_an_id = step.arguments.contains_key("id") || step.arguments.contains_key("window");
-    let windows = match names_an_id {
-        true => call
-            .server
-            .shell
-            .reach(|bridge| async move { bridge.list_windows().await })
-            .await
-            .map(|(_, all)| all)
-            .unwrap_or_default(),
-        false => Vec::new(),
-    };
-    let start = Instant::now();
+    let pending = Pending::begin(step, call).await;
     let outcome = work.await;
-    let (ms, notes) = (start.elapsed().as_millis() as u64, call.notes().clone());
-    let event = Event {
-        tool: step.entry.name,
-        arguments: portable::arguments(step.arguments.clone(), &windows, &notes.elements, &notes.points),
-        types: step.acts()
-            && !(step.entry.name == "set_value"
-                && outcome.is_ok()
-                && notes.elements.first().is_some_and(|element| element.is_choice)),
-        outcome: match &outcome {
-            Ok(reply) => ("result", reply.data.clone().into()),
-            Err(failure) => ("error", json!(failure)),
-        },
-        ms,
-        capture: screen(call).await,
-    };
+    keep(pending.map(|pending| pending.end(step, call, &outcome)), call, outcome).await
+}
+
+/// Writes the event's line and picture, and passes the step's outcome on.
+pub async fn keep(event: Option<Event>, call: &Call, outcome: Result<Reply>) -> Result<Reply> {
+    let Some(event) = event else { return outcome };
+    let store = tokio::time::timeout(limits::APP_RESPONSE.get(), call.store());
+    let (capture, store) = tokio::join!(screen(call), store);
+    let store = store.ok().and_then(Result::ok);
     // The action has happened, whatever keeps it out of the trace.
-    let unkept = blocking(move || Ok(trace.append(event).err())).await?;
+    let unkept = blocking(move || Ok(event.trace.append(&event, capture, store.as_ref()).err())).await?;
     outcome.map(|reply| reply.notes(unkept.map(|error| format!("this is missing from the trace: {error}"))))
 }
 
 async fn screen(call: &Call) -> Option<Capture> {
     call.check_allowed("screenshot").ok()?;
     let bridge = call.server.shell.existing_link().await?;
-    let capture = async { bridge.capture_area(bridge.get_layout().await.ok()?.stage(), true).await.ok() };
-    tokio::time::timeout(agent_bridge_protocol::limits::APP_RESPONSE.get(), capture).await.ok()?
+    let capture = async { bridge.capture_area(bridge.get_layout().await?.stage(), true).await };
+    let capture = tokio::time::timeout(limits::APP_RESPONSE.get(), capture).await.ok()?;
+    // Within a run, the plugin logs only the steps that we report.
+    let outcome = capture.as_ref().map(|_| Reply::new(json!({}))).map_err(|error| error.clone().into());
+    call.report_step("screenshot", &outcome).await;
+    capture.ok()
 }

@@ -1,101 +1,255 @@
-//! Keeps typed text out of a trace, both where it was given and where the screen echoes it.
+//! Keeps typed characters out of a trace. Arguments that may hold some become parameters, and of a result only
+//! what is known to hold none is kept.
 
-use serde_json::Value;
+use agent_bridge_protocol::keys::parse_modifiers;
+use agent_bridge_protocol::{Window, limits};
+use base64::prelude::{BASE64_STANDARD, Engine};
+use serde_json::{Map, Value, json};
+use xkeysym::Keysym;
 
+use super::keys;
+use super::replay::escape_parameters;
+use super::typed::Typed;
+use crate::failure::Failure;
 use crate::tools::Arguments;
 
-const WITHHELD: &str = "(withheld)";
-/// An echo is known by its start, since replies cut long texts. Shorter texts are everywhere by chance.
-const ECHO_CHARS: std::ops::RangeInclusive<usize> = 4..=12;
-const MOST_SECRETS: usize = 256;
+/// The keys of a reply, or of an error's details, that are counts, flags or words of ours.
+const KEPT_OF_OUTCOME: [&str; 11] = [
+    "effect",
+    "verified",
+    "method",
+    "clicked_via",
+    "set_via",
+    "typed",
+    "new_window",
+    "waited_ms",
+    "input_sent",
+    "done",
+    "total",
+];
+/// Arguments whose values come from a fixed set of words, or are ids that we gave out.
+const VOCABULARY: [&str; 11] = [
+    "role",
+    "button",
+    "action",
+    "method",
+    "space",
+    "until",
+    "selection",
+    "mime_type",
+    "ref",
+    "to_ref",
+    "observation",
+];
 
-/// What this process has typed, with each text's parameter.
+fn kept(fields: &Map<String, Value>) -> Value {
+    let kept = fields.iter().filter(|(key, _)| KEPT_OF_OUTCOME.contains(&key.as_str()));
+    kept.map(|(key, value)| (key.clone(), value.clone())).collect()
+}
+
+pub fn result_without_text(reply: &Map<String, Value>) -> Value {
+    kept(reply)
+}
+
+/// Its message and hint can quote anything.
+pub fn error_without_text(failure: &Failure) -> Value {
+    json!({ "category": failure.category, "code": failure.code, "details": kept(&failure.details) })
+}
+
+/// What is known about a step, besides its arguments.
 #[derive(Default)]
-pub struct Secrets(Vec<(String, String)>);
+pub struct Facts {
+    pub succeeded: bool,
+    /// Its `text` is typed or copied, rather than waited for or chosen from a list.
+    pub enters_text: bool,
+    /// Its `app` was found among the installed apps.
+    pub launched: bool,
+    /// Those that it pressed.
+    pub keysyms: Vec<u32>,
+    pub windows: Vec<Window>,
+}
 
-impl Secrets {
-    /// Replaces what a tool types or copies with a parameter named after the line, and so any other
-    /// argument that repeats an earlier text.
-    pub fn parametrize(&mut self, given: &mut Arguments, line: usize, types: bool) {
-        for (key, value) in given.iter_mut() {
+impl Facts {
+    fn is_app(&self, name: &str) -> bool {
+        let is_it = |known: &str| known.eq_ignore_ascii_case(name);
+        let is_of = |window: &Window| {
+            [&window.wm_class].into_iter().chain(&window.app_id).chain(&window.app_name).any(|it| is_it(it))
+        };
+        self.launched || is_it("shell") || self.windows.iter().any(is_of)
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Kind {
+    Harmless,
+    /// It may repeat what was typed earlier.
+    Name,
+    Text,
+    Data,
+    Key,
+    Address,
+}
+
+/// An argument that is not listed here counts as a name.
+fn kind_of(argument: &str, value: &str, facts: &Facts) -> Kind {
+    match argument {
+        "text" if facts.enters_text => Kind::Text,
+        "base64" => Kind::Data,
+        "key" | "keys" if keys::types_nothing(value, facts.succeeded) => Kind::Harmless,
+        "key" | "keys" => Kind::Key,
+        "modifiers" if parse_modifiers(&[value.to_owned()]).is_ok() => Kind::Harmless,
+        "modifiers" => Kind::Text,
+        "uris" => Kind::Address,
+        "files" if value.contains("://") => Kind::Address,
+        "app" | "window" | "title" if facts.is_app(value) => Kind::Harmless,
+        _ if facts.succeeded && VOCABULARY.contains(&argument) => Kind::Harmless,
+        _ => Kind::Name,
+    }
+}
+
+/// Gives the arguments as `replay` reads them, with parameters named after the argument and the line.
+pub fn parametrized(mut given: Arguments, line: usize, facts: &Facts, typed: &mut Typed) -> Arguments {
+    let mut entered = Vec::new();
+    for (argument, value) in &mut given {
+        let values: Vec<_> = match value {
+            Value::Array(items) => {
+                items.iter_mut().zip(1..).map(|(item, place)| (item, format!("_{place}"))).collect()
+            }
+            single => vec![(single, String::new())],
+        };
+        for (value, place) in values {
             let Value::String(text) = value else { continue };
-            if types && ["text", "base64"].contains(&key.as_str()) {
-                let parameter = format!("${{{key}{line}}}");
-                self.0.push((std::mem::replace(text, parameter.clone()), parameter));
-            } else if ["name", "to_name", "text", "window", "title"].contains(&key.as_str()) {
-                let is_repeated = |(typed, _): &&(String, String)| {
-                    typed.trim().len() >= *ECHO_CHARS.start() && text.contains(typed.trim())
-                };
-                if let Some((typed, parameter)) =
-                    self.0.iter().filter(is_repeated).max_by_key(|(typed, _)| typed.len())
-                {
-                    // With a Return after it, the parameter's value would not fit here.
-                    let parameter =
-                        if typed.trim() == typed { parameter.clone() } else { format!("${{{key}{line}}}") };
-                    *text = text.replace(typed.trim(), &parameter);
+            let parameter = format!("${{{argument}{line}{place}}}");
+            match kind_of(argument, text, facts) {
+                Kind::Harmless => *text = escaped(text),
+                Kind::Name => *text = name_without_repeats(text, typed).unwrap_or(parameter),
+                kind => entered.push((kind, std::mem::replace(text, parameter.clone()), parameter)),
+            }
+        }
+    }
+    // Only now, because the step found its own target before it typed.
+    for (kind, text, parameter) in entered {
+        remember(kind, &text, &parameter, facts, typed);
+    }
+    given
+}
+
+fn escaped(text: &str) -> String {
+    let mut value = Value::from(text);
+    escape_parameters(&mut value);
+    value.as_str().unwrap_or_default().to_owned()
+}
+
+/// None if the whole name has to be a parameter.
+fn name_without_repeats(name: &str, typed: &Typed) -> Option<String> {
+    if name.chars().count() > limits::TITLE_CHARS {
+        return None;
+    }
+    let Some((place, parameter)) = typed.find_text(name) else {
+        return (!typed.is_repeated_in(name)).then(|| escaped(name));
+    };
+    let (before, after) = (&name[..place.start], &name[place.end..]);
+    // A dollar sign before the parameter would escape it.
+    let fits = !before.ends_with('$') && !typed.is_repeated_in(before) && !typed.is_repeated_in(after);
+    fits.then(|| format!("{}{parameter}{}", escaped(before), escaped(after)))
+}
+
+fn remember(kind: Kind, text: &str, parameter: &str, facts: &Facts, typed: &mut Typed) {
+    match kind {
+        Kind::Key if facts.succeeded => {
+            typed.has_composed |= keys::has_alt_gr(text);
+            for keysym in facts.keysyms.iter().copied().map(Keysym::new).filter(|it| !it.is_modifier_key()) {
+                match keysym.key_char() {
+                    Some(character) => typed.add_character(character),
+                    None => typed.has_composed = true,
                 }
             }
         }
-        self.0.drain(..self.0.len().saturating_sub(MOST_SECRETS));
-    }
-
-    fn is_echo(&self, text: &str) -> bool {
-        let mut runs = self
-            .0
-            .iter()
-            .flat_map(|(typed, _)| typed.split(|it: char| it.is_control() || "\"\\".contains(it)).take(64));
-        runs.any(|run| {
-            let start: String = run.trim().chars().take(*ECHO_CHARS.end()).collect();
-            ECHO_CHARS.contains(&start.chars().count()) && text.contains(&start)
-        })
-    }
-
-    /// Takes out the values of fields, and any other text that repeats what was typed.
-    pub fn scrub(&self, result: &mut Value) {
-        match result {
-            Value::Object(fields) => {
-                fields.retain(|key, _| !["readback", "text"].contains(&key.as_str()));
-                let is_ours = |key: &str| {
-                    ["effect", "code", "category", "method", "clicked_via", "set_via"].contains(&key)
-                };
-                fields.iter_mut().filter(|(key, _)| !is_ours(key)).for_each(|(_, value)| self.scrub(value));
-            }
-            Value::Array(items) => items.iter_mut().for_each(|item| self.scrub(item)),
-            Value::String(text) => {
-                *text = text.lines().map(|line| self.scrubbed(line)).collect::<Vec<_>>().join("\n")
-            }
-            _ => {}
+        Kind::Data => {
+            let text = BASE64_STANDARD.decode(text.trim()).ok().and_then(|data| String::from_utf8(data).ok());
+            typed.add_text(&text.unwrap_or_default());
         }
+        // A site's name and path are words that its page is full of. What was entered comes after them.
+        Kind::Address => typed.add_text(text.split_once(['?', '#']).unwrap_or_default().1),
+        _ => typed.add_text(text),
     }
-
-    fn scrubbed(&self, line: &str) -> String {
-        let value_starts =
-            [" = \"", ": \"", ": …\"", " ending \""].iter().filter_map(|mark| line.find(mark)).min();
-        let kept = value_starts.map_or(line.to_owned(), |start| format!("{} {WITHHELD}", &line[..start]));
-        if self.is_echo(&kept) { WITHHELD.to_owned() } else { kept }
+    // A replay leaves out a failed step, and so must not need its parameter.
+    if facts.succeeded && matches!(kind, Kind::Text | Kind::Address) {
+        typed.add_parameter(text, parameter);
     }
 }
 
 #[cfg(test)]
 mod tests {
-    use serde_json::json;
-
     use super::*;
     use crate::tools::arguments;
 
+    /// The steps' arguments as a trace has them. Each step succeeds, in a window of the class TextEditor.
+    fn traced<const COUNT: usize>(steps: [Value; COUNT]) -> [Value; COUNT] {
+        let (mut typed, mut line) = (Typed::default(), 0);
+        steps.map(|given| {
+            let facts = Facts {
+                succeeded: true,
+                enters_text: given.get("until").is_none(),
+                keysyms: Vec::from_iter((given["key"] == "KP_4").then_some(0xffb4)),
+                windows: vec![Window { wm_class: "TextEditor".into(), ..Window::default() }],
+                ..Facts::default()
+            };
+            line += 1;
+            parametrized(arguments(given), line, &facts, &mut typed).into()
+        })
+    }
+
     #[test]
-    fn typed_text_leaves_arguments_values_and_echoes() {
-        let mut secrets = Secrets::default();
-        let (mut typing, mut click) =
-            (arguments(json!({ "text": "hunter2" })), arguments(json!({ "name": "hunter2.txt" })));
-        secrets.parametrize(&mut typing, 3, true);
-        secrets.parametrize(&mut click, 4, false);
-        assert_eq!([&typing["text"], &click["name"]], ["${text3}", "${text3}.txt"]);
-        let mut result = json!({ "readback": "x", "changes": ["e1 textbox \"A\": \"\" -> \"x\"", "new text \"Hi hunter2\"", "e2 switch: off -> on"] });
-        secrets.scrub(&mut result);
+    fn what_is_entered_becomes_a_parameter() {
+        let steps = traced([
+            json!({ "text": "", "name": "Name" }),
+            json!({ "keys": "a", "pressed": true }),
+            json!({ "key": "ctrl+s" }),
+            json!({ "base64": "aGk=" }),
+            json!({ "uris": ["mailto:a", "https://b"], "files": ["/x${y}", "sftp://me:pw@c"] }),
+            json!({ "modifiers": ["ctrl", "hunter2"] }),
+        ]);
+        let expected = [
+            json!({ "text": "${text1}", "name": "Name" }),
+            json!({ "keys": "${keys2}", "pressed": true }),
+            json!({ "key": "ctrl+s" }),
+            json!({ "base64": "${base644}" }),
+            json!({ "uris": ["${uris5_1}", "${uris5_2}"], "files": ["/x$${y}", "${files5_2}"] }),
+            json!({ "modifiers": ["ctrl", "${modifiers6_2}"] }),
+        ];
+        assert_eq!(steps, expected);
+    }
+
+    #[test]
+    fn so_does_a_name_that_repeats_it() {
+        let [_, _, _, steps @ ..] = traced([
+            json!({ "text": "hunter2" }),
+            json!({ "text": "some text" }),
+            json!({ "key": "KP_4" }),
+            json!({ "name": "${hunter2.txt", "role": "textbox", "app": "TextEditor" }),
+            json!({ "name": "hunter2.txt", "window": "HUNTER2 - Editor" }),
+            json!({ "menu": "Recent > 444" }),
+            json!({ "until": "appears", "text": "hunter2 and hunter2", "name": "Save" }),
+        ]);
+        let expected = [
+            json!({ "name": "$${${text1}.txt", "role": "textbox", "app": "TextEditor" }),
+            json!({ "name": "${text1}.txt", "window": "${window5}" }),
+            json!({ "menu": "${menu6}" }),
+            json!({ "until": "appears", "text": "${text7}", "name": "Save" }),
+        ];
+        assert_eq!(steps, expected);
+    }
+
+    #[test]
+    fn an_outcome_keeps_only_what_is_listed() {
+        let reply =
+            json!({ "key": "4", "keysyms": [52], "effect": "sent", "changes": ["4"], "new_key": "4" });
+        assert_eq!(result_without_text(&arguments(reply)), json!({ "effect": "sent" }));
+        let failure = Failure::invalid("4 is wrong", "Give 5.").with("candidates", "4");
         assert_eq!(
-            result,
-            json!({ "changes": ["e1 textbox \"A\" (withheld)", "(withheld)", "e2 switch: off -> on"] })
+            error_without_text(&failure),
+            json!({ "category": "validation", "code": "invalid_argument", "details": { "input_sent": false } })
         );
     }
 }
