@@ -1,5 +1,6 @@
 """The chatgpt toolset, against a stand-in with the app's tree in real Chromium."""
 
+import json
 import re
 import stat
 import time
@@ -80,10 +81,34 @@ def test_prompts_and_answers_are_exact(desktop, chat, asker, language):
     assert second["conversation_handle"] == first["conversation_handle"]
     assert second["message_id"] != first["message_id"]
 
-    state = desktop.home / ".local/state/gnome-agent-bridge"
-    assert stat.S_IMODE((state / "chat").stat().st_mode) == 0o700
-    assert {stat.S_IMODE(file.stat().st_mode) for file in (state / "chat").iterdir()} == {0o600}
-    assert not any("now?" in file.read_text() for file in state.rglob("*") if file.is_file())
+    ledgers = Path(desktop.env["XDG_RUNTIME_DIR"]) / "gnome-agent-bridge-chat"
+    assert stat.S_IMODE(ledgers.stat().st_mode) == 0o700
+    assert {stat.S_IMODE(file.stat().st_mode) for file in ledgers.iterdir()} == {0o600}
+
+
+def test_nothing_of_a_chat_lasts_and_the_policy_reaches_its_steps_and_repeats(desktop, chat, asker):
+    app, client, state = chat(), asker(), desktop.home / ".local/state/gnome-agent-bridge"
+    before, request = set(state.rglob("*.json")), {"prompt": "4711", "request_id": "lasting"}
+
+    def logged(count):
+        lines = map(json.loads, (state / "audit.jsonl").read_text().split("\n")[-count - 1 : -1])
+        return [(line["tool"], line["outcome"], line.get("length")) for line in lines]
+
+    handle = client.call("chatgpt_ask", **request)["conversation_handle"]
+    steps = [("type_text", "ok", 4), ("click_element", "ok", None)]
+    eventually(lambda: logged(4), [*steps, ("chatgpt_ask", "ok", 4), ("chatgpt_ask", "ok", 4)])
+    (record,) = (json.loads(path.read_text()) for path in set(state.rglob("*.json")) - before)
+    assert record.keys() == {"version", "shape", "state", "summary"}
+    assert record["summary"] == {"ok": True, "conversation_handle": handle}
+
+    desktop.configure("denied-apps", ["ChatGPT"])
+    assert "text" not in client.call("chatgpt_ask", **request)
+    desktop.configure("denied-apps", [])
+    for tool in ("type_text", "click_element", "chatgpt_ask"):
+        desktop.configure("denied-tools", [tool])
+        client.refusal("tool_denied", "chatgpt_ask", prompt="denied")
+        eventually(lambda: logged(1), [("chatgpt_ask", "tool_denied", None)])
+    assert app.prompts == ["4711"] and not client.call("chatgpt_health")["has_draft"]
 
 
 def test_answers_stay_matched_once_old_messages_have_left_the_tree(chat, asker):

@@ -1,7 +1,10 @@
 """Several steps in one call, and repeats of it that send nothing."""
 
+import hashlib
 import json
+import shutil
 import stat
+from pathlib import Path
 
 import pytest
 
@@ -11,6 +14,27 @@ from harness.steps import step
 from harness.waiting import eventually
 
 pytestmark = pytest.mark.once
+STATE = ".local/state/gnome-agent-bridge"
+
+
+def expect_logged(desktop, keys, *expected):
+    """The last lines of the audit log have these values for those keys."""
+    log = desktop.home / STATE / "audit.jsonl"
+
+    def last_lines():
+        lines = map(json.loads, log.read_text().split("\n")[-len(expected) - 1 : -1])
+        return [tuple(line.get(key) for key in keys) for line in lines]
+
+    eventually(last_lines, list(expected))
+
+
+def record_of(desktop, request_id):
+    return desktop.home / STATE / "requests" / f"{hashlib.sha256(request_id.encode()).hexdigest()}.json"
+
+
+def lose_details(desktop):
+    """As a logout does."""
+    shutil.rmtree(Path(desktop.env["XDG_RUNTIME_DIR"]) / "gnome-agent-bridge-requests")
 
 
 def test_steps_find_their_targets_when_they_run(agent, editor):
@@ -120,15 +144,27 @@ def test_it_can_be_cancelled_and_stopped(desktop, agent, editor, human, by):
 
 
 def test_each_step_is_in_the_audit_log(desktop, agent, editor):
-    editor()
-    agent.call("run", script='send("abc"), Return', observe="none")
-    log = desktop.home / ".local/state/gnome-agent-bridge/audit.jsonl"
-    eventually(
-        lambda: [
-            (line["tool"], line.get("length")) for line in map(json.loads, log.read_text().split("\n")[-4:-1])
-        ],
-        [("type_text", 3), ("press_key", None), ("run", None)],
-    )
+    app = editor()
+    script = 'send("abc"), hold(shift)'
+    agent.call("run", script=script, window=app.title, restore_focus=True, observe="none")
+    tools = [("focus_window", None), ("type_text", 3), ("press_key", None), ("press_key", None)]
+    expect_logged(desktop, ("tool", "length"), *tools, ("focus_window", None), ("run", None))
+    agent.call("run", script="wait(1)")
+    expect_logged(desktop, ("tool", "outcome"), ("wait", "ok"), ("run", "ok"))
+
+
+def test_a_denied_step_is_refused_and_logged_whoever_adds_it(desktop, agent, editor, other_agent):
+    app = editor()
+    other_agent("--deny", "type_text", "--mode", "confirm").refusal("tool_denied", "run", script='send("a")')
+    expect_logged(desktop, ("tool", "outcome"), ("type_text", "tool_denied"), ("run", "tool_denied"))
+    desktop.configure("denied-tools", ["focus_window", "wait"])
+    for tool, request in [
+        ("focus_window", {"script": "a", "window": app.title}),
+        ("wait", {"script": "wait(1)"}),
+    ]:
+        agent.refusal("tool_denied", "run", **request)
+        expect_logged(desktop, ("tool", "outcome"), (tool, "tool_denied"), ("run", "tool_denied"))
+    assert app.text() == ""
 
 
 def test_a_repeat_replays_the_result_from_any_server(desktop, agent, editor, other_agent):
@@ -141,10 +177,97 @@ def test_a_repeat_replays_the_result_from_any_server(desktop, agent, editor, oth
     agent.refusal("request_id_reused", "run", script='send("other")', request_id="../once")
     assert app.text() == "hunter2"
 
-    store = desktop.home / ".local/state/gnome-agent-bridge/requests"
+    store = desktop.home / STATE / "requests"
     assert {stat.S_IMODE(path.stat().st_mode) for path in store.iterdir()} == {0o600}
     assert stat.S_IMODE(store.stat().st_mode) == 0o700
-    assert not any("hunter2" in path.read_text() for path in store.iterdir())
+
+
+def test_a_lasting_record_is_the_same_whatever_was_typed_copied_or_read(desktop, agent, form):
+    app = form()
+
+    def request(pin, *more):
+        steps = [step("set_value", name="Name", text=pin), step("press_key", key=pin[0])]
+        steps += [step("clipboard_set", text=pin), step("clipboard_get"), step("ui_tree"), *more]
+        return {"steps": steps, "request_id": f"pin {pin} {len(more)}"}
+
+    for pin in ("4711", "2580"):
+        agent.call("run", **request(pin))
+        agent.refusal("stale_ref", "run", **request(pin, step("click_element", ref=f"e99{pin}")))
+    for ending in (0, 1):
+        first, second = (record_of(desktop, f"pin {pin} {ending}").read_text() for pin in ("4711", "2580"))
+        assert first == second
+
+    lose_details(desktop)
+    typed, reply = app.ask("values")["name"], agent.call("run", **request("4711"))
+    assert (reply["replayed"], reply["outcome_only"], reply["steps_done"]) == (True, True, 5)
+    details = agent.refusal("stale_ref", "run", **request("4711", step("click_element", ref="e994711")))[
+        "details"
+    ]
+    assert (details["outcome_only"], details["action_index"], details["input_sent"]) == (True, 5, True)
+    agent.refusal("request_id_reused", "run", script="a", request_id="pin 4711 0")
+    assert app.ask("values")["name"] == typed and "2580" in typed
+
+
+def test_a_repeat_gives_nothing_that_the_policy_forbids(desktop, agent, editor, human, other_agent):
+    app = editor()
+    agent.call("type_text", text="shown")
+    agent.call("clipboard_set", text="copied")
+    copied = {"steps": [step("clipboard_get")], "request_id": "copied"}
+    shown = {"steps": [step("read_text", role="textbox")], "request_id": "shown"}
+
+    def texts(client, request):
+        return [result["text"] for result in client.call("run", **request).get("results", [])]
+
+    for _ in range(2):
+        assert (texts(agent, copied), texts(agent, shown)) == (["copied"], ["shown"])
+    expect_logged(desktop, ("tool", "access"), ("run", "sensitive_read"), ("run", "read"))
+
+    reader = other_agent("--mode", "read-only")
+    assert (texts(reader, copied), texts(reader, shown)) == ([], ["shown"])
+    other_agent("--deny", "clipboard_get").refusal("tool_denied", "run", **copied)
+    assert texts(other_agent("--deny", "ui_tree"), shown) == []
+
+    asking = other_agent("--mode", "confirm")
+    assert texts(asking, shown) == ["shown"]
+    request = asking.begin("run", **copied)
+    human.answer("No")
+    assert asking.outcome(request)[1]["code"] == "consent_refused"
+
+    desktop.configure("denied-tools", ["clipboard_get"])
+    agent.refusal("tool_denied", "run", **copied)
+    desktop.configure("denied-tools", [])
+    desktop.configure("denied-apps", [agent.window(app.title)["wm_class"]])
+    assert texts(agent, shown) == []
+    desktop.configure("denied-apps", [])
+    human.press_stop()
+    eventually(lambda: agent.call("bridge_status")["state"]["stopped_by"], "user")
+    assert (texts(agent, copied), texts(agent, shown)) == ([], ["shown"])
+
+
+def test_records_of_release_0_1_are_all_scrubbed_and_still_prevent_a_repeat(desktop, agent, form):
+    app, old = form(), Path(__file__).parents[2] / "server/src/tools/run/requests/version-1.jsonl"
+    paths = [record_of(desktop, f"old {index}") for index in range(4)]
+    paths[0].parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    for path, record in zip(paths, old.read_text().splitlines(), strict=True):
+        path.touch(mode=0o600)
+        path.write_text(record)
+
+    reply = agent.call("run", steps=[step("set_value", name="Name", text="4711")], request_id="old 0")
+    assert (reply["replayed"], reply["outcome_only"], reply["effect"]) == (True, True, "confirmed")
+    for path in paths:
+        assert json.loads(path.read_text()).keys() <= {
+            "version",
+            "shape",
+            "state",
+            "summary",
+            "category",
+            "code",
+        }
+        assert "4711" not in path.read_text()
+    agent.refusal("request_id_reused", "run", script="a", request_id="old 0")
+    lose_details(desktop)
+    agent.refusal("unknown_commit_state", "run", script="a, wait(40s)", request_id="old 3")
+    assert app.ask("values")["name"] == ""
 
 
 def test_a_failure_is_replayed_but_a_refusal_is_not_kept(agent, editor):

@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use agent_bridge_protocol::{Error, TextMethod, Typing};
 use atspi::Role as Known;
+use serde_json::json;
 
 use super::page::{Page, squeezed};
 use super::{Profile, Trouble};
@@ -11,7 +12,11 @@ use crate::a11y::bus::Object;
 use crate::a11y::{Patience, Reach, Scene, Surface};
 use crate::actions::{ELEMENT_LIMIT, Element, Press, read_around};
 use crate::failure::Result;
-use crate::tools::{Bridge, Call};
+use crate::tools::{Bridge, Call, Reply};
+
+/// The tools that the policy and the audit log know our steps in the app by.
+pub const TYPING: &str = "type_text";
+pub const CLICKING: &str = "click_element";
 
 /// For a long prompt to be laid out, or a new chat to load.
 const RENDER_LIMIT: Duration = Duration::from_secs(15);
@@ -107,6 +112,22 @@ impl<'a> App<'a> {
         })
     }
 
+    /// Runs `work` unless `tool` is denied, and gives it a line in the audit log.
+    async fn step<T>(&self, tool: &str, work: impl Future<Output = Result<T>>) -> Result<()> {
+        let outcome = match self.call.recheck_allowed(tool, &self.scene.bridge).await {
+            Ok(()) => work.await.map(|_| Reply::new(json!({}))),
+            Err(refusal) => Err(refusal),
+        };
+        self.call.report_step(tool, &outcome).await;
+        // The report has used up the note, and the call's own line needs it too.
+        self.call.note_window(Some(self.window));
+        outcome.map(drop)
+    }
+
+    pub async fn click(&self, mut button: Element<'_>) -> Result<()> {
+        self.step(CLICKING, button.click(&Press::default())).await
+    }
+
     /// The app must be at rest, with nothing of the user's in its composer. `prompt` may be left from our own earlier try.
     pub fn check_free(&self, prompt: &str) -> Result<()> {
         if self.page.composer.is_none() {
@@ -127,7 +148,7 @@ impl<'a> App<'a> {
         if self.page.messages.is_empty() {
             return Ok(());
         }
-        self.element(self.page.new_chat.as_ref(), "new_chat").await?.click(&Press::default()).await?;
+        self.click(self.element(self.page.new_chat.as_ref(), "new_chat").await?).await?;
         match self
             .await_until(RENDER_LIMIT, |page| page.messages.is_empty() && page.composer.is_some())
             .await?
@@ -143,12 +164,16 @@ impl<'a> App<'a> {
         let holds_it = |page: &Page| squeezed(&page.draft) == squeezed(prompt);
         if !holds_it(&self.page) {
             let mut composer = self.element(self.page.composer.as_ref(), "composer").await?;
-            composer.prepare_for_typing().await?;
             // As a key, a newline would send half a prompt.
             let method = prompt.contains(char::is_control).then_some(TextMethod::Clipboard);
             let typing =
                 Typing { text: prompt.to_owned(), method, window: Some(self.window), ..Typing::default() };
-            self.call.sent(self.scene.bridge.type_text(self.call.job(), typing).await)?;
+            let type_it = async {
+                self.call.note_length(prompt.chars().count());
+                composer.prepare_for_typing().await?;
+                self.call.sent(self.scene.bridge.type_text(self.call.job(), typing).await)
+            };
+            self.step(TYPING, type_it).await?;
             if !self.await_until(RENDER_LIMIT, holds_it).await? {
                 return Err(Trouble::ComposerSetFailed
                     .because("the composer did not take the prompt as it is, so it was not sent"));
@@ -163,9 +188,7 @@ impl<'a> App<'a> {
         if !self.page.is_generating {
             return Ok(false);
         }
-        let clicked =
-            async { self.element(self.page.stop.as_ref(), "stop").await?.click(&Press::default()).await }
-                .await;
+        let clicked = async { self.click(self.element(self.page.stop.as_ref(), "stop").await?).await }.await;
         // The button also goes when the answer ends by itself.
         if self.await_until(RENDER_LIMIT, |page| !page.is_generating).await? {
             return Ok(true);

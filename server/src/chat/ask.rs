@@ -8,14 +8,13 @@ use serde_json::{Value, json};
 use tokio::time::{Instant, sleep, sleep_until};
 
 use super::Trouble;
-use super::app::App;
+use super::app::{self, App};
 use super::exchange::{Baseline, Sight};
 use super::ledger::Ledger;
 use crate::a11y::Patience;
-use crate::actions::Press;
 use crate::failure::Result;
 use crate::folders;
-use crate::tools::requests::{self, Claim, Request};
+use crate::tools::requests::{self, Claim, Description, Request};
 use crate::tools::{Bridge, Call, Reply, fitting};
 
 /// Reading a long conversation keeps the app busy.
@@ -34,7 +33,7 @@ pub struct Ask {
     pub request_id: Option<String>,
 }
 
-/// Kept in the request store before the prompt is sent, so that a repeat can look for it.
+/// Kept with the request before the prompt is sent, so that a repeat can look for it.
 #[derive(Serialize, Deserialize)]
 struct Sending {
     handle: String,
@@ -53,27 +52,46 @@ pub async fn through_gate<F: Future<Output = Result<Reply>>>(
     outcome
 }
 
-/// Refuses at once what would be refused after a wait.
-pub async fn check_may_act(tool: &str, call: &Call) -> Result<Status> {
-    call.server.limits.check(tool, true)?;
+/// Refuses at once what would be refused after a wait. `steps` are the tools whose work the call does.
+pub async fn check_may_act(tool: &str, steps: &[&str], call: &Call) -> Result<Status> {
     let (bridge, status) = call.status().await?;
-    bridge.admit(Access::Act).await?;
-    if status.denied_tools.iter().any(|denied| denied == tool) {
-        return Err(agent_bridge_protocol::Error::tool_denied(tool).into());
+    let check = |tool: &str| match status.denied_tools.iter().any(|denied| denied == tool) {
+        true => Err(agent_bridge_protocol::Error::tool_denied(tool).into()),
+        false => call.check_allowed(tool),
+    };
+    let admitted = bridge.admit(Access::Act).await.map(drop).map_err(Into::into);
+    // Each refusal passes the gate, which gives it its line in the audit log.
+    if let Err(refusal) = call.server.limits.check(tool, true).and(admitted).and(check(tool)) {
+        through_gate(tool, Access::Act, call, async |_| Err(refusal)).await?;
     }
+    if let Err(refusal) = steps.iter().copied().try_for_each(check) {
+        requests::refuse(tool, refusal, call).await?;
+    }
+    requests::scrub_old_files(&status).await;
     Ok(status)
+}
+
+/// A chat call, for the request store. `kind` is all that lasts of it.
+pub fn description(tool: &'static str, kind: &str, content: Value) -> Description {
+    Description {
+        tool,
+        access: Access::Act,
+        is_sensitive: false,
+        steps: Vec::new(),
+        shape: kind.into(),
+        content,
+    }
 }
 
 impl Ask {
     pub async fn run(self, call: &Call) -> Result<Reply> {
-        let (start, status) = (Instant::now(), check_may_act(self.tool, call).await?);
-        call.note_length(self.prompt.chars().count());
+        let start = Instant::now();
+        let status = check_may_act(self.tool, &[app::TYPING, app::CLICKING], call).await?;
         let (request, clue) = match &self.request_id {
             None => (None, None),
             Some(id) => {
-                match requests::claim(id, json!(["chat", self.prompt, self.handle, self.new_chat]), call)
-                    .await?
-                {
+                let content = json!(["chat", self.prompt, self.handle, self.new_chat]);
+                match requests::claim(id, description(self.tool, "chat", content), call).await? {
                     Claim::Answered(outcome) => return outcome,
                     Claim::New(request) => (Some(request), None),
                     Claim::CutOff(request, clue) => (Some(request), Some(clue)),
@@ -83,13 +101,19 @@ impl Ask {
         let mut ledger = Ledger::take(&status, &call.server.chat_profile)?;
         let is_resumed = clue.is_some();
         let sending = match clue {
-            Some(clue) => serde_json::from_value(clue).map_err(|_| requests::cut_off())?,
+            Some(clue) => match serde_json::from_value(clue) {
+                Ok(sending) => sending,
+                Err(_) => return requests::refuse(self.tool, requests::cut_off(), call).await,
+            },
             None => self.send(call, &mut ledger, request.as_ref()).await?,
         };
 
         let mut was_seen = false;
         let wait = async |bridge: Bridge| {
             let mut app = App::find(call, &bridge).await?;
+            if let Some(request) = &request {
+                request.note_windows(app.scene.window(app.window));
+            }
             let text = await_answer(&mut app, &sending, &mut ledger, &mut was_seen, call).await?;
             let id = app
                 .page
@@ -136,14 +160,15 @@ impl Ask {
                 app.start_new_chat().await?;
             }
             let handle = self.handle.clone().unwrap_or_else(|| ledger.handle_for(&app.page.messages));
-            let mut button = app.compose(&self.prompt).await?;
+            let button = app.compose(&self.prompt).await?;
+            call.recheck_allowed(app::CLICKING, &bridge).await?;
             let sending = Sending { handle, baseline: Baseline::of(&app.page, &self.prompt) };
             ledger.mark_sent()?;
             if let Some(request) = request {
                 request.begin(json!(sending)).await?;
             }
             let sending = sent.insert(sending);
-            button.click(&Press::default()).await?;
+            app.click(button).await?;
             // Within the turn, so that no other agent's input comes between the click and its effect.
             app.await_until(APPEAR_LIMIT, |page| {
                 sending.baseline.look(page, false) != Sight::Unsent
@@ -152,8 +177,13 @@ impl Ask {
             .await?;
             Ok(Reply::new(json!({})))
         };
+        let noted = async |bridge: Bridge| {
+            let outcome = send(bridge).await;
+            call.note_length(self.prompt.chars().count());
+            outcome
+        };
         // Once the click has been tried, only the page can tell what came of it.
-        let outcome = through_gate(self.tool, Access::Act, call, send).await;
+        let outcome = through_gate(self.tool, Access::Act, call, noted).await;
         sent.ok_or_else(|| outcome.err().unwrap_or_else(requests::cut_off).with("prompt_sent", false))
     }
 }

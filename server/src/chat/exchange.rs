@@ -46,7 +46,7 @@ fn last_prompt(messages: &[Message]) -> Option<usize> {
     messages.iter().rposition(|message| message.is_users)
 }
 
-/// The page just before a prompt is sent. It holds no text, since it goes into the request store.
+/// The page just before a prompt is sent. It holds hashes and no messages, since it is kept with the request.
 #[derive(Serialize, Deserialize)]
 pub struct Baseline {
     prompt: String,

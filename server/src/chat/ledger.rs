@@ -1,4 +1,6 @@
 //! What servers that share an app have to share: whose turn it is, when the last prompt went, and the handles.
+//!
+//! It lies in the runtime folder, because a short message can be guessed from its hash in a handle.
 
 use std::fs::{self, File, TryLockError};
 use std::io;
@@ -12,7 +14,7 @@ use super::exchange::Fingerprint;
 use super::page::Message;
 use super::{Profile, Trouble};
 use crate::failure::{Category, Failure, Result};
-use crate::folders;
+use crate::folders::{self, Folders};
 use crate::tools::requests::hash;
 
 const VERSION: u32 = 1;
@@ -35,7 +37,7 @@ pub struct Ledger {
 
 fn path_for(status: &Status, profile: &Profile) -> PathBuf {
     let name = &hash(profile.window_class.to_lowercase().as_bytes())[..16];
-    folders::state(status).join("chat").join(name).with_extension("json")
+    Folders::of(status).chat_ledgers().join(name).with_extension("json")
 }
 
 fn broken(path: &Path, error: impl std::fmt::Display) -> Failure {
@@ -105,9 +107,9 @@ impl Ledger {
 
     pub fn fingerprint(&self, handle: &str) -> Result<&Fingerprint> {
         let known = self.contents.handles.iter().find(|(known, _)| known == handle);
-        known
-            .map(|(_, fingerprint)| fingerprint)
-            .ok_or_else(|| Trouble::ConversationNotFound.because("no conversation has that handle"))
+        known.map(|(_, fingerprint)| fingerprint).ok_or_else(|| {
+            Trouble::ConversationNotFound.because("no conversation of this login has that handle")
+        })
     }
 
     /// The one that this conversation already has, or a new one. Empty conversations are all different.

@@ -9,7 +9,7 @@ use serde_json::json;
 
 use super::requests::{self, Claim};
 use super::{Bridge, Call, ControlTool, Entry, Reply, naming, page};
-use crate::chat::app::App;
+use crate::chat::app::{self, App};
 use crate::chat::ask::{self, Ask, through_gate};
 use crate::chat::ledger::{self, Ledger};
 use crate::chat::{Trouble, translated};
@@ -130,7 +130,8 @@ impl ControlTool for NewChat {
     const HAS_STEPS: bool = true;
 
     async fn run(self, call: &Call) -> Result<Reply> {
-        let (id, status) = (self.id.checked()?, ask::check_may_act(Self::NAME, call).await?);
+        let (id, status) =
+            (self.id.checked()?, ask::check_may_act(Self::NAME, &[app::CLICKING], call).await?);
         let open = async |bridge: Bridge| {
             let mut ledger = Ledger::take(&status, &call.server.chat_profile)?;
             let mut app = App::find(call, &bridge).await?;
@@ -144,8 +145,9 @@ impl ControlTool for NewChat {
         };
         let work = async { through_gate(Self::NAME, Access::Act, call, open).await.map_err(translated) };
         let Some(id) = id else { return work.await };
-        match requests::claim(&id, json!([Self::NAME]), call).await.map_err(translated)? {
-            Claim::Answered(outcome) => outcome,
+        let asked = ask::description(Self::NAME, "new chat", json!([Self::NAME]));
+        match requests::claim(&id, asked, call).await.map_err(translated)? {
+            Claim::Answered(outcome) => outcome.map_err(translated),
             // In a chat that is empty already, it does nothing.
             Claim::New(request) | Claim::CutOff(request, _) => request.record(work).await,
         }
@@ -163,6 +165,7 @@ impl ControlTool for Cancel {
 
     async fn run(self, call: &Call) -> Result<Reply> {
         let cancel = async |bridge: Bridge| {
+            call.check_allowed(app::CLICKING)?;
             let had_caller = ledger::cancel_holder(&bridge.get_status().await?, &call.server.chat_profile)?;
             let was_generating = App::find(call, &bridge).await?.stop_generating().await?;
             Ok(Reply::new(json!({ "ok": true, "cancelled": had_caller || was_generating })))

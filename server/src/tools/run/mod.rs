@@ -56,13 +56,13 @@ impl ControlTool for Run {
     async fn run(self, call: &Call) -> Result<Reply> {
         let id = self.request_id.clone().filter(|id| !id.is_empty());
         let mut plan = self.plan()?;
-        if plan.access() == Some(Access::Act) {
+        if plan.access() == Access::Act {
             call.keep_order().await?;
         }
         if let Some(id) = id {
-            match requests::claim(&id, plan.fingerprint(), call).await? {
+            match requests::claim(&id, plan.description(Self::NAME), call).await? {
                 Claim::Answered(outcome) => return outcome,
-                Claim::CutOff(..) => return Err(requests::cut_off()),
+                Claim::CutOff(..) => return requests::refuse(Self::NAME, requests::cut_off(), call).await,
                 Claim::New(request) => plan.request = Some(request),
             }
         }
@@ -72,11 +72,15 @@ impl ControlTool for Run {
 
 impl Run {
     fn plan(self) -> Result<Plan> {
+        // Each pointer action of a script gets a copy of it.
+        let window_chars = self.window.as_ref().map_or(0, |window| window.chars().count());
+        limits::check_size("window", window_chars, limits::TITLE_CHARS, "characters")?;
         let steps: Vec<_> = match (
             self.steps.filter(|steps| !steps.is_empty()),
             self.script.filter(|script| !script.is_empty()),
         ) {
             (Some(steps), None) => {
+                limits::check_size("the run", steps.len(), MOST_STEPS, "steps")?;
                 steps.into_iter().map(|step| (step.tool, step.arguments.unwrap_or_default())).collect()
             }
             (None, Some(script)) => {
@@ -90,7 +94,6 @@ impl Run {
                 ));
             }
         };
-        limits::check_size("the run", steps.len(), MOST_STEPS, "steps")?;
         let mut plan = Plan::default();
         (plan.window, plan.restore_focus, plan.observe) =
             (self.window, self.restore_focus == Some(true), self.observing.observe);

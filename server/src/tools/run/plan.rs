@@ -1,12 +1,13 @@
 //! Several tools as one call: checked together, under one turn at the input lock.
 
+use std::collections::BTreeSet;
 use std::time::Duration;
 
 use agent_bridge_protocol::{Access, Allowance, Error, ErrorKind, Intent, Point, capability};
 use serde_json::{Value, json};
 use tokio::time::Instant;
 
-use super::requests::Request;
+use super::requests::{Description, Request};
 use super::results::Results;
 use crate::failure::{Category, Failure, Result};
 use crate::tools::{Arguments, Bridge, Call, Observe, Reply, Step, entry, observe, window_match};
@@ -74,30 +75,46 @@ impl Plan {
         self.steps.len()
     }
 
-    pub(super) fn fingerprint(&self) -> Value {
-        let steps: Vec<_> =
-            self.steps.iter().map(|(_, step)| json!([step.entry.name, step.arguments])).collect();
-        json!([self.window, steps])
+    pub(super) fn description(&self, tool: &'static str) -> Description {
+        let steps = || self.steps.iter().map(|(_, step)| step);
+        let shape = |step: &Step| json!([step.entry.name, BTreeSet::from_iter(step.arguments.keys())]);
+        let content = |step: &Step| json!([step.entry.name, step.arguments]);
+        Description {
+            tool,
+            access: self.access(),
+            is_sensitive: steps()
+                .any(|step| matches!(step.access, Some(Access::SensitiveRead | Access::FileWrite))),
+            steps: steps().filter(|step| !only_stops(step)).map(|step| step.entry.name).collect(),
+            shape: json!([self.window.is_some(), Vec::from_iter(steps().map(shape))]),
+            content: json!([self.window, Vec::from_iter(steps().map(content))]),
+        }
     }
 
-    /// The class that covers every step. None if they all pass the gate themselves, or need none.
-    pub(super) fn access(&self) -> Option<Access> {
+    /// The class that covers every step.
+    pub(super) fn access(&self) -> Access {
         let steps = self.steps.iter().filter_map(|(_, step)| step.access);
-        steps.chain(self.window.as_ref().map(|_| Access::Act)).max_by_key(|access| *access as u8)
+        let classes = steps.chain(self.window.as_ref().map(|_| Access::Act));
+        classes.max_by_key(|access| *access as u8).unwrap_or(Access::Read)
     }
 
     /// `tool` is what the policy knows the whole by.
     pub async fn run(&self, tool: &str, call: &Call) -> Result<Reply> {
-        self.check_allowed(call)?;
+        if self.window.is_none() && self.steps.iter().all(|(_, step)| only_stops(step)) {
+            // Nothing may refuse a stop, and the plugin logs it by itself.
+            return self.recorded(self.take_steps(call, None)).await;
+        }
+        if let Some(denial) = self.first_denial(call) {
+            // As a plain read, the refusal reaches the audit log without a wait or a question to the user.
+            let (intent, refuse) = (Intent::new(tool, Access::Read), |_| denial.report(call));
+            return call.bounded(call.through_gate(intent, capability::WINDOWS, refuse)).await;
+        }
         let holds = |(_, step): &(Origin, Step)| {
             step.entry.name == "pointer_button" || step.arguments.get("pressed") == Some(&json!(true))
         };
         if !self.keeps_holds && self.steps.iter().any(holds) {
             call.release_holds_at_end();
         }
-        let Some(access) = self.access() else {
-            return self.recorded(self.take_steps(call, None)).await;
-        };
+        let access = self.access();
         let describe =
             |(_, step): &(Origin, Step)| format!("{}({})", step.entry.name, entry::summary(&step.arguments));
         let detail = format!(
@@ -106,10 +123,18 @@ impl Plan {
             self.steps.iter().take(20).map(describe).collect::<Vec<_>>().join(", ")
         );
         let work = |bridge: Bridge| async move {
-            self.check_allowed(call)?;
+            if let Some(denial) = self.first_denial(call) {
+                return denial.report(call).await;
+            }
             self.check_on_desktop(&bridge).await?;
-            let steps = self.in_its_window(call, &bridge);
-            self.recorded(observe::around(steps, access, self.observe, call, &bridge)).await
+            self.recorded(async {
+                self.note_open_windows(Some(&bridge)).await;
+                let steps = self.in_its_window(call, &bridge);
+                let outcome = observe::around(steps, access, self.observe, call, &bridge).await;
+                self.note_open_windows(Some(&bridge)).await;
+                outcome
+            })
+            .await
         };
         let intent = Intent { detail: Some(detail), ..Intent::new(tool, access) };
         call.bounded(call.through_gate(intent, capability::WINDOWS, work)).await
@@ -122,13 +147,23 @@ impl Plan {
         }
     }
 
-    fn check_allowed(&self, call: &Call) -> Result<()> {
-        let check = |step: &Step| {
-            let only_stops =
-                step.entry.name == "set_automation" && step.arguments.get("enabled") == Some(&json!(false));
-            if only_stops { Ok(()) } else { call.check_allowed(step.entry.name) }
-        };
-        self.steps.iter().try_for_each(|(origin, step)| check(step).map_err(|failure| origin.mark(failure)))
+    /// A repeat must know which apps the reply may quote.
+    async fn note_open_windows(&self, bridge: Option<&Bridge>) {
+        if let Some((request, bridge)) = self.request.as_ref().zip(bridge) {
+            request.note_open_windows(bridge).await;
+        }
+    }
+
+    /// The settings count only once the gate is open.
+    fn first_denial(&self, call: &Call) -> Option<Denial> {
+        let denial = |tool| call.check_allowed(tool).err().map(|failure| Denial { tool, failure });
+        let of_focusing = self.window.as_ref().and_then(|_| denial("focus_window"));
+        of_focusing.or_else(|| {
+            self.steps.iter().filter(|(_, step)| !only_stops(step)).find_map(|(origin, step)| {
+                denial(step.entry.name)
+                    .map(|denial| Denial { failure: origin.mark(denial.failure), ..denial })
+            })
+        })
     }
 
     /// What only the desktop can judge, and no earlier step can change: key names and the stage's bounds.
@@ -165,7 +200,7 @@ impl Plan {
             let _ = take_own_step(tool, release, call, bridge).await;
         }
         let Some(home) =
-            windows.iter().find(|window| window.focused).filter(|_| self.access() == Some(Access::Act))
+            windows.iter().find(|window| window.focused).filter(|_| self.access() == Access::Act)
         else {
             return outcome;
         };
@@ -201,8 +236,8 @@ impl Plan {
         let mut results = Results::new(self.len(), call.server.one_shot);
         for (index, (origin, step)) in self.steps.iter().enumerate() {
             let is_last = index + 1 == self.len();
-            let outcome = trace::around(step, call, take_step(step, call, bridge, index > 0, !is_last)).await;
-            call.report_step(step.entry.name, &outcome).await;
+            let outcome = logged(step, call, take_step(step, call, bridge, index > 0, !is_last)).await;
+            self.note_open_windows(bridge).await;
             match outcome {
                 Ok(reply) => results.add(step, reply),
                 Err(failure) => {
@@ -217,10 +252,37 @@ impl Plan {
     }
 }
 
-/// One that the run adds by itself. A trace needs it as much as the others.
+/// A step whose tool is denied.
+struct Denial {
+    tool: &'static str,
+    failure: Failure,
+}
+
+impl Denial {
+    async fn report(self, call: &Call) -> Result<Reply> {
+        let refusal = Err(self.failure);
+        call.report_step(self.tool, &refusal).await;
+        refusal
+    }
+}
+
+fn only_stops(step: &Step) -> bool {
+    step.entry.name == "set_automation" && step.arguments.get("enabled") == Some(&json!(false))
+}
+
+/// Gives a step its line in the audit log and in the trace.
+async fn logged(step: &Step, call: &Call, work: impl Future<Output = Result<Reply>>) -> Result<Reply> {
+    let traced = trace::Pending::begin(step, call).await;
+    let outcome = work.await;
+    let traced = traced.map(|pending| pending.end(step, call, &outcome));
+    call.report_step(step.entry.name, &outcome).await;
+    trace::keep(traced, call, outcome).await
+}
+
+/// One that the run adds by itself. It is checked and logged as the others are.
 async fn take_own_step(tool: &str, given: Value, call: &Call, bridge: &Bridge) -> Result<Reply> {
     let step = tools::find(tool)?.prepare(tools::arguments(given))?;
-    trace::around(&step, call, take_step(&step, call, Some(bridge), false, false)).await
+    logged(&step, call, take_step(&step, call, Some(bridge), false, false)).await
 }
 
 async fn take_step(
@@ -239,7 +301,7 @@ async fn take_step(
         .into());
     }
     let Some(bridge) = bridge else { return step.run(call).await };
-    if step.access.is_some() {
+    if !only_stops(step) {
         call.recheck_allowed(step.entry.name, bridge).await?;
     }
     let end = call.deadline().min(Instant::now() + TARGET_LIMIT.get());

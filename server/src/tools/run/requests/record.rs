@@ -1,0 +1,130 @@
+//! What lasts of a request: how it ended, and nothing that was typed, copied or read. All of this blocks.
+//!
+//! A record says "begun" on disk before any input, and is replaced whole by the outcome. A lock beside it is
+//! held meanwhile, so "begun" without that lock means that the server died.
+
+use std::fs::{self, File};
+use std::io;
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+
+use super::MOST_REQUESTS;
+use super::details::Outcome;
+use crate::failure::Category;
+use crate::folders;
+
+pub const VERSION: u32 = 2;
+/// The only keys of a reply, or of an error's details, that last. Each is a count, a flag or a word of ours.
+const LASTING_KEYS: [&str; 10] = [
+    "ok",
+    "effect",
+    "steps_done",
+    "steps_total",
+    "action_index",
+    "tool",
+    "input_sent",
+    "focus_restored",
+    "prompt_sent",
+    "conversation_handle",
+];
+
+#[derive(Serialize, Deserialize)]
+pub struct Record {
+    pub version: u32,
+    /// A hash of the names of the tools and of their arguments. Values are left out, because a hash of a
+    /// short secret can be guessed. Upgraded records have none.
+    pub shape: Option<String>,
+    #[serde(flatten)]
+    pub state: State,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(tag = "state", rename_all = "snake_case")]
+pub enum State {
+    Begun,
+    Succeeded { summary: Map<String, Value> },
+    Failed { category: Category, code: String, summary: Map<String, Value> },
+}
+
+impl State {
+    pub fn of(outcome: &Outcome) -> Self {
+        let summary = |fields: &Map<String, Value>| {
+            LASTING_KEYS
+                .iter()
+                .filter_map(|key| Some(((*key).to_owned(), fields.get(*key)?.clone())))
+                .collect()
+        };
+        match outcome {
+            Outcome::Succeeded { reply } => Self::Succeeded { summary: summary(reply) },
+            Outcome::Failed { category, code, details, .. } => {
+                Self::Failed { category: *category, code: code.clone(), summary: summary(details) }
+            }
+        }
+    }
+}
+
+impl Record {
+    pub fn new(shape: Option<String>, state: State) -> Self {
+        Self { version: VERSION, shape, state }
+    }
+
+    /// None if it is damaged, or of another version.
+    pub fn parse(bytes: &[u8]) -> Option<Self> {
+        serde_json::from_slice(bytes).ok().filter(|record: &Self| record.version == VERSION)
+    }
+
+    pub fn save(&self, path: &Path) -> io::Result<()> {
+        folders::replace_durably(path, &serde_json::to_vec(self)?)
+    }
+}
+
+/// Makes room for a new record.
+pub fn prune(folder: &Path) -> io::Result<()> {
+    prune_to(folder, MOST_REQUESTS)
+}
+
+/// Every request has a lock file, as old as its first claim. Those that never began go first.
+fn prune_to(folder: &Path, most: usize) -> io::Result<()> {
+    let mut locks = folders::files_ending(folder, "lock")?;
+    let excess = locks.len().saturating_sub(most);
+    if excess > 0 {
+        locks.sort_by_cached_key(|lock| {
+            (lock.with_extension("json").exists(), fs::metadata(lock).and_then(|it| it.modified()).ok())
+        });
+    }
+    for lock in &locks[..excess] {
+        if let Some(_unused) = File::open(lock).ok().filter(|file| file.try_lock().is_ok()) {
+            ["json", "new", "lock"]
+                .iter()
+                .for_each(|ending| drop(fs::remove_file(lock.with_extension(ending))));
+        }
+    }
+    Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use std::time::{Duration, SystemTime};
+
+    use super::*;
+
+    #[test]
+    fn the_oldest_requests_go_unless_they_are_running() {
+        let folder = tempfile::tempdir().unwrap();
+        let make = |age: u64| {
+            fs::write(folder.path().join(format!("{age}.json")), "").unwrap();
+            let lock = File::create(folder.path().join(format!("{age}.lock"))).unwrap();
+            lock.set_modified(SystemTime::now() - Duration::from_secs(age)).unwrap();
+            lock
+        };
+        let locks = [1, 2, 3, 4].map(make);
+        locks[3].lock().unwrap();
+        prune_to(folder.path(), 2).unwrap();
+        assert_eq!(
+            [1, 2, 3, 4].map(|age| folder.path().join(format!("{age}.json")).exists()),
+            [true, true, false, true]
+        );
+    }
+}
