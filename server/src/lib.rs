@@ -12,6 +12,7 @@ mod failure;
 mod folders;
 mod frontends;
 mod imaging;
+mod json;
 mod json_file;
 mod limits;
 mod media;

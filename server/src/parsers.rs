@@ -6,7 +6,9 @@ use agent_bridge_protocol::limits;
 use crate::chat::Profile;
 use crate::failure::{Failure, Result};
 use crate::frontends::guest::request;
-use crate::frontends::mcp_input::made_strict;
+use crate::frontends::lines::Line;
+use crate::frontends::mcp::message;
+use crate::json;
 use crate::tools::{self, Arguments, Origin, Plan, script};
 use crate::trace::replay;
 
@@ -17,7 +19,7 @@ pub struct Parser {
     parse: fn(&[u8]) -> Result<()>,
 }
 
-pub const ALL: [Parser; 5] = [
+pub const ALL: [Parser; 6] = [
     Parser { name: "keys", samples: &["ctrl+shift+T", "Ctrl++", "cmd + PgDn", "é"], parse: keys },
     Parser {
         name: "scripts",
@@ -34,6 +36,13 @@ pub const ALL: [Parser; 5] = [
             r#"{"op":"wait","name":"\ud83d\ude80","until":"gone","ms":5}"#,
         ],
         parse: lines,
+    },
+    Parser {
+        name: "messages",
+        samples: &[
+            r#"{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"wait","arguments":{"ms":1e1}}}"#,
+        ],
+        parse: messages,
     },
     Parser { name: "profiles", samples: &[include_str!("chat/chatgpt.toml")], parse: profiles },
     Parser {
@@ -72,10 +81,17 @@ fn scripts(input: &[u8]) -> Result<()> {
 
 fn lines(input: &[u8]) -> Result<()> {
     if serde_json::from_slice::<serde_json::Value>(input).is_ok() {
-        assert_eq!(made_strict(input), input);
+        assert!(!matches!(json::parse(input), Err(json::Error::Syntax(_))));
     }
     let request = request::parse(input).1?;
     tools::find(&request.op)?.prepare(request.arguments).map(drop)
+}
+
+fn messages(input: &[u8]) -> Result<()> {
+    match message::parse(Line::Whole(input.to_vec())) {
+        message::Parsed::Refused(error, _) => Err(Failure::invalid(error.message, "Correct it.")),
+        _ => Ok(()),
+    }
 }
 
 fn profiles(input: &[u8]) -> Result<()> {

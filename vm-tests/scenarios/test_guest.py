@@ -13,6 +13,7 @@ from PIL import Image
 from harness.desktop import CTRL
 from harness.guest import Peer
 from harness.pixels import MAGENTA, stage_box
+from harness.usage import megabytes
 from harness.waiting import eventually
 
 pytestmark = pytest.mark.once
@@ -98,6 +99,14 @@ def test_frames_are_global_and_an_element_without_an_action_gives_its_own(agent,
     assert host.call("ax_dump", max_nodes=2)["truncated"]
 
 
+def test_a_number_given_for_text_is_typed_as_it_was_written(agent, form, host):
+    app = form()
+    host.write(
+        b'{"id":1.50,"op":"ax_set_value","ref":"%b","value":12.50}' % host.dump()["Name"]["ref"].encode()
+    )
+    assert host.read()["id"] == 1.5 and app.ask("values")["name"] == "12.50"
+
+
 def test_a_picture_comes_with_its_reply(agent, canvas, host):
     app = canvas()
 
@@ -150,6 +159,18 @@ def test_a_peer_that_has_stopped_sending_gets_its_replies(agent, service):
         link.shutdown(socket.SHUT_WR)
         replies = [json.loads(line) for line in link.makefile()]
     assert [(reply["id"], reply["ok"]) for reply in replies] == [("a", True), ("b", True)]
+
+
+def test_a_peer_that_never_reads_pins_one_reply(agent, canvas, service):
+    canvas(0, 100, 900, 800).ask("noise")
+    guest = service()
+    with guest.socket() as unread:
+        unread.sendall(b'{"op":"screenshot","crop":"0,100,900,800","format":"png"}\n' * 200)
+        other = guest.connect()
+        # Each of these takes as long as one of the 200 would.
+        for _ in range(40):
+            other.call("screenshot", crop="0,100,900,800", format="png")
+        assert megabytes(guest.process.pid, "VmHWM") < 80
 
 
 def test_what_a_peer_holds_ends_with_it(agent, desktop, canvas, service):

@@ -10,6 +10,7 @@ use crate::{json_file, tools};
 
 const BUILT_IN: &str = include_str!("chatgpt.toml");
 const VERSION: i64 = 1;
+const FILE_MIB: u64 = 1;
 
 /// `chatgpt.toml` explains each key.
 #[derive(Debug, Deserialize, PartialEq)]
@@ -36,7 +37,7 @@ pub struct Profile {
 
 impl Profile {
     pub fn load(file: Option<&Path>) -> Result<Self> {
-        let text = file.map(json_file::read_text).transpose();
+        let text = file.map(|path| json_file::read_text(path, FILE_MIB)).transpose();
         text.and_then(|text| Self::parse(&text.unwrap_or_default())).map_err(|why| {
             let message = format!("cannot use the chat profile {:?}: {why}", file.unwrap_or(Path::new("")));
             Failure::new(

@@ -10,6 +10,7 @@ mod monitors;
 pub mod named;
 mod processes;
 mod services;
+mod throwaway;
 mod x11;
 
 use std::ffi::OsString;
@@ -22,6 +23,7 @@ use self::folder::OwnFolder;
 pub use self::folder::{enclosing_runtime_folder, is_private_runtime_folder};
 use self::monitors::MonitorSpec;
 use self::processes::{Family, Interruption};
+pub use self::throwaway::Throwaway;
 use crate::failure::{Category, Failure, Result};
 use crate::frontends::cli::Ending;
 

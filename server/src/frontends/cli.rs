@@ -131,13 +131,18 @@ async fn dispatch(
                 "Give one of them.",
             ));
         }
-        _ if options.headless => return Err(elsewhere::on_throwaway_desktop(options.json)),
+        _ if options.headless && !name.is_empty() => {
+            return Err(elsewhere::on_throwaway_desktop(options.json));
+        }
         Some(Utility::Guest(guest)) => return guest.serve(options, &limits).await.map(Ending::Exit),
         _ => {}
     }
     let server = options.server(limits, !name.is_empty())?;
     if name.is_empty() {
-        mcp::serve(server).await;
+        if options.headless {
+            return Ok(Ending::Exit(mcp::serve_headless(server).await));
+        }
+        mcp::serve(server, None).await;
         return Ok(Ending::Exit(ExitCode::SUCCESS));
     }
     let call = Call::new(Arc::new(server), Some("command line".to_owned()), None);

@@ -3,9 +3,9 @@
 pub mod cli;
 mod elsewhere;
 pub mod guest;
+pub mod lines;
 mod manuals;
-mod mcp;
-pub mod mcp_input;
+pub mod mcp;
 mod options;
 pub mod readable;
 mod tool_flags;

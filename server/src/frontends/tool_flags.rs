@@ -67,6 +67,9 @@ pub fn arguments(tool: &Entry, matches: &ArgMatches) -> Result<Arguments> {
 
 fn read_arguments(path: &PathBuf) -> Result<Arguments> {
     json_file::read(path).map_err(|why| {
-        Failure::invalid(format!("cannot read {path:?}: {why}"), "Give one JSON object, in UTF-8.")
+        Failure::invalid(
+            format!("cannot read {path:?}: {why}"),
+            "Give a file with one JSON object, in UTF-8.",
+        )
     })
 }

@@ -2,6 +2,7 @@
 
 use std::env;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use crate::desktop;
 use crate::failure::Result;
@@ -10,6 +11,8 @@ pub enum Destination {
     Bus(String),
     /// From `desktop start`.
     Named(String),
+    /// From `--headless`.
+    Throwaway(Arc<desktop::Throwaway>),
     Ambient,
 }
 
@@ -22,6 +25,7 @@ impl Destination {
             Self::Bus(socket) if socket.starts_with('/') => address_of(Path::new(socket)),
             Self::Bus(address) => address.clone(),
             Self::Named(name) => address_of(&desktop::named::find(name)?.session_bus()),
+            Self::Throwaway(desktop) => address_of(&desktop.folder()?.session_bus()),
             Self::Ambient => inherited().unwrap_or_else(|| address_of(&runtime_folder().join("bus"))),
         })
     }

@@ -1,15 +1,21 @@
 //! Checks arguments against a schema, forgiving what clients do to them: numbers, booleans, arrays and
-//! objects sent as strings, `12.0` for 12, and null for "not given".
+//! objects sent as strings, `12.0` for 12, and null for "not given". A number given for text is that text, as it
+//! was written.
 //!
 //! No error quotes a value, which may be a password.
+
+use std::borrow::Cow;
 
 use serde_json::{Map, Value};
 
 use super::schema::{self, Schema};
 use crate::failure::{Failure, Result};
+use crate::json;
 
 /// Gemini CLI adds this to every tool's schema to order its own calls, and then sends it on to us.
 const ADDED_BY_GEMINI: &str = "wait_for_previous";
+/// Text arguments in which a number picks something, so that `12.0` can only mean 12.
+const IDENTIFIERS: [&str; 5] = ["window", "button", "key", "keys", "request_id"];
 
 pub fn conform(schema: &Schema, arguments: Map<String, Value>) -> Result<Map<String, Value>> {
     conform_object(schema, "", arguments)
@@ -48,12 +54,14 @@ fn conform_object(schema: &Schema, prefix: &str, given: Map<String, Value>) -> R
 
 fn conform_value(schema: &Schema, name: &str, value: Value) -> Result<Value> {
     let wrong = || refusal(name, "is not valid", schema);
+    let number = json::number_text(&value);
     match (schema::kind(schema), value) {
         ("string", Value::String(text)) => conform_text(schema, name, text),
         ("string", Value::Bool(truth)) => conform_text(schema, name, truth.to_string()),
-        ("string", Value::Number(number)) => {
-            let whole = number.as_f64().filter(|real| number.is_f64() && real.fract() == 0.0);
-            conform_text(schema, name, whole.map_or_else(|| number.to_string(), |whole| whole.to_string()))
+        ("string", _) => {
+            let number = number.ok_or_else(wrong)?;
+            let text = if IDENTIFIERS.contains(&name) { without_zero_fraction(&number) } else { &number };
+            conform_text(schema, name, text.to_owned())
         }
         (kind @ ("number" | "integer"), value) => {
             let number = number_in(&value)
@@ -80,21 +88,32 @@ fn conform_value(schema: &Schema, name: &str, value: Value) -> Result<Value> {
             items.into_iter().enumerate().map(conform_item).collect()
         }
         ("array", Value::String(text)) => {
-            let items = serde_json::from_str(&text).unwrap_or_else(|_| vec![Value::String(text)]);
+            let items = match json::parse(text.as_bytes()) {
+                Ok(Value::Array(items)) => items,
+                Err(json::Error::TooManyValues) => return Err(refusal(name, "is too long", schema)),
+                _ => vec![Value::String(text)],
+            };
             conform_value(schema, name, Value::Array(items))
         }
-        ("object", Value::Object(fields)) => {
+        ("object", Value::Object(fields)) if number.is_none() => {
             conform_object(schema, &format!("{name}."), fields).map(Value::Object)
         }
         ("object", Value::String(text)) => {
-            let fields = serde_json::from_str(&text)
-                .ok()
-                .or_else(|| fields_in_order(schema, &text))
-                .ok_or_else(wrong)?;
+            let fields = match json::parse(text.as_bytes()) {
+                Ok(Value::Object(fields)) => fields,
+                _ => fields_in_order(schema, &text).ok_or_else(wrong)?,
+            };
             conform_value(schema, name, Value::Object(fields))
         }
         _ => Err(wrong()),
     }
+}
+
+fn without_zero_fraction(number: &str) -> &str {
+    number
+        .split_once('.')
+        .filter(|(_, fraction)| fraction.bytes().all(|digit| digit == b'0'))
+        .map_or(number, |(whole, _)| whole)
 }
 
 fn conform_text(schema: &Schema, name: &str, text: String) -> Result<Value> {
@@ -112,14 +131,15 @@ fn conform_text(schema: &Schema, name: &str, text: String) -> Result<Value> {
 
 /// Reads `10,20,300,200` as an object's fields.
 fn fields_in_order(schema: &Schema, text: &str) -> Option<Map<String, Value>> {
-    let values: Vec<_> = text.split(',').collect();
     let names: Vec<_> = schema::properties(schema).map(|(name, _)| name.to_owned()).collect();
+    let values: Vec<_> = text.split(',').take(names.len() + 1).collect();
     (values.len() == names.len())
         .then(|| names.into_iter().zip(values.into_iter().map(Value::from)).collect())
 }
 
 fn number_in(value: &Value) -> Option<f64> {
-    value.as_f64().or_else(|| value.as_str()?.trim().parse().ok()).filter(|number| number.is_finite())
+    let text = value.as_str().map(Cow::from).or_else(|| json::number_text(value).map(Cow::from))?;
+    text.trim().parse().ok().filter(|number: &f64| number.is_finite())
 }
 
 fn bound(schema: &Schema, which: &str) -> Option<f64> {
@@ -195,6 +215,22 @@ mod tests {
         assert_eq!(
             conformed("run", json!({ "steps": [step] })).unwrap(),
             json!({ "steps": [{ "tool": "wait" }] })
+        );
+    }
+
+    #[test]
+    fn a_number_given_for_text_stays_as_it_was_written() {
+        let parsed = |tool, text: &str| conformed(tool, json::parse(text.as_bytes()).unwrap());
+        for number in ["12.50", "1.10", "1e3", "12.0", "-0", "7", "12345678901234567890123", "1E999"] {
+            assert_eq!(parsed("type_text", &format!(r#"{{"text":{number}}}"#)).unwrap()["text"], number);
+            let launch = json!({ "app": "a", "files": format!("[{number}]") });
+            assert_eq!(conformed("launch_app", launch).unwrap()["files"], json!([number]));
+        }
+        assert_eq!(parsed("type_text", r#"{"text":null}"#).unwrap_err().message, "text is missing");
+        assert_eq!(parsed("screenshot", r#"{"crop":1.50}"#).unwrap_err().message, "crop is not valid");
+        assert_eq!(
+            parsed("click", r#"{"x":1.50,"y":1e2,"count":2.00,"window":12.0,"button":3.00}"#).unwrap(),
+            json!({ "x": 1.5, "y": 100.0, "count": 2, "window": "12", "button": "3" })
         );
     }
 

@@ -3,14 +3,19 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
+use agent_bridge_protocol::limits;
 use serde_json::Value;
 
 use super::{LINES, VERSION};
 use crate::failure::{Failure, Result};
-use crate::json_file;
 use crate::tools::{self, Arguments, Call, Origin, Plan, Reply};
+use crate::{json, json_file};
 
 const KEYS: [&str; 9] = ["tool", "arguments", "v", "result", "error", "time", "ms", "picture", "comment"];
+/// Both for the file, and for all the text that parameters put into it.
+const FILE_MIB: u64 = 64;
+/// More than can run within the longest deadline.
+const MOST_STEPS: usize = 100_000;
 const FORM: &str =
     r#"Each line is one JSON object, such as {"tool": "press_key", "arguments": {"key": "Return"}}."#;
 
@@ -26,9 +31,13 @@ pub struct Replay {
     params_file: Option<PathBuf>,
 }
 
+#[derive(Default)]
 struct Parameters {
     values: BTreeMap<String, String>,
     used: BTreeSet<String>,
+    /// Those without a value, in the order of their first use.
+    missing: Vec<String>,
+    bytes_filled_in: usize,
 }
 
 impl Replay {
@@ -57,7 +66,7 @@ impl Replay {
 /// `tool` is what the policy knows the whole by.
 pub async fn replay(file: &Path, values: Arguments, tool: &str, call: &Call) -> Result<Reply> {
     let path = if file.is_dir() { file.join(LINES) } else { file.to_owned() };
-    let text = json_file::read_text(&path)
+    let text = json_file::read_text(&path, FILE_MIB)
         .map_err(|why| Failure::invalid(format!("cannot read {path:?}: {why}"), FORM))?;
     let (plan, skipped) = load(&text, values)?;
     let note = (!skipped.is_empty())
@@ -67,12 +76,8 @@ pub async fn replay(file: &Path, values: Arguments, tool: &str, call: &Call) -> 
 
 /// The plan, and the lines that are left out of it.
 pub fn load(text: &str, values: Arguments) -> Result<(Plan, Vec<usize>)> {
-    let as_text = |(name, value): (String, Value)| {
-        (name, value.as_str().map_or_else(|| value.to_string(), str::to_owned))
-    };
-    let mut parameters =
-        Parameters { values: values.into_iter().map(as_text).collect(), used: BTreeSet::new() };
-    let (mut plan, mut skipped) = (Plan::default(), Vec::new());
+    let mut parameters = Parameters::new(values)?;
+    let (mut plan, mut skipped, mut first_incomplete) = (Plan::default(), Vec::new(), None);
     for (number, line) in (1..).zip(text.replace("\r\n", "\n").split(['\n', '\r'])) {
         // Files that were joined can have a BOM on any line.
         let line = line.trim_start_matches('\u{feff}').trim();
@@ -81,9 +86,15 @@ pub fn load(text: &str, values: Arguments) -> Result<(Plan, Vec<usize>)> {
         }
         let origin = Origin::Line(number);
         match parse(line, &mut parameters).map_err(|failure| origin.mark(failure))? {
+            // From here on, the file is only searched for more of them.
+            _ if !parameters.missing.is_empty() => first_incomplete = first_incomplete.or(Some(origin)),
             Some((tool, arguments)) => plan.add(origin, &tool, arguments)?,
             None => skipped.push(number),
         }
+        limits::check_size("the file", plan.len() + skipped.len(), MOST_STEPS, "steps")?;
+    }
+    if let Some(origin) = first_incomplete {
+        return Err(origin.mark(parameters.refuse_missing()));
     }
     if plan.len() == 0 {
         return Err(Failure::invalid("the file has no action to run", FORM));
@@ -97,8 +108,14 @@ pub fn load(text: &str, values: Arguments) -> Result<(Plan, Vec<usize>)> {
 /// None for an action that had failed.
 fn parse(line: &str, parameters: &mut Parameters) -> Result<Option<(String, Arguments)>> {
     let fault = |message: &str| Failure::invalid(message, FORM);
-    let mut fields: Arguments = serde_json::from_str(line)
-        .map_err(|error| fault(&format!("it is not a JSON object, at column {}", error.column())))?;
+    let mut fields = match json::parse(line.as_bytes()) {
+        Ok(Value::Object(fields)) => fields,
+        Ok(_) => return Err(fault("it is not a JSON object")),
+        Err(json::Error::Syntax(error)) => {
+            return Err(fault(&format!("it is not a JSON object, at column {}", error.column())));
+        }
+        Err(error) => return Err(fault(&error.to_string())),
+    };
     if let Some(key) = fields.keys().find(|key| !KEYS.contains(&key.as_str())) {
         return Err(tools::unknown("key", key, KEYS.into_iter()));
     }
@@ -131,6 +148,33 @@ pub fn escape_parameters(value: &mut Value) {
 }
 
 impl Parameters {
+    fn new(given: Arguments) -> Result<Self> {
+        let as_text = |(name, value): (String, Value)| {
+            let text = match value {
+                Value::String(text) => Some(text),
+                Value::Bool(truth) => Some(truth.to_string()),
+                value => json::number_text(&value),
+            };
+            let no_text = || {
+                let hint = r#"Give it as a string, a number, true or false. An empty text is ""."#;
+                Failure::invalid(format!("the parameter {name:?} is null, a list or an object"), hint)
+            };
+            Ok((name.clone(), text.ok_or_else(no_text)?))
+        };
+        Ok(Self { values: given.into_iter().map(as_text).collect::<Result<_>>()?, ..Self::default() })
+    }
+
+    fn refuse_missing(&self) -> Failure {
+        let names = &self.missing;
+        let message = match &names[..] {
+            [only] => format!("the parameter {only:?} has no value"),
+            _ => format!("{} parameters have no value: {}", names.len(), names.join(", ")),
+        };
+        let flags: Vec<_> =
+            names.iter().map(|name| format!("--param {}=TEXT", name.escape_debug())).collect();
+        Failure::invalid(message, format!("Give {}.", flags.join(" ")))
+    }
+
     fn fill_in(&mut self, value: &mut Value) -> Result<()> {
         match value {
             Value::String(text) => *text = self.expanded(text)?,
@@ -151,14 +195,20 @@ impl Parameters {
             let hint = "Write a parameter as ${name}, and a plain ${ as $${.";
             let (name, after) =
                 after.split_once('}').ok_or_else(|| Failure::invalid("a ${ is not closed", hint))?;
-            let missing = || {
-                Failure::invalid(
-                    format!("the parameter {name:?} has no value"),
-                    format!("Give --param {}=TEXT.", name.escape_debug()),
-                )
-            };
-            (text, rest) = (text + before + self.values.get(name).ok_or_else(missing)?, after);
-            self.used.insert(name.to_owned());
+            let value = self.values.get(name);
+            if self.used.insert(name.to_owned()) && value.is_none() {
+                self.missing.push(name.to_owned());
+            }
+            let value = value.map_or("", String::as_str);
+            self.bytes_filled_in += value.len();
+            limits::check_size(
+                "the parameters' text",
+                self.bytes_filled_in,
+                (FILE_MIB << 20) as usize,
+                "bytes",
+            )?;
+            limits::check_size("the file", self.used.len(), MOST_STEPS, "parameters")?;
+            (text, rest) = (text + before + value, after);
         }
         Ok(text + rest)
     }
@@ -173,8 +223,37 @@ mod tests {
     fn parameters(pairs: &[(&str, &str)]) -> Parameters {
         Parameters {
             values: pairs.iter().map(|(name, text)| (name.to_string(), text.to_string())).collect(),
-            used: BTreeSet::new(),
+            ..Parameters::default()
         }
+    }
+
+    fn refusal(text: &str, values: &str) -> Failure {
+        load(text, tools::arguments(json::parse(values.as_bytes()).unwrap())).err().unwrap()
+    }
+
+    #[test]
+    fn all_missing_parameters_are_named_at_once() {
+        let text = r#"{"tool":"type_text","arguments":{"text":"${who} ${given} ${what}"}}
+            {"tool":"wait","arguments":{"ms":"${ms}"}}
+            {"tool":"type_text","arguments":{"text":"${who}"}}"#;
+        let failure = refusal(text, r#"{"given":1}"#);
+        assert_eq!(failure.message, "line 1: 3 parameters have no value: who, what, ms");
+        assert_eq!(failure.hint(), "Give --param who=TEXT --param what=TEXT --param ms=TEXT.");
+    }
+
+    #[test]
+    fn a_parameter_is_text_as_it_was_written_and_null_is_none() {
+        let given = json::parse(br#"{"a":12.50,"b":1e3,"c":true}"#).unwrap();
+        let mut parameters = Parameters::new(tools::arguments(given)).unwrap();
+        assert_eq!(parameters.expanded("${a} ${b} ${c}").unwrap(), "12.50 1e3 true");
+        assert!(refusal("", r#"{"a":null}"#).message.contains(r#""a" is null"#));
+    }
+
+    #[test]
+    fn parameters_cannot_multiply_a_small_file() {
+        let text = format!(r#"{{"tool":"type_text","arguments":{{"text":"{}"}}}}"#, "${a}".repeat(1_000));
+        let failure = refusal(&text, &format!(r#"{{"a":"{}"}}"#, "b".repeat(1 << 20)));
+        assert!(failure.message.contains("the parameters' text has"), "{}", failure.message);
     }
 
     #[test]

@@ -6,13 +6,12 @@ use std::time::Duration;
 
 use serde_json::{Map, Value, json};
 use tokio::io::unix::AsyncFd;
-use tokio::io::{
-    AsyncBufRead, AsyncBufReadExt, AsyncReadExt, AsyncWrite, AsyncWriteExt, BufReader, Interest,
-};
+use tokio::io::{AsyncWrite, AsyncWriteExt, BufReader, Interest};
 
 use super::listener::Stream;
 use super::{operations, request};
 use crate::failure::{Failure, Result};
+use crate::frontends::lines::{self, Line};
 use crate::tools::{Call, Server};
 
 const LINE_BYTES: usize = 16 << 20;
@@ -26,12 +25,15 @@ pub async fn serve(stream: Box<dyn Stream>, server: Arc<Server>) {
         stream.as_fd().try_clone_to_owned().and_then(|copy| AsyncFd::with_interest(copy, Interest::PRIORITY));
     let Ok(hang_up) = watch else { return };
     let mut stream = BufReader::new(stream);
-    while let Ok(Some(line)) = read_line(&mut stream).await {
-        if line.as_ref().is_ok_and(|line| line.trim_ascii().is_empty()) {
-            continue;
-        }
-        let (id, request) =
-            line.map_or_else(|failure| (Value::Null, Err(failure)), |line| request::parse(&line));
+    while let Ok(Some(line)) = lines::read(&mut stream, LINE_BYTES).await {
+        let (id, request) = match line {
+            Line::Whole(line) if line.trim_ascii().is_empty() => continue,
+            Line::Whole(line) => request::parse(&line),
+            Line::TooLong(_) => {
+                let message = format!("the line is over {LINE_BYTES} bytes");
+                (Value::Null, Err(Failure::invalid(message, "Send less at a time.")))
+            }
+        };
         let call = Call::new(server.clone(), Some("guest agent".to_owned()), None);
         let outcome = tokio::select! {
             biased;
@@ -47,21 +49,6 @@ pub async fn serve(stream: Box<dyn Stream>, server: Arc<Server>) {
 /// One short line fits any socket's buffer, so this does not wait.
 pub async fn turn_away(mut stream: Box<dyn Stream>, failure: Failure) {
     let _ = reply(&mut stream, Value::Null, Err(failure)).await;
-}
-
-/// None at the end. A line that is too long is read to its end, but not kept.
-async fn read_line(input: &mut (impl AsyncBufRead + Unpin)) -> io::Result<Option<Result<Vec<u8>>>> {
-    let (mut line, mut is_too_long) = (Vec::new(), false);
-    loop {
-        let length = (&mut *input).take(LINE_BYTES as u64).read_until(b'\n', &mut line).await?;
-        if length < LINE_BYTES || line.ends_with(b"\n") {
-            let too_long =
-                || Failure::invalid(format!("the line is over {LINE_BYTES} bytes"), "Send less at a time.");
-            return Ok(if is_too_long { Some(Err(too_long())) } else { (length > 0).then_some(Ok(line)) });
-        }
-        is_too_long = true;
-        line.clear();
-    }
 }
 
 async fn reply(

@@ -46,14 +46,17 @@ async fn ping(call: &Call) -> Map<String, Value> {
 }
 
 fn take_value(arguments: &mut Arguments) -> Result<String> {
-    match arguments.shift_remove("value") {
-        Some(Value::String(text)) => Ok(text),
-        Some(value @ (Value::Number(_) | Value::Bool(_))) => Ok(value.to_string()),
-        _ => Err(Failure::invalid(
+    let text = match arguments.shift_remove("value").unwrap_or_default() {
+        Value::String(text) => Some(text),
+        Value::Bool(truth) => Some(truth.to_string()),
+        value => crate::json::number_text(&value),
+    };
+    text.ok_or_else(|| {
+        Failure::invalid(
             "value is missing, or of another kind",
             "Give value as text, a number, true or false.",
-        )),
-    }
+        )
+    })
 }
 
 fn with_image(

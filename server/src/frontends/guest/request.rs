@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use crate::failure::{Failure, Result};
-use crate::frontends::mcp_input::made_strict;
+use crate::json;
 use crate::tools::Arguments;
 
 const FORM: &str = r#"Send one JSON object a line, such as {"id":1,"op":"ping"}."#;
@@ -15,10 +15,14 @@ pub struct Request {
 
 /// The id comes apart, so that a bad request's error can carry it.
 pub fn parse(line: &[u8]) -> (Value, Result<Request>) {
-    match serde_json::from_slice(&made_strict(line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line))) {
-        Ok(Value::Object(mut fields)) => (fields.shift_remove("id").unwrap_or_default(), request(fields)),
+    match json::parse(line) {
+        Ok(Value::Object(mut fields)) => {
+            let mut id = fields.shift_remove("id").unwrap_or_default();
+            json::forget_spelling(&mut id);
+            (id, request(fields))
+        }
         Ok(_) => (Value::Null, Err(Failure::invalid("the line is not an object", FORM))),
-        Err(error) => (Value::Null, Err(Failure::invalid(format!("the line is not JSON: {error}"), FORM))),
+        Err(error) => (Value::Null, Err(Failure::invalid(format!("cannot read the line: {error}"), FORM))),
     }
 }
 

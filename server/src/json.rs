@@ -1,0 +1,167 @@
+//! Parses the JSON that clients and users write.
+//!
+//! serde_json alone would not do, for three reasons:
+//! - It forgets how a number was written, so `12.50` given as text would be typed as `12.5`. Its
+//!   `arbitrary_precision` feature remembers, but breaks flattened and untagged types, and Cargo would carry it
+//!   into the plugin.
+//! - It refuses what real clients write: Python writes `NaN`, and JavaScript half of a surrogate pair.
+//! - A value takes about a hundred bytes of memory, however short its text is.
+//!
+//! So one pass over the text counts the values and rewrites those few, before serde_json sees it.
+
+use std::borrow::Cow;
+
+use serde::de::IgnoredAny;
+use serde_json::{Number, Value};
+
+/// Far more than a run of 200 steps has.
+pub const MOST_VALUES: usize = 100_000;
+/// The only key of the object that stands in for a number which serde_json would print differently.
+const WRITTEN_NUMBER: &str = "$number";
+
+#[derive(Debug)]
+pub enum Error {
+    TooManyValues,
+    Syntax(serde_json::Error),
+}
+
+impl std::fmt::Display for Error {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            Self::TooManyValues => write!(formatter, "it has more than {MOST_VALUES} values"),
+            Self::Syntax(error) => write!(formatter, "it is not JSON: {error}"),
+        }
+    }
+}
+
+/// Read the result's numbers with `number_text`. A lone surrogate becomes NUL, which the tools refuse by name.
+pub fn parse(text: &[u8]) -> Result<Value, Error> {
+    let text = text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(text);
+    serde_json::from_slice(&rewritten(text)?).map_err(|error| {
+        // The rewriting moves columns, so the original text's own error is the better one.
+        Error::Syntax(serde_json::from_slice::<IgnoredAny>(text).err().unwrap_or(error))
+    })
+}
+
+/// A number exactly as it was written. None for any other value.
+pub fn number_text(value: &Value) -> Option<String> {
+    match value {
+        Value::Number(number) => Some(number.to_string()),
+        Value::Object(fields) if fields.len() == 1 => Some(fields.get(WRITTEN_NUMBER)?.as_str()?.to_owned()),
+        _ => None,
+    }
+}
+
+/// Makes every number an ordinary one, for the parts of a message that are not a tool's arguments.
+pub fn forget_spelling(value: &mut Value) {
+    if let Some(text) = number_text(value) {
+        *value = text.parse::<Number>().map_or(Value::Null, Value::Number);
+    }
+    match value {
+        Value::Array(items) => items.iter_mut().for_each(forget_spelling),
+        Value::Object(fields) => fields.values_mut().for_each(forget_spelling),
+        _ => {}
+    }
+}
+
+/// Copies the text only if something in it has to change.
+fn rewritten(text: &[u8]) -> Result<Cow<'_, [u8]>, Error> {
+    let (mut copy, mut copied_to) = (Vec::new(), 0);
+    let (mut place, mut in_string, mut values) = (0, false, 0);
+    while let Some(&byte) = text.get(place) {
+        let rest = &text[place..];
+        let (length, replacement): (usize, Option<Cow<'_, str>>) = match byte {
+            b'\\' if in_string => match (code_unit(rest), rest.get(6..).and_then(code_unit)) {
+                (Some(0xd800..0xdc00), Some(0xdc00..0xe000)) => (12, None),
+                (Some(0xd800..0xe000), _) => (6, Some("\\u0000".into())),
+                _ => (2, None),
+            },
+            b'N' | b'I' | b'-' | b'0'..=b'9' if !in_string => {
+                values += 1;
+                let is_part = |byte: &&u8| byte.is_ascii_alphanumeric() || b"+-.".contains(byte);
+                let word = String::from_utf8_lossy(&rest[..rest.iter().take_while(is_part).count()]);
+                let stand_in = || format!(r#"{{"{WRITTEN_NUMBER}":"{word}"}}"#).into();
+                (word.len(), loses_its_spelling(&word).then(stand_in))
+            }
+            // These begin the other values. Keys count too, since they cost as much.
+            b'"' | b'[' | b'{' | b't' | b'f' | b'n' if !in_string => {
+                values += 1;
+                (1, None)
+            }
+            _ => (1, None),
+        };
+        if values > MOST_VALUES {
+            return Err(Error::TooManyValues);
+        }
+        if let Some(replacement) = replacement {
+            copy.extend_from_slice(&text[copied_to..place]);
+            copy.extend_from_slice(replacement.as_bytes());
+            copied_to = place + length;
+        }
+        in_string ^= byte == b'"';
+        place += length;
+    }
+    if copied_to == 0 {
+        return Ok(text.into());
+    }
+    copy.extend_from_slice(&text[copied_to..]);
+    Ok(copy.into())
+}
+
+/// False for a word that is no number at all, which is left for serde_json to refuse.
+fn loses_its_spelling(word: &str) -> bool {
+    match word.parse::<Number>() {
+        Ok(number) => number.to_string() != word,
+        Err(_) => word.parse::<f64>().is_ok_and(|number| !number.is_finite()),
+    }
+}
+
+fn code_unit(text: &[u8]) -> Option<u16> {
+    u16::from_str_radix(std::str::from_utf8(text.strip_prefix(b"\\u")?.get(..4)?).ok()?, 16).ok()
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn what_json_forbids_is_taken_so_that_a_tool_can_refuse_it_by_name() {
+        let value = parse(br#"[NaN,-Infinity,"NaN \\ud800 \ud83d\ude80 \ud83d \""]"#).unwrap();
+        assert_eq!([0, 1].map(|index| number_text(&value[index]).unwrap()), ["NaN", "-Infinity"]);
+        assert_eq!(value[2], "NaN \\ud800 🚀 \0 \"");
+    }
+
+    #[test]
+    fn an_error_names_the_column_of_the_text_as_it_was_written() {
+        assert!(parse(b"[1.50,01]").unwrap_err().to_string().ends_with("column 8"));
+    }
+
+    #[test]
+    fn values_are_counted_before_they_are_built() {
+        for item in ["0,", "[],", "\"\",", "null,", "{},"] {
+            let list = |count| format!("[{}0]", item.repeat(count));
+            assert!(parse(list(MOST_VALUES - 2).as_bytes()).is_ok());
+            assert!(matches!(parse(list(MOST_VALUES).as_bytes()), Err(Error::TooManyValues)));
+        }
+        assert!(parse(json!("[0,".repeat(MOST_VALUES)).to_string().as_bytes()).is_ok());
+    }
+
+    proptest! {
+        #[test]
+        fn a_number_keeps_its_spelling(word in r"-?(0|[1-9][0-9]{0,25})(\.[0-9]{1,20})?([eE][+-]?[0-9]{1,3})?") {
+            let value = parse(format!(r#"{{"a":[{word}]}}"#).as_bytes()).unwrap();
+            prop_assert_eq!(number_text(&value["a"][0]), Some(word));
+        }
+
+        #[test]
+        fn all_else_is_as_serde_json_reads_it(text in "[\\\\\"ud80NaI \\PC]{0,20}", number in -1e300..1e300_f64) {
+            let line = json!({ &text: [number, text, null] }).to_string();
+            let mut value = parse(line.as_bytes()).unwrap();
+            forget_spelling(&mut value);
+            prop_assert_eq!(value, serde_json::from_str::<Value>(&line).unwrap());
+        }
+    }
+}
