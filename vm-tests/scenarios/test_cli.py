@@ -47,6 +47,33 @@ def test_values_can_look_like_flags_or_come_from_a_file(desktop, canvas, editor)
     assert app.text() == "--json $HOME é"
 
 
+def test_main_arguments_are_plain_words(desktop, form, tmp_path):
+    app = form()
+    for words in [
+        ["focus_window", app.title],
+        ["set_value", "Name", "-1.50"],
+        ["click_element", "Save"],
+        ["screenshot", "--marks", "a.png"],
+    ]:
+        assert cli(desktop, *words, cwd=tmp_path).stderr == ""
+    assert (app.ask("values")["name"], app.ask("fired")) == ("-1.50", ["Save"])
+    assert Image.open(tmp_path / "a.png").format == "PNG"
+
+
+def test_the_strictest_limit_wins_on_either_side_of_any_command(desktop, editor):
+    app = editor()
+    for before, after, code in [
+        ("--mode=read-only", "--mode=allow-all", "read_only"),
+        ("--mode=allow-all", "--mode=read-only", "read_only"),
+        ("--deny=type_text", "--deny=click", "tool_denied"),
+        ("--headless", "--bus=/nowhere", "invalid_argument"),
+    ]:
+        assert f"({code})" in cli(desktop, before, "type_text", "no", after).stderr
+    assert cli(desktop, "type_text", "--text", "--headless", "--tools", "lean").returncode == 0
+    assert app.text() == "--headless"
+    assert "Did you mean read-only?" in cli(desktop, "doctor", "--mode", "readonly").stderr
+
+
 def test_failures_exit_with_1(desktop, agent):
     readable = cli(desktop, "click", "--x", "5000", "--y", "5000")
     assert (readable.returncode, readable.stdout) == (1, "") and "hint: The monitors" in readable.stderr

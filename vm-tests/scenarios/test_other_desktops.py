@@ -118,7 +118,8 @@ def ssh_host(desktop, tmp_path):
 def test_remote_passes_commands_and_mcp_through_ssh(desktop, editor, ssh_host, env):
     app, text = editor(), 'it\'s $(id) `id` "é" \\ ; --remote\n'
     assert bridge(env, "--remote", ssh_host, "type_text", "--text", text)["typed"] == len(text)
-    assert app.text() == text
+    bridge(env, "type_text", "--text", "--remote", "--remote", ssh_host)
+    assert app.text() == text + "--remote"
     assert (
         bridge({**env, "GNOME_AGENT_BRIDGE_MODE": "read-only"}, f"--remote={ssh_host}", "click")["code"]
         == "read_only"

@@ -11,7 +11,7 @@ use clap::{ArgMatches, Args, CommandFactory, FromArgMatches, Subcommand};
 use super::guest::Guest;
 use super::manuals::Manual;
 use super::options::Options;
-use super::{elsewhere, mcp, readable, tool_flags};
+use super::{elsewhere, help, mcp, readable, tool_flags};
 use crate::desktop::DesktopCommand;
 use crate::doctor;
 use crate::failure::{Failure, Result, success_envelope};
@@ -21,8 +21,7 @@ use crate::setup::Setup;
 use crate::tools::{self, Call, Reply};
 use crate::trace::replay::Replay;
 
-/// The utilities that take the limits' flags, as tools do.
-const LIMITED: [&str; 2] = ["replay", "guest"];
+const LIMITS_ORDER: usize = 100;
 
 #[derive(Subcommand)]
 enum Utility {
@@ -51,14 +50,19 @@ pub enum Ending {
 }
 
 pub fn command() -> clap::Command {
-    let about = Options::command().get_about().cloned().unwrap_or_default();
-    let tools = tools::REGISTRY.iter().map(|tool| LimitFlags::augment_args(tool_flags::subcommand(tool)));
-    let command =
-        Utility::augment_subcommands(LimitFlags::augment_args(Options::command()).subcommands(tools));
-    LIMITED
-        .iter()
-        .fold(command, |command, name| command.mut_subcommand(name, LimitFlags::augment_args))
-        .about(about)
+    let options = Options::command();
+    let about = options.get_about().cloned().unwrap_or_default();
+    let tools = tools::REGISTRY.iter().map(tool_flags::subcommand);
+    let program = Utility::augment_subcommands(options.subcommands(tools)).about(about);
+    help::with_grouped_commands(with_limit_flags(program))
+}
+
+/// Each level has its own, so that a limit after a command adds to one before it instead of replacing it.
+fn with_limit_flags(command: clap::Command) -> clap::Command {
+    let limits = LimitFlags::augment_args(clap::Command::new("limits"));
+    // They come after the command's own flags and the global ones, whatever their places in `LimitFlags`.
+    let flags = limits.get_arguments().map(|flag| flag.clone().display_order(LIMITS_ORDER));
+    command.args(flags).mut_subcommands(with_limit_flags)
 }
 
 pub async fn run() -> ExitCode {
@@ -86,10 +90,8 @@ async fn parse_and_run() -> std::result::Result<ExitCode, clap::Error> {
     let mut options = Options::from_arg_matches(&matches)?;
     let (name, flags) = matches.subcommand().unwrap_or(("", &matches));
     let is_tool = tools::find(name).is_ok();
-    let mut limits = vec![LimitFlags::from_arg_matches(&matches)?];
-    if is_tool || LIMITED.contains(&name) {
-        limits.push(LimitFlags::from_arg_matches(flags)?);
-    }
+    let levels = std::iter::successors(Some(&matches), |level| Some(level.subcommand()?.1));
+    let limits = levels.map(LimitFlags::from_arg_matches).collect::<std::result::Result<_, _>>()?;
     if name == "replay" {
         options.deadline_ms.get_or_insert(*limits::DEADLINE_MS.end());
     }
@@ -114,7 +116,13 @@ async fn dispatch(
     if let Some(host) = &options.remote {
         return elsewhere::over_ssh(host, &limits, name.is_empty()).await.map(Ending::Exit);
     }
-    let is_aimed = options.bus.is_some() || options.desktop.is_some();
+    let desktops = [options.bus.is_some(), options.desktop.is_some(), options.headless];
+    if desktops.into_iter().filter(|is_given| *is_given).count() > 1 {
+        return Err(Failure::invalid(
+            "--bus, --desktop and --headless do not go together",
+            "Give one of them.",
+        ));
+    }
     match utility {
         Some(Utility::Desktop(_) | Utility::Setup(_))
             if has_limits || options.headless || options.bus.is_some() || options.trace.is_some() =>
@@ -125,12 +133,6 @@ async fn dispatch(
         Some(Utility::Desktop(command)) => return command.run(options.desktop.as_deref()).await,
         Some(Utility::Setup(setup)) => return setup.run(options.desktop.as_deref()).await.map(Ending::Reply),
         Some(Utility::Manual(manual)) => return Ok(Ending::Exit(manual.print())),
-        _ if options.headless && is_aimed => {
-            return Err(Failure::invalid(
-                "--headless does not go with --bus or --desktop",
-                "Give one of them.",
-            ));
-        }
         _ if options.headless && !name.is_empty() => {
             return Err(elsewhere::on_throwaway_desktop(options.json));
         }

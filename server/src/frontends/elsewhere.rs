@@ -5,6 +5,9 @@ use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::os::unix::process::CommandExt;
 use std::process::{Command, ExitCode};
 
+use clap::error::ErrorKind;
+
+use super::cli;
 use crate::failure::{Category, Failure, Result};
 use crate::limits::Limits;
 
@@ -13,15 +16,30 @@ const REMOTE_PROGRAM: &str = r#"PATH=$PATH:$HOME/.local/bin:$HOME/.cargo/bin exe
 const SSH_FAILED: i32 = 255;
 const NOT_FOUND: i32 = 127;
 
-/// Without the first use of a flag, which stands before any command and so cannot be a value.
-fn arguments_without(flag: &str, has_value: bool) -> Vec<OsString> {
-    let mut words: Vec<_> = std::env::args_os().skip(1).collect();
-    let is_joined = |word: &OsString| word.as_bytes().starts_with(format!("{flag}=").as_bytes());
-    if let Some(index) = words.iter().position(|word| word == flag || is_joined(word)) {
-        let length = if has_value && words[index] == flag { 2 } else { 1 };
-        words.drain(index..index + length);
+/// `words` is a valid command line, and the result lacks the program's name and each use of the flag.
+fn without(flag: &str, has_value: bool, words: &[OsString]) -> Vec<OsString> {
+    // A word that is another flag's value, or follows `--`, could be anything. A flag could not.
+    let is_a_flag = |index: usize| {
+        let mut changed = words.to_vec();
+        changed[index] = "--no-such-flag".into();
+        cli::command()
+            .try_get_matches_from(changed)
+            .is_err_and(|error| error.kind() == ErrorKind::UnknownArgument)
+    };
+    let (mut kept, mut rest) = (Vec::new(), words.iter().enumerate().skip(1));
+    while let Some((index, word)) = rest.next() {
+        let is_joined = word.as_bytes().starts_with(format!("{flag}=").as_bytes());
+        if !((word == flag || is_joined) && is_a_flag(index)) {
+            kept.push(word.clone());
+        } else if has_value && !is_joined {
+            rest.next();
+        }
     }
-    words
+    kept
+}
+
+fn arguments_without(flag: &str, has_value: bool) -> Vec<OsString> {
+    without(flag, has_value, &std::env::args_os().collect::<Vec<_>>())
 }
 
 /// Returns only if it fails.
@@ -64,5 +82,26 @@ pub async fn over_ssh(host: &str, limits: &Limits, serves_mcp: bool) -> Result<E
                 .with("input_sent", serde_json::Value::Null))
         }
         Some(_) => Ok(ExitCode::FAILURE),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_flag_is_taken_from_either_side_but_text_that_looks_like_it_stays() {
+        for (flag, line, rest) in [
+            ("--headless", "--headless wait --headless", "wait"),
+            ("--headless", "type_text --text --headless --headless", "type_text --text --headless"),
+            ("--headless", "type_text --headless -- --headless", "type_text -- --headless"),
+            ("--headless", "screenshot --marks --headless", "screenshot --marks"),
+            ("--remote", "type_text --text --remote --remote box", "type_text --text --remote"),
+            ("--remote", "--remote=box type_text --text --remote=box", "type_text --text --remote=box"),
+            ("--remote", "desktop --remote box run -- ls --remote x", "desktop run -- ls --remote x"),
+        ] {
+            let words: Vec<_> = format!("bridge {line}").split(' ').map(OsString::from).collect();
+            assert_eq!(without(flag, flag == "--remote", &words), rest.split(' ').collect::<Vec<_>>());
+        }
     }
 }

@@ -3,10 +3,12 @@
 use std::io::{self, Write};
 use std::process::ExitCode;
 
-use clap::{Subcommand, ValueEnum};
+use clap::builder::PossibleValue;
+use clap::{Arg, Subcommand, ValueEnum};
+use clap_mangen::roff::{Roff, bold, roman};
 use serde_json::Value;
 
-use super::cli;
+use super::{cli, help};
 use crate::tools::REGISTRY;
 use crate::tools::schema::{self, Schema};
 
@@ -53,27 +55,44 @@ fn man_page(page: &mut Vec<u8>) -> io::Result<()> {
     man.render_title(page)?;
     man.render_name_section(page)?;
     man.render_synopsis_section(page)?;
+    let mut examples = Roff::new();
+    examples.control("SH", ["EXAMPLES"]);
+    for (words, meaning) in help::EXAMPLES {
+        examples.control("TP", []).text([bold(format!("{PROGRAM} {words}"))]).text([roman(meaning)]);
+    }
+    page.write_all(examples.to_roff().as_bytes())?;
     man.render_options_section(page)?;
-    writeln!(page, ".SH COMMANDS")?;
+    writeln!(page, ".SH COMMANDS\nThe options and limits above go before or after any command.")?;
     cli::command().get_subcommands().try_for_each(|command| man_section(command, "", page))
 }
 
-fn man_section(command: &clap::Command, parent: &str, page: &mut Vec<u8>) -> io::Result<()> {
-    use clap_mangen::roff::{Roff, bold, roman};
+/// As it is written on a command line: `--name TEXT`, or `NAME`.
+fn usage(flag: &Arg) -> String {
+    let value = flag.get_value_names().and_then(<[_]>::first).map_or(flag.get_id().as_str(), |name| name);
+    match flag.get_long() {
+        Some(long) if flag.get_action().takes_values() => format!("--{long} {value}"),
+        Some(long) => format!("--{long}"),
+        None => value.to_uppercase(),
+    }
+}
 
+fn meaning(flag: &Arg) -> String {
+    let help = flag.get_help().map(ToString::to_string).unwrap_or_default();
+    let choices = flag.get_possible_values();
+    match choices.iter().map(PossibleValue::get_name).collect::<Vec<_>>().join(", ") {
+        choices if choices.is_empty() || !flag.get_action().takes_values() => format!("{help} "),
+        choices => format!("{help} [possible values: {choices}]"),
+    }
+}
+
+fn man_section(command: &clap::Command, parent: &str, page: &mut Vec<u8>) -> io::Result<()> {
     let (name, mut section) = (format!("{parent}{}", command.get_name()), Roff::new());
-    let about = command.get_long_about().or(command.get_about()).map(ToString::to_string);
+    let about = command.get_before_help().or(command.get_about()).map(ToString::to_string);
     section.control("SS", [name.as_str()]).text([roman(about.unwrap_or_default())]);
-    for flag in
-        command.get_arguments().filter(|flag| !flag.is_hide_set() && flag.get_help_heading().is_none())
-    {
-        let value =
-            flag.get_value_names().and_then(<[_]>::first).filter(|_| flag.get_action().takes_values());
-        let usage = [flag.get_long().map(|long| format!("--{long}")), value.map(ToString::to_string)];
-        section.control("TP", []).text([bold(usage.into_iter().flatten().collect::<Vec<_>>().join(" "))]);
-        section.text([roman(
-            flag.get_help().map(ToString::to_string).filter(|help| !help.is_empty()).unwrap_or(" ".into()),
-        )]);
+    // Those with a heading are the limits, which the page has once.
+    let own = command.get_arguments().filter(|flag| !flag.is_hide_set() && flag.get_help_heading().is_none());
+    for flag in own {
+        section.control("TP", []).text([bold(usage(flag))]).text([roman(meaning(flag))]);
     }
     page.write_all(section.to_roff().as_bytes())?;
     command.get_subcommands().try_for_each(|inner| man_section(inner, &format!("{name} "), page))
@@ -117,6 +136,22 @@ fn reference() -> String {
 
 #[cfg(test)]
 mod tests {
+    #[test]
+    fn the_man_page_and_the_completions_describe_every_tool() {
+        let letters = |text: &[u8]| {
+            text.iter().copied().filter(u8::is_ascii_alphabetic).map(char::from).collect::<String>()
+        };
+        let (mut man, mut fish) = (Vec::new(), Vec::new());
+        super::man_page(&mut man).unwrap();
+        clap_complete::generate(clap_complete::Shell::Fish, &mut super::cli::command(), "bridge", &mut fish);
+        let (man, fish) = (letters(&man), letters(&fish));
+        for tool in super::REGISTRY.iter() {
+            let (name, start) = (letters(tool.name.as_bytes()), &letters(tool.description.as_bytes())[..8]);
+            assert!(man.contains(&format!("SS{name}{start}")), "{name}");
+            assert!(fish.contains(&format!("a{name}d{start}")), "{name}");
+        }
+    }
+
     #[test]
     fn the_published_reference_is_the_registry_s() {
         let published = include_str!("../../../docs/reference.md");

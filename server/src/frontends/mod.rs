@@ -3,9 +3,11 @@
 pub mod cli;
 mod elsewhere;
 pub mod guest;
+mod help;
 pub mod lines;
 mod manuals;
 pub mod mcp;
 mod options;
+mod positionals;
 pub mod readable;
 mod tool_flags;

@@ -14,8 +14,6 @@ use crate::shell::bus::Destination;
 use crate::tools::{Observe, Server, Toolset, Toolsets, TreeFormat};
 use crate::trace::Trace;
 
-const SERVER: &str = "Before any command";
-
 /// Lets AI agents see and operate GNOME. With no command, serves MCP on stdio.
 #[derive(Parser)]
 #[command(version, next_help_heading = "Global options")]
@@ -27,7 +25,7 @@ pub struct Options {
     #[arg(long, global = true, value_name = "ADDRESS")]
     pub bus: Option<String>,
     /// Use this desktop from `desktop start`, and never another
-    #[arg(long, global = true, value_name = "NAME", conflicts_with = "bus")]
+    #[arg(long, global = true, value_name = "NAME")]
     pub desktop: Option<String>,
     /// End each call by this deadline [default: 50000; for replay 600000]
     #[arg(long, global = true, value_name = "MS")]
@@ -55,14 +53,14 @@ pub struct Options {
     /// The chatgpt toolset's names and roles, for another app or language
     #[arg(long, global = true, value_name = "FILE")]
     chat_profile: Option<PathBuf>,
-    /// The toolsets to offer
-    #[arg(long, help_heading = SERVER, value_name = "SET,...", value_delimiter = ',', default_value = "default")]
+    /// The toolsets to offer an MCP client
+    #[arg(long, global = true, value_name = "SET,...", value_delimiter = ',', default_value = "default")]
     tools: Vec<Toolset>,
     /// Use a throwaway headless desktop
-    #[arg(long, help_heading = SERVER)]
+    #[arg(long, global = true)]
     pub headless: bool,
     /// Do all this on another machine, through ssh
-    #[arg(long, help_heading = SERVER, value_name = "HOST")]
+    #[arg(long, global = true, value_name = "HOST")]
     pub remote: Option<String>,
 }
 

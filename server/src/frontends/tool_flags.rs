@@ -1,20 +1,23 @@
-//! A tool as a subcommand: each argument is a flag.
+//! A tool as a subcommand: each argument is a flag, and the main ones can also be given as plain words.
 
 use std::path::PathBuf;
 
+use clap::builder::PossibleValuesParser;
 use clap::{Arg, ArgAction, ArgMatches, Command, value_parser};
 use serde_json::Value;
 
+use super::{help, positionals};
 use crate::failure::{Failure, Result};
 use crate::json_file;
 use crate::tools::schema::{self, Schema};
 use crate::tools::{Arguments, Entry};
 
 const ARGUMENTS_FILE: &str = "args-file";
+/// After a switch such as `--marks`, one of these is meant as its value, even if the tool will refuse it.
+const TRUTHS: [&str; 8] = ["true", "false", "1", "0", "yes", "no", "on", "off"];
 
 pub fn subcommand(tool: &Entry) -> Command {
-    let summary = tool.description.split_inclusive(". ").next().unwrap_or_default().trim_end();
-    let mut command = Command::new(tool.name).about(summary.to_owned()).long_about(tool.description.clone());
+    let mut command = help::describe_tool(Command::new(tool.name), tool);
     if tool.name.contains('_') {
         command = command.alias(tool.name.replace('_', "-"));
     }
@@ -25,7 +28,7 @@ pub fn subcommand(tool: &Entry) -> Command {
         .help("Read arguments from a JSON object in FILE, or - for stdin; flags override them");
     let flags = schema::properties(&tool.schema)
         .map(|(name, property)| flag(name, property, schema::is_required(&tool.schema, name)));
-    command.args(flags).arg(from_file)
+    command.args(positionals::of(tool)).args(flags).arg(from_file)
 }
 
 /// Values stay strings: the registry checks and converts them, as it does for MCP.
@@ -37,31 +40,46 @@ fn flag(name: &str, property: &Schema, required: bool) -> Arg {
         flag = flag.alias(name.to_owned());
     }
     let value_name = match (schema::choices(property), schema::kind(property)) {
-        (Some(choices), _) => choices.join("|"),
+        (Some(choices), _) => {
+            let choices = PossibleValuesParser::new(choices.into_iter().map(str::to_owned));
+            return flag.value_name(name.to_uppercase()).value_parser(choices).ignore_case(true);
+        }
         (_, "boolean") => return flag.value_name("true|false").num_args(0..=1).default_missing_value("true"),
-        (_, "object") => schema::properties(property).map(|(field, _)| field).collect::<Vec<_>>().join(","),
-        (_, "array") => return flag.value_name("item").action(ArgAction::Append),
-        (_, kind) => kind.to_owned(),
+        (_, "object") if schema::properties(property).next().is_some() => {
+            schema::properties(property).map(|(field, _)| field).collect::<Vec<_>>().join(",")
+        }
+        (_, "object") => "JSON".to_owned(),
+        (_, "array") => return flag.value_name("ITEM").action(ArgAction::Append),
+        (_, "string") => "TEXT".to_owned(),
+        (_, kind) => kind.to_uppercase(),
     };
     flag.value_name(value_name).allow_hyphen_values(true)
 }
 
 pub fn arguments(tool: &Entry, matches: &ArgMatches) -> Result<Arguments> {
+    let mut flags = Arguments::new();
+    let mut words = positionals::given(tool, matches);
+    for (name, property) in schema::properties(&tool.schema) {
+        let values: Vec<_> = matches.get_many::<String>(name).into_iter().flatten().cloned().collect();
+        let value = match &values[..] {
+            [] => continue,
+            // In `screenshot --marks shot.png`, clap takes the file for the switch's value.
+            [word]
+                if schema::kind(property) == "boolean" && !TRUTHS.contains(&word.to_lowercase().as_str()) =>
+            {
+                words.push((matches.index_of(name).unwrap_or_default(), word.clone()));
+                true.into()
+            }
+            [only] => only.as_str().into(),
+            _ => values.into(),
+        };
+        flags.insert(name.to_owned(), value);
+    }
+    words.sort();
     let mut arguments =
         matches.get_one::<PathBuf>(ARGUMENTS_FILE).map(read_arguments).transpose()?.unwrap_or_default();
-    for (name, _) in schema::properties(&tool.schema) {
-        let mut values: Vec<_> = matches
-            .get_many::<String>(name)
-            .into_iter()
-            .flatten()
-            .map(|value| Value::from(value.as_str()))
-            .collect();
-        match values.len() {
-            0 => None,
-            1 => arguments.insert(name.to_owned(), values.remove(0)),
-            _ => arguments.insert(name.to_owned(), values.into()),
-        };
-    }
+    arguments.extend(flags);
+    positionals::assign(tool, words.into_iter().map(|(_, word)| word), &mut arguments)?;
     Ok(arguments)
 }
 
@@ -72,4 +90,50 @@ fn read_arguments(path: &PathBuf) -> Result<Arguments> {
             "Give a file with one JSON object, in UTF-8.",
         )
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+    use crate::frontends::cli;
+    use crate::tools;
+
+    fn read(line: &str) -> Result<Value> {
+        let matches =
+            cli::command().try_get_matches_from(shlex::split(&format!("bridge {line}")).unwrap()).unwrap();
+        let (name, flags) = matches.subcommand().unwrap();
+        arguments(tools::find(name)?, flags).map(Value::Object)
+    }
+
+    #[test]
+    fn plain_words_fill_the_main_arguments_that_no_flag_gave() {
+        for (line, expected) in [
+            (
+                "launch_app 'Text Editor' a.txt b.txt",
+                json!({ "app": "Text Editor", "files": ["a.txt", "b.txt"] }),
+            ),
+            ("click 10 -20 --count 2", json!({ "x": "10", "y": "-20", "count": "2" })),
+            ("click_element Save --json", json!({ "name": "Save" })),
+            ("click_element e12", json!({ "ref": "e12" })),
+            ("set_value E12 e12", json!({ "name": "E12", "text": "e12" })),
+            ("set_value --ref e3 hello", json!({ "ref": "e3", "text": "hello" })),
+            ("move_window --id 4 10 20", json!({ "id": "4", "x": "10", "y": "20" })),
+            ("type_text -- --headless", json!({ "text": "--headless" })),
+            ("screenshot --marks a.png", json!({ "marks": true, "save_path": "a.png" })),
+            ("press_key --pressed false shift", json!({ "pressed": "false", "key": "shift" })),
+        ] {
+            assert_eq!(read(line).unwrap(), expected, "{line}");
+        }
+    }
+
+    #[test]
+    fn a_word_with_no_argument_left_for_it_is_refused() {
+        for line in
+            ["type_text --text a b", "click_element --ref e1 Save", "list_windows --include-popups maybe"]
+        {
+            assert!(read(line).unwrap_err().message.contains("one word too many"), "{line}");
+        }
+    }
 }
