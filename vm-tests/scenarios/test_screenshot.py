@@ -133,6 +133,38 @@ def test_saving_is_private_and_never_replaces_another_kind_of_file(agent, tmp_pa
     assert (tmp_path / "notes.png").read_text() == "my notes"
 
 
+def test_over_mcp_only_this_server_s_own_files_are_replaced(desktop, agent, other_agent, tmp_path):
+    def save(server, path, edge):
+        server.call("screenshot", crop={"x": 0, "y": 0, "width": edge, "height": edge}, save_path=str(path))
+        assert Image.open(path).size == (edge, edge)
+
+    own, edited, others, photo = (tmp_path / f"{name}.png" for name in ("own", "edited", "others", "photo"))
+    for edge in (30, 10):
+        save(agent, own, edge)
+    save(other_agent(), others, 10)
+    save(agent, edited, 10)
+    for path in (photo, edited):
+        Image.new("RGB", (3, 3)).save(path)
+    own.unlink()
+    own.symlink_to(photo)
+    (tmp_path / "hard.png").hardlink_to(photo)
+    (tmp_path / "dangling.png").symlink_to(tmp_path / "nowhere.png")
+    (tmp_path / "empty.png").touch()
+
+    def contents():
+        return {path: path.exists() and path.read_bytes() for path in tmp_path.iterdir()}
+
+    before = contents()
+    for path in before:
+        agent.refusal("cannot_write", "screenshot", save_path=str(path))
+        agent.refusal(
+            "cannot_write", "run", steps=[{"tool": "screenshot", "arguments": {"save_path": str(path)}}]
+        )
+    assert contents() == before and len(before) == 7
+    desktop.output("gnome-agent-bridge", "screenshot", "--crop", "0,0,5,5", "--save-path", photo)
+    assert Image.open(photo).size == (5, 5)
+
+
 def test_refusals_say_what_is_valid(agent, canvas):
     app = canvas()
     off = agent.refusal("out_of_bounds", "screenshot", crop={"x": 5000, "y": 0, "width": 10, "height": 10})

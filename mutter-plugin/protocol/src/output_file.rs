@@ -1,9 +1,11 @@
 //! Saves data where a caller asked, without ever destroying a file of another kind.
 
+use std::collections::BTreeSet;
 use std::fs::{File, OpenOptions, Permissions};
 use std::io::{self, ErrorKind as IoKind};
-use std::os::unix::fs::{FileExt, OpenOptionsExt, PermissionsExt};
+use std::os::unix::fs::{FileExt, MetadataExt, OpenOptionsExt, PermissionsExt};
 use std::path::Path;
+use std::sync::{Mutex, PoisonError};
 
 use rustix::fs::{FallocateFlags, OFlags};
 use rustix::io::Errno;
@@ -31,6 +33,45 @@ pub fn kind_of(data: &[u8]) -> Option<&'static str> {
 /// Writes `data` to a new private file, or over an empty file or a picture of the same kind.
 pub fn save(path: &Path, data: &[u8]) -> Result<()> {
     write(path, data).map_err(|error| cannot_write(path, &error))
+}
+
+/// A file's device, inode, size and time of change. No other file has the same, whatever links lead to it.
+type Stamp = (u64, u64, u64, i64, i64);
+
+fn stamp_of(file: &File) -> io::Result<Stamp> {
+    let found = file.metadata()?;
+    Ok((found.dev(), found.ino(), found.len(), found.ctime(), found.ctime_nsec()))
+}
+
+/// Saves files for a caller that may replace only its own.
+#[derive(Default)]
+pub struct OwnFiles(Mutex<BTreeSet<Stamp>>);
+
+impl OwnFiles {
+    pub const fn new() -> Self {
+        Self(Mutex::new(BTreeSet::new()))
+    }
+
+    /// Writes `data` to a new private file, or over one that was saved here and has not changed since.
+    pub fn save(&self, path: &Path, data: &[u8]) -> Result<()> {
+        let mut own = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let failed = |error| cannot_write(path, &error);
+        let (file, written) = match create(path, data).map_err(failed)? {
+            Some(file) => (file, Ok(())),
+            None => {
+                let is_own = |file: &File| stamp_of(file).is_ok_and(|stamp| own.remove(&stamp));
+                let file = options().open(path).ok().into_iter().find(is_own).ok_or_else(|| {
+                    let message =
+                        format!("cannot write {path:?}: it exists, and is not as this server saved it");
+                    Error::new(ErrorKind::CannotWrite, message, "Give the name of a new file.")
+                })?;
+                let written = fill(&file, data);
+                (file, written)
+            }
+        };
+        own.extend(stamp_of(&file));
+        written.map_err(failed)
+    }
 }
 
 /// For a file that another program will write: it is absent, empty, or of this kind.
@@ -61,18 +102,24 @@ fn options() -> OpenOptions {
     options
 }
 
-fn write(path: &Path, data: &[u8]) -> io::Result<()> {
+/// None if the name is taken, even by a link that leads nowhere.
+fn create(path: &Path, data: &[u8]) -> io::Result<Option<File>> {
     match options().create_new(true).open(path) {
-        Ok(file) => fill(&file, data).inspect_err(|_| drop(std::fs::remove_file(path))),
-        Err(error) if error.kind() == IoKind::AlreadyExists => {
-            let file = options().open(path)?;
-            check_replaceable(&file, kind_of(data))?;
-            // Some file systems have no permissions.
-            let _ = file.set_permissions(Permissions::from_mode(0o600));
-            fill(&file, data)
-        }
+        Ok(file) => fill(&file, data).inspect_err(|_| drop(std::fs::remove_file(path))).map(|()| Some(file)),
+        Err(error) if error.kind() == IoKind::AlreadyExists => Ok(None),
         Err(error) => Err(error),
     }
+}
+
+fn write(path: &Path, data: &[u8]) -> io::Result<()> {
+    if create(path, data)?.is_some() {
+        return Ok(());
+    }
+    let file = options().open(path)?;
+    check_replaceable(&file, kind_of(data))?;
+    // Some file systems have no permissions.
+    let _ = file.set_permissions(Permissions::from_mode(0o600));
+    fill(&file, data)
 }
 
 fn check_replaceable(file: &File, kind: Option<&str>) -> io::Result<()> {

@@ -22,6 +22,9 @@ use crate::view::{self, View};
 /// One larger image can break a model's conversation for good.
 const SAFE_EDGE: u32 = 2_000;
 
+/// The only files that a screenshot replaces over MCP, where clients run it without asking the user.
+static SAVED: output_file::OwnFiles = output_file::OwnFiles::new();
+
 /// List the monitors and the pointer's position, in stage units.
 #[derive(Deserialize, JsonSchema)]
 pub struct ListMonitors {}
@@ -145,12 +148,17 @@ impl Tool for Screenshot {
         let size = self.size(&capture, &call.server, &mut notes);
 
         let (destination, to_keep) = (save_path.clone(), recipe_for(&capture).zip(capture.stamp));
+        let is_command_line = call.server.one_shot;
         let render = move || {
             let made = || Picture::of_capture(capture, size)?.marked(region, &labels).encode(format, quality);
             let encoded = reused
                 .map_or_else(made, Ok)
                 .map_err(|error| protocol::Error::failed(format!("cannot make the image: {error}")))?;
-            destination.map(|path| output_file::save(&path, &encoded.bytes)).transpose()?;
+            match destination {
+                Some(path) if is_command_line => output_file::save(&path, &encoded.bytes)?,
+                Some(path) => SAVED.save(&path, &encoded.bytes)?,
+                None => {}
+            }
             Ok(encoded)
         };
         let image = blocking(render).await?;
