@@ -70,3 +70,16 @@ def test_failures_are_named(desktop, agent):
     hurried = Agent(desktop.env, "--deadline-ms", "1000")
     assert hurried.refusal("deadline_exceeded", "launch_app", app="Silent")["details"]["input_sent"]
     hurried.close()
+
+
+def test_a_near_miss_is_suggested_and_not_launched(agent):
+    for wanted, meant in [
+        ("Calcualtor", "org.gnome.Calculator"),
+        ("gnome-calculator", "org.gnome.Calculator"),
+        ("org.gnome.Calculater", "org.gnome.Calculator"),
+        ("txt editor", "org.gnome.TextEditor"),
+    ]:
+        details = agent.refusal("app_not_found", "launch_app", app=wanted)["details"]
+        assert details["candidates"][0]["id"] == meant and details["hint"].startswith("Did you mean")
+    assert "candidates" not in agent.refusal("app_not_found", "launch_app", app="zzqq")["details"]
+    assert agent.windows() == []

@@ -1,5 +1,7 @@
 //! App tools.
 
+use std::collections::HashSet;
+
 use agent_bridge_protocol::{Access, App, Launch, capability};
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -97,14 +99,34 @@ fn pick<'a>(apps: &'a [App], wanted: &str) -> Result<&'a App> {
                 Failure::new(Category::Validation, "app_ambiguous", message, "Give one candidate's id.");
             Err(failure.with("candidates", naming::candidates(apps, view)))
         }
-        Found::None => {
-            let message = format!("no app matches {}", naming::quoted(wanted));
-            Err(Failure::new(
-                Category::TargetNotFound,
-                "app_not_found",
-                message,
-                "list_apps shows what is installed.",
-            ))
-        }
+        Found::None => Err(not_found(apps, wanted)),
     }
+}
+
+fn not_found(apps: &[App], wanted: &str) -> Failure {
+    let message = format!("no app matches {}", naming::quoted(wanted));
+    let failure = |hint: String| Failure::new(Category::TargetNotFound, "app_not_found", message, hint);
+    let (alike, advice) = (near_misses(apps, wanted), "list_apps shows what is installed.");
+    match alike.first() {
+        None => failure(advice.to_owned()),
+        Some(nearest) => failure(format!("Did you mean {}? {advice}", naming::quoted(&nearest.name)))
+            .with("candidates", naming::candidates(alike, view)),
+    }
+}
+
+/// The apps whose name is within `wanted`, as in gnome-calculator; then those that it may misspell.
+fn near_misses<'a>(apps: &'a [App], wanted: &str) -> Vec<&'a App> {
+    const SHORTEST_NAME: usize = 4;
+    let letters = |text: &str| text.to_lowercase().replace(|letter: char| !letter.is_alphanumeric(), "");
+    let last_part = |id: &str| id.rsplit('.').next().unwrap_or(id).to_owned();
+    let names: Vec<_> = apps
+        .iter()
+        .filter(|app| app.listed)
+        .flat_map(|app| [(letters(&app.name), app), (letters(&last_part(&app.id)), app)])
+        .collect();
+    let within =
+        names.iter().filter(|(name, _)| name.len() >= SHORTEST_NAME && letters(wanted).contains(name));
+    let misspelt = naming::nearest(names.iter(), &letters(&last_part(wanted)), |(name, _)| name);
+    let mut seen = HashSet::new();
+    within.chain(misspelt).map(|(_, app)| *app).filter(|app| seen.insert(&app.id)).collect()
 }
