@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+import socket
 import subprocess
 import tomllib
 from pathlib import Path
@@ -92,6 +93,22 @@ def test_doctor_names_each_broken_link(desktop, agent):
     done = desktop.run(PROGRAM, "doctor", text=True)
     agent.call("set_automation", enabled=True)
     assert done.returncode == 1 and "failed  policy" in done.stdout and "Fix: set_automation" in done.stdout
+
+
+def test_a_bare_set_automation_only_reports(desktop, agent):
+    for enabled in (False, True):
+        agent.call("set_automation", enabled=enabled)
+        assert outcome(desktop.env, "set_automation")["enabled"] is enabled
+        assert agent.call("set_automation")["enabled"] is enabled
+        assert (agent.attempt("pointer_move", x=5, y=5)[1] is None) is enabled
+
+
+def test_a_bus_that_may_not_be_opened_is_not_blamed_on_a_missing_login(tmp_path):
+    with socket.socket(socket.AF_UNIX) as bus:
+        bus.bind(str(tmp_path / "bus"))
+        (tmp_path / "bus").chmod(0)
+        error = outcome(os.environ, "--bus", tmp_path / "bus", "list_windows")
+    assert "EACCES" in error["message"] and "Log in" not in error["details"]["hint"]
 
 
 @pytest.fixture

@@ -1,8 +1,9 @@
-//! Says why no plugin answers on a bus.
+//! Says why a bus cannot be reached, or why no plugin answers on it.
 
 use std::collections::HashMap;
 
 use agent_bridge_protocol::{EXTENSION_UUID, OBJECT_PATH};
+use rustix::io::Errno;
 use zbus::Connection;
 use zbus::zvariant::OwnedValue;
 
@@ -33,6 +34,26 @@ pub async fn extension_info(connection: &Connection, uuid: &str) -> zbus::Result
         state: info.get("state").and_then(|state| state.downcast_ref().ok()),
         error: info.get("error").and_then(|error| error.downcast_ref().ok()).unwrap_or_default(),
     })
+}
+
+pub fn explain_no_bus(address: &str, error: &zbus::Error) -> Failure {
+    let cause = match error {
+        zbus::Error::InputOutput(cause) | zbus::Error::Connection(cause, _) => Errno::from_io_error(cause),
+        _ => None,
+    };
+    let (why, hint) = match cause {
+        Some(Errno::PERM) => (
+            "a sandbox forbids this process to connect (EPERM)".to_owned(),
+            "Run this command outside the sandbox, or use the MCP server, which Codex starts outside it.",
+        ),
+        Some(Errno::ACCESS) => (
+            "this process may not open it (EACCES)".to_owned(),
+            "Run this as the user who is logged in to GNOME, and outside any sandbox.",
+        ),
+        _ => (error.to_string(), "Log in to GNOME as this user, or give --bus, --desktop or --headless."),
+    };
+    let message = format!("cannot reach a session bus at {address}: {why}");
+    Failure::new(Category::PlatformAdapterFailure, "no_session_bus", message, hint)
 }
 
 pub async fn explain_absence(connection: &Connection) -> Failure {

@@ -66,11 +66,7 @@ impl Shell {
         }
         let address = self.destination.address()?;
         let connect = async { BridgeProxy::new(&connect(&address).await?).await };
-        let bridge = connect.await.map_err(|error| {
-            let hint = "Log in to GNOME as this user, or give --bus, --desktop or --headless.";
-            let message = format!("cannot reach a session bus at {address}: {error}");
-            Failure::new(Category::PlatformAdapterFailure, "no_session_bus", message, hint)
-        })?;
+        let bridge = connect.await.map_err(|error| diagnosis::explain_no_bus(&address, &error))?;
         Ok(link.insert(bridge).clone())
     }
 
