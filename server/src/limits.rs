@@ -29,9 +29,12 @@ impl LimitFlags {
     }
 
     pub fn of_environment() -> Self {
+        Self::of_variables(|name| std::env::var_os(name).map(|value| value.to_string_lossy().into_owned()))
+    }
+
+    pub fn of_variables(value_of: impl Fn(&str) -> Option<String>) -> Self {
         let [mode, deny, required] = VARIABLES.map(|name| {
-            let value = std::env::var_os(name).map(|value| value.to_string_lossy().trim().to_lowercase());
-            value.filter(|value| !value.is_empty())
+            value_of(name).map(|value| value.trim().to_lowercase()).filter(|value| !value.is_empty())
         });
         Self {
             mode: Vec::from_iter(mode),
@@ -68,6 +71,15 @@ impl Limits {
             limits.require_observation |= source.require_observation;
         }
         Ok(limits)
+    }
+
+    /// Those of these limits that `other` does not reach.
+    pub fn beyond(&self, other: &Self) -> Self {
+        Self {
+            mode: if self.mode > other.mode { self.mode } else { Mode::AllowAll },
+            denied: self.denied.iter().copied().filter(|tool| !other.denied.contains(tool)).collect(),
+            require_observation: self.require_observation && !other.require_observation,
+        }
     }
 
     pub fn as_flags(&self) -> impl Iterator<Item = String> {

@@ -6,11 +6,9 @@ use std::process::{Command, Stdio};
 
 use serde_json::json;
 
-use super::config_text::{Format, Launch, SERVER};
-use super::{config_file, failed};
-use crate::failure::{Failure, Result};
-use crate::frontends::cli;
-use crate::tools::Reply;
+use super::config_text::{Format, Launch};
+use super::failed;
+use crate::failure::Result;
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 pub enum Client {
@@ -27,7 +25,7 @@ pub enum Client {
 }
 
 impl Client {
-    fn file(self) -> PathBuf {
+    pub fn file(self) -> PathBuf {
         let home = env::home_dir().unwrap_or_default();
         let folder = |variable, default: &str| {
             env::var_os(variable).filter(|path| !path.is_empty()).map_or(home.join(default), PathBuf::from)
@@ -45,7 +43,7 @@ impl Client {
         }
     }
 
-    fn format(self) -> Format {
+    pub fn format(self) -> Format {
         match self {
             Self::Codex => Format::Toml,
             Self::Vscode => Format::Json { servers: "servers", says_type: true },
@@ -56,94 +54,60 @@ impl Client {
         }
     }
 
-    /// The client's own command to add the server, or with no launch to remove it.
-    fn command(self, launch: Option<&Launch<'_>>) -> Option<Vec<String>> {
-        let words = |line: &str| line.split(' ').map(str::to_owned).collect::<Vec<_>>();
-        let Some(Launch { program, flags }) = launch else {
-            let start = match self {
-                Self::ClaudeCode => "claude mcp remove --scope user",
-                Self::Codex => "codex mcp remove",
-                Self::Gemini => "gemini mcp remove --scope user",
-                Self::Pi => "pi mcp remove",
-                _ => return None,
-            };
-            return Some([words(start), words(SERVER)].concat());
-        };
+    pub fn command_to_add(self, &Launch { name, program, flags }: &Launch<'_>) -> Option<Vec<String>> {
         let (start, middle) = match self {
             Self::ClaudeCode => ("claude mcp add --transport stdio --scope user", ["--", program]),
             Self::Codex => ("codex mcp add", ["--", program]),
             Self::Pi => ("pi mcp add", ["--", program]),
             Self::Gemini => ("gemini mcp add --scope user", [program, "--"]),
             Self::Vscode => {
-                let server = json!({ "name": SERVER, "command": program, "args": flags });
-                return Some([words("code --add-mcp"), vec![server.to_string()]].concat());
+                let server = json!({ "name": name, "command": program, "args": flags });
+                return Some(vec!["code".into(), "--add-mcp".into(), server.to_string()]);
             }
             _ => return None,
         };
-        Some([words(start), words(SERVER), middle.map(str::to_owned).into(), flags.to_vec()].concat())
+        Some(start.split(' ').chain([name]).chain(middle).map(str::to_owned).chain(flags.to_vec()).collect())
     }
 
-    pub fn register(self, flags: &[String], undo: bool, only_prints: bool) -> Result<Reply> {
-        check_flags(flags)?;
-        let program = env::current_exe().ok().and_then(|path| path.into_os_string().into_string().ok());
-        let program =
-            program.ok_or_else(|| failed("this program's path is not UTF-8", "Install it elsewhere."))?;
-        let launch = (!undo).then_some(Launch { program: &program, flags });
-        let (path, format, command) = (self.file(), self.format(), self.command(launch.as_ref()));
-        let reply = Reply::new(json!({ "file": path.to_string_lossy() }));
-        let line = command.as_ref().and_then(|words| shlex::try_join(words.iter().map(String::as_str)).ok());
-        if only_prints {
-            let entry = format.edited("", launch.as_ref()).ok().filter(|text| !text.is_empty());
-            return Ok(reply.with("command", line).with("config", entry));
-        }
-
-        let old = config_file::read(&path)?;
-        let edit = |launch| format.edited(&old, launch).map_err(|why| config_file::untouched(&path, why));
-        let new = edit(launch.as_ref())?;
-        if new == old {
-            return Ok(reply.with("changed", false));
-        }
-        let backup = (!old.is_empty()).then(|| config_file::back_up(&path, &old)).transpose()?;
-        // These commands refuse or replace an entry, with all that the user has added to it; and VS Code's drops comments.
-        let would_lose = (!undo && edit(None)? != old)
-            || (self == Self::Vscode
-                && serde_json::from_str::<serde_json::Value>(&old).is_err()
-                && !old.is_empty());
-        let ran = match command.filter(|_| !would_lose) {
-            Some(words) => run(&words)?,
-            None => false,
+    pub fn command_to_remove(self, name: &str) -> Option<Vec<String>> {
+        let start = match self {
+            Self::ClaudeCode => "claude mcp remove --scope user",
+            Self::Codex => "codex mcp remove",
+            Self::Gemini => "gemini mcp remove --scope user",
+            Self::Pi => "pi mcp remove",
+            _ => return None,
         };
-        if !ran {
-            config_file::write(&path, &new)?;
+        Some(start.split(' ').chain([name]).map(str::to_owned).collect())
+    }
+
+    /// What else the client needs before it uses the entry. Each grants trust, and so is left to the user.
+    pub fn needs(self, name: &str) -> Vec<String> {
+        let trusted_folder =
+            "Start it in a folder that you have told it to trust; elsewhere it connects to no server.";
+        match self {
+            Self::ClaudeCode => vec![
+                trusted_folder.into(),
+                format!("`claude -p` cannot ask you, so give it --allowedTools mcp__{name}."),
+            ],
+            Self::Codex => vec![format!(
+                "`codex exec` cannot ask you, and cancels every action unless you add \
+                 default_tools_approval_mode = \"approve\" under [mcp_servers.{name}]."
+            )],
+            Self::Gemini => vec![
+                trusted_folder.into(),
+                "`gemini -p` cannot ask you, so add \"trust\": true to the entry for it.".into(),
+            ],
+            _ => Vec::new(),
         }
-        let reply = reply.with("changed", true).with("command", line.filter(|_| ran));
-        Ok(reply
-            .with("backup", backup.map(|path| path.to_string_lossy().into_owned()))
-            .with("next", vec!["Restart the client."]))
     }
 }
 
-/// A client would hide the error of a server that cannot start.
-fn check_flags(flags: &[String]) -> Result<()> {
-    let parsed =
-        cli::command().try_get_matches_from(std::iter::once(SERVER).chain(flags.iter().map(String::as_str)));
-    let refusal = |why: &str| {
-        Failure::invalid(
-            format!("the server would not take those flags: {why}"),
-            "See `gnome-agent-bridge --help`.",
-        )
-    };
-    match parsed {
-        Ok(matches) if matches.subcommand().is_none() => cli::check_limits(&matches),
-        Ok(_) => Err(refusal("they name a command")),
-        Err(error) => Err(refusal(
-            error.render().to_string().lines().next().unwrap_or_default().trim_start_matches("error: "),
-        )),
-    }
+pub fn shell_line(words: &[String]) -> Option<String> {
+    shlex::try_join(words.iter().map(String::as_str)).ok()
 }
 
 /// False if the program is not installed.
-fn run(words: &[String]) -> Result<bool> {
+pub fn run(words: &[String]) -> Result<bool> {
     let hint = "Update the client, or add the entry that --print shows by hand.";
     match Command::new(&words[0]).args(&words[1..]).stdin(Stdio::null()).output() {
         Err(error) if error.kind() == std::io::ErrorKind::NotFound => Ok(false),
