@@ -186,6 +186,16 @@ def test_the_user_s_other_entries_are_left(config):
     config.refuses("--", "--mode", "allow-all")
 
 
+def test_gemini_s_command_is_not_given_the_chance_to_write_out_a_variable(tmp_path):
+    config, other = Config(tmp_path, "gemini"), {"command": "x", "env": {"TOKEN": "$TOKEN"}}
+    script(tmp_path / "bin/gemini", "#!/bin/sh\nexit 1\n")
+    config.write({"other": other})
+    config.setup()
+    assert config.servers().keys() == {"other", SERVER}
+    config.setup("--undo")
+    assert config.servers() == {"other": other}
+
+
 @pytest.mark.parametrize(("answer", "command"), [("y", PROGRAM), ("", OLD_SCRIPT)], ids=["yes", "no"])
 def test_a_person_at_a_terminal_is_asked(tmp_path, answer, command):
     config = Config(tmp_path, "gemini")

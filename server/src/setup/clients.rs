@@ -4,7 +4,7 @@ use std::env;
 use std::path::PathBuf;
 use std::process::{Command, Stdio};
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::config_text::{Format, Launch};
 use super::failed;
@@ -78,6 +78,17 @@ impl Client {
             _ => return None,
         };
         Some(start.split(' ').chain([name]).map(str::to_owned).collect())
+    }
+
+    /// Whether the client's own commands would change other parts of this configuration.
+    pub fn command_would_spoil(self, text: &str) -> bool {
+        match self {
+            // It drops comments.
+            Self::Vscode => !text.is_empty() && serde_json::from_str::<Value>(text).is_err(),
+            // It replaces each `$VARIABLE` in the other entries with its value, which may be a token.
+            Self::Gemini => text.contains('$'),
+            _ => false,
+        }
     }
 
     /// What else the client needs before it uses the entry. Each grants trust, and so is left to the user.

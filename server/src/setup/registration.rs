@@ -3,7 +3,7 @@
 use std::io::{self, IsTerminal};
 use std::path::PathBuf;
 
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::clients::{self, Client};
 use super::config_text::{Launch, SERVER};
@@ -207,12 +207,10 @@ impl Configuration {
         }
         let backup =
             (!self.text.is_empty()).then(|| config_file::back_up(&self.path, &self.text)).transpose()?;
-        // VS Code's command drops comments.
-        let would_lose_comments = self.client == Client::Vscode
-            && !self.text.is_empty()
-            && serde_json::from_str::<Value>(&self.text).is_err();
         let ran = match command {
-            Some(words) if !would_lose_comments && clients::run(&words)? => clients::shell_line(&words),
+            Some(words) if !self.client.command_would_spoil(&self.text) && clients::run(&words)? => {
+                clients::shell_line(&words)
+            }
             _ => config_file::write(&self.path, text).map(|()| None)?,
         };
         let backup = backup.map(|path| path.to_string_lossy().into_owned());
