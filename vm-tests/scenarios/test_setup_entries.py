@@ -127,6 +127,7 @@ def test_an_entry_stays_on_its_own_desktop_until_another_is_named(config):
     assert config.servers()[SERVER]["args"] == ["--headless", "--tools", "lean"]
     config.setup("--", "--desktop", "work")
     assert config.servers()[SERVER]["args"] == ["--tools", "lean", "--desktop", "work"]
+    assert config.setup("--", "--headless", "--bus=/run/bus")["code"] == "invalid_argument"
 
 
 def test_exported_limits_go_into_the_entry_and_never_loosen_it(desktop, config):

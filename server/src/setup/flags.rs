@@ -22,12 +22,15 @@ struct Flag {
 }
 
 impl Flag {
+    fn chooses_desktop(&self) -> bool {
+        DESKTOP_CHOICES.contains(&self.name.as_str())
+    }
+
     fn overrides(&self, old: &Self) -> bool {
-        let chooses_desktop = |flag: &Self| DESKTOP_CHOICES.contains(&flag.name.as_str());
         match self.name.as_str() {
             // Denials add up.
             "deny" => self == old,
-            _ => self.name == old.name || (chooses_desktop(self) && chooses_desktop(old)),
+            _ => self.name == old.name || (self.chooses_desktop() && old.chooses_desktop()),
         }
     }
 }
@@ -38,7 +41,14 @@ pub struct Flags(Vec<Flag>);
 impl Flags {
     /// Refuses what the server would, since a client hides the error of a server that cannot start.
     pub fn parse(words: &[String]) -> Result<Self> {
-        matches(words).map(|_| Self::split(words))
+        let flags = matches(words).map(|_| Self::split(words))?;
+        match flags.0.iter().filter(|flag| flag.chooses_desktop()).count() {
+            0 | 1 => Ok(flags),
+            _ => Err(Failure::invalid(
+                "--bus, --desktop and --headless do not go together",
+                "Give one of them.",
+            )),
+        }
     }
 
     /// The restrictions that show in the command line of a wrapper, as flags or as `VARIABLE=value`.
@@ -87,7 +97,7 @@ impl Flags {
     }
 
     pub fn aim_at_another_desktop(&self) -> bool {
-        self.0.iter().any(|flag| flag.name == "remote" || DESKTOP_CHOICES.contains(&flag.name.as_str()))
+        self.0.iter().any(|flag| flag.name == "remote" || flag.chooses_desktop())
     }
 
     pub fn words(&self) -> Vec<String> {
