@@ -82,7 +82,6 @@ def test_every_schema_is_plain_and_within_budget(server):
         "ui_tree",
         "read_text",
         "list_apps",
-        "clipboard_get",
         "record_status",
         "wait",
     }

@@ -2,8 +2,10 @@
 
 import json
 
+import jsonschema
 import pytest
 
+from harness.client import Agent
 from harness.pixels import GREEN, RED, box_of, centre_colour
 from harness.steps import step
 from harness.waiting import eventually
@@ -96,3 +98,19 @@ def test_openai_s_actions(canvas, other_agent):
     assert [300, 100] in app.events("motion") and app.events("release")[-1] == [1, 120, 140, []]
     assert app.events("scroll") == [[0, 1, []]] * 3
     assert app.events("key") == [["a", ["ctrl"]], ["Return", []], ["b", []]]
+
+
+def test_a_client_that_validates_its_calls_can_hand_back_what_replies_give(desktop, agent, form, started):
+    gemini = started(Agent(desktop.env, handshake=False))
+    client = {"name": "gemini-cli-mcp-client", "version": "1"}
+    gemini.request("initialize", protocolVersion="2025-06-18", capabilities={}, clientInfo=client)
+    schemas = {tool["name"]: tool["inputSchema"] for tool in listed(gemini)}
+    app = form()
+    window = agent.call("ui_tree", window=app.title)["window"]
+    given = {"window": [window, app.title], "button": [agent.call("click", x=5, y=900)["button"], "left"]}
+    for schema in schemas.values():
+        for name in given.keys() & schema["properties"].keys():
+            for value in given[name]:
+                jsonschema.validate(value, schema["properties"][name])
+    for text in (agent.call("set_value", window=window, name="Volume", text="35")["readback"], True, "a"):
+        jsonschema.validate({"window": window, "name": "Volume", "text": text}, schemas["set_value"])

@@ -33,6 +33,7 @@ mod subject;
 mod target;
 mod toolsets;
 mod tree;
+mod validating_clients;
 mod wait;
 mod window_match;
 mod windows;

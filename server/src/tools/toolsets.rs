@@ -5,7 +5,7 @@ use serde_json::json;
 
 use super::computer::{self, Anthropic, OpenAi};
 use super::schema::{self, Schema};
-use super::{Arguments, Entry, REGISTRY};
+use super::{Arguments, Entry, REGISTRY, validating_clients};
 use crate::failure::{Category, Failure, Result};
 
 const COMPUTER: &str = "computer";
@@ -41,8 +41,6 @@ pub struct Listing {
     pub entry: &'static Entry,
     pub description: String,
     pub schema: Schema,
-    #[cfg_attr(not(test), expect(dead_code))]
-    pub changes_nothing: bool,
 }
 
 fn opt_in_of(tool: &str) -> Option<Toolset> {
@@ -82,7 +80,8 @@ impl Toolsets {
         self.offers("ui_tree")
     }
 
-    pub fn listings(&self) -> Vec<Listing> {
+    /// `client` is what the MCP client calls itself.
+    pub fn listings(&self, client: Option<&str>) -> Vec<Listing> {
         let unlisted: Vec<_> = REGISTRY
             .iter()
             .filter(|entry| !entry.has_steps && entry.opt_in.is_none() && !self.offers(entry.name))
@@ -96,15 +95,16 @@ impl Toolsets {
                 [false, true] => Some((schema::of::<OpenAi>().1, "actions")),
                 _ => None,
             };
-            let schema = vendor.map_or(entry.schema.clone(), |(mut schema, required)| {
+            let mut schema = vendor.map_or(entry.schema.clone(), |(mut schema, required)| {
                 schema.insert("required".into(), json!([required]));
                 schema
             });
+            validating_clients::adapt(client, entry.name, &mut schema);
             let mut description = entry.description.clone();
             if entry.name == "run" && !unlisted.is_empty() {
                 description += &format!(" Steps can also be {}.", unlisted.join(", "));
             }
-            Listing { entry, description, schema, changes_nothing: entry.changes_nothing() }
+            Listing { entry, description, schema }
         };
         self.entries().map(listing).collect()
     }
@@ -141,7 +141,7 @@ mod tests {
     fn every_listing() -> Vec<Listing> {
         let all = Toolset::value_variants();
         let choices = all.iter().map(|set| vec![*set]).chain([all.to_vec()]);
-        choices.flat_map(|sets| Toolsets(sets).listings()).collect()
+        choices.flat_map(|sets| Toolsets(sets).listings(None)).collect()
     }
 
     fn undescribed(place: &str, schema: &Schema) -> Vec<String> {
@@ -175,12 +175,15 @@ mod tests {
         let as_sent = |listing: &Listing| {
             json!({
                 "name": listing.entry.name, "description": listing.description, "inputSchema": listing.schema,
-                "annotations": { "readOnlyHint": listing.changes_nothing },
+                "annotations": { "readOnlyHint": listing.entry.changes_nothing() },
             })
         };
-        let tools: Vec<_> = Toolsets(vec![Toolset::Default]).listings().iter().map(as_sent).collect();
-        let bytes = json!({ "tools": tools }).to_string().len();
-        assert!(bytes < 30_000, "{bytes}");
+        for client in [None, Some("gemini-cli-mcp-client")] {
+            let tools: Vec<_> =
+                Toolsets(vec![Toolset::Default]).listings(client).iter().map(as_sent).collect();
+            let bytes = json!({ "tools": tools }).to_string().len();
+            assert!(bytes < 30_000, "{bytes}");
+        }
     }
 
     #[test]
@@ -195,9 +198,11 @@ mod tests {
 
     #[test]
     fn only_tools_that_can_change_nothing_are_marked_read_only() {
-        let listings = Toolsets(Toolset::value_variants().to_vec()).listings();
-        let marked =
-            listings.iter().filter(|listing| listing.changes_nothing).map(|listing| listing.entry.name);
+        let listings = Toolsets(Toolset::value_variants().to_vec()).listings(None);
+        let marked = listings
+            .iter()
+            .filter(|listing| listing.entry.changes_nothing())
+            .map(|listing| listing.entry.name);
         let expected = "bridge_status list_monitors list_windows screenshot ui_tree read_text list_apps \
                         record_status wait signal_status watch_dir chatgpt_health chatgpt_list_conversations";
         assert_eq!(Vec::from_iter(marked).join(" "), expected);

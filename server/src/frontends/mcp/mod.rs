@@ -191,9 +191,10 @@ impl ServerHandler for Handler {
         context: RequestContext<RoleServer>,
     ) -> std::result::Result<model::ListToolsResult, ErrorData> {
         context.ct.run_until_cancelled(self.backlog.take_turn(&context.id, Lane::Listings)).await;
-        let tools = self.server.toolsets.listings().into_iter().map(|listing| {
+        let client = context.client_info().map(|client| client.name.clone());
+        let tools = self.server.toolsets.listings(client.as_deref()).into_iter().map(|listing| {
             model::Tool::new(listing.entry.name, listing.description, listing.schema)
-                .with_annotations(ToolAnnotations::new().read_only(listing.entry.read_only))
+                .with_annotations(ToolAnnotations::new().read_only(listing.entry.changes_nothing()))
         });
         Ok(model::ListToolsResult::with_all_items(tools.collect()))
     }
