@@ -22,6 +22,22 @@ ensure_venv() {
     cp "$requirements" "$venv/requirements.txt"
 }
 
+# ensure_node_modules LOCK_FOLDER DIR: keeps DIR, outside the checkout, as that folder's lock file has it.
+ensure_node_modules() {
+    cmp -s "$1/package-lock.json" "$2/installed.json" && return
+    need node:nodejs npm:npm
+    say "installing the npm packages of $1"
+    install -D -m 644 -t "$2" "$1"/package{,-lock}.json
+    npm ci --silent --ignore-scripts --prefix "$2"
+    cp "$1/package-lock.json" "$2/installed.json"
+}
+
+# ensure_mcp_clients VERSION [PYTEST_ARGUMENT...]: they take 1 GB, so only if those arguments select their scenarios.
+ensure_mcp_clients() {
+    [[ $(run_scenarios "$@" --collect-only --quiet || true) == *test_real_clients* ]] || return 0
+    ensure_node_modules vm-tests/clients "$builds/mcp-clients"
+}
+
 lint_scripts() {
     local tools=$builds/gnome-48/linters modules=$builds/eslint
     need shellcheck:shellcheck node:nodejs npm:npm
@@ -34,12 +50,8 @@ lint_scripts() {
     (in_root 48 -- "$tools/bin/ruff" format --no-cache --check .)
     (in_root 48 -- "$tools/bin/mypy" --strict --cache-dir=/tmp/mypy scripts/lib packaging)
 
-    # Beside their modules, which stay out of the checkout.
-    if ! cmp -s scripts/lint/package-lock.json "$modules/installed.json"; then
-        install -D -m 644 -t "$modules" scripts/lint/package{,-lock}.json
-        npm ci --silent --prefix "$modules"
-        cp scripts/lint/package-lock.json "$modules/installed.json"
-    fi
+    ensure_node_modules scripts/lint "$modules"
+    # The configuration must lie beside the modules that it imports.
     cp scripts/lint/eslint.config.mjs "$modules"
     "$modules/node_modules/.bin/eslint" --config "$modules/eslint.config.mjs" --max-warnings 0 \
         extension-stub server/src vm-tests
