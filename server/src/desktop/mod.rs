@@ -33,6 +33,7 @@ pub enum DesktopCommand {
     Run(RunOptions),
     /// Start a headless desktop that stays, for --desktop NAME
     Start {
+        /// What to call it
         name: String,
         #[command(flatten)]
         options: DesktopOptions,
@@ -40,7 +41,10 @@ pub enum DesktopCommand {
     /// List the desktops that were started
     List,
     /// End a desktop and everything on it
-    Stop { name: String },
+    Stop {
+        /// The name that it was started with
+        name: String,
+    },
 }
 
 #[derive(Args)]

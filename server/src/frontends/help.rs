@@ -101,6 +101,18 @@ mod tests {
     }
 
     #[test]
+    fn every_flag_and_word_of_every_command_is_described() {
+        let mut commands = vec![cli::command()];
+        while let Some(command) = commands.pop() {
+            for flag in command.get_arguments() {
+                let help = flag.get_help().map(ToString::to_string).unwrap_or_default();
+                assert!(!help.is_empty(), "{} {}", command.get_name(), flag.get_id());
+            }
+            commands.extend(command.get_subcommands().cloned());
+        }
+    }
+
+    #[test]
     fn the_examples_parse() {
         for (words, _) in EXAMPLES {
             let parsed =

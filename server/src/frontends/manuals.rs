@@ -17,7 +17,10 @@ const PROGRAM: &str = env!("CARGO_PKG_NAME");
 #[derive(Subcommand)]
 pub enum Manual {
     /// Print a shell's completions
-    Completions { shell: clap_complete::Shell },
+    Completions {
+        /// The shell to print them for
+        shell: clap_complete::Shell,
+    },
     /// Print the man page
     Man,
     /// Print every tool and its arguments, as Markdown
