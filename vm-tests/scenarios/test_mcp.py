@@ -101,10 +101,10 @@ def test_failures_are_results_in_the_envelope(server):
     )
 
 
-def test_the_argument_that_gemini_adds_is_ignored(server):
+def test_the_argument_that_gemini_adds_is_ignored(agent):
     added = {"wait_for_previous": True}
     steps = [{"tool": "wait", "arguments": {"ms": 1, **added}, **added}]
-    assert server.call("run", steps=steps, **added)["steps_done"] == 1
+    assert agent.call("run", steps=steps, **added)["steps_done"] == 1
 
 
 def test_what_json_forbids_still_gets_a_typed_error(server):
