@@ -1,5 +1,6 @@
 //! Whole tasks in one call.
 
+mod launched;
 mod plan;
 pub mod requests;
 mod results;

@@ -7,6 +7,7 @@ use agent_bridge_protocol::{Access, Allowance, Error, ErrorKind, Intent, Point, 
 use serde_json::{Value, json};
 use tokio::time::Instant;
 
+use super::launched::Launched;
 use super::requests::{Description, Request};
 use super::results::Results;
 use crate::failure::{Category, Failure, Result};
@@ -234,9 +235,11 @@ impl Plan {
 
     async fn take_steps(&self, call: &Call, bridge: Option<&Bridge>) -> Result<Reply> {
         let mut results = Results::new(self.len(), call.server.one_shot);
+        let mut launched = Launched::default();
         for (index, (origin, step)) in self.steps.iter().enumerate() {
             let is_last = index + 1 == self.len();
-            let outcome = logged(step, call, take_step(step, call, bridge, index > 0, !is_last)).await;
+            let work = take_step(step, call, bridge, &mut launched, index > 0, !is_last);
+            let outcome = logged(step, call, work).await;
             self.note_open_windows(bridge).await;
             match outcome {
                 Ok(reply) => results.add(step, reply),
@@ -282,13 +285,14 @@ async fn logged(step: &Step, call: &Call, work: impl Future<Output = Result<Repl
 /// One that the run adds by itself. It is checked and logged as the others are.
 async fn take_own_step(tool: &str, given: Value, call: &Call, bridge: &Bridge) -> Result<Reply> {
     let step = tools::find(tool)?.prepare(tools::arguments(given))?;
-    logged(&step, call, take_step(&step, call, Some(bridge), false, false)).await
+    logged(&step, call, take_step(&step, call, Some(bridge), &mut Launched::default(), false, false)).await
 }
 
 async fn take_step(
     step: &Step,
     call: &Call,
     bridge: Option<&Bridge>,
+    launched: &mut Launched,
     may_wait: bool,
     settles: bool,
 ) -> Result<Reply> {
@@ -311,7 +315,7 @@ async fn take_step(
         let is_not_there_yet = |failure: &Failure| {
             NOT_THERE_YET.contains(&&*failure.code) && failure.details["input_sent"] == false
         };
-        match step.run(call).await {
+        match launched.run(step, call, bridge).await {
             Err(failure) if may_wait && is_not_there_yet(&failure) && Instant::now() < end => {
                 bridge.await_change(bridge.get_layout().await?.frame, TARGET_POLL_MS).await?;
             }
