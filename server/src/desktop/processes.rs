@@ -6,7 +6,7 @@ use std::process::{Command, ExitCode};
 use std::time::Duration;
 
 use rustix::io::Errno;
-use rustix::process::{self, Pid, Signal, WaitOptions};
+use rustix::process::{self, Pid, Signal, WaitOptions, WaitStatus};
 use tokio::signal::unix::{self, SignalKind};
 use tokio::time::Instant;
 
@@ -27,6 +27,8 @@ pub enum Interruption {
 
 /// This process's descendants, which it adopts when their parents die.
 pub struct Family {
+    /// The child whose status is kept, whenever it exits.
+    watched: Option<(Pid, Option<WaitStatus>)>,
     child_exits: unix::Signal,
     signals: Vec<(Signal, unix::Signal)>,
 }
@@ -38,7 +40,11 @@ impl Family {
             |signal: Signal| unix::signal(SignalKind::from_raw(signal.as_raw())).step("handle signals");
         let signals = [Signal::TERM, Signal::INT, Signal::HUP, Signal::QUIT, ORPHANED]
             .map(|signal| Ok((signal, listen(signal)?)));
-        Ok(Self { child_exits: listen(Signal::CHILD)?, signals: signals.into_iter().collect::<Result<_>>()? })
+        Ok(Self {
+            watched: None,
+            child_exits: listen(Signal::CHILD)?,
+            signals: signals.into_iter().collect::<Result<_>>()?,
+        })
     }
 
     pub async fn next_signal(&mut self) -> Signal {
@@ -49,6 +55,9 @@ impl Family {
     pub async fn next_event(&mut self, child: Pid) -> Interruption {
         loop {
             while let Ok(Some((pid, status))) = process::wait(WaitOptions::NOHANG) {
+                if self.watched.is_some_and(|(watched, _)| watched == pid) {
+                    self.watched = Some((pid, Some(status)));
+                }
                 if pid == child {
                     let code =
                         status.exit_status().or(status.terminating_signal().map(|signal| 128 + signal));
@@ -62,11 +71,21 @@ impl Family {
         }
     }
 
-    /// Asks one child to end, and gives it a while.
-    pub async fn end(&mut self, child: Pid) {
-        if !has_exited(child) && process::kill_process(child, Signal::TERM).is_ok() {
-            let _ = tokio::time::timeout(GRACE, self.next_event(child)).await;
-        }
+    pub fn watch(&mut self, child: Pid) {
+        self.watched = Some((child, None));
+    }
+
+    /// How the watched child ended, if it has.
+    pub fn watched_status(&self) -> Option<WaitStatus> {
+        self.watched?.1
+    }
+
+    /// Asks the watched child to end, and gives it up to `limit`.
+    pub async fn end_watched(&mut self, limit: Duration) {
+        let Some((child, None)) = self.watched else { return };
+        let _ = process::kill_process(child, Signal::TERM);
+        let exit = async { while !matches!(self.next_event(child).await, Interruption::Exited(_)) {} };
+        let _ = tokio::time::timeout(limit, exit).await;
     }
 
     /// Ends every descendant. Only unreaped children are signalled, so no pid can have been reused;

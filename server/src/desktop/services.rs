@@ -48,6 +48,7 @@ pub type Displays = HashMap<String, String>;
 pub struct Running {
     pub displays: Displays,
     pub shell: Pid,
+    pub log: File,
 }
 
 struct Startup<'a> {
@@ -80,7 +81,7 @@ pub async fn start(folder: &Folder, options: &DesktopOptions) -> Result<Running>
     let connection = startup.start_buses().await?;
     startup.apply_settings(&installed.uuids)?;
     startup.start_media().await?;
-    let Running { displays, shell } = startup.start_shell(options).await?;
+    let (displays, shell) = startup.start_shell(options).await?;
     startup.tell_services(&displays).await?;
     if !options.x11 {
         monitors::arrange(&connection, &options.monitors).await?;
@@ -97,7 +98,7 @@ pub async fn start(folder: &Folder, options: &DesktopOptions) -> Result<Running>
         let _ = accessibility.set_is_enabled(true).await;
     }
     startup.await_extensions(&connection, &installed).await?;
-    Ok(Running { displays, shell })
+    Ok(Running { displays, shell, log: startup.log })
 }
 
 fn is_installed(program: &str) -> bool {
@@ -242,7 +243,7 @@ impl Startup<'_> {
         bus.update_activation_environment(variables).await.step("tell services about the displays")
     }
 
-    async fn start_shell(&mut self, options: &DesktopOptions) -> Result<Running> {
+    async fn start_shell(&mut self, options: &DesktopOptions) -> Result<(Displays, Pid)> {
         let mut shell = self.service("gnome-shell")?;
         shell.args(options.animations.then_some("--force-animations"));
         if options.x11 {
@@ -256,7 +257,7 @@ impl Startup<'_> {
         let shell = self.start_vital("GNOME Shell", &mut shell)?;
         let announcement = self.folder.runtime().join("displays.json");
         let announced = async || serde_json::from_slice(&fs::read(&announcement).ok()?).ok();
-        Ok(Running { displays: self.wait_for("GNOME Shell", announced).await?, shell })
+        Ok((self.wait_for("GNOME Shell", announced).await?, shell))
     }
 
     async fn await_extensions(
