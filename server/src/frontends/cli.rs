@@ -124,9 +124,7 @@ async fn dispatch(
         ));
     }
     match utility {
-        Some(Utility::Desktop(_) | Utility::Setup(_))
-            if has_limits || options.headless || options.bus.is_some() || options.trace.is_some() =>
-        {
+        Some(Utility::Desktop(_) | Utility::Setup(_)) if has_limits || options.shape_a_server() => {
             let hint = "Give those flags to the server itself; for setup --client, after --.";
             return Err(Failure::invalid(format!("{name} takes none of the server's flags"), hint));
         }

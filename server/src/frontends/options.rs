@@ -15,7 +15,7 @@ use crate::tools::{Observe, Server, Toolset, Toolsets, TreeFormat};
 use crate::trace::Trace;
 
 /// Lets AI agents see and operate GNOME. With no command, serves MCP on stdio.
-#[derive(Parser)]
+#[derive(Parser, PartialEq)]
 #[command(version, next_help_heading = "Global options")]
 pub struct Options {
     /// Print the result as a JSON envelope
@@ -71,6 +71,12 @@ impl Options {
             (_, Some(name)) => Destination::Named(name.clone()),
             _ => Destination::Ambient,
         }
+    }
+
+    /// Whether any flag is given that means something only to a server.
+    pub fn shape_a_server(&self) -> bool {
+        let defaults = Self::parse_from([""]);
+        *self != Self { json: self.json, desktop: self.desktop.clone(), ..defaults }
     }
 
     pub fn server(&self, limits: Limits, one_shot: bool) -> Result<Server> {
