@@ -59,7 +59,7 @@ fn main() {
         .allowlist_function(
             "meta_(selection|wayland|window|workspace)_.*|meta_is_wayland_compositor|meta_.*_for_display",
         )
-        .allowlist_function("clutter_(actor|backend|clone|context|event|get|input_method|seat|stage)_.*")
+        .allowlist_function("clutter_(actor|backend|clone|context|event|get|grab|input_method|seat|stage)_.*")
         .allowlist_function("clutter_(keymap|texture_content|virtual_input_device)_.*")
         .allowlist_function("cogl_texture_get_(data|width|height)")
         .allowlist_function("wl_(client|display|protocol_logger|resource)_.*")

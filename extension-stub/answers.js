@@ -1,5 +1,6 @@
 // Answers the plugin's questions about shell state that has no C header (mutter-plugin/src/stub.rs).
 
+import Clutter from 'gi://Clutter';
 import Shell from 'gi://Shell';
 
 import * as Config from 'resource:///org/gnome/shell/misc/config.js';
@@ -11,7 +12,8 @@ const ANSWERS = {
     shell: (_, ui) => ({
         version: Config.PACKAGE_VERSION,
         mode: Main.sessionMode.currentMode,
-        locked: Boolean(Main.sessionMode.isLocked),
+        locked: Boolean(Main.screenShield?.locked || Main.sessionMode.isLocked && !isAsleep()),
+        asleep: isAsleep(),
         overview: Boolean(Main.overview.visible),
         animating: Boolean(Main.overview.animationInProgress || Main.wm._workspaceAnimation?._switchData),
         can_record: Boolean(Main.screenshotUI?._screencastSupported ?? true),
@@ -34,6 +36,7 @@ const ANSWERS = {
             group: manager.currentLayout?.groupIndex ?? 0,
             composing: getInputSourceManager().currentSource?.type === 'ibus',
             text_focus: Boolean(Main.inputMethod.currentFocus),
+            password_focus: Boolean(Main.inputMethod.currentFocus) && takesPassword(Main.inputMethod),
         };
     },
 
@@ -69,12 +72,24 @@ const ANSWERS = {
         Main.overview.hide();
     },
 
+    disable: (_argument, _ui, extension) => extension.disable(),
     show: (view, ui) => ui.show(view),
     openQuestion: (question, ui) => ui.openQuestion(question),
     openMessage: (message, ui) => ui.openMessage(message),
     takeWords: (_, ui) => ui.takeWords(),
     closeQuestion: (_, ui) => ui.closeQuestion(),
 };
+
+// The shell enters its unlock-dialog mode for a blank screen too, even when nothing is locked.
+function isAsleep() {
+    const shield = Main.screenShield;
+    return Boolean(shield && !shield.locked && shield.activationTime !== 0);
+}
+
+function takesPassword({content_purpose: purpose, content_hints: hints}) {
+    return purpose === Clutter.InputContentPurpose.PASSWORD ||
+        (hints & Clutter.InputContentHintFlags.HIDDEN_TEXT) !== 0;
+}
 
 // Polkit, the keyring, networks and encrypted disks all ask in a dialog of this style.
 function isOpenPrompt(dialog) {
@@ -96,11 +111,12 @@ function describeApp(app) {
  * @param {string} question - a key of ANSWERS
  * @param {string} argument - JSON
  * @param {object} ui - the extension's own controls
+ * @param {object} extension - the extension itself
  * @returns {?string} JSON, or null on failure
  */
-export function answer(question, argument, ui) {
+export function answer(question, argument, ui, extension) {
     try {
-        return JSON.stringify(ANSWERS[question](JSON.parse(argument), ui) ?? null);
+        return JSON.stringify(ANSWERS[question](JSON.parse(argument), ui, extension) ?? null);
     } catch (error) {
         logError(error, `agent-bridge: cannot answer ${question}`);
         return null;

@@ -17,21 +17,21 @@ export default class AgentBridge extends Extension {
 
         const settings = this.getSettings();
         const ui = new Ui(this, settings, control => library.user_did(control));
-        if (!library.attach(global.display, settings, (question, argument) => answer(question, argument, ui))) {
+        const ask = (question, argument) => answer(question, argument, ui, this);
+        if (!library.attach(global.display, settings, ask)) {
             ui.destroy();
             throw new Error('The plugin could not attach to mutter; the journal says why.');
         }
         this._ui = ui;
         this._library = library;
         Main.sessionMode.connectObject('updated', () => library.session_changed(), this);
-        // The shell exits without disabling its extensions, and our devices must not outlive mutter.
-        global.connectObject('shutdown', () => this.disable(), this);
+        Main.screenShield?.connectObject('locked-changed', () => library.session_changed(), this);
     }
 
     disable() {
         this._attempt = null;
         Main.sessionMode.disconnectObject(this);
-        global.disconnectObject(this);
+        Main.screenShield?.disconnectObject(this);
         this._library?.detach();
         this._library = null;
         this._ui?.destroy();

@@ -26,7 +26,7 @@ export class Ui {
         this._indicator = new Indicator(extension.path, userDid);
         // First in its box, so that it grows without moving its neighbours.
         Main.panel.addToStatusArea(extension.uuid, this._indicator, 0, 'right');
-        // As it exits, the shell destroys its widgets before we hear of that.
+        // Another extension may destroy the panel's items.
         this._indicator.connect('destroy', () => (this._indicator = null));
         this._overlay = new Overlay();
         const flags = Meta.KeyBindingFlags.NON_MASKABLE | Meta.KeyBindingFlags.IGNORE_AUTOREPEAT;

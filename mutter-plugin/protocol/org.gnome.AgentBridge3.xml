@@ -51,6 +51,22 @@
     <method name="JoinApp">
       <arg name="app" type="s" direction="in"/>
     </method>
+    <method name="KeepConnection">
+      <arg name="socket" type="h" direction="in"/>
+    </method>
+    <method name="LendConnection">
+      <arg name="path" type="s" direction="in"/>
+      <arg type="ah" direction="out"/>
+    </method>
+    <method name="NamesDeniedWindow">
+      <arg name="text" type="s" direction="in"/>
+      <arg type="b" direction="out"/>
+    </method>
+    <method name="ShowsBullets">
+      <arg name="id" type="u" direction="in"/>
+      <arg name="fields" type="a((iiii)u)" direction="in"/>
+      <arg type="ab" direction="out"/>
+    </method>
     <method name="CheckChord">
       <arg name="chord" type="s" direction="in"/>
     </method>

@@ -1,4 +1,4 @@
-//! A client on the accessibility bus that stays while servers come and go. It reads nothing.
+//! Connections to apps that stay while servers come and go. Nothing is read from them.
 //!
 //! An ATK app counts whoever asks for its address or its cache as a client, and drops its key listener when the
 //! last one leaves. GTK 3 crashes if that happens in the middle of a key.

@@ -1,12 +1,17 @@
 //! Listing and launching apps. The shell starts them, so they have its environment and outlive any server.
 
+use std::cell::RefCell;
+use std::collections::HashMap;
+use std::rc::Rc;
+
 use agent_bridge_protocol::{Allowance, App, Error, ErrorKind, Launch, Launched, Result, Window};
 use gio::prelude::FileExt;
 
 use crate::jobs::Job;
+use crate::mutter::Wakeups;
 use crate::policy::guard;
 use crate::session::Session;
-use crate::windows;
+use crate::{main_loop, windows};
 
 const START_LIMIT: Allowance = Allowance::from_secs(40);
 /// A running app may answer a launch with a window that it already has, and gives no sign of that.
@@ -62,22 +67,24 @@ pub async fn launch(session: &Session, job: &Job, launch: Launch) -> Result<Laun
         windows.into_iter().find(|window| !window.popup && window.kind != "splashscreen" && wanted(window))
     };
     // The shell does not know every window's app, and takes a launcher's for that of what it ran.
+    let origins = Origins::new(&id);
     let is_stranger = |window: &Window| {
         before.iter().all(|old| old.pid != window.pid)
-            && (window.app_id.is_none() || was_launched_as(window.pid, &id))
+            && (window.app_id.is_none() || origins.is_of_launch(window.pid))
     };
+    let changes = || origins.waking(session.mutter.changes());
     let is_new = |window: &Window| {
         before.iter().all(|old| old.id != window.id) && (is_of_app(window) || is_stranger(window))
     };
     let limit = if app.running { SECOND_WINDOW_LIMIT.get() } else { START_LIMIT.get() };
-    job.wait(session.mutter.changes().until(limit, || topmost(&is_new).is_some())).await?;
+    job.wait(changes().until(limit, || topmost(&is_new).is_some())).await?;
     // Wayland has no window type for a splash screen, and LibreOffice's has not even its app's id.
     let is_main = |window: &Window| {
         is_new(window)
             && (is_of_app(window) || session.mutter.window(window.id).is_some_and(|it| it.is_resizable()))
     };
     if topmost(&is_new).is_some() {
-        job.wait(session.mutter.changes().until(SPLASH_LIMIT.get(), || topmost(&is_main).is_some())).await?;
+        job.wait(changes().until(SPLASH_LIMIT.get(), || topmost(&is_main).is_some())).await?;
     }
 
     let silent = || {
@@ -101,6 +108,39 @@ pub async fn launch(session: &Session, job: &Job, launch: Launch) -> Result<Laun
         window: focused.window.ok_or_else(silent)?,
         notes: focused.notes,
     })
+}
+
+/// Which processes come from one app's launch. Each is looked into on a worker thread, since reading another
+/// process's environment waits for that process.
+struct Origins {
+    id: String,
+    verdicts: Rc<RefCell<HashMap<u32, bool>>>,
+    wake: Rc<RefCell<Box<dyn Fn()>>>,
+}
+
+impl Origins {
+    fn new(id: &str) -> Self {
+        Self { id: id.to_owned(), verdicts: Rc::default(), wake: Rc::new(RefCell::new(Box::new(|| {}))) }
+    }
+
+    /// Makes `changes` wake at each verdict too.
+    fn waking(&self, changes: Wakeups) -> Wakeups {
+        *self.wake.borrow_mut() = Box::new(changes.waker());
+        changes
+    }
+
+    /// False until the verdict has come.
+    fn is_of_launch(&self, pid: u32) -> bool {
+        *self.verdicts.borrow_mut().entry(pid).or_insert_with(|| {
+            let (id, verdicts, wake) = (self.id.clone(), self.verdicts.clone(), self.wake.clone());
+            main_loop::spawn(async move {
+                let verdict = main_loop::off_thread(move || was_launched_as(pid, &id)).await;
+                verdicts.borrow_mut().insert(pid, verdict == Ok(true));
+                wake.borrow()();
+            });
+            false
+        })
+    }
 }
 
 /// GLib names the desktop file in the environment of what it launches.

@@ -6,12 +6,13 @@ use std::io::{self, Write};
 use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt, PermissionsExt};
 use std::path::Path;
 use std::sync::mpsc::{self, SyncSender};
+use std::time::Duration;
 
-use agent_bridge_protocol::state_folder;
+use agent_bridge_protocol::{Access, Intent, state_folder};
 use rustix::fs::OFlags;
 use serde_json::{Value, json};
 
-use crate::gate::Permit;
+use crate::jobs::Job;
 use crate::policy::Caller;
 
 const VERSION: u32 = 1;
@@ -24,6 +25,39 @@ const BACKLOG: usize = 4_096;
 /// A line, and how many were dropped just before it.
 type Entry = (Value, u64);
 
+/// What the log says of one call, or of one part of it.
+pub struct AuditLine {
+    pub client: Option<String>,
+    pub tool: String,
+    pub access: Access,
+    pub window: Option<u32>,
+    pub length: Option<u32>,
+    pub outcome: String,
+    pub time: Duration,
+    /// How many times in a row it happened.
+    pub count: u32,
+}
+
+impl AuditLine {
+    pub fn of(intent: &Intent, job: &Job, outcome: &str) -> Self {
+        Self {
+            client: intent.client.clone(),
+            tool: intent.tool.clone(),
+            access: intent.access,
+            window: job.target.get(),
+            length: job.length.get(),
+            outcome: outcome.to_owned(),
+            time: job.arrived.elapsed(),
+            count: 1,
+        }
+    }
+
+    pub fn is_repeated_by(&self, next: &Self) -> bool {
+        (&self.tool, self.window, self.length, &self.outcome)
+            == (&next.tool, next.window, next.length, &next.outcome)
+    }
+}
+
 #[derive(Default)]
 pub struct Audit {
     writer: OnceCell<SyncSender<Entry>>,
@@ -31,11 +65,11 @@ pub struct Audit {
 }
 
 impl Audit {
-    pub fn record(&self, permit: &Permit, outcome: &str) {
-        let Permit { caller, intent, job, .. } = permit;
+    pub fn record(&self, caller: &Caller, line: &AuditLine) {
         let call = json!({
-            "client": intent.client, "tool": intent.tool, "access": intent.access, "window": job.target.get(),
-            "length": job.length.get(), "outcome": outcome, "ms": permit.arrived.elapsed().as_millis() as u64,
+            "client": line.client, "tool": line.tool, "access": line.access, "window": line.window,
+            "length": line.length, "outcome": line.outcome, "ms": line.time.as_millis() as u64,
+            "count": (line.count > 1).then_some(line.count),
         });
         self.write([who(caller), call]);
     }

@@ -21,7 +21,7 @@ use crate::recording::Recorder;
 use crate::session::Session;
 use crate::settings::Settings;
 use crate::stub::{ShellState, Stub};
-use crate::{fault, main_loop, service};
+use crate::{fault, main_loop, service, shutdown};
 
 #[derive(Default)]
 pub struct Bridge {
@@ -53,6 +53,7 @@ impl Bridge {
                 let bridge = Box::leak(Box::default());
                 main_loop::open(bridge);
                 service::start(bridge);
+                shutdown::prepare();
                 bridge
             })
         })
@@ -67,7 +68,8 @@ impl Bridge {
 
     pub fn detach(&self) {
         self.release(|_| true);
-        if self.session.take().is_some() {
+        if let Some(session) = self.session.take() {
+            session.aids.resume();
             self.enforce_policy();
         }
     }
@@ -119,6 +121,17 @@ impl Bridge {
         self.check_tool(&intent.tool).map(|()| session)
     }
 
+    /// The policy check, for an open call and the step of it that is running.
+    pub fn authorize_call(&self, permit: &Permit) -> Result<Rc<Session>> {
+        let session = self.authorize(&permit.intent)?;
+        permit.step_tools.borrow().iter().try_for_each(|tool| self.check_tool(tool)).map(|()| session)
+    }
+
+    /// Whether the screen was blank, but not locked, at the last policy check.
+    pub fn is_asleep(&self) -> bool {
+        self.shell.borrow().asleep
+    }
+
     pub fn check_tool(&self, tool: &str) -> Result<()> {
         match self.setting(Settings::denied_tools).iter().any(|denied| denied == tool) {
             true => Err(Error::tool_denied(tool)),
@@ -130,7 +143,7 @@ impl Bridge {
     pub fn enforce_policy(&self) {
         for permit in self.gate.permits() {
             let verdict =
-                self.authorize(&permit.intent).and_then(|_| permit.caller.check(&self.allowed_callers()));
+                self.authorize_call(&permit).and_then(|_| permit.caller.check(&self.allowed_callers()));
             verdict.unwrap_or_else(|refusal| permit.job.interrupt(refusal));
         }
         if self.admit(Access::Act).is_err() {
@@ -213,6 +226,9 @@ impl Bridge {
         if let Some(session) = self.session() {
             let is_needed = self.gate.acting().is_some() || session.devices.held_count() > 0;
             session.lookout.set_watching(&session, is_needed);
+            if !is_needed {
+                session.aids.resume();
+            }
         }
     }
 
@@ -261,6 +277,7 @@ impl Bridge {
             stopped_by: self.stop(),
             mode: self.setting(Settings::mode),
             denied_tools: self.setting(Settings::denied_tools),
+            denied_apps: self.setting(Settings::denied_apps),
             instance: self.instance.get_or_init(|| glib::uuid_string_random().into()).clone(),
             fault: fault::current().map(str::to_owned),
             can_record: shell.can_record,

@@ -22,6 +22,7 @@ pub struct Job {
     pub length: Cell<Option<u32>>,
     /// The user has interrupted it, and has had time to finish.
     pub has_given_way: Cell<bool>,
+    pub arrived: Instant,
     deadline: Instant,
     input_sent: Cell<bool>,
     progress: Cell<Option<(u32, u32)>>,
@@ -40,6 +41,7 @@ impl Job {
             target: Cell::default(),
             length: Cell::default(),
             has_given_way: Cell::default(),
+            arrived: Instant::now(),
             deadline: Instant::now() + limit,
             input_sent: Cell::default(),
             progress: Cell::default(),

@@ -2,6 +2,7 @@
 //! that keep it from harming the desktop.
 
 mod accessibility;
+mod activity;
 mod apps;
 mod audit;
 mod bridge;
@@ -14,6 +15,7 @@ mod gate;
 mod human;
 mod input;
 mod jobs;
+mod kept_connections;
 mod main_loop;
 #[allow(unsafe_code)]
 mod mutter;
@@ -24,5 +26,6 @@ mod recording;
 mod service;
 mod session;
 mod settings;
+mod shutdown;
 mod stub;
 mod windows;

@@ -8,6 +8,7 @@ use agent_bridge_protocol::{Device, Mode, Result, StoppedBy};
 use serde::Serialize;
 use serde_json::Value;
 
+use crate::audit::AuditLine;
 use crate::bridge::Bridge;
 use crate::gate::Permit;
 use crate::main_loop;
@@ -77,11 +78,11 @@ impl Presence {
         self.announced_until.take();
     }
 
-    pub fn remember(&self, permit: &Permit, outcome: &str) {
+    pub fn remember(&self, client: &str, line: &AuditLine) {
         let time = glib::DateTime::now_local().and_then(|now| now.format("%X")).unwrap_or_default().into();
-        let (client, tool) = (one_line(permit.client_name()), permit.intent.tool.clone());
+        let (client, tool) = (one_line(client), line.tool.clone());
         let mut recent = self.recent.borrow_mut();
-        recent.push_front(PastCall { time, client, tool, outcome: outcome.to_owned() });
+        recent.push_front(PastCall { time, client, tool, outcome: line.outcome.clone() });
         recent.truncate(RECENT_CALLS);
     }
 

@@ -6,10 +6,10 @@ use std::rc::Rc;
 use agent_bridge_protocol::{Layout, Rect, capability};
 
 use crate::bridge::Bridge;
-use crate::human::Lookout;
+use crate::human::{Lookout, TypedIn};
 use crate::input::{Devices, KeymapCache};
 use crate::main_loop;
-use crate::mutter::{self, Connection, Mutter, Recipient, Window};
+use crate::mutter::{self, Connection, InputAids, Mutter, Recipient, Window};
 use crate::policy::guard;
 use crate::settings::Settings;
 use crate::stub::Stub;
@@ -23,6 +23,10 @@ pub struct Session {
     pub last_awaited_window: Cell<u32>,
     pub settings: Settings,
     pub lookout: Lookout,
+    pub typed_in: TypedIn,
+    pub aids: InputAids,
+    /// The X11 window that was last taken to have grabbed the keyboard.
+    pub x11_grab_holder: Cell<Option<u32>>,
     frame: Rc<Cell<u64>>,
     /// In microseconds since boot. Frames come more slowly, so no two sessions give the same stamp.
     began: u64,
@@ -38,6 +42,7 @@ impl Session {
             mutter.on_frame(move || counted.set(counted.get() + 1)),
             // A window gets its class only after it is made, but before it is drawn.
             mutter.before_frame(|| Bridge::get().police_recording()),
+            mutter.follow_menus(),
             settings.on_change(|| Bridge::get().enforce_policy()),
         ];
         _connections.extend(mutter.on_key_focus(|| main_loop::spawn(async { guard_key_focus() })));
@@ -47,6 +52,9 @@ impl Session {
             devices,
             keymaps: KeymapCache::default(),
             last_awaited_window: Cell::new(0),
+            typed_in: TypedIn::new(&mutter),
+            aids: InputAids::new(&mutter),
+            x11_grab_holder: Cell::default(),
             mutter,
             stub,
             settings,

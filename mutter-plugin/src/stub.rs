@@ -19,6 +19,8 @@ pub struct ShellState {
     pub version: String,
     pub mode: String,
     pub locked: bool,
+    /// The screen is fading or blank after idleness, and any input would bring it back.
+    pub asleep: bool,
     pub overview: bool,
     /// The overview or a workspace is sliding.
     pub animating: bool,
@@ -47,6 +49,8 @@ pub struct KeyboardState {
     pub composing: bool,
     /// A text field would receive an input-method commit.
     pub text_focus: bool,
+    /// That field is for a password or PIN, or hides its text.
+    pub password_focus: bool,
 }
 
 #[derive(Deserialize)]
@@ -132,6 +136,11 @@ impl Stub {
 
     pub fn close_question(&self) {
         let _ = self.ask::<()>("closeQuestion", Value::Null);
+    }
+
+    /// Disables the extension, which detaches the plugin.
+    pub fn disable(&self) {
+        let _ = self.ask::<()>("disable", Value::Null);
     }
 
     pub fn leave_overview(&self) -> Result<()> {

@@ -31,6 +31,9 @@ class App:
             self.close()
             raise
 
+    def descriptors(self):
+        return os.listdir(f"/proc/{self.process.pid}/fd")
+
     def freeze(self):
         self.process.send_signal(signal.SIGSTOP)
 
@@ -176,6 +179,8 @@ def open_editor(desktop, agent, kind):
         case "qt" | "qt-ibus":
             env = {"QT_QPA_PLATFORM": "wayland", **({"QT_IM_MODULE": "ibus"} if kind == "qt-ibus" else {})}
             return Fixture(desktop, agent, "qt_editor.py", env=env)
+        case "qt-xwayland":
+            return Fixture(desktop, agent, "qt_editor.py", env={"QT_QPA_PLATFORM": "xcb"})
         case "terminal":
             return Terminal(desktop, agent, "gnome-terminal", "--wait", "--")
         case "xterm":

@@ -25,6 +25,7 @@ HOOKS = ("org.gnome.AgentBridge", "/org/gnome/AgentBridge", "org.gnome.AgentBrid
 SHIFT, CAPS_LOCK, CTRL, BUTTON_1 = 1, 2, 4, 256
 
 HOLD_OPEN = "import json, os, sys; print(json.dumps(dict(os.environ)), flush=True); sys.stdin.read()"
+SHUTTING_DOWN = "Shutting down GNOME Shell"
 TROUBLE = re.compile(
     r"\(gnome-shell:\d+\).*(CRITICAL|ERROR)|JS ERROR|JS WARNING.*agentbridge|agent-bridge-WARNING"
 )
@@ -65,6 +66,8 @@ class Desktop:
         # Complaints that the running scenario is known to cause in GNOME's own code.
         self.excused = []
         self.changed_settings = {}
+        # How the shell is to end. A scenario that kills it says so here.
+        self.ending = "exited with status 0"
         options = ["--log", self.log, "--extension", FIXTURES / "eval-extension", *flags]
         self.process = subprocess.Popen(
             ["gnome-agent-bridge", "desktop", "run", *options, "--", sys.executable, "-c", HOLD_OPEN],
@@ -90,8 +93,15 @@ class Desktop:
         self.process.stdin.close()
         assert self.process.wait(60) == 0
         assert while_running == [], while_running
+        log = self.log.read_text(errors="replace")
+        assert f"gnome-agent-bridge: GNOME Shell {self.ending} " in log, log[-3000:]
         # GNOME's own teardown logs criticals now and then, so from here only what names us counts.
+        self.excuse_teardown()
+
+    def excuse_teardown(self):
+        """For a shell that has exited: only what names us counts."""
         assert [line for line in self.new_trouble() if re.search("(?i)agent-?bridge", line)] == []
+        assert "agentbridge@local/" not in self.log.read_text(errors="replace").partition(SHUTTING_DOWN)[2]
 
     def new_trouble(self):
         """The shell's criticals, JS errors and our panics since the last call."""

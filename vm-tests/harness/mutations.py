@@ -8,6 +8,7 @@ V = GLib.Variant
 EXTREMES = {
     "b": [False, True],
     "y": [0, 255],
+    "h": [-1, 0, 99],
     "i": [-(2**31), -65_537, -1, 0, 1, 6, 16_385, 65_536, 2**31 - 1],
     "u": [0, 1, 6, 255, 1_001, 65_536, 2**31, 2**32 - 1],
     "t": [0, 1, 9, 2**32, 2**32 + 1, 2**63, 2**64 - 1],
@@ -32,7 +33,7 @@ KEYS = {
         ["deadline_ms", "window", "repeat", "hold_ms", "restore_delay_ms", "framerate", "length"], "u"
     ),
     **dict.fromkeys(["detach_holds", "step", "pressed", "denied", "release"], "b"),
-    **dict.fromkeys(["method", "client", "detail", "mode", "device"], "s"),
+    **dict.fromkeys(["method", "client", "detail", "mode", "device", "tool"], "s"),
     **dict.fromkeys(["y", "width", "height"], "i"),
     **dict.fromkeys(["frame", "region"], "(iiii)"),
     **dict.fromkeys(["modifiers", "uris"], "as"),

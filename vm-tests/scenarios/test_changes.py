@@ -55,9 +55,7 @@ def test_what_arrives_later_leads_the_next_reply_once(desktop, agent, editor, st
     agent.call("press_key", key="a")
     app.ask("set_text", "later")
     reply = agent.call("list_monitors")
-    assert next(iter(reply)) == "late_changes" and without_refs(reply["late_changes"]) == [
-        'textbox: "a" -> "later"'
-    ]
+    assert next(iter(reply)) == "late_changes" and without_refs(reply["late_changes"]) == ["textbox: changed"]
     assert "late_changes" not in agent.call("list_monitors")
 
     desktop.output("gnome-agent-bridge", "press_key", "--key", "b")

@@ -14,6 +14,18 @@ from harness.video import frames_of
 from harness.waiting import eventually
 
 
+def meta_window(app):
+    return f"global.display.list_all_windows().find(it => it.get_stable_sequence() === {app.id})"
+
+
+def activation(app):
+    return f"{meta_window(app)}.activate(global.display.get_current_time_roundtrip())"
+
+
+def raise_window(desktop, app):
+    desktop.evaluate(activation(app))
+
+
 @pytest.fixture
 def vault(desktop, agent, canvas):
     app = canvas()
@@ -127,8 +139,7 @@ def test_it_is_not_launched(desktop, agent):
 def test_a_held_key_does_not_follow_the_focus_into_it(desktop, agent, vault, editor):
     editor()
     agent.call("press_key", key="shift", pressed=True)
-    window = f"global.display.list_all_windows().find(w => w.get_stable_sequence() === {vault.id})"
-    desktop.evaluate(f"{window}.activate(global.display.get_current_time_roundtrip())")
+    raise_window(desktop, vault)
     eventually(desktop.modifiers, 0)
 
 
@@ -144,3 +155,79 @@ def test_a_clipboard_that_is_marked_as_a_password_is_withheld(desktop, agent, ed
     )
     agent.call("clipboard_set", text="plain")
     assert agent.call("clipboard_get")["text"] == "plain"
+
+
+@pytest.mark.unobserved
+@pytest.mark.parametrize(
+    ("tool", "arguments"),
+    [
+        ("click", {"x": 300, "y": 300}),
+        ("scroll", {"x": 300, "y": 300, "dy": 3}),
+        ("drag", {"from_x": 300, "from_y": 300, "to_x": 350, "to_y": 350}),
+        ("type_text", {"text": "abc"}),
+    ],
+)
+def test_nothing_lands_on_it_if_it_comes_up_while_another_app_is_waited_for(
+    desktop, agent, vault, editor, tool, arguments
+):
+    busy = editor()
+    agent.call("move_window", id=busy.id, x=200, y=200)
+    busy.freeze()
+    request = agent.begin(tool, **arguments)
+    eventually(lambda: agent.plugin()["jobs"], 1)
+    raise_window(desktop, vault)
+    topmost = "global.get_window_actors().at(-1).meta_window.get_stable_sequence()"
+    eventually(lambda: desktop.evaluate(topmost), vault.id)
+    busy.thaw()
+    assert agent.outcome(request)[1]["code"] == "app_denied"
+    assert [vault.events(kind) for kind in ("press", "scroll", "key")] == [[]] * 3
+
+
+def test_the_key_that_is_on_its_way_as_it_takes_the_focus_is_withheld(desktop, agent, vault, editor):
+    app = editor()
+    # Mutter runs this watch, which is older than the plugin's, inside its handling of the tenth event.
+    desktop.evaluate(f"""{{
+        const monitor = global.backend.get_core_idle_monitor();
+        const next = left => left ? watch(left - 1) : {activation(vault)};
+        const watch = left => monitor.add_user_active_watch(() => next(left));
+        watch(9);
+    }}""")
+    vault.ask("forget")
+    agent.refusal("app_denied", "press_key", key="a", repeat=60)
+    assert vault.events("key") == [] and 0 < len(app.text()) < 60
+
+
+COPIES = {
+    "clone of a surface": "new Clutter.Clone({source: actor.first_child})",
+    "clone of a clone": "new Clutter.Clone({source: keep(new Clutter.Clone({source: actor, y: -2000}))})",
+    "texture": "new Clutter.Actor({content: actor.get_texture(), width: 200, height: 150})",
+    "snapshot": "new Clutter.Actor({content: actor.paint_to_content(null), width: 200, height: 150})",
+    "cached": "cached(new Clutter.Clone({source: actor}))",
+    "title": "new St.Label({text: `2: ${window.title} (unsaved)`, style})",
+    "cut title": "new St.Label({text: `${window.title.slice(0, 8)}…`, style})",
+}
+
+
+@pytest.mark.parametrize("copy", COPIES)
+def test_another_extension_s_copy_of_it_is_left_out(desktop, agent, vault, human, copy):
+    desktop.evaluate(f"""{{
+        const {{Clutter, St}} = imports.gi, style = 'color: #f0f; font-size: 60px';
+        const window = {meta_window(vault)}, actor = window.get_compositor_private();
+        globalThis.copies = [];
+        const keep = copy => (Main.uiGroup.add_child(copy), copies.push(copy), copy);
+        const cached = child => {{
+            const holder = new St.Widget({{offscreen_redirect: Clutter.OffscreenRedirect.ALWAYS}});
+            holder.add_child(child);
+            return holder;
+        }};
+        keep({COPIES[copy]}).set_position(900, 500);
+        keep(new St.Label({{text: 'Beside it', x: 900, y: 400}})), 0;
+    }}""")
+    try:
+        eventually(lambda: box_of(human.screen().crop((900, 500, 1500, 900)), MAGENTA))
+        assert box_of(agent.call("screenshot")["picture"], MAGENTA) is None
+        tree = outline(agent, app="shell") + agent.call("read_text", app="shell")["text"]
+        assert "Beside it" in tree and vault.title[:8] not in tree
+        assert box_of(human.screen().crop((900, 500, 1500, 900)), MAGENTA)
+    finally:
+        desktop.evaluate("copies.reverse().forEach(copy => copy.destroy())")

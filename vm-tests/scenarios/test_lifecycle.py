@@ -140,6 +140,7 @@ def test_the_server_follows_restarts_and_repeats_nothing(tmp_path, shared_deskto
         request = agent.begin("press_key", key="shift", hold_ms=45_000)
         eventually(desktop.modifiers, SHIFT)
         os.kill(desktop.shell_pid, signal.SIGKILL)
+        desktop.ending = "was killed by signal 9"
         error = agent.outcome(request)[1]
         assert (error["code"], error["details"]["input_sent"]) == ("shell_unreachable", None)
         agent.refusal("shell_unreachable", "list_monitors")

@@ -4,6 +4,7 @@ import os
 import shutil
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import pytest
@@ -12,6 +13,7 @@ from harness.apps import Fixture
 from harness.client import Agent
 from harness.desktop import FIXTURES, SHIFT, Desktop
 from harness.doors import API2, API3, error_of, expect_closed
+from harness.pixels import MAGENTA, box_of
 from harness.waiting import eventually
 
 SCREEN_SAVER = ("org.gnome.Shell.ScreenShield", "/org/gnome/ScreenSaver", "org.gnome.ScreenSaver")
@@ -49,6 +51,41 @@ def test_the_real_lock_screen_refuses_everything_and_work_resumes(lockable_deskt
     eventually(lambda: agent.call("bridge_status")["ready"])
     agent.call("type_text", text="back", name="Name", window=app.id)
     assert (app.ask("values")["name"], app.ask("fired")) == ("back", [])
+    app.close()
+    agent.close()
+
+
+def test_a_blank_screen_is_woken_and_a_locked_one_is_not(lockable_desktop):
+    desktop = lockable_desktop
+    agent = Agent(desktop.env)
+    app = Fixture(desktop, agent, "form.py", "4")
+
+    def blank():
+        desktop.dbus(*SCREEN_SAVER, "SetActive", "b", True)
+        eventually(lambda: desktop.evaluate("Main.screenShield.active"))
+
+    # An accessible action is no input, but must count as activity.
+    idle_ms = "global.backend.get_core_idle_monitor().get_idletime()"
+    before = eventually(lambda: (ms := desktop.evaluate(idle_ms)) > 1500 and time.monotonic() - ms / 1000)
+    assert agent.call("click_element", name="Save")["clicked_via"] == "action:click"
+    assert time.monotonic() - desktop.evaluate(idle_ms) / 1000 > before + 1
+
+    blank()
+    assert box_of(agent.call("screenshot")["picture"], MAGENTA)
+    blank()
+    agent.call("type_text", text="awake", name="Name", window=app.id)
+    assert app.ask("values")["name"] == "awake"
+
+    blank()
+    agent.call("set_automation", enabled=False)
+    agent.call("list_windows")
+    assert desktop.evaluate("Main.screenShield.active")
+    agent.call("set_automation", enabled=True)
+    desktop.evaluate("Main.screenShield.lock(false)")
+    agent.refusal("session_locked", "screenshot")
+    agent.refusal("session_locked", "press_key", key="shift")
+    assert desktop.evaluate("Main.screenShield.locked") and app.ask("fired") == ["Save"]
+    desktop.dbus(*SCREEN_SAVER, "SetActive", "b", False)
     app.close()
     agent.close()
 

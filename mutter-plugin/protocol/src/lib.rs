@@ -15,6 +15,7 @@ mod proxy;
 mod replies;
 mod requests;
 pub mod sandbox;
+pub mod tools;
 mod views;
 
 pub use allowance::Allowance;

@@ -45,6 +45,15 @@ pub const CAPTURE_PIXELS: u64 = 128 << 20;
 /// A window and its open popups. D-Bus carries at most 16 descriptors in a message.
 pub const CAPTURE_LAYERS: usize = 12;
 
+/// What one caller may have been sent and not yet let go of: captures, and apart from them, clipboards.
+pub const UNREAD_BYTES: u64 = 128 << 20;
+/// Beyond this many bytes of captures over all callers, each gets only one at a time.
+pub const ALL_UNREAD_BYTES: u64 = 1 << 30;
+/// Fields that one call looks at for bullets.
+pub const MASKABLE_FIELDS: usize = 64;
+/// Apps' connections that the plugin keeps open. An X11 session's shell has about 1,000 descriptors.
+pub const KEPT_CONNECTIONS: usize = 256;
+
 /// Left, middle, right, back, forward.
 pub const BUTTON: RangeInclusive<u32> = 1..=5;
 pub const CLICK_COUNT: RangeInclusive<u32> = 1..=5;

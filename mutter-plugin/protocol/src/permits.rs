@@ -116,7 +116,7 @@ pub fn tool_name(written: &str) -> String {
     written.trim().to_lowercase().replace('-', "_")
 }
 
-fn check_word(name: &str, word: &str) -> Result<()> {
+pub(crate) fn check_word(name: &str, word: &str) -> Result<()> {
     let is_plain = word.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'_'));
     if is_plain && (1..=limits::WORD_BYTES).contains(&word.len()) {
         return Ok(());

@@ -16,8 +16,8 @@ pub trait Bridge {
     /// Asks the policy whether a call of this class may go ahead; gives the plugin's capabilities.
     fn admit(&self, access: Access) -> Result<Vec<String>>;
 
-    /// Begins a call of several steps, under `job.id`. It passes the policy once, and if it acts, it has
-    /// the input lock from this answer until `End`. The status is as of this answer.
+    /// Begins a call of several steps, under `job.id`. If it acts, it has the input lock from this answer
+    /// until `End`. Each step passes the policy too. The status is as of this answer.
     fn begin(&self, job: JobOptions, intent: Intent) -> Result<(Grant, Status)>;
 
     /// Asks whether that call may now change a window (0 for the shell) by other means, such as AT-SPI.
@@ -48,6 +48,18 @@ pub trait Bridge {
     /// Makes the shell a lasting client of the app with this unique name on the accessibility bus, so that the
     /// caller's own leaving cannot crash it.
     fn join_app(&self, app: &str) -> Result<()>;
+
+    /// Keeps this socket open until the app at its other end exits.
+    fn keep_connection(&self, socket: zbus::zvariant::Fd<'_>) -> Result<()>;
+
+    /// A kept connection to the app that listens at `path`, good for one request; or none.
+    fn lend_connection(&self, path: &str) -> Result<Vec<zbus::zvariant::OwnedFd>>;
+
+    /// Whether a text of the shell gives away the title of a denied window.
+    fn names_denied_window(&self, text: &str) -> Result<bool>;
+
+    /// For each field of a window, whether it shows at least that many bullets in a row, or nothing but bullets.
+    fn shows_bullets(&self, id: u32, fields: &[(Rect, u32)]) -> Result<Vec<bool>>;
 
     /// Fails if a key of the chord is unknown. Presses nothing.
     fn check_chord(&self, chord: &str) -> Result<()>;

@@ -24,6 +24,7 @@ dict! {
         /// As the settings have them.
         pub mode: Mode,
         pub denied_tools: Vec<String>,
+        pub denied_apps: Vec<String>,
         /// Differs from one shell to the next, as window ids do.
         pub instance: String,
         /// Where the plugin panicked.
@@ -159,6 +160,10 @@ dict! {
         pub surfaces: Vec<Rect>,
         /// Its app is on the denied list, so its title is left out.
         pub denied: bool,
+        /// The user may have typed in its app, so what its fields hold is told only on request.
+        pub typed_in: bool,
+        /// Its focused field has told the compositor that it takes a password, or hides its text.
+        pub takes_password: bool,
         /// Its AT-SPI object, where the app has told the compositor.
         pub accessible_bus: Option<String>,
         pub accessible_path: Option<String>,

@@ -25,11 +25,14 @@ dict! {
         pub detach_holds: Option<bool>,
         /// It is a step of the call that `Begin` began under this `id`, and is refused once that has ended.
         pub step: Option<bool>,
+        /// Within a `run`, the tool whose step this is a part of. By default, the tool that does what the method does.
+        pub tool: Option<String>,
     }
 }
 
 impl JobOptions {
     pub fn check(&self) -> Result<()> {
+        self.tool.as_deref().map_or(Ok(()), |tool| crate::permits::check_word("tool", tool))?;
         self.deadline_ms.map_or(Ok(()), |ms| limits::check("deadline_ms", ms, &limits::DEADLINE_MS))
     }
 }

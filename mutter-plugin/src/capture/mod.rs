@@ -1,5 +1,6 @@
 //! Pictures of the stage and of windows. They leave as raw pixels; the caller scales and encodes.
 
+mod bullets;
 mod window;
 
 use std::time::Duration;
@@ -7,6 +8,7 @@ use std::time::Duration;
 use agent_bridge_protocol::{Access, Capture, Rect, Result};
 use async_lock::{Mutex, MutexGuard};
 
+pub use self::bullets::shows_bullets;
 pub use self::window::capture_window;
 use crate::bridge::Bridge;
 use crate::main_loop;

@@ -35,6 +35,9 @@ pub async fn capture_window(bridge: &Bridge, id: u32, cursor: bool) -> Result<Ca
     let session = bridge.admit(Access::Read)?;
     let window = windows::find(&session, id)?;
     guard::check_window(&session, id)?;
+    // An extension can put a copy of another window inside this one.
+    let denied = guard::denied_windows(&session)?;
+    let _veil = (!denied.is_empty()).then(|| session.mutter.veil(Some(&denied)));
     let mut layers =
         vec![window.paint()?.ok_or_else(|| Error::failed(format!("window {id} has drawn nothing yet")))?];
     let popups =

@@ -4,6 +4,7 @@
 mod admission;
 mod permit;
 mod queue;
+mod steps;
 
 use std::cell::RefCell;
 use std::collections::VecDeque;
@@ -14,11 +15,11 @@ use agent_bridge_protocol::{Access, Error, ErrorKind, Grant, Intent, JobOptions,
 pub use self::admission::await_turn;
 pub use self::permit::Permit;
 use self::queue::Queue;
+use crate::audit::AuditLine;
 use crate::bridge::Bridge;
 use crate::input::Owner;
 use crate::jobs::{Cancellation, Client, Job};
-use crate::policy::{Caller, guard};
-use crate::session::Session;
+use crate::policy::Caller;
 use crate::{human, main_loop};
 
 #[derive(Default)]
@@ -68,12 +69,12 @@ impl Gate {
         })
     }
 
-    /// Whether the caller is within a call that has passed the policy, and that this read is a part of.
-    fn covers(&self, caller: &Caller, access: Access) -> bool {
-        self.open.borrow().iter().any(|permit| {
-            let is_enough = access == Access::Read || permit.intent.access != Access::Read;
-            permit.has_steps && permit.granted.get() && permit.job.client == caller.name && is_enough
-        })
+    /// The calls that a caller has begun, and that have passed the policy.
+    fn begun_by(&self, caller: &Caller) -> Vec<Rc<Permit>> {
+        let is_its = |permit: &Rc<Permit>| {
+            permit.has_steps && permit.granted.get() && permit.job.client == caller.name
+        };
+        self.permits().into_iter().filter(is_its).collect()
     }
 }
 
@@ -129,9 +130,11 @@ impl Visit {
         }
         let bridge = self.bridge;
         bridge.gate.open.borrow_mut().retain(|other| !Rc::ptr_eq(other, permit));
-        bridge.audit.record(permit, outcome);
+        self.log_unreported(permit);
+        let line = AuditLine::of(&permit.intent, &permit.job, outcome);
+        bridge.audit.record(&permit.caller, &line);
         if permit.intent.access != Access::Read {
-            bridge.presence.remember(permit, outcome);
+            bridge.presence.remember(permit.client_name(), &line);
         }
         if permit.is_acting() {
             bridge.action_ended();
@@ -148,74 +151,6 @@ impl Visit {
         outcome.map_err(|error| permit.with_place(error))
     }
 
-    /// Runs a method that sends no input. `tool` is the one whose work it does.
-    pub async fn look<T>(
-        &self,
-        tool: &str,
-        access: Access,
-        work: impl AsyncFnOnce(&Job) -> Result<T>,
-    ) -> Result<T> {
-        let (intent, job) =
-            (Intent::new(tool, access), Job::new(self.caller.name.clone(), JobOptions::default())?);
-        if self.bridge.gate.covers(&self.caller, access) {
-            // Many tools look at windows and pixels for their own ends; only one reads the clipboard.
-            if access != Access::Read {
-                self.bridge.authorize(&intent)?;
-            }
-            return work(&job).await;
-        }
-        let permit = self.open(intent, job, false).await?;
-        let outcome = work(&permit.job).await;
-        self.close_with(&permit, outcome)
-    }
-
-    /// Runs an action when its turn comes, or at once if it is a step of a call that has the turn.
-    pub async fn act<T>(
-        &self,
-        tool: &str,
-        client: Client,
-        options: JobOptions,
-        action: impl AsyncFnOnce(&Session, &Job) -> Result<T>,
-    ) -> Result<T> {
-        if options.step == Some(true) {
-            return self.step(&*self.bridge.gate.begun(&client, options.id)?, action).await;
-        }
-        let permit = self.open(Intent::new(tool, Access::Act), Job::new(client, options)?, false).await?;
-        let outcome = self.step(&permit, action).await;
-        self.close_with(&permit, outcome)
-    }
-
-    async fn step<T>(
-        &self,
-        permit: &Permit,
-        action: impl AsyncFnOnce(&Session, &Job) -> Result<T>,
-    ) -> Result<T> {
-        let (bridge, job) = (self.bridge, &permit.job);
-        let _running = permit.step.lock().await;
-        job.begin_step();
-        let run = async {
-            job.check()?;
-            if !permit.has_turn() {
-                return Err(Error::new(
-                    ErrorKind::TurnLost,
-                    "the call has no turn to act",
-                    "Begin it with access act.",
-                ));
-            }
-            let session = bridge.authorize(&permit.intent)?;
-            guard::check_shell(&session)?;
-            let outcome = action(&session, job).await;
-            session.devices.release(|owner| *owner == Owner::Job);
-            outcome
-        };
-        let outcome = match run.await {
-            Ok(done) => Ok(done),
-            Err(error) => Err(job.account_for(human::explain(bridge, job, error).await)),
-        };
-        self.caller.mark_heard();
-        outcome
-    }
-
     pub async fn begin(&self, options: JobOptions, intent: Intent) -> Result<Grant> {
         intent.check()?;
         let is_taken = |permit: &Rc<Permit>| {
@@ -227,32 +162,6 @@ impl Visit {
         let permit = self.open(intent, Job::new(self.caller.name.clone(), options)?, true).await?;
         main_loop::spawn(self.clone().watch_over(permit.clone()));
         Ok(permit.grant.get())
-    }
-
-    pub async fn confirm_turn(&self, id: u64, window: u32) -> Result<()> {
-        let check = async |session: &Session, job: &Job| {
-            job.target.set(Some(window).filter(|id| *id != 0));
-            guard::check_window(session, window)
-        };
-        self.step(&*self.bridge.gate.begun(&self.caller.name, Some(id))?, check).await
-    }
-
-    pub fn report_step(&self, id: u64, tool: &str, report: Report) -> Result<()> {
-        let whole = self.bridge.gate.begun(&self.caller.name, Some(id))?;
-        let intent = Intent { tool: tool.to_owned(), ..whole.intent.clone() };
-        intent.check().and(report.check())?;
-        let mut part = Permit::new(
-            self.caller.clone(),
-            intent,
-            Job::new(self.caller.name.clone(), JobOptions::default())?,
-            false,
-        );
-        part.arrived = whole.last_report.replace(part.arrived);
-        part.job.target.set(report.window.or(whole.job.target.take()));
-        part.job.length.set(report.length.or(whole.job.length.take()));
-        self.bridge.audit.record(&part, &report.outcome);
-        self.bridge.presence.remember(&part, &report.outcome);
-        Ok(())
     }
 
     pub async fn end(&self, id: u64, report: Report) -> Result<()> {

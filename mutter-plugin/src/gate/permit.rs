@@ -9,6 +9,7 @@ use async_lock::Mutex;
 use event_listener::Event;
 
 use super::queue::Place;
+use super::steps::Unreported;
 use crate::jobs::Job;
 use crate::policy::Caller;
 
@@ -16,8 +17,12 @@ pub struct Permit {
     pub caller: Rc<Caller>,
     pub intent: Intent,
     pub job: Job,
-    pub arrived: Instant,
     pub has_asked_user: Cell<bool>,
+    /// The tools that its running step needs, besides its own.
+    pub step_tools: RefCell<Vec<String>>,
+    /// The user was asked about it, and said yes.
+    pub(super) has_consent: Cell<bool>,
+    pub(super) unreported: RefCell<Vec<Unreported>>,
     /// The user has pressed the talk key for it.
     pub has_heard_user: Cell<bool>,
     pub(super) last_report: Cell<Instant>,
@@ -40,7 +45,9 @@ impl Permit {
             intent,
             job,
             has_steps,
-            arrived: Instant::now(),
+            step_tools: RefCell::default(),
+            has_consent: Cell::default(),
+            unreported: RefCell::default(),
             has_asked_user: Cell::default(),
             has_heard_user: Cell::default(),
             last_report: Cell::new(Instant::now()),

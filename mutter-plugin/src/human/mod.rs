@@ -1,12 +1,14 @@
 //! The person at the desktop, whose input comes before any agent's.
 
 mod shortcut;
+mod typed_in;
 
 use std::cell::{Cell, RefCell};
 use std::time::{Duration, Instant};
 
 use agent_bridge_protocol::{Access, Error, ErrorKind, Point, StoppedBy};
 
+pub use self::typed_in::TypedIn;
 use crate::bridge::Bridge;
 use crate::input::SHORTCUT_MODIFIERS;
 use crate::jobs::Job;
@@ -68,7 +70,7 @@ pub fn observe(event: InputEvent) {
             is_theirs && lookout.is_beyond_jitter(from, to)
         }
         Deed::Press => is_theirs,
-        Deed::Other => false,
+        Deed::Commit | Deed::Other => false,
     };
     if !interferes {
         return;
@@ -90,6 +92,7 @@ pub fn observe(event: InputEvent) {
         permit.job.interrupt(Error::new(ErrorKind::UserInterference, message, hint));
     }
     bridge.release(|_| true);
+    session.aids.resume();
 }
 
 /// Waits, within bounds, until the user has let go of the keyboard and pointer.

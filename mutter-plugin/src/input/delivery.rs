@@ -9,9 +9,13 @@ use std::rc::Rc;
 use agent_bridge_protocol::{Allowance, Error, ErrorKind, Point, Result, limits};
 
 use super::held::{Hold, Owner};
+use super::keys::focus_moved;
 use super::x11;
+use crate::bridge::Bridge;
 use crate::jobs::Job;
-use crate::mutter::{self, Control, EventWatch, InputEvent, KeyFilterHook, Recipient, Stamps, Wakeups};
+use crate::mutter::{
+    self, Control, Deed, EventWatch, InputBlock, InputEvent, KeyFilterHook, Recipient, Stamps, Wakeups,
+};
 use crate::policy::guard;
 use crate::session::Session;
 use crate::{human, main_loop};
@@ -27,7 +31,6 @@ const INPUT_METHOD_LIMIT: Allowance = Allowance::from_millis(500);
 pub struct SeenPress {
     pub stamp: u64,
     pub keysym: u32,
-    pub recipient: Recipient,
 }
 
 #[derive(Default)]
@@ -38,11 +41,38 @@ struct Log {
     unhandled: u32,
     presses: Vec<SeenPress>,
     through_input_method: bool,
+    /// The one recipient that keys may reach.
+    keys_only_to: Option<Recipient>,
+    /// The last recipient that the policy allowed, which need not be asked about again.
+    allowed: Option<Recipient>,
+    /// Why input is being kept from its recipient, with the grab that keeps it.
+    refusal: Option<(Error, Option<InputBlock>)>,
 }
 
 impl Log {
     fn is_ours(&self, event: InputEvent) -> bool {
         self.sent.has(event.time_us)
+    }
+
+    /// Judges a press of ours just before mutter delivers it. A window can open between our sending an event
+    /// and this moment, and if the press is not for that window, neither it nor any later event arrives.
+    fn judge(&mut self, event: InputEvent, session: &Session) {
+        let mutter = &session.mutter;
+        let (recipient, only_to) = match event.pressed_keysym {
+            Some(_) => (mutter.key_recipient(), self.keys_only_to),
+            None => (mutter.pointer_recipient(mutter.pointer()), None),
+        };
+        let verdict = match self.allowed == Some(recipient) {
+            true => Ok(()),
+            false => guard::check_recipient(session, recipient),
+        };
+        let astray = only_to.is_some_and(|expected| expected != recipient).then(|| focus_moved(recipient));
+        if let Some(error) = verdict.err().or(astray) {
+            self.refusal = Some((error, mutter.block_input()));
+            return;
+        }
+        self.allowed = Some(recipient);
+        self.presses.extend(event.pressed_keysym.map(|keysym| SeenPress { stamp: event.time_us, keysym }));
     }
 }
 
@@ -59,18 +89,16 @@ pub struct Delivery<'a> {
 impl<'a> Delivery<'a> {
     pub async fn begin(session: &'a Session, job: &'a Job) -> Result<Self> {
         job.wait(session.devices.input.announced()).await?;
+        session.aids.pause().await?;
         let (log, wakeups) = (Rc::new(RefCell::new(Log::default())), Wakeups::default());
-        let (seen, wake, mutter) = (log.clone(), wakeups.waker(), session.mutter.clone());
+        let (seen, wake) = (log.clone(), wakeups.waker());
         let _watch = EventWatch::new(&session.mutter, move |event| {
-            let mut log = seen.borrow_mut();
+            // Blocking the input makes mutter send events of its own, from inside this function.
+            let Ok(mut log) = seen.try_borrow_mut() else { return };
             if log.is_ours(event) && event.time_us > log.last_seen {
                 log.last_seen = event.time_us;
-                if let Some(keysym) = event.pressed_keysym {
-                    log.presses.push(SeenPress {
-                        stamp: event.time_us,
-                        keysym,
-                        recipient: mutter.key_recipient(),
-                    });
+                if matches!(event.deed, Deed::Press) && log.refusal.is_none() {
+                    Bridge::get().session().inspect(|session| log.judge(event, session));
                 }
                 wake();
             }
@@ -91,6 +119,11 @@ impl<'a> Delivery<'a> {
     /// Lets the input method have our keys, as it would a person's.
     pub fn go_through_input_method(&self) {
         self.log.borrow_mut().through_input_method = true;
+    }
+
+    /// From now on, a key that would reach anything else is withheld, and fails the job.
+    pub fn send_keys_only_to(&self, recipient: Recipient) {
+        self.log.borrow_mut().keys_only_to = Some(recipient);
     }
 
     /// Whose hold something is that stays down after this job.
@@ -175,7 +208,14 @@ impl<'a> Delivery<'a> {
             let log = self.log.borrow();
             log.sent.last().is_none_or(|last| log.last_seen >= last)
         };
-        if self.wakeups.until(limit, all_seen).await {
+        let is_all_seen = self.wakeups.until(limit, all_seen).await;
+        let refusal = self.log.borrow().refusal.as_ref().map(|(error, _)| error.clone());
+        if let Some(refusal) = refusal {
+            // The withheld events wait for the next frame, and the block must still be there to take them.
+            self.session.mutter.next_frame().await;
+            return Err(refusal);
+        }
+        if is_all_seen {
             // Under a grab, mutter keeps events for the next frame.
             if self.session.mutter.client_has_grab() {
                 self.session.mutter.next_frame().await;
@@ -187,8 +227,7 @@ impl<'a> Delivery<'a> {
             return Ok(());
         }
         self.job.check()?;
-        let hint =
-            "Slow Keys, Bounce Keys or a screen reader may be taking it, or a person holds the same key.";
+        let hint = "A screen reader may be taking it, or a person holds the same key.";
         Err(Error::new(ErrorKind::Failed, "the compositor did not pass the input on", hint))
     }
 
@@ -216,6 +255,7 @@ impl<'a> Delivery<'a> {
         }
         guard::check_recipient(self.session, recipient)?;
         self.handled_by(recipient).await??;
+        guard::check_recipient(self.session, recipient)?;
         guard::check_shell(self.session)?;
         self.job.check()
     }

@@ -46,6 +46,14 @@ impl Devices {
         self.held.borrow().contains(control)
     }
 
+    pub fn scroll_nowhere(&self) {
+        self.input.scroll(0.0, 0.0);
+    }
+
+    pub fn move_nowhere(&self) {
+        self.input.move_in_place();
+    }
+
     pub fn has_sent(&self, event: InputEvent) -> bool {
         self.input.has_stamped(event.time_us)
     }

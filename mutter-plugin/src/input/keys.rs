@@ -11,9 +11,10 @@ use xkbcommon::xkb::{self, Keysym};
 use super::delivery::{BATCH, Delivery};
 use super::held::Hold;
 use super::keymap::{CAPS_LOCK, KeyTables, NUM_LOCK, Stroke, Strokes, character_of};
-use super::x11;
+use super::{grabs, x11};
 use crate::jobs::Job;
 use crate::mutter::{self, Control, Recipient};
+use crate::policy::guard;
 use crate::session::Session;
 use crate::{main_loop, windows};
 
@@ -174,6 +175,8 @@ pub(super) async fn modifier_controls(session: &Session, names: &[Key]) -> Resul
 pub(super) async fn listening_recipient(delivery: &Delivery<'_>, window: Option<u32>) -> Result<Recipient> {
     let (session, job) = (delivery.session, delivery.job);
     if let Some(id) = window {
+        guard::check_window(session, id)?;
+        grabs::refuse_menu_elsewhere(session, id)?;
         windows::require_focus(session, job, id).await?;
     }
     let mut recipient = session.mutter.key_recipient();
@@ -183,6 +186,9 @@ pub(super) async fn listening_recipient(delivery: &Delivery<'_>, window: Option<
     if session.mutter.key_recipient() != recipient {
         recipient = session.mutter.key_recipient();
         delivery.ready(recipient).await?;
+    }
+    if let Recipient::Window(id) = recipient {
+        grabs::refuse_x11_grab_elsewhere(session, job, id).await?;
     }
     check_focus(session, window.map_or(recipient, Recipient::Window))?;
     Ok(recipient)
@@ -229,6 +235,10 @@ pub async fn press_key(session: &Session, job: &Job, press: KeyPress) -> Result<
         delivery.go_through_input_method();
     }
 
+    // A repeated shortcut of the shell, such as Alt+Tab, moves the focus itself.
+    if press.window.is_some() && (keysyms.len() == 1 || press.repeat.unwrap_or(1) == 1) {
+        delivery.send_keys_only_to(recipient);
+    }
     let owner = press.pressed.map(|_| delivery.lasting_owner()).transpose()?;
     if let (None, Some(&(last, _))) = (&owner, chord.controls.last()) {
         delivery.refuse_if_down(last, "that key")?;

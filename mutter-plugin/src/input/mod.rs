@@ -2,6 +2,7 @@
 
 mod delivery;
 mod devices;
+pub mod grabs;
 mod held;
 mod keymap;
 pub mod keys;

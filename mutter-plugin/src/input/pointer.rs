@@ -111,9 +111,14 @@ impl<'a> Gesture<'a> {
         if !self.is_at(self.point) {
             self.travel(self.point).await?;
         }
-        self.check_uncovered()?;
         self.hold_modifiers().await?;
-        Ok(recipient)
+        // A busy app can take seconds to answer, in which another window can open over the point.
+        guard::check_point(self.delivery.session, self.point)?;
+        self.check_uncovered()?;
+        match self.recipient() {
+            now if now == recipient => Ok(recipient),
+            now => self.delivery.ready(now).await.map(|()| now),
+        }
     }
 
     /// GNOME 51 tells apps the modifiers as they are when it gets to an event, not as they were when
@@ -227,6 +232,7 @@ pub async fn drag(session: &Session, job: &Job, aim: Aim, drag: Drag) -> Result<
     session.devices.drag_origin.set(Some(session.mutter.pointer()));
     gesture.delivery.press(button);
     gesture.glide(&drag, source).await?;
+    guard::check_point(session, drag.to)?;
     session.devices.drag_origin.take();
     let below = gesture.recipient();
     gesture.delivery.release(|hold| hold.control == button);

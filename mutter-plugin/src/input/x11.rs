@@ -7,7 +7,8 @@ use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use x11rb::connection::Connection;
 use x11rb::protocol::Event;
 use x11rb::protocol::xproto::{
-    AtomEnum, ChangeWindowAttributesAux, ClientMessageEvent, ConnectionExt, EventMask,
+    AtomEnum, ChangeWindowAttributesAux, ClientMessageEvent, ConnectionExt, EventMask, GrabMode, GrabStatus,
+    WindowClass,
 };
 use x11rb::rust_connection::RustConnection;
 
@@ -20,6 +21,33 @@ pub fn bind_keys(bindings: &[(u32, u32)]) -> Option<()> {
         server.change_keyboard_mapping(1, code.try_into().ok()?, 2, &[keysym; 2]).ok()?.check().ok()?;
     }
     Some(())
+}
+
+/// Whether some X11 client has grabbed the keyboard, and so gets the keys wherever the focus is.
+pub fn keyboard_is_grabbed() -> bool {
+    // The X server refuses to grab for a window that does not show, so this attempt changes nothing.
+    // It gives another client's grab as its reason first.
+    let attempt = || -> Result<GrabStatus, Box<dyn Error>> {
+        let (server, screen) = RustConnection::connect(None)?;
+        let (root, unmapped) = (server.setup().roots[screen].root, server.generate_id()?);
+        server.create_window(
+            0,
+            unmapped,
+            root,
+            0,
+            0,
+            1,
+            1,
+            0,
+            WindowClass::INPUT_ONLY,
+            0,
+            &Default::default(),
+        )?;
+        let grab =
+            server.grab_keyboard(false, unmapped, x11rb::CURRENT_TIME, GrabMode::ASYNC, GrabMode::ASYNC)?;
+        Ok(grab.reply()?.status)
+    };
+    attempt().is_ok_and(|status| status == GrabStatus::ALREADY_GRABBED)
 }
 
 /// False only if the app is known not to be listening. The X server takes its input either way.
@@ -39,11 +67,12 @@ fn ping(window: u32, limit: Duration) -> Result<Option<bool>, Box<dyn Error>> {
     if !offered.value32().is_some_and(|mut atoms| atoms.any(|atom| atom == ping)) {
         return Ok(None);
     }
-    // The app sends the message back to the root window.
+    // The app sends the message back to the root window. Most address it to those who watch the root's
+    // children, and Qt to those who watch the root itself.
     let listen = |target, mask| {
         server.change_window_attributes(target, &ChangeWindowAttributesAux::new().event_mask(mask))
     };
-    listen(root, EventMask::SUBSTRUCTURE_NOTIFY)?;
+    listen(root, EventMask::SUBSTRUCTURE_NOTIFY | EventMask::STRUCTURE_NOTIFY)?;
     listen(window, EventMask::STRUCTURE_NOTIFY)?;
     let stamp = (glib::monotonic_time() / 1_000) as u32;
     let message = ClientMessageEvent::new(32, window, protocols, [ping, stamp, window, 0, 0]);

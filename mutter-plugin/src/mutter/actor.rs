@@ -4,6 +4,7 @@ use agent_bridge_protocol::{Point, Rect};
 use glib::Object;
 use glib::object::ObjectExt;
 
+use super::grab::is_client_grab;
 use super::signals::Connection;
 use super::{Mutter, Wakeups, Window, borrowed, raw, sys};
 
@@ -22,6 +23,8 @@ impl Mutter {
         match self.key_focus() {
             Some(actor) => recipient_behind(actor),
             None if self.shell_has_grab() => Recipient::Shell,
+            // An open menu gets the keys wherever the focus is. During a drag, mutter keeps them.
+            None if self.client_has_grab() => self.menu_owner().map_or(Recipient::Shell, Recipient::Window),
             None => self.focused_window().map_or(Recipient::Shell, |window| Recipient::Window(window.id())),
         }
     }
@@ -42,20 +45,6 @@ impl Mutter {
         // SAFETY: a lent actor; for no focus, NULL or (before GNOME 48) the stage.
         unsafe { borrowed(sys::clutter_stage_get_key_focus(raw(&self.stage))) }
             .filter(|actor| *actor != self.stage && !is_client_grab(actor))
-    }
-
-    fn grab(&self) -> Option<Object> {
-        // SAFETY: a lent actor, or NULL.
-        unsafe { borrowed(sys::clutter_stage_get_grab_actor(raw(&self.stage))) }
-    }
-
-    pub fn shell_has_grab(&self) -> bool {
-        self.grab().is_some_and(|actor| !is_client_grab(&actor))
-    }
-
-    /// An app has a menu or popover open, or is dragging.
-    pub fn client_has_grab(&self) -> bool {
-        self.grab().is_some_and(|actor| is_client_grab(&actor))
     }
 
     /// Calls `handler` whenever the keys start going to another window or part of the shell.
@@ -117,6 +106,14 @@ unsafe fn any_child_awaits_layout(actor: *mut sys::ClutterActor) -> bool {
     }
 }
 
+/// The actor, its parent, and so on.
+pub(super) fn lineage(actor: &Object) -> impl Iterator<Item = Object> + use<> {
+    // SAFETY: a lent actor, or NULL.
+    std::iter::successors(Some(actor.clone()), |actor| unsafe {
+        borrowed(sys::clutter_actor_get_parent(raw(actor)))
+    })
+}
+
 pub(super) fn children_of(actor: &Object) -> Vec<Object> {
     // SAFETY: getters that lend their results.
     unsafe {
@@ -126,19 +123,12 @@ pub(super) fn children_of(actor: &Object) -> Vec<Object> {
     }
 }
 
-/// Mutter takes such grabs for clients' menus and drags.
-fn is_client_grab(actor: &Object) -> bool {
-    actor.type_().name() == "ClutterInputOnlyActor"
-}
-
 fn recipient_behind(actor: Object) -> Recipient {
     // The only St widgets inside a window's actor are those of the Force Quit dialog.
     let mut in_shell_widget = false;
     // SAFETY: getters that lend their results; the type is checked before the cast.
     unsafe {
-        for actor in
-            std::iter::successors(Some(actor), |actor| borrowed(sys::clutter_actor_get_parent(raw(actor))))
-        {
+        for actor in lineage(&actor) {
             if sys::shim_is_window_actor(raw(&actor)) == 0 {
                 in_shell_widget |= !actor.type_().name().starts_with("Meta");
             } else if let Some(window) = borrowed(sys::meta_window_actor_get_meta_window(raw(&actor))) {

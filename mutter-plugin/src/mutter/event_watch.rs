@@ -5,6 +5,7 @@
 
 use std::cell::Cell;
 use std::ffi::c_void;
+use std::time::Duration;
 
 use agent_bridge_protocol::Point;
 use glib::Object;
@@ -17,6 +18,8 @@ pub enum Deed {
     Motion(Point),
     /// A key, button, wheel or finger, going down.
     Press,
+    /// Text from an input method or the on-screen keyboard.
+    Commit,
     /// Releases, repeats and mutter's own events.
     Other,
 }
@@ -51,6 +54,7 @@ impl InputEvent {
                 | sys::CLUTTER_TOUCH_BEGIN
                 | sys::CLUTTER_TOUCHPAD_SWIPE
                 | sys::CLUTTER_TOUCHPAD_PINCH => Deed::Press,
+                sys::CLUTTER_IM_COMMIT => Deed::Commit,
                 _ => Deed::Other,
             };
             Self {
@@ -72,6 +76,22 @@ pub fn current_event() -> Option<InputEvent> {
     }
 }
 
+impl Mutter {
+    fn idle_monitor(&self) -> Object {
+        // SAFETY: a getter that lends its result.
+        unsafe { borrowed(sys::meta_backend_get_core_idle_monitor(raw(&self.backend))) }
+            .expect("the core idle monitor")
+    }
+
+    /// The time since the last input, by which GNOME blanks and locks the screen.
+    pub fn idle_time(&self) -> Duration {
+        // SAFETY: a plain getter.
+        Duration::from_millis(
+            unsafe { sys::meta_idle_monitor_get_idletime(raw(&self.idle_monitor())) }.unsigned_abs(),
+        )
+    }
+}
+
 struct Watcher {
     monitor: Object,
     id: Cell<u32>,
@@ -83,9 +103,7 @@ pub struct EventWatch(std::rc::Rc<Watcher>);
 
 impl EventWatch {
     pub fn new(mutter: &Mutter, observe: impl Fn(InputEvent) + 'static) -> Self {
-        // SAFETY: a getter that lends its result.
-        let monitor = unsafe { borrowed(sys::meta_backend_get_core_idle_monitor(raw(&mutter.backend))) };
-        let monitor = monitor.expect("the core idle monitor");
+        let monitor = mutter.idle_monitor();
         let watcher = std::rc::Rc::new(Watcher { monitor, id: Cell::new(0), observe: Box::new(observe) });
         watcher.arm();
         Self(watcher)

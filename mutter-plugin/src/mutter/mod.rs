@@ -4,7 +4,9 @@
 //! whenever a method runs. The `SAFETY` comments below take that as read.
 
 mod actor;
+mod aids;
 mod event_watch;
+mod grab;
 mod input_method;
 mod pixels;
 mod seat;
@@ -13,13 +15,16 @@ mod sheet;
 mod signals;
 mod stamps;
 mod sys;
+mod titles;
 mod veil;
 mod wayland;
 mod window;
 mod workspace;
 
+use std::cell::Cell;
 use std::ffi::{CStr, c_char};
 use std::ptr::null_mut;
+use std::rc::Rc;
 
 use agent_bridge_protocol::{Allowance, Monitor, Point, Rect};
 use glib::Object;
@@ -27,14 +32,17 @@ use glib::object::ObjectType;
 use glib::translate::{from_glib_full, from_glib_none};
 
 pub use actor::Recipient;
+pub use aids::InputAids;
 pub use event_watch::{Deed, EventWatch, InputEvent, current_event};
+pub use grab::InputBlock;
 pub use input_method::KeyFilterHook;
 pub use pixels::Compositing;
 pub use seat::{Control, VirtualInput};
 pub use selection::{Contents, Source};
 pub use sheet::Sheet;
-pub use signals::{Connection, Wakeups};
+pub use signals::{Connection, EmissionHook, Wakeups};
 pub use stamps::Stamps;
+pub use titles::Titles;
 pub use veil::Veil;
 pub use window::Window;
 
@@ -54,6 +62,8 @@ pub struct Mutter {
     backend: Object,
     stage: Object,
     cursor_tracker: Object,
+    /// The window whose menu began the present grab, as `follow_menus` saw it.
+    menu_owner: Rc<Cell<Option<u32>>>,
 }
 
 impl Mutter {
@@ -73,6 +83,7 @@ impl Mutter {
                 stage: borrowed(sys::meta_backend_get_stage(backend))?,
                 backend: borrowed(backend)?,
                 cursor_tracker: borrowed(cursor_tracker)?,
+                menu_owner: Rc::default(),
                 display,
             })
         }

@@ -146,7 +146,12 @@ impl Mutter {
 impl Window {
     /// The window's frame, whatever covers it. None before it has drawn anything.
     pub fn paint(&self) -> Result<Option<Layer>> {
-        let (Some(actor), Some(area)) = (self.actor(), self.frame().intersection(self.buffer())) else {
+        self.paint_part(self.frame())
+    }
+
+    /// What lies in that part of the stage. None if nothing of the window does.
+    pub fn paint_part(&self, part: Rect) -> Result<Option<Layer>> {
+        let (Some(actor), Some(area)) = (self.actor(), part.intersection(self.buffer())) else {
             return Ok(None);
         };
         // SAFETY: the content is ours; its texture is lent for as long as we hold it.

@@ -34,11 +34,18 @@ pub struct VirtualInput {
     _counting: Connection,
 }
 
+impl Mutter {
+    pub(super) fn seat(&self) -> *mut sys::ClutterSeat {
+        // SAFETY: a getter of an object that lasts as long as the backend.
+        unsafe { sys::clutter_backend_get_default_seat(self.clutter_backend()) }
+    }
+}
+
 impl VirtualInput {
     pub fn new(mutter: &Mutter) -> Self {
         // SAFETY: the seat is lent, and each new device is ours.
         let (seat, keyboard, pointer) = unsafe {
-            let seat = sys::clutter_backend_get_default_seat(mutter.clutter_backend());
+            let seat = mutter.seat();
             let create =
                 |kind| owned(sys::clutter_seat_create_virtual_device(seat, kind)).expect("a new device");
             let [keyboard, pointer] = [sys::CLUTTER_KEYBOARD_DEVICE, sys::CLUTTER_POINTER_DEVICE].map(create);
@@ -102,6 +109,19 @@ impl VirtualInput {
             )
         };
         time
+    }
+
+    /// A motion of no length.
+    pub fn move_in_place(&self) {
+        // SAFETY: plain numbers.
+        unsafe {
+            sys::clutter_virtual_input_device_notify_relative_motion(
+                raw(&self.pointer),
+                self.stamp(),
+                0.0,
+                0.0,
+            )
+        }
     }
 
     /// Turns the wheel by notches, or parts of one.

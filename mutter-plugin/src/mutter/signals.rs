@@ -4,7 +4,9 @@ use std::time::Duration;
 
 use async_channel::{Receiver, Sender};
 use glib::object::ObjectExt;
-use glib::{Object, SignalHandlerId};
+use glib::subclass::SignalId;
+use glib::translate::IntoGlib;
+use glib::{Object, SignalHandlerId, gobject_ffi};
 
 use crate::{fault, main_loop};
 
@@ -34,6 +36,45 @@ impl Drop for Connection {
         {
             self.object.disconnect(id);
         }
+    }
+}
+
+/// Runs before every handler of a signal, on whichever object and thread emits it, until this is dropped.
+pub struct EmissionHook {
+    signal: u32,
+    id: std::ffi::c_ulong,
+}
+
+/// Gets the signal's arguments, of which the first is the emitting object.
+type Hook = fn(&[glib::Value]);
+
+impl EmissionHook {
+    /// None if this shell has no such type or signal.
+    pub fn new(type_name: &str, signal: &str, hook: Hook) -> Option<Self> {
+        unsafe extern "C" fn run(
+            _: *mut gobject_ffi::GSignalInvocationHint,
+            count: u32,
+            values: *const gobject_ffi::GValue,
+            hook: glib::ffi::gpointer,
+        ) -> glib::ffi::gboolean {
+            // SAFETY: GLib lends that many values, and `hook` is the function that `new` gave it.
+            fault::contain((), || unsafe {
+                let hook = std::mem::transmute::<glib::ffi::gpointer, Hook>(hook);
+                hook(std::slice::from_raw_parts(values.cast(), count as usize));
+            });
+            glib::ffi::GTRUE
+        }
+        let signal = SignalId::lookup(signal, glib::Type::from_name(type_name)?)?.into_glib();
+        // SAFETY: the signal exists, and a function pointer needs no freeing.
+        let id = unsafe { gobject_ffi::g_signal_add_emission_hook(signal, 0, Some(run), hook as _, None) };
+        Some(Self { signal, id })
+    }
+}
+
+impl Drop for EmissionHook {
+    fn drop(&mut self) {
+        // SAFETY: added by `new`, and removed only here. GLib allows that from inside the hook.
+        unsafe { gobject_ffi::g_signal_remove_emission_hook(self.signal, self.id) }
     }
 }
 

@@ -180,6 +180,12 @@ impl Window {
             || self.call(sys::meta_window_is_override_redirect) != 0
     }
 
+    /// A popup that says it is a menu or a drop-down list. On Wayland, every popup says so.
+    pub fn is_menu(&self) -> bool {
+        [sys::META_WINDOW_DROPDOWN_MENU, sys::META_WINDOW_POPUP_MENU, sys::META_WINDOW_COMBO]
+            .contains(&self.call(sys::meta_window_get_window_type))
+    }
+
     /// Itself, or for a popup the window that it belongs to.
     pub fn toplevel(&self) -> Self {
         let owner = |window: &Self| window.parent().filter(|_| window.is_popup());

@@ -11,6 +11,7 @@ use agent_bridge_protocol::{Error, ErrorKind, Result};
 use async_lock::OnceCell;
 use glib::variant::ToVariant;
 
+use super::unread::Unread;
 use crate::jobs::Client;
 use crate::main_loop;
 
@@ -24,6 +25,7 @@ pub struct Caller {
     /// The user has allowed all its calls.
     pub trusted: Cell<bool>,
     pub was_refused: Cell<bool>,
+    pub unread: Unread,
     last_heard: Cell<Instant>,
 }
 
@@ -94,6 +96,7 @@ async fn investigate(name: &str) -> Caller {
         stranger,
         trusted: Cell::default(),
         was_refused: Cell::default(),
+        unread: Unread::default(),
         last_heard: Cell::new(Instant::now()),
     }
 }

@@ -3,6 +3,7 @@
 mod callers;
 pub mod consent;
 pub mod guard;
+mod unread;
 
 use agent_bridge_protocol::{Access, Error, ErrorKind, Mode, Result, StoppedBy};
 
@@ -52,6 +53,10 @@ pub fn faulted() -> Error {
     let place = crate::fault::current().unwrap_or("an unknown place");
     let message = format!("the plugin panicked at {place}, released all input, and refuses work");
     Error::new(ErrorKind::Faulted, message, "Log out and in again, and please report this as a bug.")
+}
+
+pub fn shutting_down() -> Error {
+    Error::new(ErrorKind::Detached, "GNOME Shell is shutting down", "Wait for the next login.")
 }
 
 pub fn detached() -> Error {

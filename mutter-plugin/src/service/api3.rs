@@ -4,16 +4,18 @@ use agent_bridge_protocol::clipboard::{Offer, Selection};
 use agent_bridge_protocol::*;
 use zbus::message::Header;
 use zbus::object_server::SignalEmitter;
+use zbus::zvariant::OwnedFd;
 
 use super::controls;
 use crate::bridge::Bridge;
 use crate::gate::Visit;
 use crate::input::{keys, pointer, round_trip, text};
 use crate::jobs::{Cancellation, Job};
-use crate::mutter::Recipient;
+use crate::mutter::{Recipient, Titles};
 use crate::operator::dialog;
+use crate::policy::guard;
 use crate::session::Session;
-use crate::{accessibility, apps, capture, clipboard, main_loop, recording, windows};
+use crate::{accessibility, apps, capture, clipboard, kept_connections, main_loop, recording, windows};
 
 pub struct Api3;
 
@@ -49,6 +51,17 @@ async fn look<T: Send + 'static>(
 ) -> Result<T> {
     call(header, async move |visit| visit.look(tool, access, async |job| work(visit.bridge, job).await).await)
         .await
+}
+
+async fn take_capture(
+    header: Header<'_>,
+    work: impl AsyncFnOnce(&'static Bridge, &Job) -> Result<Capture> + Send + 'static,
+) -> Result<Capture> {
+    call(header, async move |visit| {
+        let paced = async |job: &Job| visit.caller.unread.pace_capture(work(visit.bridge, job)).await;
+        visit.look("screenshot", Access::Read, paced).await
+    })
+    .await
 }
 
 pub(super) async fn act<T: Send + 'static>(
@@ -150,6 +163,43 @@ impl Api3 {
         .await
     }
 
+    async fn keep_connection(&self, #[zbus(header)] header: Header<'_>, socket: OwnedFd) -> Result<()> {
+        call(header, async move |visit| {
+            kept_connections::keep(&*visit.bridge.admit(Access::Act)?, socket.into())
+        })
+        .await
+    }
+
+    async fn lend_connection(
+        &self,
+        #[zbus(header)] header: Header<'_>,
+        path: String,
+    ) -> Result<Vec<OwnedFd>> {
+        call(header, async move |visit| {
+            let lent = kept_connections::lend(&*visit.bridge.admit(Access::Act)?, path.as_ref());
+            Ok(lent.into_iter().map(Into::into).collect())
+        })
+        .await
+    }
+
+    async fn names_denied_window(&self, #[zbus(header)] header: Header<'_>, text: String) -> Result<bool> {
+        limits::check_size("text", text.len(), limits::TEXT_BYTES, "bytes")?;
+        call(header, async move |visit| {
+            let denied = guard::denied_windows(&*visit.bridge.admit(Access::Read)?)?;
+            Ok(Titles::of(&denied).are_shown_by(&text))
+        })
+        .await
+    }
+
+    async fn shows_bullets(
+        &self,
+        #[zbus(header)] header: Header<'_>,
+        id: u32,
+        fields: Vec<(Rect, u32)>,
+    ) -> Result<Vec<bool>> {
+        call(header, async move |visit| capture::shows_bullets(visit.bridge, id, fields).await).await
+    }
+
     async fn check_chord(&self, #[zbus(header)] header: Header<'_>, chord: String) -> Result<()> {
         call(header, async move |_| keys::keysyms_of(&chord).map(drop)).await
     }
@@ -160,10 +210,7 @@ impl Api3 {
         area: Rect,
         cursor: bool,
     ) -> Result<Capture> {
-        look(header, "screenshot", Access::Read, async move |bridge, _| {
-            capture::capture_area(bridge, area, cursor).await
-        })
-        .await
+        take_capture(header, async move |bridge, _| capture::capture_area(bridge, area, cursor).await).await
     }
 
     async fn capture_area_if_changed(
@@ -172,7 +219,7 @@ impl Api3 {
         area: Rect,
         stamp: u64,
     ) -> Result<Capture> {
-        look(header, "screenshot", Access::Read, async move |bridge, _| {
+        take_capture(header, async move |bridge, _| {
             capture::capture_area_if_changed(bridge, area, stamp).await
         })
         .await
@@ -184,7 +231,7 @@ impl Api3 {
         id: u32,
         cursor: bool,
     ) -> Result<Capture> {
-        look(header, "screenshot", Access::Read, async move |bridge, job| {
+        take_capture(header, async move |bridge, job| {
             job.target.set(Some(id));
             capture::capture_window(bridge, id, cursor).await
         })
@@ -350,10 +397,17 @@ impl Api3 {
         selection: Selection,
         mime_type: String,
     ) -> Result<ByteBuf> {
-        let bytes = look(header, "clipboard_get", Access::SensitiveRead, async move |bridge, job| {
-            clipboard::read(bridge, selection, &mime_type)
-                .await
-                .inspect(|bytes| job.length.set(Some(bytes.len() as u32)))
+        let bytes = call(header, async move |visit| {
+            let read = async |job: &Job| {
+                let Visit { bridge, caller } = &visit;
+                let bytes = caller
+                    .unread
+                    .pace_bytes(&caller.name, clipboard::read(bridge, selection, &mime_type))
+                    .await?;
+                job.length.set(Some(bytes.len() as u32));
+                Ok(bytes)
+            };
+            visit.look("clipboard_get", Access::SensitiveRead, read).await
         });
         Ok(ByteBuf::from(bytes.await?.to_vec()))
     }

@@ -3,11 +3,15 @@
 use agent_bridge_protocol::{Error, ErrorKind, Result, WindowDone, limits};
 
 use super::{REDRAW_LIMIT, outcome, stillness, target};
+use crate::input::grabs;
 use crate::jobs::Job;
 use crate::mutter::Recipient;
 use crate::session::Session;
 
 pub async fn activate(session: &Session, job: &Job, id: u32) -> Result<WindowDone> {
+    if session.mutter.focused_window().is_some_and(|focused| focused.id() != id) {
+        job.wait(grabs::note_x11_grab(session)).await?;
+    }
     let window = target(session, job, id)?;
     job.mark_input_sent();
     session.mutter.activate(&window);
@@ -24,6 +28,9 @@ pub async fn activate(session: &Session, job: &Job, id: u32) -> Result<WindowDon
     let doubt = match session.mutter.key_recipient() {
         Recipient::Shell => "a menu or dialog of the shell has the keyboard".to_owned(),
         Recipient::ForceQuitDialog(other) => format!("window {other} is not responding"),
+        Recipient::Window(other) if session.mutter.menu_owner() == Some(other) => {
+            format!("window {other} has a menu open, which takes all keys")
+        }
         Recipient::Window(other) => {
             format!("window {other} has the focus, perhaps as this window's modal dialog")
         }

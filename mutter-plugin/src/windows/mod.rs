@@ -12,7 +12,7 @@ pub use self::focus::{activate, await_emerging_window, require_focus};
 use crate::bridge::Bridge;
 use crate::jobs::Job;
 use crate::main_loop;
-use crate::mutter::Window;
+use crate::mutter::{Recipient, Window};
 use crate::policy::guard;
 use crate::session::Session;
 
@@ -24,11 +24,19 @@ pub fn list(session: &Session) -> Result<Vec<protocol::Window>> {
     let mut apps = session.stub.window_apps()?;
     let focused = session.mutter.focused_window();
     let denied = guard::denied_windows(session)?;
+    let password_goes_to = session.stub.keyboard()?.password_focus.then(|| session.mutter.key_recipient());
     let describe = |(stacking, window): (usize, Window)| {
         let (app_id, app_name) = apps.remove(&window.id()).map(|app| (app.id, app.name)).unzip();
         let focused = Some(&window) == focused.as_ref();
-        let described =
-            protocol::Window { app_id, app_name, focused, stacking: stacking as u32, ..window.describe() };
+        let described = protocol::Window {
+            app_id,
+            app_name,
+            focused,
+            stacking: stacking as u32,
+            typed_in: session.typed_in.includes(&window),
+            takes_password: password_goes_to == Some(Recipient::Window(window.id())),
+            ..window.describe()
+        };
         match denied.contains(&window) {
             true => protocol::Window {
                 denied: true,

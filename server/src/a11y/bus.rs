@@ -4,7 +4,7 @@
 
 use std::collections::HashSet;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Duration;
 
 use agent_bridge_protocol::{BridgeProxy, limits};
@@ -18,6 +18,7 @@ use tokio_util::task::AbortOnDropHandle;
 use zbus::zvariant::{DynamicType, OwnedObjectPath, OwnedValue, Type, Value};
 use zbus::{Connection, MessageStream};
 
+use super::direct;
 use crate::failure::{Category, Failure};
 
 /// Enough to keep an app busy, and few enough that it still answers its user.
@@ -79,6 +80,10 @@ pub struct Bus {
     /// Apps that have been waited for in vain, and so get no second wait.
     silent: Mutex<HashSet<String>>,
     is_lost: AtomicBool,
+    /// Fields that have been found to hide their text on the screen.
+    hidden: Mutex<HashSet<Object>>,
+    /// The shell's name on this bus, while a denied window is open.
+    shell_owner: OnceLock<String>,
     announcements: OnceCell<(Arc<Notify>, AbortOnDropHandle<()>)>,
 }
 
@@ -120,6 +125,8 @@ impl Bus {
             in_flight,
             silent: Mutex::default(),
             is_lost: AtomicBool::default(),
+            hidden: Mutex::default(),
+            shell_owner: OnceLock::new(),
             announcements: OnceCell::new(),
         }
     }
@@ -133,19 +140,43 @@ impl Bus {
         self.call_within(app, "Application.GetApplicationBusAddress", &(), limit).await
     }
 
-    /// A connection of its own to an ATK app. Such an app serves nothing more on a connection while an
-    /// action from it keeps a modal dialog open.
-    pub async fn side_door(&self, object: &Object) -> Answer<Self> {
+    /// A connection to an ATK app that carries nothing else, and is good for one request. The shell keeps it open.
+    /// None if the app cannot be reached that way, as in a sandbox.
+    pub async fn connect_directly(&self, object: &Object) -> Answer<Self> {
         let address = self.introduce(&object.app_root(), limits::APP_RESPONSE.get()).await?;
-        // The app chooses the address, and other kinds could run a program or reach the network.
-        let is_socket = |address: &String| address.starts_with("unix:path=") && !address.contains(';');
-        let Some(address) = address.filter(is_socket) else { return Ok(None) };
-        let connect = async { zbus::connection::Builder::address(address.as_str())?.p2p().build().await };
-        Ok(tokio::time::timeout(limits::APP_RESPONSE.get(), connect)
-            .await
-            .map_err(|_| Silent)?
-            .ok()
-            .map(|connection| Self::on(connection, &self.bridge)))
+        let connect = async { Some(Self::on(direct::connect(&self.bridge, &address?).await?, &self.bridge)) };
+        tokio::time::timeout(limits::APP_RESPONSE.get(), connect).await.map_err(|_| Silent)
+    }
+
+    /// For the rest of this call, the object's text is not read.
+    pub fn mark_hidden(&self, object: &Object) {
+        drop(self.hidden.lock().map(|mut hidden| hidden.insert(object.clone())));
+    }
+
+    pub fn is_hidden(&self, object: &Object) -> bool {
+        self.hidden.lock().map_or(true, |hidden| hidden.contains(object))
+    }
+
+    /// For the rest of this call, the shell's texts are left out where they name a denied window.
+    pub fn withhold_denied_titles(&self, shell: &Object) {
+        self.shell_owner.get_or_init(|| shell.owner.clone());
+    }
+
+    /// Every text of an app passes here. Only the plugin knows the denied titles.
+    async fn screened(&self, object: &Object, text: Option<String>) -> Option<String> {
+        let text = text?;
+        let may_name_one = !text.is_empty() && self.shell_owner.get() == Some(&object.owner);
+        let _place = if may_name_one { self.in_flight.acquire().await.ok() } else { return Some(text) };
+        Some(if self.bridge.names_denied_window(&text).await == Ok(false) { text } else { String::new() })
+    }
+
+    /// The first characters of its text; with -1, all of them.
+    pub async fn text(&self, object: &Object, end: i32) -> Answer<String> {
+        Ok(self.screened(object, self.call(object, "Text.GetText", &(0, end)).await?).await)
+    }
+
+    pub async fn description(&self, object: &Object) -> Answer<String> {
+        Ok(self.screened(object, self.get(object, "Accessible.Description").await?).await)
     }
 
     /// Returns when an app has announced a change since the last call.
@@ -258,7 +289,7 @@ impl Bus {
     }
 
     pub async fn name(&self, object: &Object) -> Result<String, Silent> {
-        Ok(self.get(object, "Accessible.Name").await?.unwrap_or_default())
+        Ok(self.screened(object, self.get(object, "Accessible.Name").await?).await.unwrap_or_default())
     }
 
     /// For a method that gives one object, or the null object.

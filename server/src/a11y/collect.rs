@@ -146,7 +146,7 @@ impl<'a> Collector<'a> {
             // LibreOffice has a second menu bar, of no height, whose items lie over its toolbar.
             let is_phantom = node.role.is(&[Known::MenuBar]) && node.extents.is_none();
             // What is inside a password field could give it away.
-            if count == 0 || is_phantom || node.role.is_password() {
+            if count == 0 || is_phantom || node.is_password() {
                 return Ok(Some(node));
             }
             if position.depth < MOST_DEPTH {

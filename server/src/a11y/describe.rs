@@ -6,6 +6,7 @@ use futures_util::future::try_join_all;
 use tokio::try_join;
 
 use super::bus::{Answer, Bus, Object, Silent};
+use super::hidden;
 use super::node::{EMBEDDED, Node};
 use super::outline::Entry;
 use super::role::{Kind, Role};
@@ -80,7 +81,14 @@ pub async fn complete(bus: &Bus, node: Node) -> Result<Node, Silent> {
         },
         label_from_elsewhere(bus, &node),
     )?;
-    Ok(Node { extents, text: choice.or(text), value, name: label.unwrap_or(node.name), ..node })
+    Ok(Node {
+        extents,
+        text: choice.or(text),
+        hides_text: bus.is_hidden(object),
+        value,
+        name: label.unwrap_or(node.name),
+        ..node
+    })
 }
 
 /// A select's chosen option, which it or its list may know.
@@ -103,19 +111,32 @@ async fn choice(bus: &Bus, node: &Node) -> Answer<String> {
 }
 
 async fn start_of_text(bus: &Bus, node: &Node) -> Answer<String> {
-    if !node.implements("Text") || node.role.is_password() {
-        return Ok(None);
-    }
     // A label's name is its text as a rule, so one call can take it whole.
-    if node.role.is(&[Known::Label, Known::Static]) && (1..TEXT_CHARS as usize).contains(&node.name.len()) {
-        let whole: Option<String> = bus.call(&node.object, "Text.GetText", &(0, TO_THE_END)).await?;
+    if node.implements("Text")
+        && node.role.is(&[Known::Label, Known::Static])
+        && (1..TEXT_CHARS as usize).contains(&node.name.len())
+    {
+        let whole = bus.text(&node.object, TO_THE_END).await?;
         return Ok(Some(whole.unwrap_or_default().chars().take(TEXT_CHARS as usize).collect()));
+    }
+    shown_text(bus, node, TEXT_CHARS).await
+}
+
+/// Up to `most` characters of its own text. None if it has no text, or hides it on the screen.
+pub async fn shown_text(bus: &Bus, node: &Node, most: i32) -> Answer<String> {
+    if !node.implements("Text") || node.is_password() || bus.is_hidden(&node.object) {
+        return Ok(None);
     }
     let length: i32 = bus.get(&node.object, "Text.CharacterCount").await?.unwrap_or(0);
     if length <= 0 {
         return Ok(Some(String::new()));
     }
-    bus.call(&node.object, "Text.GetText", &(0, length.min(TEXT_CHARS))).await
+    let text = bus.text(&node.object, length.min(most)).await?;
+    if hidden::is_masked(bus, node, text.as_deref().unwrap_or_default()).await? {
+        bus.mark_hidden(&node.object);
+        return Ok(None);
+    }
+    Ok(text)
 }
 
 /// No part of a tree's read, since an outline does not show them. `GetActions` would be one call, but gives
@@ -147,7 +168,7 @@ async fn label_from_elsewhere(bus: &Bus, node: &Node) -> Answer<String> {
     match relations.iter().find(|(kind, _)| *kind == LABELLED_BY).and_then(|(_, labels)| labels.first()) {
         Some(label) if node.name.is_empty() => text_of_label(bus, label).await,
         Some(label) => Ok(Some(bus.name(label).await?).filter(|name| !name.is_empty())),
-        None if node.name.is_empty() => bus.get(&node.object, "Accessible.Description").await,
+        None if node.name.is_empty() => bus.description(&node.object).await,
         None => Ok(None),
     }
 }

@@ -22,6 +22,10 @@ pub struct Node {
     pub interfaces: Vec<String>,
     /// The start of its text. Never a password's.
     pub text: Option<String>,
+    /// It shows bullets in place of its text, although its role is not a password's.
+    pub hides_text: bool,
+    /// It is a field, or is inside one, of an app that the user has typed in.
+    pub may_hold_users_text: bool,
     pub value: Option<f64>,
     /// In the toolkit's own coordinates.
     pub extents: Option<Rect>,
@@ -53,6 +57,8 @@ impl Node {
                 .map(|name| name.trim_start_matches("org.a11y.atspi.").to_owned())
                 .collect(),
             text: None,
+            hides_text: false,
+            may_hold_users_text: false,
             value: None,
             extents: None,
             correction: (0, 0),
@@ -68,6 +74,22 @@ impl Node {
     pub fn corrected_extents(&self) -> Option<Rect> {
         let (dx, dy) = self.correction;
         self.extents.map(|said| Rect { x: said.x.saturating_add(dx), y: said.y.saturating_add(dy), ..said })
+    }
+
+    pub fn is_password(&self) -> bool {
+        self.role.is_password() || self.hides_text
+    }
+
+    /// Whether a person can type in it.
+    pub fn takes_typing(&self) -> bool {
+        self.kind() == Kind::Field || self.has(State::Editable) || self.cell.is_some()
+    }
+
+    /// Marks all that the user may have typed, from here down.
+    pub fn mark_users_text(&mut self, is_inside_field: bool) {
+        self.may_hold_users_text = is_inside_field || self.takes_typing();
+        let is_inside_field = is_inside_field || self.kind() == Kind::Field;
+        self.children.iter_mut().for_each(|child| child.mark_users_text(is_inside_field));
     }
 
     pub fn is_sheet(&self) -> bool {

@@ -35,6 +35,11 @@ impl<'a> Entry<'a> {
         self.node.kind() == Kind::Group && goes_on(self.node)
     }
 
+    /// After its ref, and without what the user may have typed.
+    pub fn mention(&self, name: Option<&str>) -> String {
+        name.map_or(String::new(), |name| format!("{name} ")) + &self.describe_discreetly()
+    }
+
     /// Indented, and after its ref.
     pub fn line(&self, name: Option<&str>) -> String {
         format!(
@@ -76,15 +81,25 @@ impl<'a> Entry<'a> {
 
     /// Screen text is quoted and escaped, so that it can never pose as another line.
     pub fn describe(&self) -> String {
+        self.words(true)
+    }
+
+    /// For a reply that nobody asked to read it. What the user may have typed is left out.
+    pub fn describe_discreetly(&self) -> String {
+        self.words(!self.node.may_hold_users_text)
+    }
+
+    fn words(&self, with_content: bool) -> String {
         let node = self.node;
         let mut line = self.word().to_owned();
-        if !self.name.is_empty() {
+        if !self.name.is_empty() && (with_content || !self.is_text()) {
             line += &format!(" {}", quoted(&self.name, if self.is_text() { TEXT_CHARS } else { NAME_CHARS }));
         }
         if let Some(value) = self.value(TEXT_CHARS) {
-            line += &format!(" = {value}");
+            line += &if with_content { format!(" = {value}") } else { " filled".to_owned() };
         }
         let flags = [
+            (node.hides_text, "masked"),
             (node.is_checked(), "checked"),
             (node.has(State::Selected), "selected"),
             (node.has(State::Expanded), "expanded"),

@@ -122,6 +122,10 @@ impl Scene {
             surveyor.place(&mut root, mapping, window.frame);
         }
         roots.push(root);
+        self.withhold_hidden_text(window, &mut roots).await?;
+        if window.typed_in {
+            roots.iter_mut().for_each(|root| root.mark_users_text(false));
+        }
         Ok(Surface {
             window: Some(window.clone()),
             roots,
@@ -150,12 +154,17 @@ impl Scene {
             )
         };
         let app = self.bus.apps().await?.into_iter().find(|app| app.pid == pid).ok_or_else(missing)?;
+        // So does a taskbar.
+        if self.windows.iter().any(|window| window.denied) {
+            self.bus.withhold_denied_titles(&app.root);
+        }
         let stage = self.bus.children(&app.root).await?.into_iter().next().ok_or_else(missing)?;
         let collector = Collector::new(&self.bus, &app.root, Toolkit::Other, reach).await?;
         let mut root = collector.tree(&stage).await?.ok_or_else(missing)?;
         let mut surveyor =
             Surveyor { popups: Vec::new(), scales: &[1.0], page_pixels_per_unit: 1.0, popovers: &[] };
         surveyor.place(&mut root, Mapping::STAGE, self.layout.stage());
+        root.mark_users_text(false);
         Ok(Surface {
             window: None,
             roots: vec![root],

@@ -18,14 +18,7 @@ pub const MOST_CELLS: i64 = 2_000;
 
 /// Its own text, with a mark for each embedded child. None for a password, or what has no text.
 pub async fn own(bus: &Bus, node: &Node) -> Answer<String> {
-    if node.role.is_password() || !node.implements("Text") {
-        return Ok(None);
-    }
-    let length: i32 = bus.get(&node.object, "Text.CharacterCount").await?.unwrap_or(0);
-    if length <= 0 {
-        return Ok(Some(String::new()));
-    }
-    bus.call(&node.object, "Text.GetText", &(0, length.min(limits::TEXT_BYTES as i32))).await
+    describe::shown_text(bus, node, limits::TEXT_BYTES as i32).await
 }
 
 #[derive(Default)]
@@ -59,6 +52,9 @@ impl Reader<'_> {
                 return Ok(Text::default());
             };
             let (text, count) = tokio::try_join!(own(self.bus, &node), self.bus.child_count(&object))?;
+            if self.bus.is_hidden(&object) {
+                return Ok(Text::default());
+            }
             let text = text.filter(|text| !text.is_empty());
             if count == 0 || text.as_ref().is_some_and(|text| !text.contains(EMBEDDED)) {
                 let name = if node.role.word() == "textbox" { "" } else { &node.name };

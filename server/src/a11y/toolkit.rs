@@ -27,7 +27,8 @@ impl Toolkit {
 
     pub async fn of(bus: &Bus, app: &Object) -> Result<Self, Silent> {
         Ok(match Self::name(bus, app).await?.as_str() {
-            "gtk" => Self::Gtk3,
+            // GTK 2 has the same bridge, with the same faults.
+            "gtk" | "GAIL" => Self::Gtk3,
             "GTK" => Self::Gtk4,
             "Qt" => Self::Qt,
             "Chromium" => Self::Chromium,

@@ -3,6 +3,7 @@
 use agent_bridge_protocol::Click;
 use atspi::{Role as Known, State};
 
+use super::request::Request;
 use super::{ELEMENT_LIMIT, Element, unready};
 use crate::a11y::role::Kind;
 use crate::a11y::{Toolkit, describe};
@@ -59,9 +60,12 @@ impl Element<'_> {
         };
         // Wayland opens a menu only for real input.
         let opens_menu = node.has(State::HasPopup) || node.role.is(&[Known::Menu, Known::ComboBox]);
-        if let Some(index) = index.filter(|_| press.action.is_some() || !opens_menu) {
+        // A GTK 3 app runs an action's handler inside our request, which a real click avoids.
+        let needs_pointer =
+            opens_menu || (self.surface.toolkit == Toolkit::Gtk3 && self.is_within_reach()?);
+        if let Some(index) = index.filter(|_| press.action.is_some() || !needs_pointer) {
             let name = &actions[index];
-            if self.do_action(index).await? {
+            if self.request(&self.object, Request::Action(index)).await? {
                 tokio::time::sleep(self.surface.toolkit.activation_delay()).await;
                 return Ok(format!("action:{name}"));
             }
@@ -81,39 +85,12 @@ impl Element<'_> {
         self.click_with_pointer(&Press::default()).await.map(drop)
     }
 
-    async fn do_action(&self, index: usize) -> Result<bool> {
-        let bus = &self.scene.bus;
-        let side_door =
-            if self.surface.toolkit == Toolkit::Gtk3 { bus.side_door(&self.object).await? } else { None };
-        self.permission().await?;
-        let answer =
-            side_door.as_ref().unwrap_or(bus).call(&self.object, "Action.DoAction", &(index as i32)).await;
-        match answer {
-            Ok(done) => Ok(done == Some(true)),
-            // Some apps answer only when the dialog that the action opened has closed.
-            Err(_)
-                if self
-                    .bridge()
-                    .list_windows()
-                    .await?
-                    .iter()
-                    .any(|window| self.scene.window(window.id).is_none()) =>
-            {
-                Ok(true)
-            }
-            Err(silent) => Err(silent.into()),
-        }
-    }
-
     pub(super) async fn focus(&mut self) -> Result<String> {
         self.raise().await?;
         if self.node()?.holds_focus() {
             return Ok("action:focus".to_owned());
         }
-        self.permission().await?;
-        if self.scene.bus.call(&self.object, "Component.GrabFocus", &()).await? == Some(true)
-            && self.await_focus().await?
-        {
+        if self.request(&self.object, Request::Focus).await? && self.await_focus().await? {
             return Ok("action:focus".to_owned());
         }
         // GTK 4 refuses; and a click would do more than focus anything but a field or an item.

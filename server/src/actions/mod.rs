@@ -3,6 +3,7 @@
 mod cell;
 mod click;
 mod reach;
+mod request;
 mod select;
 mod value;
 

@@ -3,14 +3,14 @@
 use std::time::Duration;
 
 use agent_bridge_protocol::{Aim, Point, Scroll};
-use atspi::Role as Known;
+use atspi::{Role as Known, State};
 
+use super::request::Request;
 use super::{ELEMENT_LIMIT, Element, unready};
 use crate::a11y::node::Node;
 use crate::a11y::{Patience, describe};
 use crate::failure::Result;
 
-const SCROLL_ANYWHERE: u32 = 6;
 const MOST_SCROLLS: usize = 40;
 /// About what a notch moves, to guess how many are needed.
 const UNITS_PER_NOTCH: f64 = 80.0;
@@ -105,18 +105,28 @@ impl Element<'_> {
         }
     }
 
-    /// False if there is no way to scroll to it.
-    async fn scroll_toward(&self, ask_app: bool) -> Result<bool> {
-        self.permission().await?;
-        if ask_app
-            && self.scene.bus.call(&self.object, "Component.ScrollTo", &SCROLL_ANYWHERE).await? == Some(true)
-        {
-            return Ok(true);
-        }
+    /// The innermost scroller in view that holds it.
+    fn scroller(&self) -> Result<Option<&Node>> {
         let is_scroller = |node: &&Node| {
             node.role.is(&[Known::ScrollPane, Known::Viewport, Known::DocumentWeb]) && node.visible.is_some()
         };
-        let Some(scroller) = self.line()?.into_iter().rev().find(is_scroller) else { return Ok(false) };
+        Ok(self.line()?.into_iter().rev().find(is_scroller))
+    }
+
+    /// Whether the pointer can get to it, if need be by scrolling.
+    pub(super) fn is_within_reach(&self) -> Result<bool> {
+        let node = self.node()?;
+        Ok(node.visible.is_some()
+            || node.has(State::Showing) && !self.surface.lacks_positions()
+            || node.has(State::Visible) && self.scroller()?.is_some())
+    }
+
+    /// False if there is no way to scroll to it.
+    async fn scroll_toward(&self, ask_app: bool) -> Result<bool> {
+        if ask_app && self.request(&self.object, Request::ScrollIntoView).await? {
+            return Ok(true);
+        }
+        let Some(scroller) = self.scroller()? else { return Ok(false) };
         let (view, middle) = scroller.visible.map(|view| (view, view.center())).unwrap_or_default();
         // GTK 3 gives no place for what is out of view, but the reading order says which way it is.
         let a_page_away = || {

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use super::request::Request;
 use super::value::Outcome;
 use super::{ELEMENT_LIMIT, Element, Press, gone, unready};
 use crate::a11y::bus::Object;
@@ -85,16 +86,15 @@ impl Element<'_> {
         let line = select.line_to(&option.node.object).unwrap_or_default();
         let bus = &self.scene.bus;
         let actions = describe::actions(bus, option.node).await?;
-        self.permission().await?;
         let is_done = match actions.iter().position(|action| action == "select") {
-            Some(action) => bus.call(&option.node.object, "Action.DoAction", &(action as i32)).await?,
+            Some(action) => self.request(&option.node.object, Request::Action(action)).await?,
             // An option in a group has no index of its own in the select.
             None if line.len() <= 3 => {
-                bus.call(&self.object, "Selection.SelectChild", &(option.node.index as i32)).await?
+                self.request(&self.object, Request::SelectChild(option.node.index)).await?
             }
-            None => None,
+            None => false,
         };
-        Ok((is_done == Some(true)).then(|| option.name.clone()))
+        Ok(is_done.then(|| option.name.clone()))
     }
 
     async fn select_with_pointer(&mut self, wanted: &str) -> Result<String> {

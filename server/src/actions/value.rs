@@ -6,6 +6,7 @@ use agent_bridge_protocol::number;
 use atspi::State;
 use serde_json::Value;
 
+use super::request::Request;
 use super::{ELEMENT_LIMIT, Element, Press};
 use crate::a11y::node::Node;
 use crate::a11y::role::Kind;
@@ -70,6 +71,10 @@ impl Element<'_> {
         loop {
             let node = self.fresh().await?;
             let (readback, verified) = read(&node, text::own(&self.scene.bus, &node).await?);
+            // While a field is empty, it may not show that it hides its text.
+            if self.scene.bus.is_hidden(&self.object) {
+                return Ok(Outcome { via, readback: None, verified: None });
+            }
             if verified || !patience.pause(&self.scene).await? {
                 return Ok(Outcome { via, readback: Some(readback), verified: Some(verified) });
             }
@@ -107,8 +112,7 @@ impl Element<'_> {
                 format!("Give a number from {least:?} to {most:?}."),
             )
         })?;
-        self.permission().await?;
-        bus.set(&self.object, "Value.CurrentValue", wanted.into()).await?;
+        self.request(&self.object, Request::SetNumber(wanted)).await?;
         // Browsers keep single precision.
         let is_wanted = |actual: f64| (actual - wanted).abs() <= wanted.abs().max(1.0) * 1e-6;
         self.read_back("value", ELEMENT_LIMIT.get() / 2, |node, _| {
@@ -118,16 +122,14 @@ impl Element<'_> {
     }
 
     async fn set_text(&mut self, value: &str) -> Result<Outcome> {
-        let is_password = self.node()?.role.is_password();
+        let is_password = self.node()?.is_password();
         let shown = |_: &_, text: Option<String>| (text.clone().into(), text.as_deref() == Some(value));
         // Firefox says that it has set the text, and has not; with a password we could not tell.
         if !is_password && self.node()?.implements("EditableText") {
-            self.permission().await?;
             let before = text::own(&self.scene.bus, self.node()?).await?;
-            if self.scene.bus.call(&self.object, "EditableText.SetTextContents", &value).await? == Some(true)
-            {
+            if self.request(&self.object, Request::SetText(value)).await? {
                 let outcome = self.read_back("text", HONESTY_LIMIT, shown).await?;
-                if outcome.verified == Some(true) || outcome.readback != Some(before.into()) {
+                if outcome.verified != Some(false) || outcome.readback != Some(before.into()) {
                     return Ok(outcome);
                 }
             }

@@ -11,6 +11,8 @@ use crate::a11y::refs::Referent;
 const NAME_CHARS: usize = 80;
 /// Says more than an echo would, in fewer bytes.
 pub const TOOK_TEXT: &str = "took the typed text";
+/// In place of text that the user may have typed.
+const CHANGED: &str = "changed";
 const VALUE_CHARS: usize = 60;
 /// Of what has gone, more than this many are only counted.
 const GONE_NAMED: usize = 2;
@@ -36,8 +38,16 @@ impl Change {
     }
 }
 
-/// `typed` has the texts that the call typed.
-pub fn between(before: &Snapshot, after: &Snapshot, typed: &[String]) -> Vec<Change> {
+/// What happened between two snapshots.
+#[derive(Clone, Copy)]
+pub enum Cause<'a> {
+    /// An action, which typed these texts.
+    Action(&'a [String]),
+    /// Nothing of ours, so a field's new text may be anybody's.
+    Unknown,
+}
+
+pub fn between(before: &Snapshot, after: &Snapshot, cause: Cause<'_>) -> Vec<Change> {
     let mut changes: Vec<_> = of_windows(before, after).into_iter().map(Change::plain).collect();
     let focus_in = |snapshot: &Snapshot| {
         snapshot.tree(snapshot.front())?.iter().rfind(|line| line.focused && !line.is_text).cloned()
@@ -51,7 +61,7 @@ pub fn between(before: &Snapshot, after: &Snapshot, typed: &[String]) -> Vec<Cha
     let mut comings_and_goings = Vec::new();
     for (window, lines) in &after.trees {
         if let Some((old, new)) = before.tree(*window).zip(lines.as_deref()) {
-            let (altered, rest) = of_tree(old, new, typed);
+            let (altered, rest) = of_tree(old, new, cause);
             changes.extend(altered);
             comings_and_goings.extend(rest);
         }
@@ -118,14 +128,14 @@ fn label(line: &Line) -> String {
 }
 
 /// What became of the lines that stayed; and the lines that came and went.
-fn of_tree(old: &[Line], new: &[Line], typed: &[String]) -> (Vec<Change>, Vec<Change>) {
+fn of_tree(old: &[Line], new: &[Line], cause: Cause<'_>) -> (Vec<Change>, Vec<Change>) {
     let mut unmatched: HashMap<_, _> = old.iter().map(|line| (line.referent.key(), line)).collect();
     let (mut altered, mut arrived) = (Vec::new(), Vec::new());
     for line in new {
         // A list reuses a row for another item, which makes another referent of it.
         match unmatched.get(&line.referent.key()).filter(|was| was.referent == line.referent) {
             Some(was) => {
-                altered.extend(alteration(was, line, typed));
+                altered.extend(alteration(was, line, cause));
                 unmatched.remove(&line.referent.key());
             }
             None => arrived.push(line),
@@ -145,14 +155,16 @@ fn of_tree(old: &[Line], new: &[Line], typed: &[String]) -> (Vec<Change>, Vec<Ch
     (altered, rest)
 }
 
-fn alteration(was: &Line, is: &Line, typed: &[String]) -> Option<Change> {
+fn alteration(was: &Line, is: &Line, cause: Cause<'_>) -> Option<Change> {
     let switch = |on: bool| if on { "on" } else { "off" };
     let mut parts = Vec::new();
     if was.value != is.value {
         let values = [was, is].map(|line| line.value.as_deref().unwrap_or("\"\""));
-        parts.push(match typed.iter().any(|text| has_taken(values, text)) {
-            true => TOOK_TEXT.to_owned(),
-            false => excerpts(values).join(" -> "),
+        parts.push(match cause {
+            Cause::Action(typed) if typed.iter().any(|text| has_taken(values, text)) => TOOK_TEXT.to_owned(),
+            Cause::Unknown if is.is_editable => CHANGED.to_owned(),
+            _ if is.is_users => CHANGED.to_owned(),
+            _ => excerpts(values).join(" -> "),
         });
     }
     if was.checked != is.checked {

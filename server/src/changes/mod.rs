@@ -76,7 +76,7 @@ async fn since(
 ) -> Result<(Snapshot, Vec<String>)> {
     let (mut now, scene) = look_again(told, limit, call, bridge).await?;
     now.trees.retain(|(_, lines)| lines.is_some());
-    let late = telling::changes(diff::between(told, &now, &[]), scene.as_ref()).await;
+    let late = telling::changes(diff::between(told, &now, diff::Cause::Unknown), scene.as_ref()).await;
     Ok((now, late))
 }
 
@@ -254,7 +254,7 @@ async fn compare(
         after.windows = bridge.list_windows().await?;
     }
 
-    let changes = diff::between(before, &after, typed);
+    let changes = diff::between(before, &after, diff::Cause::Action(typed));
     let is_of_subject = |change: &diff::Change| {
         change.referent.as_ref().is_some_and(|it| Some(&it.object) == subject.as_ref())
     };

@@ -4,6 +4,7 @@ use agent_bridge_protocol::{Layout, Window};
 use atspi::State;
 
 use crate::a11y::Surface;
+use crate::a11y::node::Node;
 use crate::a11y::outline::Entry;
 use crate::a11y::refs::Referent;
 use crate::failure::Result;
@@ -22,6 +23,10 @@ pub struct Line {
     pub name: String,
     /// Quoted, and whole as far as it was read.
     pub value: Option<String>,
+    /// A person can type in it.
+    pub is_editable: bool,
+    /// The user may have typed its value.
+    pub is_users: bool,
     pub checked: bool,
     pub selected: bool,
     pub expanded: bool,
@@ -39,22 +44,38 @@ impl Line {
             depth: entry.depth,
             word: entry.word(),
             name: entry.name.clone(),
-            value: entry.value(usize::MAX),
+            value: entry.value(usize::MAX).or_else(|| text_within(node)),
+            is_editable: node.takes_typing() && entry.word() != "terminal",
+            is_users: node.may_hold_users_text,
             checked: node.is_checked(),
             selected: node.has(State::Selected),
             expanded: node.has(State::Expanded),
             enabled: node.is_enabled(),
             focused: node.has(State::Focused),
-            description: entry.describe(),
+            description: entry.describe_discreetly(),
         }
     }
+}
+
+/// A rich-text field keeps its text in its children, which get no lines of their own if it is the user's.
+fn text_within(field: &Node) -> Option<String> {
+    let is_rich = field.may_hold_users_text && !field.children.is_empty();
+    let text: String =
+        field.walk().skip(1).take_while(|_| is_rich).filter_map(|node| node.text.as_deref()).collect();
+    (!text.is_empty()).then(|| format!("{text:?}"))
 }
 
 pub fn lines_of(surface: &Surface) -> Vec<Line> {
     let is_ours = |entry: &&Entry<'_>| {
         entry.window.is_none() && OWN_NAMES.iter().any(|name| entry.name.starts_with(name))
     };
-    surface.entries(false).iter().filter(|entry| !is_ours(entry)).map(Line::of).collect()
+    let is_users_text = |entry: &&Entry<'_>| entry.is_text() && entry.node.may_hold_users_text;
+    surface
+        .entries(false)
+        .iter()
+        .filter(|entry| !is_ours(entry) && !is_users_text(entry))
+        .map(Line::of)
+        .collect()
 }
 
 #[derive(Clone)]

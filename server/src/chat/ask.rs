@@ -111,9 +111,7 @@ impl Ask {
         let mut was_seen = false;
         let wait = async |bridge: Bridge| {
             let mut app = App::find(call, &bridge).await?;
-            if let Some(request) = &request {
-                request.note_windows(app.scene.window(app.window));
-            }
+
             let text = await_answer(&mut app, &sending, &mut ledger, &mut was_seen, call).await?;
             let id = app
                 .page

@@ -66,7 +66,7 @@ impl Probe {
                     error: Some(failure.code.into_owned()),
                     ..Measures::default()
                 };
-                apps.push(Measures { app, ..measure(&bridge, window).await.unwrap_or_else(failed) });
+                apps.push(Measures { app, ..measure(call, &bridge, window).await.unwrap_or_else(failed) });
             }
         }
         apps.sort_by(|one, other| one.app.cmp(&other.app));
@@ -88,7 +88,7 @@ impl Probe {
     }
 }
 
-async fn measure(bridge: &BridgeProxy<'static>, window: Option<&Window>) -> Result<Measures> {
+async fn measure(call: &Call, bridge: &BridgeProxy<'static>, window: Option<&Window>) -> Result<Measures> {
     let (scene, id) = (Scene::open(bridge).await?, window.map(|window| window.id));
     // Some apps build their tree at the first look, which a saved run may have had behind it.
     scene.read(id, Reach::Visible).await?;
@@ -100,7 +100,8 @@ async fn measure(bridge: &BridgeProxy<'static>, window: Option<&Window>) -> Resu
     let controls: Vec<_> = entries.into_iter().filter(|entry| entry.node.kind() == Kind::Control).collect();
     let actions = describe::actions_of_each(&scene.bus, &controls).await?;
     let with_action = actions.iter().filter(|actions| !actions.is_empty()).count();
-    let errors = misplacements(&scene, &surface).await?;
+    let may_capture = call.check_allowed("screenshot").is_ok();
+    let errors = if may_capture { misplacements(&scene, &surface).await? } else { Vec::new() };
     Ok(Measures {
         toolkit: Some(Toolkit::name_and_version(&scene.bus, &surface.roots[0].object.app_root()).await?),
         nodes: Some(surface.nodes().count()),

@@ -67,6 +67,8 @@ impl Shell {
         let address = self.destination.address()?;
         let connect = async { BridgeProxy::new(&connect(&address).await?).await };
         let bridge = connect.await.map_err(|error| diagnosis::explain_no_bus(&address, &error))?;
+        // This answers the plugin's pings, by which it learns that we have read its replies.
+        bridge.inner().connection().object_server();
         Ok(link.insert(bridge).clone())
     }
 

@@ -10,7 +10,7 @@ use agent_bridge_protocol::{
 use tokio::sync::mpsc::UnboundedSender;
 use tokio::time::Instant;
 
-use super::{Bridge, Reply, Server};
+use super::{Bridge, Reply, Server, requests};
 use crate::a11y::{Scene, bus};
 use crate::changes::Watch;
 use crate::failure::{Category, Failure, Result};
@@ -51,6 +51,8 @@ pub struct Call {
     job_id: u64,
     order: Mutex<Option<tokio::sync::OwnedMutexGuard<()>>>,
     gate: Mutex<Option<OpenGate>>,
+    /// The tool that is running as a step of this call.
+    step_tool: Mutex<Option<String>>,
     notes: Mutex<Notes>,
     remarks: Mutex<Vec<String>>,
     watch: Mutex<Option<Watch>>,
@@ -74,6 +76,7 @@ impl Call {
             server,
             gate: Mutex::default(),
             order: Default::default(),
+            step_tool: Mutex::default(),
             notes: Mutex::default(),
             remarks: Mutex::default(),
             watch: Mutex::default(),
@@ -84,7 +87,7 @@ impl Call {
     }
 
     /// The policy gate: the only way to the desktop. An action has the input lock throughout `work`, and a
-    /// step within it passes no second time.
+    /// step within it is judged by the plugin as it is sent.
     pub async fn through_gate<F: Future<Output = Result<Reply>>>(
         &self,
         intent: Intent,
@@ -99,7 +102,10 @@ impl Call {
             };
         if let Some(gate) = self.open_gate() {
             self.check_allowed(&intent.tool)?;
-            return enter(gate).await;
+            let outer = locked(&self.step_tool).replace(intent.tool);
+            let outcome = enter(gate).await;
+            *locked(&self.step_tool) = outer;
+            return outcome;
         }
         let (access, limits) = (intent.access, &self.server.limits);
         let label = |text: Option<&String>| text.map(|text| text.chars().take(limits::LABEL_CHARS).collect());
@@ -114,6 +120,8 @@ impl Call {
             self.keep_order().await?;
         }
         let (bridge, status, grant) = self.begin(intent).await?;
+        static OLD_FILES_SCRUBBED: tokio::sync::OnceCell<()> = tokio::sync::OnceCell::const_new();
+        OLD_FILES_SCRUBBED.get_or_init(|| requests::scrub_old_files(&status)).await;
         let gate = OpenGate { bridge: bridge.clone(), status, access };
         *locked(&self.gate) = Some(gate.clone());
         let outcome = enter(gate).await;
@@ -365,6 +373,7 @@ impl Call {
             deadline_ms: Some(left.clamp(1, (*limits::DEADLINE_MS.end()).into()) as u32),
             detach_holds: Some(self.server.one_shot && !self.releases_holds.load(Ordering::Relaxed)),
             step: Some(true),
+            tool: locked(&self.step_tool).clone(),
         }
     }
 

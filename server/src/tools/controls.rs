@@ -96,7 +96,11 @@ async fn open_menus<'a>(call: &'a Call, bridge: &Bridge, target: &Target, path: 
 async fn view(element: &Element<'_>) -> Result<Value> {
     let entry = Entry::of(element.node()?, element.window());
     let names = element::refs_for(&element.scene, std::slice::from_ref(&entry)).await?;
-    Ok(tree::node_json(&element.surface, &entry, names[0].as_deref(), &element.actions().await?))
+    let mut view = tree::node_json(&element.surface, &entry, names[0].as_deref(), &element.actions().await?);
+    if entry.node.may_hold_users_text {
+        view["text"] = Value::Null;
+    }
+    Ok(view)
 }
 
 /// Set a text field, number, slider, check box, switch, select or spreadsheet cell (named as B2), and read it back.

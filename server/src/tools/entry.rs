@@ -1,6 +1,6 @@
 //! How a tool is declared, and the way from its arguments to its reply.
 
-use agent_bridge_protocol::{Access, Intent};
+use agent_bridge_protocol::{Access, Intent, capability};
 use futures_util::future::BoxFuture;
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
@@ -127,8 +127,17 @@ impl Entry {
             handler: |step, call| {
                 Box::pin(async move {
                     let tool: T = parse(&step.arguments)?;
-                    if !tool.is_always_allowed() {
-                        call.server.limits.check(T::NAME, !T::READ_ONLY && !T::HAS_STEPS)?;
+                    let changes_something = !T::READ_ONLY && !T::HAS_STEPS;
+                    if !tool.is_always_allowed()
+                        && let Err(refusal) = call.server.limits.check(T::NAME, changes_something)
+                    {
+                        // The plugin refuses it for the same reason, and so has it in the audit log.
+                        let access = if changes_something { Access::Act } else { Access::Read };
+                        let refuse = |_| async { Err(refusal.clone()) };
+                        let _ = call
+                            .through_gate(Intent::new(T::NAME, access), capability::WINDOWS, refuse)
+                            .await;
+                        return Err(refusal);
                     }
                     tool.run(call).await
                 })

@@ -47,7 +47,7 @@ pub async fn collect(call: &Call, bridge: &Bridge, window: Option<u32>, area: Op
     let (mut marks, mut bytes) = (Marks { notes: reading.notes.clone(), ..Marks::default() }, 0);
     let mut lines = Vec::new();
     for (entry, name) in entries.iter().zip(refs) {
-        let line = entry.line(name.as_deref()).trim_start().to_owned();
+        let line = entry.mention(name.as_deref());
         bytes += serde_json::Value::from(line.as_str()).to_string().len();
         if bytes > OUTLINE_BYTES {
             marks.notes.push(format!(

@@ -46,7 +46,7 @@ impl Tool for ReadText {
             self.target.find(call, bridge).await?
         };
         let (node, bus) = (element.node()?, &element.scene.bus);
-        if node.role.is_password() {
+        if node.is_password() {
             return Err(Failure::new(
                 Category::MissingPermission,
                 "password_field",

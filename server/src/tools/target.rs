@@ -168,8 +168,10 @@ impl Query<'_> {
                     let failure = self.not_found(reading.is_cut());
                     return Err(match self.name.is_none() || alike.is_empty() {
                         true => failure,
-                        false => failure
-                            .with("candidates", naming::candidates(alike, |entry| entry.describe().into())),
+                        false => failure.with(
+                            "candidates",
+                            naming::candidates(alike, |entry| entry.describe_discreetly().into()),
+                        ),
                     });
                 }
                 _ => {
@@ -261,8 +263,7 @@ impl Query<'_> {
     pub async fn ambiguous(&self, scene: &Scene, matches: &[Entry<'_>]) -> Failure {
         let shown = &matches[..matches.len().min(naming::CANDIDATES_SHOWN)];
         let refs = element::refs_for(scene, shown).await.unwrap_or_default();
-        let line =
-            |(entry, name): (&Entry<'_>, Option<String>)| entry.line(name.as_deref()).trim_start().into();
+        let line = |(entry, name): (&Entry<'_>, Option<String>)| entry.mention(name.as_deref()).into();
         let message = format!("{} elements match {}", matches.len(), self.wanted());
         let hint = match matches.iter().all(Entry::is_text) {
             true => "These are plain text, which has no ref. Give more of one, or the role of a control.",

@@ -13,7 +13,7 @@ use self::paste::Paster;
 use self::pieces::Piece;
 use super::delivery::{BATCH, Delivery};
 use super::keymap::{KeyTables, SHORTCUT_MODIFIERS, Stroke};
-use super::keys::{check_focus, focus_moved, listening_recipient};
+use super::keys::{check_focus, listening_recipient};
 use crate::jobs::Job;
 
 use crate::mutter::{Control, Recipient};
@@ -88,6 +88,7 @@ pub async fn type_text(session: &Session, job: &Job, typing: Typing) -> Result<T
 
     let delivery = Delivery::begin(session, job).await?;
     let recipient = listening_recipient(&delivery, typing.window).await?;
+    delivery.send_keys_only_to(recipient);
     let mut typist = Typist {
         keyboard: Keyboard::read(session, recipient).await?,
         delivery,
@@ -269,15 +270,14 @@ impl Typist<'_> {
         let (sent, seen) = (std::mem::take(&mut self.unseen), self.delivery.take_presses());
         for (index, key) in sent.iter().enumerate() {
             let fault = match seen.as_ref().map(|seen| seen.iter().find(|press| press.stamp == key.stamp)) {
-                Some(Some(press)) if press.recipient != self.recipient => Some(focus_moved(press.recipient)),
+                // It was withheld, and so were all after it.
+                Some(None) if dispatched.is_err() => return dispatched,
                 Some(Some(press)) if press.keysym != key.keysym => {
                     Some(Error::failed("the layout or a modifier changed during typing"))
                 }
                 // On X11 we see no keys, and can only ask where the focus is now.
                 None if !self.may_move_focus => check_focus(self.delivery.session, self.recipient).err(),
-                Some(None) => {
-                    Some(Error::failed("the compositor dropped a key, as Slow Keys and Bounce Keys do"))
-                }
+                Some(None) => Some(Error::failed("the compositor dropped a key")),
                 _ => None,
             };
             if let Some(mut error) = fault {
@@ -303,6 +303,7 @@ impl Typist<'_> {
             let now = session.mutter.key_recipient();
             if now != self.recipient && self.typing.window.is_none() {
                 self.recipient = now;
+                self.delivery.send_keys_only_to(now);
                 self.delivery.ready(now).await?;
                 self.delivery.note("a Tab or Return in the text moved the focus, and typing followed it");
             }

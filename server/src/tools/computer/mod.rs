@@ -3,13 +3,16 @@
 mod anthropic;
 mod openai;
 
-use agent_bridge_protocol::{self as protocol, ErrorKind, Layout, Point, Rect};
+use agent_bridge_protocol::{
+    self as protocol, Access, ErrorKind, Intent, Layout, Point, Rect, capability, limits,
+};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 pub use self::anthropic::{Anthropic, action_names};
 pub use self::openai::OpenAi;
+use super::run::MOST_STEPS;
 use super::{Call, ControlTool, Observe, Origin, Plan, Reply, arguments};
 use crate::failure::{Failure, Result};
 use crate::imaging::Size;
@@ -111,12 +114,18 @@ impl ControlTool for Computer {
         let screen = Screen::of(&layout, call, observation);
         let mut deeds = match (self.anthropic.action, self.openai.actions) {
             (Some(anthropic::Action::CursorPosition), None) => {
-                return Ok(Reply::new(screen.pointer_pixel().to_json()));
+                let tell = |_| async { Ok(Reply::new(screen.pointer_pixel().to_json())) };
+                return call
+                    .through_gate(Intent::new(Self::NAME, Access::Read), capability::WINDOWS, tell)
+                    .await;
             }
             (Some(action), None) => {
                 self.anthropic.deeds(action, &screen)?.into_iter().map(|deed| (0, deed)).collect()
             }
-            (None, Some(actions)) => openai::deeds(&actions, &screen)?,
+            (None, Some(actions)) => {
+                limits::check_size("actions", actions.len(), MOST_STEPS, "entries")?;
+                openai::deeds(&actions, &screen)?
+            }
             _ => {
                 return Err(Failure::invalid(
                     "there must be action or actions, and not both",

@@ -11,8 +11,6 @@ use crate::tools::run::AnyObject;
 use crate::tools::{Arguments, Call, ControlTool, Reply, paths};
 use crate::trace::{LINES, replay};
 
-const FILE_BYTES: usize = 64 << 20;
-
 /// Run a trace or a macro again, finding each element by role and name. All is checked first.
 #[derive(Deserialize, JsonSchema)]
 pub struct RecReplay {
@@ -36,13 +34,12 @@ impl ControlTool for RecReplay {
         let path = paths::absolute(&self.path)?;
         let path = if path.is_dir() { path.join(LINES) } else { path };
         // A pipe or a device would hold up the whole server.
-        let Some(file) = path.metadata().ok().filter(|found| found.is_file()) else {
+        if !path.is_file() {
             return Err(Failure::invalid(
                 format!("{path:?} is not a file"),
                 "Give a trace's folder, or a macro.",
             ));
-        };
-        limits::check_size("the file", file.len() as usize, FILE_BYTES, "bytes")?;
+        }
         replay::replay(&path, self.params.unwrap_or_default(), Self::NAME, call).await
     }
 }

@@ -16,7 +16,7 @@ use super::observe::Observing;
 use super::{Arguments, Call, ControlTool, Reply, arguments};
 use crate::failure::{Failure, Result};
 
-const MOST_STEPS: usize = 200;
+pub(super) const MOST_STEPS: usize = 200;
 
 #[derive(Deserialize, JsonSchema)]
 struct WrittenStep {

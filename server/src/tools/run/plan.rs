@@ -128,14 +128,8 @@ impl Plan {
                 return denial.report(call).await;
             }
             self.check_on_desktop(&bridge).await?;
-            self.recorded(async {
-                self.note_open_windows(Some(&bridge)).await;
-                let steps = self.in_its_window(call, &bridge);
-                let outcome = observe::around(steps, access, self.observe, call, &bridge).await;
-                self.note_open_windows(Some(&bridge)).await;
-                outcome
-            })
-            .await
+            let steps = self.in_its_window(call, &bridge);
+            self.recorded(observe::around(steps, access, self.observe, call, &bridge)).await
         };
         let intent = Intent { detail: Some(detail), ..Intent::new(tool, access) };
         call.bounded(call.through_gate(intent, capability::WINDOWS, work)).await
@@ -145,13 +139,6 @@ impl Plan {
         match &self.request {
             Some(request) => request.record(work).await,
             None => work.await,
-        }
-    }
-
-    /// A repeat must know which apps the reply may quote.
-    async fn note_open_windows(&self, bridge: Option<&Bridge>) {
-        if let Some((request, bridge)) = self.request.as_ref().zip(bridge) {
-            request.note_open_windows(bridge).await;
         }
     }
 
@@ -240,7 +227,6 @@ impl Plan {
             let is_last = index + 1 == self.len();
             let work = take_step(step, call, bridge, &mut launched, index > 0, !is_last);
             let outcome = logged(step, call, work).await;
-            self.note_open_windows(bridge).await;
             match outcome {
                 Ok(reply) => results.add(step, reply),
                 Err(failure) => {

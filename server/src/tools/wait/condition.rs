@@ -146,12 +146,10 @@ impl Look<'_> {
             _ => text::whole(&self.scene.bus, &node.object, usize::MAX).await?.text,
         };
         let name = element::refs_for(self.scene, std::slice::from_ref(entry)).await?.remove(0);
-        let seen = entry.line(name.as_deref()).trim_start().to_owned();
-        Ok(Sight::Present {
-            seen: if text.chars().count() > TAIL_CHARS { seen + &tail(&text) } else { seen },
-            has_state,
-            text,
-        })
+        let seen = entry.mention(name.as_deref());
+        let has_tail =
+            text.chars().count() > TAIL_CHARS && !node.walk().any(|inner| inner.may_hold_users_text);
+        Ok(Sight::Present { seen: if has_tail { seen + &tail(&text) } else { seen }, has_state, text })
     }
 
     async fn of_windows(&self, windows: &[Option<u32>]) -> Result<Sight> {
@@ -174,10 +172,15 @@ impl Look<'_> {
                 text,
             });
         }
+        let mut not_users = text.clone();
         for entry in Reading::of(self.scene, windows, Reach::Visible).await?.entries(false) {
-            text += &format!("\n{}\n{}", entry.name, self.content(entry.node).await?);
+            let part = format!("\n{}\n{}", entry.name, self.content(entry.node).await?);
+            text += &part;
+            if !entry.node.may_hold_users_text {
+                not_users += &part;
+            }
         }
-        Ok(Sight::Present { seen: seen + &tail(&text), has_state, text })
+        Ok(Sight::Present { seen: seen + &tail(&not_users), has_state, text })
     }
 
     /// A tree holds only the start of a long text, and a terminal's news is at its end.

@@ -16,6 +16,7 @@ const LEAST_PAUSE: Duration = Duration::from_millis(50);
 
 pub async fn watch(wait: &Wait, call: &Call, bridge: &Bridge, limit: Duration) -> Result<Ending> {
     let (end, rest) = (Instant::now() + limit, wait.rest(Until::Settled));
+    call.check_allowed("screenshot")?;
     let subject = Subject::of(&wait.target, call, bridge).await?;
     let look = async || -> Result<(Picture, Rect)> {
         let capture = subject.capture(bridge, false).await?;

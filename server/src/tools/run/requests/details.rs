@@ -1,12 +1,10 @@
 //! What a repeat needs of a request, but must not outlast the login: the whole reply, and a fingerprint of the
 //! arguments. It lies in the desktop's runtime folder, which is in memory. All of this blocks.
 
-use std::collections::BTreeSet;
 use std::fs;
 use std::io;
 use std::path::Path;
 
-use agent_bridge_protocol::Window;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
@@ -37,25 +35,10 @@ pub struct Details {
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Answer {
     pub outcome: Outcome,
-    /// The apps whose text it may quote.
-    pub apps: BTreeSet<App>,
+    /// The denied-apps setting as the request began. It may quote any other app.
+    pub denied_apps: Vec<String>,
     /// `ui_tree` was allowed, so it may quote controls.
     pub quotes_controls: bool,
-}
-
-/// What the denied-apps setting knows a window by.
-#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub struct App {
-    class: String,
-    id: Option<String>,
-}
-
-impl App {
-    /// The apps that agents may see.
-    pub fn allowed_among<'a>(windows: impl IntoIterator<Item = &'a Window>) -> BTreeSet<Self> {
-        let allowed = windows.into_iter().filter(|window| !window.denied && !window.popup);
-        allowed.map(|window| Self { class: window.wm_class.clone(), id: window.app_id.clone() }).collect()
-    }
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -134,7 +117,7 @@ mod tests {
         let path = folder.path().join("a.json");
         for (length, is_kept) in [(10, true), (FILE_BYTES, false)] {
             let outcome = Outcome::of(&Ok(Reply::new(json!({ "text": "x".repeat(length) }))));
-            let answer = Some(Answer { outcome, apps: BTreeSet::new(), quotes_controls: true });
+            let answer = Some(Answer { outcome, denied_apps: Default::default(), quotes_controls: true });
             Details { answer, ..Details::new("monday", "ab".into()) }.save(&path).unwrap();
             let details = Details::load(&path, "monday").unwrap();
             assert_eq!((&*details.fingerprint, details.answer.is_some()), ("ab", is_kept));

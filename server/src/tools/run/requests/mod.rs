@@ -7,19 +7,18 @@ mod record;
 mod repeat;
 mod upgrade;
 
-use std::collections::BTreeSet;
 use std::fs::{self, File, TryLockError};
 use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+
 use std::time::Duration;
 
-use agent_bridge_protocol::{Access, Mode, Status, Window, limits};
+use agent_bridge_protocol::{Access, Mode, Status, limits};
 use serde_json::Value;
 use sha2::{Digest, Sha256};
 use tokio::time::Instant;
 
-use self::details::{Answer, App, Details, Outcome};
+use self::details::{Answer, Details, Outcome};
 use self::record::{Record, State};
 use self::repeat::Ending;
 pub use self::repeat::refuse;
@@ -52,8 +51,7 @@ pub struct Request {
     details_path: PathBuf,
     shape: String,
     details: Details,
-    /// The apps whose text its reply may quote. None if that is not known.
-    apps: Mutex<Option<BTreeSet<App>>>,
+    denied_apps: Vec<String>,
     quotes_controls: bool,
     _lock: File,
 }
@@ -114,7 +112,7 @@ pub async fn claim(id: &str, mut asked: Description, call: &Call) -> Result<Clai
         details_path: folders.request_details().join(&name),
         shape: hash_of(&mut asked.shape),
         details: Details::new(&status.instance, hash_of(&mut asked.content)),
-        apps: Mutex::new(Some(BTreeSet::new())),
+        denied_apps: status.denied_apps.clone(),
         quotes_controls: call.check_allowed("ui_tree").is_ok()
             && !status.denied_tools.iter().any(|denied| denied == "ui_tree"),
     };
@@ -174,25 +172,6 @@ async fn await_lock(record: &Path, call: &Call) -> Result<File> {
 }
 
 impl Request {
-    fn apps(&self) -> MutexGuard<'_, Option<BTreeSet<App>>> {
-        self.apps.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
-    /// Says that the reply may quote these windows.
-    pub fn note_windows<'a>(&self, windows: impl IntoIterator<Item = &'a Window>) {
-        if let Some(apps) = &mut *self.apps() {
-            apps.extend(App::allowed_among(windows));
-        }
-    }
-
-    /// Says that the reply may quote any window that is open now.
-    pub async fn note_open_windows(&self, bridge: &Bridge) {
-        match bridge.list_windows().await {
-            Ok(windows) => self.note_windows(&windows),
-            Err(_) => *self.apps() = None,
-        }
-    }
-
     pub async fn record(&self, work: impl Future<Output = Result<Reply>>) -> Result<Reply> {
         self.begin(Value::Null).await?;
         self.finish(work.await).await
@@ -216,7 +195,8 @@ impl Request {
         }
         let (whole, mut details) = (Outcome::of(&outcome), self.details.clone());
         let (state, quotes_controls) = (State::of(&whole), self.quotes_controls);
-        details.answer = self.apps().clone().map(|apps| Answer { outcome: whole, apps, quotes_controls });
+        details.answer =
+            Some(Answer { outcome: whole, denied_apps: self.denied_apps.clone(), quotes_controls });
         let unsaved = self.write(state, details).await.err();
         let note = unsaved.map(|failure| format!("a repeat cannot replay this: {}", failure.message));
         outcome.map(|reply| reply.notes(note))

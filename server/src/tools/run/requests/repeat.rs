@@ -4,7 +4,7 @@ use agent_bridge_protocol::{Access, Intent, capability};
 use serde_json::{Map, Value};
 
 use super::Description;
-use super::details::{Answer, App};
+use super::details::Answer;
 use crate::failure::{Category, Failure, Result};
 use crate::tools::{Bridge, Call, Reply};
 
@@ -50,12 +50,15 @@ pub async fn answer(
     call.bounded(call.through_gate(intent, capability::WINDOWS, tell)).await
 }
 
-/// Only an open window tells whether its app is denied, so an app that has closed counts as denied.
+/// Nothing records which apps a reply quotes, so any app that has been denied since withholds it.
 async fn may_see(answer: &Answer, call: &Call, bridge: &Bridge) -> bool {
     if answer.quotes_controls && call.check_allowed("ui_tree").is_err() {
         return false;
     }
-    bridge.list_windows().await.is_ok_and(|windows| answer.apps.is_subset(&App::allowed_among(&windows)))
+    bridge
+        .get_status()
+        .await
+        .is_ok_and(|now| now.denied_apps.iter().all(|app| answer.denied_apps.contains(app)))
 }
 
 /// Gives a refusal of ours its line in the audit log.

@@ -1,0 +1,37 @@
+//! Connections straight to an app, past the accessibility bus. The plugin keeps them, and lends them out.
+
+use std::io::{self, Read};
+use std::os::fd::OwnedFd;
+use std::os::unix::net::UnixStream;
+use std::path::Path;
+
+use agent_bridge_protocol::BridgeProxy;
+use zbus::address::transport::{Transport, UnixSocket};
+use zbus::connection::Builder;
+use zbus::{Address, Connection};
+
+pub(super) async fn connect(bridge: &BridgeProxy<'static>, address: &str) -> Option<Connection> {
+    // The app chooses the address, and other kinds could run a program or reach the network.
+    let address: Address = address.parse().ok()?;
+    let Transport::Unix(unix) = address.transport() else { return None };
+    let UnixSocket::File(path) = unix.path() else { return None };
+    match bridge.lend_connection(path.to_str()?).await.ok()?.pop() {
+        Some(lent) => resume(OwnedFd::from(lent).into()).await,
+        None => open(bridge, path).await,
+    }
+}
+
+async fn open(bridge: &BridgeProxy<'static>, path: &Path) -> Option<Connection> {
+    let socket = tokio::net::UnixStream::connect(path).await.ok()?.into_std().ok()?;
+    let connection = Builder::async_io_unix_stream(socket.try_clone().ok()?).p2p().build().await.ok()?;
+    bridge.keep_connection((&socket).into()).await.ok()?;
+    Some(connection)
+}
+
+async fn resume(socket: UnixStream) -> Option<Connection> {
+    socket.set_nonblocking(true).ok()?;
+    // An answer that came too late for the last borrower would pass for ours. This ends when nothing is left.
+    let _ = io::copy(&mut (&socket).take(1 << 20), &mut io::sink());
+    let socket = async_io::Async::new(socket).ok()?;
+    Builder::authenticated_socket(socket, zbus::Guid::generate()).ok()?.p2p().build().await.ok()
+}
