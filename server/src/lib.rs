@@ -2,29 +2,19 @@
 
 #![forbid(unsafe_code)]
 
-mod a11y;
-mod actions;
+mod admin;
+mod base;
 mod changes;
 mod chat;
-mod desktop;
-mod doctor;
-mod failure;
-mod folders;
+mod elements;
 mod frontends;
-mod imaging;
-mod json;
-mod json_file;
 mod limits;
+mod link;
 mod media;
 #[cfg(any(test, feature = "fuzzing"))]
 pub mod parsers;
-mod probe;
-mod setup;
-mod shell;
-mod store;
 mod tools;
 mod trace;
-mod view;
 
 use std::process::ExitCode;
 

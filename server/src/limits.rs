@@ -2,7 +2,7 @@
 
 use agent_bridge_protocol::{Mode, tool_name};
 
-use crate::failure::{Category, Failure, Result};
+use crate::base::failure::{Category, Failure, Result};
 use crate::tools;
 
 pub const VARIABLES: [&str; 3] =

@@ -3,12 +3,12 @@
 use agent_bridge_protocol::keys::parse_chord;
 use agent_bridge_protocol::limits;
 
+use crate::base::failure::{Failure, Result};
+use crate::base::json;
 use crate::chat::Profile;
-use crate::failure::{Failure, Result};
 use crate::frontends::guest::request;
 use crate::frontends::lines::Line;
 use crate::frontends::mcp::message;
-use crate::json;
 use crate::tools::{self, Arguments, Origin, Plan, script};
 use crate::trace::replay;
 

@@ -4,7 +4,7 @@ use agent_bridge_protocol::Window;
 use serde::{Deserialize, Serialize};
 
 use super::Snapshot;
-use crate::store::Stored;
+use crate::base::store::Stored;
 use crate::tools::{Bridge, Call, blocking};
 
 /// From one command-line call to the next. Ids alone, so that no screen text is written to a file.

@@ -17,11 +17,11 @@ use futures_util::future::join_all;
 pub use self::settle::settle;
 pub use self::snapshot::Snapshot;
 use self::snapshot::{Line, lines_of};
-use crate::a11y::bus::Object;
-use crate::a11y::{Patience, Reach, Scene, Surface};
-use crate::failure::{Failure, Result};
+use crate::base::failure::{Failure, Result};
+use crate::base::view::View;
+use crate::elements::a11y::bus::Object;
+use crate::elements::a11y::{Patience, Reach, Scene, Surface};
 use crate::tools::{Bridge, Call, Effect, Reply};
-use crate::view::View;
 
 pub const LATE: &str = "late_changes";
 

@@ -5,7 +5,7 @@ use std::time::Duration;
 use agent_bridge_protocol::limits;
 use tokio::time::Instant;
 
-use crate::failure::Result;
+use crate::base::failure::Result;
 use crate::tools::Bridge;
 
 /// A screen with no new frame for this long has finished reacting.

@@ -3,11 +3,11 @@
 use agent_bridge_protocol::{Layout, Window};
 use atspi::State;
 
-use crate::a11y::Surface;
-use crate::a11y::node::Node;
-use crate::a11y::outline::Entry;
-use crate::a11y::refs::Referent;
-use crate::failure::Result;
+use crate::base::failure::Result;
+use crate::elements::a11y::Surface;
+use crate::elements::a11y::node::Node;
+use crate::elements::a11y::outline::Entry;
+use crate::elements::a11y::refs::Referent;
 use crate::tools::Bridge;
 
 /// What our own indicator and overlay are called. They change with every action.
@@ -89,7 +89,7 @@ pub struct Snapshot {
 
 impl Snapshot {
     pub async fn of_windows(bridge: &Bridge) -> Result<Self> {
-        let (layout, windows) = crate::view::look(bridge).await?;
+        let (layout, windows) = crate::base::view::look(bridge).await?;
         Ok(Self { layout, windows, trees: Vec::new() })
     }
 

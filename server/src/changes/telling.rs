@@ -2,8 +2,8 @@
 
 use super::diff::Change;
 use super::snapshot::Line;
-use crate::a11y::{Scene, refs};
-use crate::failure::Result;
+use crate::base::failure::Result;
+use crate::elements::a11y::{Scene, refs};
 use crate::tools::blocking;
 
 const CHANGES_BYTES: usize = 1_500;

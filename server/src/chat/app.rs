@@ -8,10 +8,10 @@ use serde_json::json;
 
 use super::page::{Page, squeezed};
 use super::{Profile, Trouble};
-use crate::a11y::bus::Object;
-use crate::a11y::{Patience, Reach, Scene, Surface};
-use crate::actions::{ELEMENT_LIMIT, Element, Press, read_around};
-use crate::failure::Result;
+use crate::base::failure::Result;
+use crate::elements::a11y::bus::Object;
+use crate::elements::a11y::{Patience, Reach, Scene, Surface};
+use crate::elements::actions::{ELEMENT_LIMIT, Element, Press, read_around};
 use crate::tools::{Bridge, Call, Reply};
 
 /// The tools that the policy and the audit log know our steps in the app by.

@@ -11,9 +11,9 @@ use super::Trouble;
 use super::app::{self, App};
 use super::exchange::{Baseline, Sight};
 use super::ledger::Ledger;
-use crate::a11y::Patience;
-use crate::failure::Result;
-use crate::folders;
+use crate::base::failure::Result;
+use crate::base::folders;
+use crate::elements::a11y::Patience;
 use crate::tools::requests::{self, Claim, Description, Request};
 use crate::tools::{Bridge, Call, Reply, fitting};
 

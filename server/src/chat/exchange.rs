@@ -6,7 +6,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::page::{Banner, Message, Page, squeezed};
-use crate::a11y::bus::Object;
+use crate::elements::a11y::bus::Object;
 use crate::tools::requests::hash;
 
 /// Messages in a conversation's fingerprint.

@@ -13,8 +13,8 @@ use serde::{Deserialize, Serialize};
 use super::exchange::Fingerprint;
 use super::page::Message;
 use super::{Profile, Trouble};
-use crate::failure::{Category, Failure, Result};
-use crate::folders::{self, Folders};
+use crate::base::failure::{Category, Failure, Result};
+use crate::base::folders::{self, Folders};
 use crate::tools::requests::hash;
 
 const VERSION: u32 = 1;

@@ -11,7 +11,7 @@ pub mod page;
 mod profile;
 
 pub use self::profile::Profile;
-use crate::failure::{Category, Failure};
+use crate::base::failure::{Category, Failure};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Trouble {

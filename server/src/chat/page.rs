@@ -5,9 +5,9 @@
 use atspi::{Role as Known, State};
 
 use super::Profile;
-use crate::a11y::bus::Object;
-use crate::a11y::node::{EMBEDDED, Node};
-use crate::a11y::role::Kind;
+use crate::elements::a11y::bus::Object;
+use crate::elements::a11y::node::{EMBEDDED, Node};
+use crate::elements::a11y::role::Kind;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Message {

@@ -5,8 +5,9 @@ use std::path::Path;
 use serde::Deserialize;
 use toml_edit::DocumentMut;
 
-use crate::failure::{Category, Failure, Result};
-use crate::{json_file, tools};
+use crate::base::failure::{Category, Failure, Result};
+use crate::base::json_file;
+use crate::tools;
 
 const BUILT_IN: &str = include_str!("chatgpt.toml");
 const VERSION: i64 = 1;

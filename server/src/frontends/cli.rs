@@ -12,12 +12,12 @@ use super::guest::Guest;
 use super::manuals::Manual;
 use super::options::Options;
 use super::{elsewhere, help, mcp, readable, tool_flags};
-use crate::desktop::DesktopCommand;
-use crate::doctor;
-use crate::failure::{Failure, Result, success_envelope};
+use crate::admin::desktop::DesktopCommand;
+use crate::admin::doctor;
+use crate::admin::probe::Probe;
+use crate::admin::setup::Setup;
+use crate::base::failure::{Failure, Result, success_envelope};
 use crate::limits::{LimitFlags, Limits};
-use crate::probe::Probe;
-use crate::setup::Setup;
 use crate::tools::{self, Call, Reply};
 use crate::trace::replay::Replay;
 

@@ -8,7 +8,7 @@ use std::process::{Command, ExitCode};
 use clap::error::ErrorKind;
 
 use super::cli;
-use crate::failure::{Category, Failure, Result};
+use crate::base::failure::{Category, Failure, Result};
 use crate::limits::Limits;
 
 /// A command run by sshd gets no login shell's PATH.

@@ -6,11 +6,11 @@ use std::time::{Duration, Instant};
 use agent_bridge_protocol::limits;
 use clap::{Parser, value_parser};
 
+use crate::base::failure::Result;
 use crate::chat::Profile;
-use crate::failure::Result;
 use crate::limits::Limits;
-use crate::shell::Shell;
-use crate::shell::bus::Destination;
+use crate::link::Shell;
+use crate::link::bus::Destination;
 use crate::tools::{Observe, Server, Toolset, Toolsets, TreeFormat};
 use crate::trace::Trace;
 

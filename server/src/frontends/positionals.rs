@@ -3,7 +3,7 @@
 use clap::{Arg, ArgAction, ArgMatches};
 use serde_json::Value;
 
-use crate::failure::{Failure, Result};
+use crate::base::failure::{Failure, Result};
 use crate::tools::schema::{self, Schema};
 use crate::tools::{Arguments, Entry};
 

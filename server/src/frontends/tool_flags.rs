@@ -7,8 +7,8 @@ use clap::{Arg, ArgAction, ArgMatches, Command, value_parser};
 use serde_json::Value;
 
 use super::{help, positionals};
-use crate::failure::{Failure, Result};
-use crate::json_file;
+use crate::base::failure::{Failure, Result};
+use crate::base::json_file;
 use crate::tools::schema::{self, Schema};
 use crate::tools::{Arguments, Entry};
 

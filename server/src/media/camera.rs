@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use super::pipeline::Pipeline;
 use super::sources::Source;
-use crate::failure::Result;
+use crate::base::failure::Result;
 
 /// A camera's first frames are dark, until it has found its exposure.
 const WARM_UP: Duration = Duration::from_millis(700);

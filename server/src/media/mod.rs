@@ -6,7 +6,7 @@ mod pipeline;
 pub mod sound;
 pub mod sources;
 
-use crate::failure::{Category, Failure};
+use crate::base::failure::{Category, Failure};
 
 fn unavailable(message: impl Into<String>, hint: &str) -> Failure {
     Failure::new(Category::UnsupportedCapability, "no_device", message, hint)

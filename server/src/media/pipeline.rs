@@ -10,7 +10,7 @@ use tokio::process::{Child, ChildStdout, Command};
 
 use super::sources::Source;
 use super::unavailable;
-use crate::failure::Result;
+use crate::base::failure::Result;
 
 /// GStreamer's first start makes a list of its plugins, and a camera has to wake.
 const DATA_LIMIT: Duration = Duration::from_secs(15);

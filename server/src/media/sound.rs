@@ -6,7 +6,7 @@ use agent_bridge_protocol::Error;
 
 use super::pipeline::Pipeline;
 use super::sources::Source;
-use crate::failure::Result;
+use crate::base::failure::Result;
 
 const RATE: u32 = 48_000;
 

@@ -7,8 +7,8 @@ use agent_bridge_protocol::{Device, Status};
 use serde_json::{Value, json};
 
 use super::{pipeline, unavailable};
-use crate::failure::Result;
-use crate::folders;
+use crate::base::failure::Result;
+use crate::base::folders;
 use crate::tools::naming::{self, Found};
 
 const LIST_LIMIT: Duration = Duration::from_secs(5);

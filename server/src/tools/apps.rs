@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 
 use super::naming::{self, Found};
 use super::{Bridge, Call, Effect, Reply, Tool, page, paths};
-use crate::failure::{Category, Failure, Result};
+use crate::base::failure::{Category, Failure, Result};
 
 /// List the installed apps, and whether each is running.
 #[derive(Deserialize, JsonSchema)]

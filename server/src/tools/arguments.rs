@@ -9,8 +9,8 @@ use std::borrow::Cow;
 use serde_json::{Map, Value};
 
 use super::schema::{self, Schema};
-use crate::failure::{Failure, Result};
-use crate::json;
+use crate::base::failure::{Failure, Result};
+use crate::base::json;
 
 /// Gemini CLI adds this to every tool's schema to order its own calls, and then sends it on to us.
 const ADDED_BY_GEMINI: &str = "wait_for_previous";

@@ -14,13 +14,13 @@ use super::element::{self, Reading, Scope};
 use super::target::Target;
 use super::tree::{self, UiTree};
 use super::{Bridge, Call, Entry, Reply, Tool};
-use crate::a11y::node::{EMBEDDED, Node};
-use crate::a11y::refs::Referent;
-use crate::a11y::role::Kind;
-use crate::a11y::{Reach, Surface, describe, outline};
-use crate::actions::Press;
-use crate::failure::{Category, Failure, Result};
-use crate::store::Stored;
+use crate::base::failure::{Category, Failure, Result};
+use crate::base::store::Stored;
+use crate::elements::a11y::node::{EMBEDDED, Node};
+use crate::elements::a11y::refs::Referent;
+use crate::elements::a11y::role::Kind;
+use crate::elements::a11y::{Reach, Surface, describe, outline};
+use crate::elements::actions::Press;
 
 const DEFAULT_MAX_NODES: usize = 2_000;
 

@@ -11,11 +11,11 @@ use tokio::sync::mpsc::UnboundedSender;
 use tokio::time::Instant;
 
 use super::{Bridge, Reply, Server, requests};
-use crate::a11y::{Scene, bus};
+use crate::base::failure::{Category, Failure, Result};
+use crate::base::store::Store;
 use crate::changes::Watch;
-use crate::failure::{Category, Failure, Result};
-use crate::shell::{Shell, is_unreachable};
-use crate::store::Store;
+use crate::elements::a11y::{Scene, bus};
+use crate::link::{Shell, is_unreachable};
 use crate::trace::Found;
 
 /// How often a pause within an action asks whether it may go on, which also keeps the input lock.

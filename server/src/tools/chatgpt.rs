@@ -9,11 +9,11 @@ use serde_json::json;
 
 use super::requests::{self, Claim};
 use super::{Bridge, Call, ControlTool, Entry, Reply, naming, page};
+use crate::base::failure::{Failure, Result};
 use crate::chat::app::{self, App};
 use crate::chat::ask::{self, Ask, through_gate};
 use crate::chat::ledger::{self, Ledger};
 use crate::chat::{Trouble, translated};
-use crate::failure::{Failure, Result};
 
 const DEFAULT_TIMEOUT_MS: u32 = 180_000;
 const PROMPT_CHARS: usize = 200_000;

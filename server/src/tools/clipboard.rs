@@ -11,8 +11,8 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::{Bridge, Call, Effect, Reply, Tool, blocking, naming, paths, text_page};
-use crate::failure::{Failure, Result};
-use crate::imaging::Picture;
+use crate::base::failure::{Failure, Result};
+use crate::base::imaging::Picture;
 
 /// Leaves room in a reply for the list of types.
 const CONTENT_BUDGET: usize = limits::RESULT_BYTES - 4_000;

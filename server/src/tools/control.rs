@@ -8,7 +8,7 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::{Call, ControlTool, Effect, Reply};
-use crate::failure::Result;
+use crate::base::failure::Result;
 
 /// Report whether the desktop can be driven: versions, capabilities, policy, stop switch and lock.
 #[derive(Deserialize, JsonSchema)]

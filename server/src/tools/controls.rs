@@ -9,10 +9,10 @@ use serde_json::{Value, json};
 use super::pointer::Button;
 use super::target::{Query, Target, remark_on_partial_match};
 use super::{Bridge, Call, Effect, Reply, Tool, element, fitting, tree};
-use crate::a11y::outline::Entry;
-use crate::actions::{Element, Press};
+use crate::base::failure::{Category, Failure, Result};
 use crate::changes;
-use crate::failure::{Category, Failure, Result};
+use crate::elements::a11y::outline::Entry;
+use crate::elements::actions::{Element, Press};
 
 /// Leaves room in the reply for what changed.
 const TEXT_BUDGET: usize = 4_000;

@@ -6,12 +6,12 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::{blocking, naming, window_match};
-use crate::a11y::bus::Object;
-use crate::a11y::outline::Entry;
-use crate::a11y::refs::{self, Referent};
-use crate::a11y::{Patience, Reach, Scene, Surface, sheet};
-use crate::actions::read_around;
-use crate::failure::{Category, Failure, Result};
+use crate::base::failure::{Category, Failure, Result};
+use crate::elements::a11y::bus::Object;
+use crate::elements::a11y::outline::Entry;
+use crate::elements::a11y::refs::{self, Referent};
+use crate::elements::a11y::{Patience, Reach, Scene, Surface, sheet};
+use crate::elements::actions::read_around;
 
 const READY_LIMIT: Allowance = Allowance::from_millis(1_500);
 const SHELL_NAMES: [&str; 3] = ["shell", "gnome-shell", "gnome shell"];

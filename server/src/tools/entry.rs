@@ -9,7 +9,7 @@ use serde_json::Value;
 use super::observe::{self, Observe};
 use super::schema::{self, Schema};
 use super::{Arguments, Bridge, Call, Reply, Toolset, arguments};
-use crate::failure::{Failure, Result};
+use crate::base::failure::{Failure, Result};
 use crate::trace;
 
 /// A tool that works on the desktop. It gets its link to the plugin only from the policy gate.

@@ -9,8 +9,8 @@ use serde_json::json;
 use super::schema::describe;
 use super::target::Target;
 use super::{Bridge, Call, Effect, Reply, Tool, window_match};
+use crate::base::failure::{Failure, Result};
 use crate::changes;
-use crate::failure::{Failure, Result};
 
 #[derive(Deserialize, JsonSchema)]
 struct Destination {

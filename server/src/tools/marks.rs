@@ -4,10 +4,10 @@ use agent_bridge_protocol::Rect;
 
 use super::element::{self, Reading};
 use super::{Bridge, Call, tree};
-use crate::a11y::Reach;
-use crate::a11y::outline::Entry;
-use crate::a11y::role::Kind;
-use crate::failure::Result;
+use crate::base::failure::Result;
+use crate::elements::a11y::Reach;
+use crate::elements::a11y::outline::Entry;
+use crate::elements::a11y::role::Kind;
 
 /// Leaves room in the reply for the screenshot's own keys.
 const OUTLINE_BYTES: usize = 14_000;

@@ -9,9 +9,9 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::{Bridge, Call, ControlTool, Entry, Reply, blocking, page, paths};
-use crate::failure::Result;
-use crate::folders;
-use crate::imaging::Picture;
+use crate::base::failure::Result;
+use crate::base::folders;
+use crate::base::imaging::Picture;
 use crate::media::camera;
 use crate::media::sound::Sound;
 use crate::media::sources::{self, Source};

@@ -55,7 +55,7 @@ pub use self::run::{Origin, Plan, requests};
 pub use self::server::Server;
 pub use self::toolsets::{Toolset, Toolsets};
 pub use self::tree::TreeFormat;
-use crate::failure::{Failure, Result};
+use crate::base::failure::{Failure, Result};
 
 pub type Arguments = Map<String, Value>;
 pub type Bridge = BridgeProxy<'static>;

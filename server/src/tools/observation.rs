@@ -6,9 +6,9 @@ use agent_bridge_protocol::{Point, Rect};
 use serde::{Deserialize, Serialize};
 
 use super::{Call, Reply, blocking, naming};
-use crate::failure::{Category, Failure, Result};
-use crate::store::Stored;
-use crate::view::View;
+use crate::base::failure::{Category, Failure, Result};
+use crate::base::store::Stored;
+use crate::base::view::View;
 
 /// A slow model's turn.
 const FRESH_FOR: Duration = Duration::from_secs(120);

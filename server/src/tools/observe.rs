@@ -7,8 +7,8 @@ use serde_json::json;
 
 use super::schema::{self, Schema};
 use super::{Bridge, Call, Reply, arguments};
+use crate::base::failure::Result;
 use crate::changes;
-use crate::failure::Result;
 
 /// Leaves room in the reply for the action's own keys.
 const TREE_LINES: usize = 200;

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use crate::failure::{Failure, Result};
+use crate::base::failure::{Failure, Result};
 
 pub fn absolute(path: &str) -> Result<PathBuf> {
     let expanded = match (path.strip_prefix("~/"), std::env::home_dir()) {

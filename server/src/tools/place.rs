@@ -6,8 +6,8 @@ use serde::Deserialize;
 
 use super::observation::{self, Observation};
 use super::{Bridge, Call, window_match};
-use crate::failure::{Category, Failure, Result};
-use crate::view::{View, look};
+use crate::base::failure::{Category, Failure, Result};
+use crate::base::view::{View, look};
 
 #[derive(Clone, Copy, PartialEq, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]

@@ -10,8 +10,8 @@ use super::place::Frame;
 use super::schema::describe;
 use super::target::Target;
 use super::{Bridge, Call, Effect, Reply, Tool};
+use crate::base::failure::{Failure, Result};
 use crate::changes;
-use crate::failure::{Failure, Result};
 
 /// What every pointer tool takes.
 #[derive(Deserialize, JsonSchema)]

@@ -7,11 +7,11 @@ use serde_json::json;
 
 use super::target::Target;
 use super::{Bridge, Call, Reply, Tool, naming, text_page};
-use crate::a11y::Reach;
-use crate::a11y::node::Node;
-use crate::a11y::text::{self, CellRange, Text};
-use crate::actions::Element;
-use crate::failure::{Category, Failure, Result};
+use crate::base::failure::{Category, Failure, Result};
+use crate::elements::a11y::Reach;
+use crate::elements::a11y::node::Node;
+use crate::elements::a11y::text::{self, CellRange, Text};
+use crate::elements::actions::Element;
 
 const TEXT_BUDGET: usize = limits::RESULT_BYTES - 2_000;
 

@@ -7,7 +7,7 @@ use serde_json::json;
 
 use super::screenshot::Area;
 use super::{Bridge, Call, ControlTool, Effect, Reply, Tool, paths};
-use crate::failure::Result;
+use crate::base::failure::Result;
 
 /// Start recording the screen to a video. It runs until record_stop, even if this server exits.
 #[derive(Deserialize, JsonSchema)]

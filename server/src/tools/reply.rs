@@ -2,7 +2,7 @@
 
 use serde_json::{Map, Value};
 
-use crate::imaging::Encoded;
+use crate::base::imaging::Encoded;
 
 /// What an action is known to have done.
 #[derive(Clone, Copy)]

@@ -15,9 +15,9 @@ use super::schema::describe;
 use super::subject::Subject;
 use super::target::Target;
 use super::{Bridge, Call, Reply, Server, Tool, blocking, paths};
-use crate::failure::{Failure, Result};
-use crate::imaging::{Budget, DEFAULT_QUALITY, Format, LastShot, Picture, REPLY_BYTES, Recipe, Size};
-use crate::view::{self, View};
+use crate::base::failure::{Failure, Result};
+use crate::base::imaging::{Budget, DEFAULT_QUALITY, Format, LastShot, Picture, REPLY_BYTES, Recipe, Size};
+use crate::base::view::{self, View};
 
 /// One larger image can break a model's conversation for good.
 const SAFE_EDGE: u32 = 2_000;

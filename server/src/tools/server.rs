@@ -4,12 +4,12 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::{Observe, Toolsets};
+use crate::base::failure::Result;
+use crate::base::imaging::{Budget, LastShot, Size};
 use crate::changes::Snapshot;
 use crate::chat::Profile;
-use crate::failure::Result;
-use crate::imaging::{Budget, LastShot, Size};
 use crate::limits::Limits;
-use crate::shell::Shell;
+use crate::link::Shell;
 use crate::trace::Trace;
 
 pub struct Server {

@@ -4,7 +4,7 @@ use agent_bridge_protocol::{Capture, Rect};
 
 use super::target::Target;
 use super::{Bridge, Call, window_match};
-use crate::failure::{Category, Failure, Result};
+use crate::base::failure::{Category, Failure, Result};
 
 /// A window, a part of one, or a part of the desktop.
 #[derive(Clone, Copy)]

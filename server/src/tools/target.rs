@@ -6,12 +6,12 @@ use serde::Deserialize;
 use super::element::{self, Reading, Scope};
 use super::naming::{self, Found};
 use super::{Bridge, Call};
-use crate::a11y::bus::Object;
-use crate::a11y::outline::Entry;
-use crate::a11y::role::Kind;
-use crate::a11y::{Patience, Reach, Scene, Surface, sheet};
-use crate::actions::{ELEMENT_LIMIT, Element, read_around};
-use crate::failure::{Category, Failure, Result};
+use crate::base::failure::{Category, Failure, Result};
+use crate::elements::a11y::bus::Object;
+use crate::elements::a11y::outline::Entry;
+use crate::elements::a11y::role::Kind;
+use crate::elements::a11y::{Patience, Reach, Scene, Surface, sheet};
+use crate::elements::actions::{ELEMENT_LIMIT, Element, read_around};
 use crate::{changes, trace};
 
 #[derive(Clone, Deserialize, JsonSchema)]

@@ -6,7 +6,7 @@ use serde_json::json;
 use super::computer::{self, Anthropic, OpenAi};
 use super::schema::{self, Schema};
 use super::{Arguments, Entry, REGISTRY, validating_clients};
-use crate::failure::{Category, Failure, Result};
+use crate::base::failure::{Category, Failure, Result};
 
 const COMPUTER: &str = "computer";
 const LEAN: [&str; 12] = [

@@ -9,10 +9,10 @@ use serde_json::{Value, json};
 use super::element::{self, Reading, Scope};
 use super::observation::Observation;
 use super::{Bridge, Call, Reply, Tool, naming, page};
-use crate::a11y::bus::App;
-use crate::a11y::outline::{self, Entry};
-use crate::a11y::{Reach, Scene, Surface, Toolkit, describe};
-use crate::failure::Result;
+use crate::base::failure::Result;
+use crate::elements::a11y::bus::App;
+use crate::elements::a11y::outline::{self, Entry};
+use crate::elements::a11y::{Reach, Scene, Surface, Toolkit, describe};
 
 const MOST_APPLICATIONS: usize = 40;
 const JSON_HINT: &str = "Give a node's ref or path to click_element or set_value.";

@@ -7,8 +7,8 @@ use serde_json::{Value, json};
 
 use super::Bridge;
 use super::naming::{self, Found, contains, quoted, shortened};
-use crate::a11y::bus::Bus;
-use crate::failure::{Category, Failure, Result};
+use crate::base::failure::{Category, Failure, Result};
+use crate::elements::a11y::bus::Bus;
 
 /// The windows that a person would call windows: no menus or tooltips.
 pub async fn toplevels(bridge: &Bridge) -> Result<Vec<Window>> {

@@ -7,8 +7,8 @@ use serde_json::{Value, json};
 
 use super::naming::contains;
 use super::{Bridge, Call, Effect, Reply, Tool, page, window_match};
-use crate::a11y::bus::Bus;
-use crate::failure::{Failure, Result};
+use crate::base::failure::{Failure, Result};
+use crate::elements::a11y::bus::Bus;
 
 /// List the windows: the focused one first, then from the top of the stack down. Frames are in stage units.
 #[derive(Deserialize, JsonSchema)]

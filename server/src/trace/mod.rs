@@ -19,9 +19,9 @@ use tokio::time::Instant;
 pub use self::portable::Found;
 use self::secrets::Facts;
 use self::typed::Typed;
-use crate::failure::{Category, Failure, Result};
-use crate::imaging::{Budget, Format, Picture, Size};
-use crate::store::Store;
+use crate::base::failure::{Category, Failure, Result};
+use crate::base::imaging::{Budget, Format, Picture, Size};
+use crate::base::store::Store;
 use crate::tools::{Arguments, Call, Reply, Step, blocking};
 
 pub const VERSION: u64 = 1;

@@ -4,10 +4,10 @@ use agent_bridge_protocol::{Point, Window};
 use atspi::State;
 use serde_json::Value;
 
-use crate::a11y::Surface;
-use crate::a11y::bus::Object;
-use crate::a11y::outline::Entry;
-use crate::a11y::role::Kind;
+use crate::elements::a11y::Surface;
+use crate::elements::a11y::bus::Object;
+use crate::elements::a11y::outline::Entry;
+use crate::elements::a11y::role::Kind;
 use crate::tools::Arguments;
 
 /// An element, by what a person would call it.

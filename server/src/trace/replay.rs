@@ -7,9 +7,9 @@ use agent_bridge_protocol::limits;
 use serde_json::Value;
 
 use super::{LINES, VERSION};
-use crate::failure::{Failure, Result};
+use crate::base::failure::{Failure, Result};
+use crate::base::{json, json_file};
 use crate::tools::{self, Arguments, Call, Origin, Plan, Reply};
-use crate::{json, json_file};
 
 const KEYS: [&str; 9] = ["tool", "arguments", "v", "result", "error", "time", "ms", "picture", "comment"];
 /// Both for the file, and for all the text that parameters put into it.

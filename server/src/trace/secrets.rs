@@ -10,7 +10,7 @@ use xkeysym::Keysym;
 use super::keys;
 use super::replay::escape_parameters;
 use super::typed::Typed;
-use crate::failure::Failure;
+use crate::base::failure::Failure;
 use crate::tools::Arguments;
 
 /// The keys of a reply, or of an error's details, that are counts, flags or words of ours.

@@ -11,7 +11,7 @@ use agent_bridge_protocol::limits;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-use crate::store::Stored;
+use crate::base::store::Stored;
 
 /// Shorter pieces of text are everywhere by chance, so they count only as whole words.
 const PIECE_CHARS: usize = 4;

@@ -10,7 +10,7 @@ use tokio::io::{AsyncWrite, AsyncWriteExt, BufReader, Interest};
 
 use super::listener::Stream;
 use super::{operations, request};
-use crate::failure::{Failure, Result};
+use crate::base::failure::{Failure, Result};
 use crate::frontends::lines::{self, Line};
 use crate::tools::{Call, Server};
 

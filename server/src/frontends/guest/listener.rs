@@ -12,7 +12,7 @@ use tokio::net::{UnixListener, UnixStream};
 use tokio_vsock::{VMADDR_CID_ANY, VsockAddr, VsockListener};
 
 use super::cannot_listen;
-use crate::failure::Result;
+use crate::base::failure::Result;
 
 pub trait Stream: AsyncRead + AsyncWrite + AsFd + Send + Unpin {}
 

@@ -15,7 +15,7 @@ use tokio::sync::Semaphore;
 
 use self::listener::Listener;
 use super::options::Options;
-use crate::failure::{Category, Failure, Result};
+use crate::base::failure::{Category, Failure, Result};
 use crate::limits::Limits;
 
 const MOST_CONNECTIONS: usize = 32;

@@ -5,7 +5,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Map, Value, json};
 
 use super::request::Request;
-use crate::failure::{Failure, Result};
+use crate::base::failure::{Failure, Result};
 use crate::tools::{self, Arguments, Call, REGISTRY, Reply, ax};
 
 const PROTOCOL: u32 = 1;
@@ -49,7 +49,7 @@ fn take_value(arguments: &mut Arguments) -> Result<String> {
     let text = match arguments.shift_remove("value").unwrap_or_default() {
         Value::String(text) => Some(text),
         Value::Bool(truth) => Some(truth.to_string()),
-        value => crate::json::number_text(&value),
+        value => crate::base::json::number_text(&value),
     };
     text.ok_or_else(|| {
         Failure::invalid(

@@ -2,8 +2,8 @@
 
 use serde_json::Value;
 
-use crate::failure::{Failure, Result};
-use crate::json;
+use crate::base::failure::{Failure, Result};
+use crate::base::json;
 use crate::tools::Arguments;
 
 const FORM: &str = r#"Send one JSON object a line, such as {"id":1,"op":"ping"}."#;

@@ -20,10 +20,10 @@ use tokio_util::sync::CancellationToken;
 
 use self::backlog::{Backlog, Lane};
 use self::stdio::Stdio;
-use crate::desktop::Throwaway;
-use crate::failure::{Category, Failure, Result};
-use crate::shell::Shell;
-use crate::shell::bus::Destination;
+use crate::admin::desktop::Throwaway;
+use crate::base::failure::{Category, Failure, Result};
+use crate::link::Shell;
+use crate::link::bus::Destination;
 use crate::tools::{Arguments, Call, Entry, Reply, Server};
 
 /// Once the client has left, the server ends when no reply has been written for this long.

@@ -5,7 +5,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::{Deed, Screen, missing};
-use crate::failure::{Failure, Result};
+use crate::base::failure::{Failure, Result};
 use crate::tools::schema;
 
 /// Device pixels are enlarged this much, within the image budget.

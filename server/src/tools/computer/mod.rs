@@ -14,8 +14,8 @@ pub use self::anthropic::{Anthropic, action_names};
 pub use self::openai::OpenAi;
 use super::run::MOST_STEPS;
 use super::{Call, ControlTool, Observe, Origin, Plan, Reply, arguments};
-use crate::failure::{Failure, Result};
-use crate::imaging::Size;
+use crate::base::failure::{Failure, Result};
+use crate::base::imaging::Size;
 
 /// Use the mouse and keyboard, and get a screenshot afterwards. Coordinates are pixels of the last screenshot.
 #[derive(Deserialize, JsonSchema)]

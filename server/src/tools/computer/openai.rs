@@ -5,7 +5,7 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::{Deed, Screen, missing};
-use crate::failure::{Failure, Result};
+use crate::base::failure::{Failure, Result};
 use crate::tools::Origin;
 
 /// About what a notch moves in a browser.

@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
 
-use crate::failure::Result;
+use crate::base::failure::Result;
 use crate::media::sound::Sound;
 use crate::media::sources;
 use crate::tools::{self, Arguments, Bridge, Call, ControlTool, Reply, media};

@@ -6,7 +6,7 @@ use agent_bridge_protocol::limits;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::failure::{Failure, Result};
+use crate::base::failure::{Failure, Result};
 use crate::tools::run::AnyObject;
 use crate::tools::{Arguments, Call, ControlTool, Reply, paths};
 use crate::trace::{LINES, replay};

@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
 
-use crate::failure::Result;
+use crate::base::failure::Result;
 use crate::tools::{Bridge, Call, ControlTool, Effect, Reply, Tool};
 
 const DEFAULT_SECONDS: u32 = 60;

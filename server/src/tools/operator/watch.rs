@@ -15,8 +15,8 @@ use serde_json::json;
 use tokio::sync::Notify;
 use tokio::time::Instant;
 
-use crate::failure::{Failure, Result};
-use crate::store::{Contents, Store, Stored};
+use crate::base::failure::{Failure, Result};
+use crate::base::store::{Contents, Store, Stored};
 use crate::tools::{Bridge, Call, Reply, Tool, blocking, page, paths};
 
 const MOST_FILES: usize = 10_000;

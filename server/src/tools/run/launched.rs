@@ -4,8 +4,8 @@
 
 use agent_bridge_protocol::Window;
 
-use crate::a11y::bus::Bus;
-use crate::failure::Result;
+use crate::base::failure::Result;
+use crate::elements::a11y::bus::Bus;
 use crate::tools::{Bridge, Call, Reply, Step, schema, window_match};
 
 #[derive(Default)]

@@ -14,7 +14,7 @@ pub use self::plan::{Origin, Plan};
 use self::requests::Claim;
 use super::observe::Observing;
 use super::{Arguments, Call, ControlTool, Reply, arguments};
-use crate::failure::{Failure, Result};
+use crate::base::failure::{Failure, Result};
 
 pub(super) const MOST_STEPS: usize = 200;
 

@@ -10,7 +10,7 @@ use tokio::time::Instant;
 use super::launched::Launched;
 use super::requests::{Description, Request};
 use super::results::Results;
-use crate::failure::{Category, Failure, Result};
+use crate::base::failure::{Category, Failure, Result};
 use crate::tools::{Arguments, Bridge, Call, Observe, Reply, Step, entry, observe, window_match};
 use crate::{changes, tools, trace};
 

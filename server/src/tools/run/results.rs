@@ -3,8 +3,8 @@
 use agent_bridge_protocol::limits;
 use serde_json::{Value, json};
 
-use crate::failure::Failure;
-use crate::imaging::Encoded;
+use crate::base::failure::Failure;
+use crate::base::imaging::Encoded;
 use crate::tools::{Effect, Reply, Step};
 
 /// Of an action's reply. The rest repeats its arguments, or is told in the run's changes.

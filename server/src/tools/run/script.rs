@@ -6,7 +6,7 @@ use agent_bridge_protocol::limits;
 use serde_json::{Value, json};
 
 use super::MOST_STEPS;
-use crate::failure::{Failure, Result};
+use crate::base::failure::{Failure, Result};
 
 /// Room for the longest text that can be typed, with every character escaped, and as much again.
 const SCRIPT_BYTES: usize = 4 * limits::TEXT_BYTES;

@@ -6,12 +6,12 @@ use atspi::State;
 use tokio::time::Instant;
 
 use super::{Ending, Until, Wait};
-use crate::a11y::bus::Object;
-use crate::a11y::describe::TEXT_CHARS;
-use crate::a11y::node::Node;
-use crate::a11y::outline::Entry;
-use crate::a11y::{Patience, Reach, Scene, Surface, text};
-use crate::failure::{Category, Failure, Result};
+use crate::base::failure::{Category, Failure, Result};
+use crate::elements::a11y::bus::Object;
+use crate::elements::a11y::describe::TEXT_CHARS;
+use crate::elements::a11y::node::Node;
+use crate::elements::a11y::outline::Entry;
+use crate::elements::a11y::{Patience, Reach, Scene, Surface, text};
 use crate::tools::element::{self, Reading};
 use crate::tools::naming;
 

@@ -15,7 +15,7 @@ use tokio::time::Instant;
 use super::schema::describe;
 use super::target::Target;
 use super::{Bridge, Call, ControlTool, Reply, observe};
-use crate::failure::{Category, Failure, Result};
+use crate::base::failure::{Category, Failure, Result};
 
 const DEFAULT_SLEEP_MS: u64 = 500;
 const DEFAULT_LIMIT_MS: u64 = 10_000;

@@ -6,8 +6,8 @@ use agent_bridge_protocol::{Error, Rect};
 use tokio::time::Instant;
 
 use super::{Ending, Until, Wait};
-use crate::failure::Result;
-use crate::imaging::{Motion, Picture};
+use crate::base::failure::Result;
+use crate::base::imaging::{Motion, Picture};
 use crate::tools::subject::Subject;
 use crate::tools::{Bridge, Call, blocking};
 

@@ -9,9 +9,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use super::MOST_REQUESTS;
+use crate::base::failure::{Category, Failure, Result};
+use crate::base::folders;
 use crate::changes::LATE;
-use crate::failure::{Category, Failure, Result};
-use crate::folders;
 use crate::tools::Reply;
 
 const VERSION: u32 = 1;

@@ -22,8 +22,8 @@ use self::details::{Answer, Details, Outcome};
 use self::record::{Record, State};
 use self::repeat::Ending;
 pub use self::repeat::refuse;
-use crate::failure::{Category, Failure, Result};
-use crate::folders::{self, Folders};
+use crate::base::failure::{Category, Failure, Result};
+use crate::base::folders::{self, Folders};
 use crate::tools::{Bridge, Call, Reply, blocking};
 
 const MOST_REQUESTS: usize = 1_000;

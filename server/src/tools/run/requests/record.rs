@@ -12,8 +12,8 @@ use serde_json::{Map, Value};
 
 use super::MOST_REQUESTS;
 use super::details::Outcome;
-use crate::failure::Category;
-use crate::folders;
+use crate::base::failure::Category;
+use crate::base::folders;
 
 pub const VERSION: u32 = 2;
 /// The only keys of a reply, or of an error's details, that last. Each is a count, a flag or a word of ours.

@@ -5,7 +5,7 @@ use serde_json::{Map, Value};
 
 use super::Description;
 use super::details::Answer;
-use crate::failure::{Category, Failure, Result};
+use crate::base::failure::{Category, Failure, Result};
 use crate::tools::{Bridge, Call, Reply};
 
 const ONLY_THE_OUTCOME: &str = "the details of the first call are gone, or the policy now withholds them";

@@ -12,7 +12,7 @@ use serde_json::Value;
 
 use super::details::{Details, Outcome};
 use super::record::{self, Record, State};
-use crate::folders::{self, Folders};
+use crate::base::folders::{self, Folders};
 
 /// A server of the old release may still be running, so no mark can say that this has been done for good.
 /// One file that fails does not keep the others from being scrubbed.

@@ -1,0 +1,100 @@
+//! The extensions that a private desktop loads.
+
+use std::path::{Path, PathBuf};
+use std::{env, fs, io};
+
+use agent_bridge_protocol::EXTENSION_UUID;
+use serde_json::Value;
+
+use super::folder::Folder;
+use super::{Step, cannot_start};
+use crate::base::failure::Result;
+
+const EXTENSIONS: &str = "gnome-shell/extensions";
+const STARTUP_UUID: &str = "agentbridge-startup@local";
+const STARTUP_FILES: [(&str, &str); 2] = [
+    ("metadata.json", include_str!("startup-extension/metadata.json")),
+    ("extension.js", include_str!("startup-extension/extension.js")),
+];
+
+pub struct Installed {
+    /// In the order in which to enable them.
+    pub uuids: Vec<String>,
+    /// One of the user's has taken the place of ours.
+    pub ours_replaced: bool,
+}
+
+pub fn install(folder: &Folder, extra: &[PathBuf]) -> Result<Installed> {
+    let mut sources =
+        extra.iter().map(|source| Ok((uuid_of(source)?, source.clone()))).collect::<Result<Vec<_>>>()?;
+    let ours_replaced = sources.iter().any(|(uuid, _)| uuid == EXTENSION_UUID);
+    if !ours_replaced {
+        sources.insert(0, (EXTENSION_UUID.to_owned(), find_ours()?));
+    }
+    let destination = folder.data().join(EXTENSIONS);
+    let startup = destination.join(STARTUP_UUID);
+    fs::create_dir_all(&startup).step("install extensions")?;
+    for (name, content) in STARTUP_FILES {
+        fs::write(startup.join(name), content).step("install extensions")?;
+    }
+    for (uuid, source) in &sources {
+        let link = fs::canonicalize(source)
+            .and_then(|source| std::os::unix::fs::symlink(source, destination.join(uuid)));
+        link.step(&format!("install the extension {uuid}"))?;
+    }
+    // Disabling an extension also cycles all later ones, so the startup helper goes first.
+    let uuids =
+        [STARTUP_UUID.to_owned()].into_iter().chain(sources.into_iter().map(|(uuid, _)| uuid)).collect();
+    Ok(Installed { uuids, ours_replaced })
+}
+
+fn uuid_of(extension: &Path) -> Result<String> {
+    let path = extension.join("metadata.json");
+    let read = || {
+        let metadata: Value = serde_json::from_slice(&fs::read(&path)?)?;
+        let is_plain = |uuid: &&str| {
+            !uuid.starts_with('.')
+                && uuid.chars().all(|it| it.is_ascii_alphanumeric() || "@._-+".contains(it))
+        };
+        metadata["uuid"]
+            .as_str()
+            .filter(is_plain)
+            .map(str::to_owned)
+            .ok_or_else(|| io::Error::other("it has no valid uuid"))
+    };
+    read().map_err(|error| {
+        cannot_start(
+            format!("cannot read {path:?}: {error}"),
+            "Give --extension the folder of a GNOME Shell extension.",
+        )
+    })
+}
+
+/// Where the shell looks for our extension, in its order.
+pub fn search_path() -> Vec<PathBuf> {
+    let listed = |name| env::var_os(name).filter(|value| !value.is_empty());
+    let own =
+        listed("XDG_DATA_HOME").map(PathBuf::from).or_else(|| Some(env::home_dir()?.join(".local/share")));
+    let system = listed("XDG_DATA_DIRS").unwrap_or_else(|| "/usr/local/share:/usr/share".into());
+    own.into_iter().chain(env::split_paths(&system)).map(|data| ours_in(&data)).collect()
+}
+
+fn ours_in(data: &Path) -> PathBuf {
+    data.join(EXTENSIONS).join(EXTENSION_UUID)
+}
+
+/// The old GJS extension has the same uuid, but no library.
+pub fn has_library(extension: &Path) -> bool {
+    extension.join("lib").is_dir()
+}
+
+/// Beside this program if it is there, since that copy matches it; else where the shell would look.
+fn find_ours() -> Result<PathBuf> {
+    let beside =
+        env::current_exe().ok().and_then(|program| Some(ours_in(&program.parent()?.parent()?.join("share"))));
+    let ours = beside.into_iter().chain(search_path()).find(|extension| has_library(extension));
+    ours.ok_or_else(|| {
+        let hint = "Install it, give its folder with --extension, or use scripts/desktop from a checkout.";
+        cannot_start(format!("the extension {EXTENSION_UUID} is not installed"), hint)
+    })
+}

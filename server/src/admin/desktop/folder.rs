@@ -1,0 +1,167 @@
+//! The folder that holds all of a private desktop's files, and the environment that points into it.
+
+use std::env;
+use std::ffi::OsStr;
+use std::fs::{self, DirBuilder, Permissions};
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::{DirBuilderExt, PermissionsExt};
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use super::{Step, processes};
+use crate::base::failure::Result;
+use crate::limits;
+use crate::link::bus;
+
+/// Names the folder to everything on the desktop.
+pub const VARIABLE: &str = "GNOME_AGENT_BRIDGE_DESKTOP";
+const PREFIX: &str = "agent-bridge-desktop-";
+/// Sockets lie some 70 bytes below the temporary folder, and their paths may have 107.
+const LONGEST_TEMPORARY_FOLDER: usize = 32;
+
+/// Variables that start with one of these would lead back to the user's own session.
+const SESSION_VARIABLES: &[&str] = &[
+    "AT_SPI_",
+    "DBUS_",
+    "DCONF_",
+    "DESKTOP_",
+    "DISPLAY",
+    "GDK_BACKEND",
+    "GDM",
+    "GNOME_",
+    "GSETTINGS_BACKEND",
+    "GTK_A11Y",
+    "GTK_IM_MODULE",
+    "IBUS_",
+    "NOTIFY_SOCKET",
+    "NO_AT_BRIDGE",
+    "PIPEWIRE_",
+    "PULSE_",
+    "QT_IM_MODULE",
+    "QT_QPA_PLATFORM",
+    "SESSION_MANAGER",
+    "WAYLAND_",
+    "XAUTHORITY",
+    "XDG_ACTIVATION_TOKEN",
+    "XDG_SEAT",
+    "XDG_SESSION_",
+    "XDG_VTNR",
+];
+
+pub struct Folder(pub(super) PathBuf);
+
+/// Removed when dropped.
+pub struct OwnFolder(Folder);
+
+impl std::ops::Deref for OwnFolder {
+    type Target = Folder;
+
+    fn deref(&self) -> &Folder {
+        &self.0
+    }
+}
+
+impl OwnFolder {
+    pub fn create() -> Result<Self> {
+        let parent = Some(env::temp_dir()).filter(|path| path.as_os_str().len() <= LONGEST_TEMPORARY_FOLDER);
+        let mut builder = tempfile::Builder::new();
+        let created = builder
+            .prefix(PREFIX)
+            .permissions(Permissions::from_mode(0o700))
+            .tempdir_in(parent.unwrap_or("/tmp".into()));
+        let folder = Self(Folder(created.step("make the desktop's folder")?.keep()));
+        for path in [folder.runtime(), folder.config(), folder.data()] {
+            DirBuilder::new().recursive(true).mode(0o700).create(path).step("make the desktop's folder")?;
+        }
+        Ok(folder)
+    }
+
+    /// The one that our parent made.
+    pub fn inherited() -> Option<Self> {
+        let path = PathBuf::from(env::var_os(VARIABLE)?);
+        is_desktop_folder(&path).then(|| Self(Folder(path)))
+    }
+}
+
+impl Folder {
+    pub fn path(&self) -> &Path {
+        &self.0
+    }
+
+    pub fn runtime(&self) -> PathBuf {
+        self.0.join("run")
+    }
+
+    pub fn home(&self) -> PathBuf {
+        self.0.join("home")
+    }
+
+    pub fn config(&self) -> PathBuf {
+        self.home().join(".config")
+    }
+
+    pub fn data(&self) -> PathBuf {
+        self.home().join(".local/share")
+    }
+
+    pub fn session_bus(&self) -> PathBuf {
+        self.runtime().join("bus")
+    }
+
+    pub fn system_bus(&self) -> PathBuf {
+        self.runtime().join("system-bus")
+    }
+
+    /// Cuts a command off from the user's session and settings, and gives it this desktop's.
+    pub fn enclose(&self, command: &mut Command) {
+        for (name, _) in env::vars_os() {
+            let is_limit = limits::VARIABLES.iter().any(|limit| name == *limit);
+            if !is_limit
+                && SESSION_VARIABLES.iter().any(|prefix| name.as_bytes().starts_with(prefix.as_bytes()))
+            {
+                command.env_remove(name);
+            }
+        }
+        command
+            .env(VARIABLE, &self.0)
+            .env("XDG_RUNTIME_DIR", self.runtime())
+            .env("XDG_CONFIG_HOME", self.config())
+            .env("XDG_DATA_HOME", self.data())
+            .env("XDG_CACHE_HOME", self.home().join(".cache"))
+            .env("XDG_STATE_HOME", self.home().join(".local/state"))
+            .env("DBUS_SESSION_BUS_ADDRESS", bus::address_of(&self.session_bus()))
+            .env("DBUS_SYSTEM_BUS_ADDRESS", bus::address_of(&self.system_bus()))
+            .env("XDG_CURRENT_DESKTOP", "GNOME")
+            .env("XDG_SESSION_TYPE", "wayland")
+            // A FUSE mount would outlive its process.
+            .env("GVFS_DISABLE_FUSE", "1");
+    }
+}
+
+impl Drop for OwnFolder {
+    fn drop(&mut self) {
+        // The other of the two processes may have been first.
+        let _ = fs::remove_dir_all(self.path());
+    }
+}
+
+fn is_desktop_folder(path: &Path) -> bool {
+    path.file_name().is_some_and(|name| name.as_bytes().starts_with(PREFIX.as_bytes()))
+}
+
+pub fn is_private_runtime_folder(path: &Path) -> bool {
+    path.parent().is_some_and(is_desktop_folder)
+}
+
+/// The runtime folder of the private desktop that this process descends from. Without this, a client
+/// there that strips our environment would send us to the user's own desktop.
+pub fn enclosing_runtime_folder() -> Option<PathBuf> {
+    let assignment = format!("{VARIABLE}=");
+    std::iter::successors(Some(rustix::process::getpid()), |&pid| processes::parent_of(pid)).find_map(|pid| {
+        let environment = fs::read(format!("/proc/{}/environ", pid.as_raw_pid())).ok()?;
+        let folder = environment
+            .split(|&byte| byte == 0)
+            .find_map(|entry| entry.strip_prefix(assignment.as_bytes()))?;
+        Some(Path::new(OsStr::from_bytes(folder)).join("run"))
+    })
+}

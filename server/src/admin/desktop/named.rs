@@ -1,0 +1,194 @@
+//! Desktops that stay until they are stopped.
+//!
+//! Each is a `desktop run` of a command that waits. Its processes share a lock on its record, so a record
+//! that is not locked is that of a desktop that has gone, however it went.
+
+use std::ffi::OsString;
+use std::fs::{self, DirBuilder, File};
+use std::io::{BufRead, BufReader, Read, Seek, Write};
+use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
+use std::os::unix::process::CommandExt;
+use std::path::PathBuf;
+use std::process::{Command, Stdio};
+use std::time::Duration;
+
+use rustix::process::{Pid, Signal, kill_process};
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use super::folder::{Folder, VARIABLE};
+use super::services::Displays;
+use super::{DesktopOptions, Step, cannot_start};
+use crate::base::failure::{Category, Failure, Result};
+use crate::link::Shell;
+use crate::link::bus::{self, Destination};
+use crate::tools::Reply;
+
+const VERSION: u32 = 1;
+const NAME_BYTES: usize = 64;
+const STOP_LIMIT: Duration = Duration::from_secs(20);
+const STOP_POLL: Duration = Duration::from_millis(20);
+
+#[derive(Serialize, Deserialize)]
+struct Record {
+    version: u32,
+    pid: i32,
+    /// None while it is starting.
+    folder: Option<PathBuf>,
+}
+
+/// By the home folder alone, since some clients pass on no XDG variables, and a private desktop has its own.
+fn registry() -> PathBuf {
+    std::env::home_dir().unwrap_or_default().join(".local/state/gnome-agent-bridge/desktops")
+}
+
+fn record_path(name: &str) -> Result<PathBuf> {
+    let is_plain = name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_.".contains(&byte));
+    if !is_plain || !(1..=NAME_BYTES).contains(&name.len()) {
+        return Err(Failure::invalid(
+            "that is not a desktop's name",
+            format!("Give up to {NAME_BYTES} letters, digits, dots, - and _."),
+        ));
+    }
+    Ok(registry().join(format!("{name}.json")))
+}
+
+fn is_running(record: &File) -> bool {
+    record.try_lock_shared().and_then(|()| record.unlock().map_err(fs::TryLockError::Error)).is_err()
+}
+
+/// The file gains a line as the desktop starts.
+fn read(name: &str) -> Result<(File, Record)> {
+    let missing = || {
+        let message = format!("no desktop named {name} is running");
+        Failure::new(
+            Category::TargetNotFound,
+            "desktop_not_found",
+            message,
+            format!("Run `gnome-agent-bridge desktop start {name}`."),
+        )
+    };
+    let file = File::open(record_path(name)?).ok().filter(is_running).ok_or_else(missing)?;
+    let record =
+        BufReader::new(&file).lines().map_while(|line| serde_json::from_str(&line.ok()?).ok()).last();
+    record.map(|record| (file, record)).ok_or_else(missing)
+}
+
+pub fn find(name: &str) -> Result<Folder> {
+    let starting = || cannot_start(format!("the desktop {name} is still starting"), "Try again in a moment.");
+    read(name)?.1.folder.map(Folder).ok_or_else(starting)
+}
+
+fn view(name: &str, folder: &Folder, pid: i32) -> Value {
+    json!({ "name": name, "pid": pid, "home": folder.home(), "bus": bus::address_of(&folder.session_bus()) })
+}
+
+pub fn start(name: &str, options: &DesktopOptions) -> Result<Reply> {
+    let path = record_path(name)?;
+    DirBuilder::new().recursive(true).mode(0o700).create(registry()).step("keep a list of desktops")?;
+    let mut file = File::options()
+        .read(true)
+        .append(true)
+        .create(true)
+        .mode(0o600)
+        .open(&path)
+        .step(&format!("open {path:?}"))?;
+    // Someone who only looks holds the lock for a moment.
+    if !(0..5).any(|_| file.try_lock().inspect_err(|_| std::thread::sleep(STOP_POLL)).is_ok()) {
+        return Err(Failure::new(
+            Category::Validation,
+            "desktop_exists",
+            format!("a desktop named {name} is running"),
+            "Use it with --desktop, or stop it first.",
+        ));
+    }
+    file.set_len(0).step("keep a list of desktops")?;
+
+    let mut complaints = tempfile::tempfile().step("keep the desktop's errors")?;
+    let mut command = Command::new("setsid");
+    command
+        .arg(std::env::current_exe().step("find this program")?)
+        .args(["desktop", "run"])
+        .args(options.as_flags());
+    command.args(["--", "sh", "-c", &format!("echo \"${VARIABLE}\"; exec sleep infinity")]);
+    command.stdin(file.try_clone().step("share the lock")?).stdout(Stdio::piped());
+    let mut child = command
+        .stderr(complaints.try_clone().step("keep the desktop's errors")?)
+        .spawn()
+        .step("start the desktop")?;
+    let pid = child.id().cast_signed();
+    let mut note = |folder| {
+        file.write_all(format!("{}\n", json!(Record { version: VERSION, pid, folder })).as_bytes())
+            .step("keep a list of desktops")
+    };
+    note(None)?;
+
+    let announced = child.stdout.take().and_then(|output| BufReader::new(output).lines().next()?.ok());
+    let Some(folder) = announced.map(PathBuf::from) else {
+        let mut why = String::new();
+        let _ =
+            child.wait().and_then(|_| complaints.rewind()).and_then(|()| complaints.read_to_string(&mut why));
+        let failure = cannot_start(format!("the desktop {name} did not start"), "The notes say why.");
+        return Err(failure.with("notes", why.lines().collect::<Vec<_>>()));
+    };
+    note(Some(folder.clone()))?;
+    Ok(Reply::new(view(name, &Folder(folder), pid)))
+}
+
+pub async fn list() -> Result<Reply> {
+    let files = fs::read_dir(registry()).into_iter().flatten().flatten();
+    let mut names: Vec<_> =
+        files.filter_map(|file| Some(file.file_name().to_str()?.strip_suffix(".json")?.to_owned())).collect();
+    names.sort();
+    let mut desktops = Vec::new();
+    for name in names {
+        let Ok((_, Record { pid, folder, .. })) = read(&name) else { continue };
+        let Some(folder) = folder else {
+            desktops.push(json!({ "name": name, "pid": pid, "state": "starting" }));
+            continue;
+        };
+        let mut desktop = view(&name, &Folder(folder), pid);
+        let answer = Shell::new(Destination::Named(name))
+            .reach(|bridge| async move { bridge.get_status().await })
+            .await;
+        desktop["state"] = answer.map_or_else(|failure| failure.code, |_| "running".into()).into();
+        desktops.push(desktop);
+    }
+    Ok(Reply::new(json!({ "count": desktops.len(), "desktops": desktops })))
+}
+
+/// Returns once all its processes and files have gone.
+pub async fn stop(name: &str) -> Result<Reply> {
+    let (file, record) = read(name)?;
+    // If it has already died, its keeper is ending the rest.
+    let _ = Pid::from_raw(record.pid).map(|pid| kill_process(pid, Signal::TERM));
+    let gone = async {
+        while is_running(&file) {
+            tokio::time::sleep(STOP_POLL).await;
+        }
+    };
+    tokio::time::timeout(STOP_LIMIT, gone).await.map_err(|_| {
+        cannot_start(format!("the desktop {name} has not ended"), format!("Kill process {}.", record.pid))
+    })?;
+    Ok(Reply::new(json!({ "stopped": name })))
+}
+
+/// A command that has that desktop's buses, displays and settings.
+pub fn command_on(name: &str, program: impl AsRef<std::ffi::OsStr>) -> Result<Command> {
+    let (folder, mut command) = (find(name)?, Command::new(program));
+    folder.enclose(&mut command);
+    let displays = fs::read(folder.runtime().join("displays.json")).step("find the desktop's displays")?;
+    command.envs(serde_json::from_slice::<Displays>(&displays).step("find the desktop's displays")?);
+    Ok(command)
+}
+
+/// Returns only if it fails.
+pub fn exec_on(name: &str, words: &[OsString]) -> Failure {
+    match command_on(name, &words[0]) {
+        Ok(mut command) => Failure::invalid(
+            format!("cannot run {:?}: {}", words[0], command.args(&words[1..]).exec()),
+            "Give a program that is installed.",
+        ),
+        Err(failure) => failure,
+    }
+}

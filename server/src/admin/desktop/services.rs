@@ -1,0 +1,296 @@
+//! Starts a private desktop's buses, media services and shell, and waits until it can be used.
+
+use std::collections::HashMap;
+use std::fs::{self, File};
+use std::os::unix::fs::OpenOptionsExt;
+use std::os::unix::process::CommandExt;
+use std::path::PathBuf;
+use std::process::{Command, Stdio};
+use std::time::Duration;
+
+use agent_bridge_protocol::{Access, BridgeProxy, EXTENSION_UUID};
+use rustix::process::Pid;
+use tokio::time::Instant;
+use zbus::Connection;
+
+use super::folder::Folder;
+use super::{DesktopOptions, Step, cannot_start, extensions, monitors, processes, x11};
+use crate::base::failure::{Failure, Result};
+use crate::link::{self, bus, diagnosis};
+
+/// Each program that a desktop needs, with its Debian package.
+const PROGRAMS: [(&str, &str); 4] = [
+    ("setpriv", "util-linux"),
+    ("dbus-daemon", "dbus-daemon"),
+    ("gsettings", "libglib2.0-bin"),
+    ("gnome-shell", "gnome-shell"),
+];
+
+const SETTINGS: [[&str; 3]; 8] = [
+    ["org.gnome.shell", "welcome-dialog-last-shown-version", "'9999'"],
+    ["org.gnome.shell", "disable-user-extensions", "false"],
+    ["org.gnome.desktop.session", "idle-delay", "0"],
+    ["org.gnome.desktop.screensaver", "lock-enabled", "false"],
+    ["org.gnome.desktop.notifications", "show-banners", "false"],
+    ["org.gnome.desktop.interface", "toolkit-accessibility", "true"],
+    ["org.gnome.desktop.input-sources", "sources", "[('xkb', 'us')]"],
+    // Fractional scales, before GNOME 50 made them the default.
+    ["org.gnome.mutter", "experimental-features", "['scale-monitor-framebuffer']"],
+];
+
+const START_LIMIT: Duration = Duration::from_secs(90);
+const START_POLL: Duration = Duration::from_millis(10);
+const LOG_LINES_SHOWN: usize = 15;
+
+/// The variables by which apps find the displays.
+pub type Displays = HashMap<String, String>;
+
+pub struct Running {
+    pub displays: Displays,
+    pub shell: Pid,
+    pub log: File,
+}
+
+struct Startup<'a> {
+    folder: &'a Folder,
+    log_path: PathBuf,
+    log: File,
+    /// Those without which there is no desktop.
+    vital: Vec<(&'static str, Pid)>,
+    deadline: Instant,
+}
+
+pub async fn start(folder: &Folder, options: &DesktopOptions) -> Result<Running> {
+    if let Some((program, package)) = PROGRAMS.iter().find(|(program, _)| !is_installed(program)) {
+        return Err(cannot_start(
+            format!("{program} is not installed"),
+            format!("Install {package}, or use scripts/desktop from a checkout."),
+        ));
+    }
+    let installed = extensions::install(folder, &options.extensions)?;
+    let log_path = options.log.clone().unwrap_or_else(|| folder.path().join("desktop.log"));
+    let log = File::options()
+        .append(true)
+        .create(true)
+        .mode(0o600)
+        .open(&log_path)
+        .step(&format!("open {log_path:?}"))?;
+    let mut startup =
+        Startup { folder, log_path, log, vital: Vec::new(), deadline: Instant::now() + START_LIMIT };
+
+    let connection = startup.start_buses().await?;
+    startup.apply_settings(&installed.uuids)?;
+    startup.start_media().await?;
+    let (displays, shell) = startup.start_shell(options).await?;
+    startup.tell_services(&displays).await?;
+    if !options.x11 {
+        monitors::arrange(&connection, &options.monitors).await?;
+    }
+    if is_installed("ibus-daemon") {
+        let bus = zbus::fdo::DBusProxy::new(&connection).await.step("reach the session bus")?;
+        let name = zbus::names::BusName::from_static_str("org.freedesktop.IBus").step("name IBus")?;
+        startup
+            .wait_for("IBus", async || bus.name_has_owner(name.clone()).await.ok().filter(|owned| *owned))
+            .await?;
+    }
+    // From at-spi2-core 2.61 the setting alone does not turn it on. Without that package there is none.
+    if let Ok(accessibility) = atspi::proxy::bus::StatusProxy::new(&connection).await {
+        let _ = accessibility.set_is_enabled(true).await;
+    }
+    startup.await_extensions(&connection, &installed).await?;
+    Ok(Running { displays, shell, log: startup.log })
+}
+
+fn is_installed(program: &str) -> bool {
+    std::env::split_paths(&std::env::var_os("PATH").unwrap_or_default())
+        .any(|folder| folder.join(program).is_file())
+}
+
+impl Startup<'_> {
+    /// Services get a home of their own too, since the apps that they launch write there.
+    fn service(&self, program: &str) -> Result<Command> {
+        let log = || self.log.try_clone().step("share the log");
+        let mut command = processes::tied(program);
+        self.folder.enclose(&mut command);
+        command.env("HOME", self.folder.home()).current_dir(self.folder.home());
+        command.stdin(Stdio::null()).stdout(log()?).stderr(log()?).process_group(0);
+        Ok(command)
+    }
+
+    fn start_vital(&mut self, name: &'static str, command: &mut Command) -> Result<Pid> {
+        let pid = processes::spawn(command)?;
+        self.vital.push((name, pid));
+        Ok(pid)
+    }
+
+    fn failure(&self, message: String) -> Failure {
+        let log = String::from_utf8_lossy(&fs::read(&self.log_path).unwrap_or_default()).into_owned();
+        let lines: Vec<_> = log.lines().filter(|line| !line.is_empty()).collect();
+        let last_lines = &lines[lines.len().saturating_sub(LOG_LINES_SHOWN)..];
+        cannot_start(message, "The end of its log is in the notes; --log FILE keeps all of it.")
+            .with("notes", last_lines)
+    }
+
+    /// These are other people's programs, with no common way to say that they are ready.
+    async fn wait_for<T>(&self, what: &str, probe: impl AsyncFn() -> Option<T>) -> Result<T> {
+        loop {
+            if let Ok(Some(found)) = tokio::time::timeout_at(self.deadline, probe()).await {
+                return Ok(found);
+            }
+            if let Some((name, _)) = self.vital.iter().find(|(_, pid)| processes::has_exited(*pid)) {
+                return Err(self.failure(format!("{name} exited while the desktop was starting")));
+            }
+            if Instant::now() >= self.deadline {
+                return Err(self.failure(format!("{what} was not ready within {} s", START_LIMIT.as_secs())));
+            }
+            tokio::time::sleep(START_POLL).await;
+        }
+    }
+
+    async fn start_buses(&mut self) -> Result<Connection> {
+        let config = self.folder.path().join("system-bus.conf");
+        fs::write(&config, include_str!("system-bus.conf")).step("configure the system bus")?;
+        let [system, session] =
+            [self.folder.system_bus(), self.folder.session_bus()].map(|socket| bus::address_of(&socket));
+        let mut daemon = self.service("dbus-daemon")?;
+        self.start_vital(
+            "the system bus",
+            daemon.arg("--config-file").arg(config).args(["--nofork", "--address", &system]),
+        )?;
+        let mut daemon = self.service("dbus-daemon")?;
+        self.start_vital("the session bus", daemon.args(["--session", "--nofork", "--address", &session]))?;
+        self.wait_for("the system bus", async || link::connect(&system).await.ok().map(drop)).await?;
+        self.wait_for("the session bus", async || link::connect(&session).await.ok()).await
+    }
+
+    fn apply_settings(&self, uuids: &[String]) -> Result<()> {
+        let enabled = format!("{uuids:?}");
+        let set = |setting: [&str; 3]| {
+            self.service("gsettings")?.arg("set").args(setting).spawn().step("run gsettings")
+        };
+        let vital = set(["org.gnome.shell", "enabled-extensions", &enabled]);
+        // The other keys come and go between releases.
+        for mut optional in SETTINGS.map(set).into_iter().flatten() {
+            optional.wait().step("run gsettings")?;
+        }
+        match vital?.wait().step("run gsettings")?.success() {
+            true => Ok(()),
+            false => Err(self.failure("gsettings could not enable the extensions".to_owned())),
+        }
+    }
+
+    /// Without these, all but recording works.
+    async fn start_media(&mut self) -> Result<()> {
+        if !(is_installed("pipewire") && is_installed("wireplumber")) {
+            return Ok(());
+        }
+        let config = self.folder.config().join("wireplumber/wireplumber.conf.d");
+        let written = fs::create_dir_all(&config)
+            .and_then(|()| fs::write(config.join("no-hardware.conf"), include_str!("wireplumber.conf")));
+        written.step("configure WirePlumber")?;
+        self.start_vital("PipeWire", &mut self.service("pipewire")?)?;
+        let socket = self.folder.runtime().join("pipewire-0");
+        self.wait_for("PipeWire", async || std::os::unix::net::UnixStream::connect(&socket).ok()).await?;
+        processes::spawn(&mut self.service("wireplumber")?).map(drop)
+    }
+
+    async fn start_x_server(&mut self, options: &DesktopOptions) -> Result<Displays> {
+        let [monitors::MonitorSpec { width, height, scale: 1.0 }] = options.monitors[..] else {
+            return Err(cannot_start(
+                "an X11 session has one monitor, at scale 1",
+                "Give --monitor once, without a scale.",
+            ));
+        };
+        if !is_installed("Xvfb") {
+            return Err(cannot_start("Xvfb is not installed", "Install xvfb."));
+        }
+        let [authority, number] =
+            ["Xauthority", "display-number"].map(|name| self.folder.runtime().join(name));
+        x11::write_authority(&authority).step("write the X authority file")?;
+        let mut server = self.service("Xvfb")?;
+        server.args([
+            "-displayfd",
+            "1",
+            "-nolisten",
+            "tcp",
+            "-noreset",
+            "-screen",
+            "0",
+            &format!("{width}x{height}x24"),
+        ]);
+        server.arg("-auth").arg(&authority).stdout(File::create(&number).step("start Xvfb")?);
+        self.start_vital("Xvfb", &mut server)?;
+        let number = self
+            .wait_for("Xvfb", async || fs::read_to_string(&number).ok().filter(|line| line.ends_with('\n')))
+            .await?;
+        let variables = [
+            ("DISPLAY", format!(":{}", number.trim())),
+            ("XAUTHORITY", authority.display().to_string()),
+            ("XDG_SESSION_TYPE", "x11".to_owned()),
+        ];
+        let displays = variables.map(|(name, value)| (name.to_owned(), value)).into();
+        // The shell activates services as it starts, and they must find the display.
+        self.tell_services(&displays).await?;
+        Ok(displays)
+    }
+
+    async fn tell_services(&self, displays: &Displays) -> Result<()> {
+        let connection = link::connect(&bus::address_of(&self.folder.session_bus()))
+            .await
+            .step("reach the session bus")?;
+        let bus = zbus::fdo::DBusProxy::new(&connection).await.step("reach the session bus")?;
+        let variables = displays.iter().map(|(name, value)| (name.as_str(), value.as_str())).collect();
+        bus.update_activation_environment(variables).await.step("tell services about the displays")
+    }
+
+    async fn start_shell(&mut self, options: &DesktopOptions) -> Result<(Displays, Pid)> {
+        let mut shell = self.service("gnome-shell")?;
+        shell.args(options.animations.then_some("--force-animations"));
+        if options.x11 {
+            shell.arg("--x11").envs(self.start_x_server(options).await?);
+        } else {
+            shell.args(["--headless", "--wayland"]);
+            for monitor in &options.monitors {
+                shell.arg("--virtual-monitor").arg(format!("{}x{}", monitor.width, monitor.height));
+            }
+        }
+        let shell = self.start_vital("GNOME Shell", &mut shell)?;
+        let announcement = self.folder.runtime().join("displays.json");
+        let announced = async || serde_json::from_slice(&fs::read(&announcement).ok()?).ok();
+        Ok((self.wait_for("GNOME Shell", announced).await?, shell))
+    }
+
+    async fn await_extensions(
+        &self,
+        connection: &Connection,
+        installed: &extensions::Installed,
+    ) -> Result<()> {
+        use diagnosis::state::{ACTIVE, ERROR, OUT_OF_DATE};
+        for uuid in &installed.uuids {
+            let settled = async || {
+                let info = diagnosis::extension_info(connection, uuid).await.ok()?;
+                matches!(info.state, None | Some(ACTIVE | ERROR | OUT_OF_DATE)).then_some(info)
+            };
+            let info = self.wait_for(uuid, settled).await?;
+            let is_ours = uuid == EXTENSION_UUID && !installed.ours_replaced;
+            if info.state != Some(ACTIVE) {
+                let why = if info.state == Some(ERROR) {
+                    &info.error
+                } else {
+                    "its metadata does not suit this GNOME"
+                };
+                let message = format!("the extension {uuid} did not load: {why}");
+                if is_ours {
+                    return Err(self.failure(message));
+                }
+                eprintln!("warning: {message}");
+            } else if uuid == EXTENSION_UUID
+                && self.folder.data().join("gnome-shell/extensions").join(uuid).join("lib").exists()
+            {
+                let bridge = BridgeProxy::new(connection).await.step("reach the plugin")?;
+                self.wait_for("the plugin", async || bridge.admit(Access::Read).await.ok()).await?;
+            }
+        }
+        Ok(())
+    }
+}

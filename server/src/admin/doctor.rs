@@ -1,0 +1,210 @@
+//! Tries each link from this program to the desktop.
+
+use std::io::Write;
+use std::process::ExitCode;
+
+use agent_bridge_protocol::{Access, ErrorKind, Mode, RecordingOptions, Rect, Status};
+use atspi::proxy::bus::StatusProxy;
+use serde::Serialize;
+use serde_json::json;
+
+use crate::admin::setup;
+use crate::base::failure::{Category, Failure, Result};
+use crate::elements::a11y::{Reach, Scene};
+use crate::frontends::cli::Ending;
+use crate::frontends::readable::printable;
+use crate::tools::{self, Arguments, Bridge, Call, Reply};
+
+const LOG_IN_AGAIN: &str = "Log out and in again.";
+const RECORDING_TIME: std::time::Duration = std::time::Duration::from_millis(500);
+
+#[derive(Serialize)]
+struct Check {
+    check: &'static str,
+    /// `ok`, `failed` or `skipped`.
+    status: &'static str,
+    detail: String,
+    fix: Option<String>,
+}
+
+enum Verdict {
+    Works(String),
+    Untried(&'static str),
+}
+
+fn fault(message: impl Into<String>, fix: impl Into<String>) -> Failure {
+    Failure::new(Category::ConfigError, "unhealthy", message, fix)
+}
+
+fn judged(check: &'static str, outcome: Result<Verdict>) -> Check {
+    match outcome {
+        Ok(Verdict::Works(detail)) => Check { check, status: "ok", detail, fix: None },
+        Ok(Verdict::Untried(why)) => Check { check, status: "skipped", detail: why.to_owned(), fix: None },
+        Err(failure) => {
+            Check { check, status: "failed", fix: Some(failure.hint().to_owned()), detail: failure.message }
+        }
+    }
+}
+
+pub async fn run(call: &Call, json: bool) -> Result<Ending> {
+    let checks = examine(call).await;
+    let first_fault = checks.iter().find(|check| check.status == "failed");
+    if json {
+        return match first_fault {
+            Some(check) => {
+                Err(fault(&check.detail, check.fix.clone().unwrap_or_default()).with("checks", json!(checks)))
+            }
+            None => Ok(Ending::Reply(Reply::new(json!({ "checks": checks })))),
+        };
+    }
+    for Check { check, status, detail, fix } in &checks {
+        let fix = fix.as_ref().map_or(String::new(), |fix| format!(". Fix: {fix}"));
+        let _ = writeln!(std::io::stdout(), "{status:<8}{check:<15}{}", printable(&format!("{detail}{fix}")));
+    }
+    Ok(Ending::Exit(if first_fault.is_some() { ExitCode::FAILURE } else { ExitCode::SUCCESS }))
+}
+
+async fn examine(call: &Call) -> Vec<Check> {
+    const REST: [&str; 6] = ["extension", "library", "capture", "accessibility", "recorder", "policy"];
+    let skipped = |names: &[&'static str], why| {
+        names.iter().map(|name| judged(name, Ok(Verdict::Untried(why)))).collect::<Vec<_>>()
+    };
+    let mut checks = vec![judged(
+        "bus",
+        call.server.shell.link().await.map(|_| Verdict::Works("the session bus answers".into())),
+    )];
+    if checks[0].fix.is_some() {
+        return checks.into_iter().chain(skipped(&REST, "it needs the bus")).collect();
+    }
+    let reached = async {
+        let (bridge, status) = call.status().await?;
+        match bridge.admit(Access::Read).await {
+            Err(error) if error.kind != ErrorKind::Locked => Err(Failure::from(error)),
+            _ => Ok((bridge, status)),
+        }
+    };
+    let (bridge, status) = match reached.await {
+        Ok(reached) => reached,
+        Err(failure) => {
+            checks.push(judged("extension", Err(setup::shadowing_copy().unwrap_or(failure))));
+            return checks.into_iter().chain(skipped(&REST[1..], "it needs the extension")).collect();
+        }
+    };
+    let running = format!("running in GNOME Shell {} on {}", status.shell_version, status.session_type);
+    checks.push(judged("extension", Ok(Verdict::Works(running))));
+    checks.push(judged("library", library(&bridge, &status).await));
+    if status.locked {
+        checks.extend(skipped(&REST[2..5], "the screen is locked"));
+    } else {
+        checks.push(judged("capture", capture(call).await));
+        checks.push(judged("accessibility", accessibility(&bridge).await));
+        checks.push(judged("recorder", recorder(call, &bridge, &status).await));
+    }
+    checks.push(judged("policy", policy(call, &bridge, &status).await));
+    checks
+}
+
+async fn library(bridge: &Bridge, status: &Status) -> Result<Verdict> {
+    let own = env!("CARGO_PKG_VERSION");
+    if status.version != own {
+        return Err(fault(
+            format!("the shell has plugin {} loaded, and this server is {own}", status.version),
+            LOG_IN_AGAIN,
+        ));
+    }
+    let maps =
+        std::fs::read(format!("/proc/{}/maps", crate::link::pid_of(bridge).await?)).unwrap_or_default();
+    if String::from_utf8_lossy(&maps)
+        .lines()
+        .any(|line| line.contains("libagentbridge.so") && line.ends_with("(deleted)"))
+    {
+        return Err(fault("the plugin has been replaced on disk since the shell loaded it", LOG_IN_AGAIN));
+    }
+    Ok(Verdict::Works(format!("plugin {own} for libmutter {}", status.mutter_api)))
+}
+
+async fn capture(call: &Call) -> Result<Verdict> {
+    let shot = match tools::find("screenshot")?.call(Arguments::new(), call).await {
+        Err(failure) if failure.code == "tool_denied" => return Ok(Verdict::Untried("screenshot is denied")),
+        shot => shot?.data,
+    };
+    Ok(Verdict::Works(format!("took a screenshot of {}x{}", shot["image"]["width"], shot["image"]["height"])))
+}
+
+async fn accessibility(bridge: &Bridge) -> Result<Verdict> {
+    let scene = Scene::open(bridge).await?;
+    let is_on = async { StatusProxy::new(bridge.inner().connection()).await?.is_enabled().await };
+    if is_on.await != Ok(true) {
+        return Err(fault(
+            "it is off, so Qt apps and browsers give no tree",
+            "Run `gnome-agent-bridge setup`, and restart those apps.",
+        ));
+    }
+    Ok(Verdict::Works(format!(
+        "read {} lines of the shell's own tree",
+        scene.read(None, Reach::Visible).await?.entries(false).len()
+    )))
+}
+
+async fn recorder(call: &Call, bridge: &Bridge, status: &Status) -> Result<Verdict> {
+    let is_allowed = status.mode.max(call.server.limits.mode) == Mode::AllowAll
+        && ["record_start", "record_stop"]
+            .iter()
+            .all(|tool| call.check_allowed(tool).is_ok() && !status.denied_tools.iter().any(|it| it == tool));
+    if !is_allowed || !status.enabled {
+        return Ok(Verdict::Untried("the policy does not allow it now"));
+    }
+    let folder = tempfile::tempdir_in(&status.runtime_folder).or_else(|_| tempfile::tempdir());
+    let folder = folder.map_err(|error| {
+        fault(format!("cannot make a folder for a test recording: {error}"), "Free some space.")
+    })?;
+    let corner = bridge.get_layout().await?.monitor(0)?.rect;
+    let path = Some(folder.path().join("test").to_string_lossy().into_owned());
+    match bridge
+        .start_recording(RecordingOptions {
+            path,
+            region: Some(Rect { width: 64, height: 64, ..corner }),
+            ..Default::default()
+        })
+        .await
+    {
+        Err(error) if error.kind == ErrorKind::AlreadyRecording => {
+            return Ok(Verdict::Works("it is recording now".into()));
+        }
+        Err(error) if error.kind == ErrorKind::AppDenied => {
+            return Ok(Verdict::Untried("a denied app has a window"));
+        }
+        started => started?,
+    };
+    tokio::time::sleep(RECORDING_TIME).await;
+    match bridge.stop_recording().await?.bytes {
+        Some(bytes @ 1..) => Ok(Verdict::Works(format!("recorded {bytes} bytes, and deleted them"))),
+        _ => Err(fault("the test recording is empty", "See `journalctl --user -b`.")),
+    }
+}
+
+/// A limit that someone chose is no fault.
+async fn policy(call: &Call, bridge: &Bridge, status: &Status) -> Result<Verdict> {
+    match bridge.admit(Access::Act).await {
+        Err(error) if error.kind != ErrorKind::ReadOnly => return Err(error.into()),
+        _ => {}
+    }
+    if let Some(misspelt) = status.denied_tools.iter().find_map(|name| tools::find(name).err()) {
+        return Err(fault(
+            format!("the denied-tools setting has an {}", misspelt.message),
+            "Correct it; `gnome-agent-bridge --help` lists the tools.",
+        ));
+    }
+    let denied: Vec<_> = status
+        .denied_tools
+        .iter()
+        .map(String::as_str)
+        .chain(call.server.limits.denied.iter().copied())
+        .collect();
+    let denied = if denied.is_empty() {
+        "no tool is denied".to_owned()
+    } else {
+        format!("denied: {}", denied.join(", "))
+    };
+    Ok(Verdict::Works(format!("{}; {denied}", status.mode.max(call.server.limits.mode).name())))
+}

@@ -1,0 +1,140 @@
+//! Measures how well each running app can be read and placed.
+
+mod baseline;
+
+use std::path::PathBuf;
+
+use agent_bridge_protocol::{Access, BridgeProxy, Error, Intent, Rect, Window, capability};
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+use tokio::time::Instant;
+
+use self::baseline::Baseline;
+use crate::base::failure::{Category, Failure, Result};
+use crate::base::imaging::Picture;
+use crate::elements::a11y::pairing::Method;
+use crate::elements::a11y::role::Kind;
+use crate::elements::a11y::{Reach, Scene, Surface, Toolkit, describe};
+use crate::tools::{Call, Reply, blocking};
+
+/// Of the JSON that `--against` reads.
+const FORMAT_VERSION: u32 = 1;
+const SHELL: &str = "shell";
+
+#[derive(clap::Args)]
+pub struct Probe {
+    /// Fail if anything is worse than in this saved output of `probe --json`
+    #[arg(long, value_name = "FILE")]
+    against: Option<PathBuf>,
+}
+
+/// Of an app's topmost window.
+#[derive(Clone, Default, Serialize, Deserialize)]
+struct Measures {
+    app: String,
+    toolkit: Option<String>,
+    nodes: Option<usize>,
+    controls: Option<usize>,
+    /// The percentage of its controls that advertise an action.
+    with_action: Option<usize>,
+    pairing: Option<Method>,
+    /// In stage units: what nine in ten of the controls with a visible box are within.
+    geometry_error: Option<i32>,
+    boxes_measured: Option<usize>,
+    walk_ms: Option<u64>,
+    /// Why it could not be read.
+    error: Option<String>,
+}
+
+impl Probe {
+    pub async fn run(self, call: &Call) -> Result<Reply> {
+        let baseline = self.against.as_deref().map(Baseline::load).transpose()?;
+        call.through_gate(Intent::new("probe", Access::Read), capability::WINDOWS, |bridge| {
+            Self::survey(call, bridge, baseline)
+        })
+        .await
+    }
+
+    async fn survey(call: &Call, bridge: BridgeProxy<'static>, baseline: Option<Baseline>) -> Result<Reply> {
+        let mut apps: Vec<Measures> = Vec::new();
+        for window in call.scene(&bridge).await?.toplevels().iter().map(Some).chain([None]) {
+            let app = window
+                .map_or(SHELL, |window| window.app_id.as_deref().unwrap_or(&window.wm_class))
+                .to_owned();
+            if apps.iter().all(|known| known.app != app) {
+                let failed = |failure: Failure| Measures {
+                    error: Some(failure.code.into_owned()),
+                    ..Measures::default()
+                };
+                apps.push(Measures { app, ..measure(call, &bridge, window).await.unwrap_or_else(failed) });
+            }
+        }
+        apps.sort_by(|one, other| one.app.cmp(&other.app));
+        let regressions = baseline.map(|baseline| baseline.regressions(&apps)).unwrap_or_default();
+        if !regressions.is_empty() {
+            let hint = "Open the same apps, on the same screens, as for the saved run. If that is so, this is a regression.";
+            let failure = Failure::new(
+                Category::ExecutionFailure,
+                "regression",
+                "this run is worse than the saved one",
+                hint,
+            );
+            return Err(failure.with("regressions", regressions).with("apps", json!(apps)));
+        }
+        let shell_version = bridge.get_status().await?.shell_version;
+        Ok(Reply::new(
+            json!({ "probe_version": FORMAT_VERSION, "shell_version": shell_version, "apps": apps }),
+        ))
+    }
+}
+
+async fn measure(call: &Call, bridge: &BridgeProxy<'static>, window: Option<&Window>) -> Result<Measures> {
+    let (scene, id) = (Scene::open(bridge).await?, window.map(|window| window.id));
+    // Some apps build their tree at the first look, which a saved run may have had behind it.
+    scene.read(id, Reach::Visible).await?;
+    let start = Instant::now();
+    let surface = scene.read(id, Reach::Visible).await?;
+    let walk_ms = start.elapsed().as_millis() as u64;
+
+    let entries = surface.entries(false);
+    let controls: Vec<_> = entries.into_iter().filter(|entry| entry.node.kind() == Kind::Control).collect();
+    let actions = describe::actions_of_each(&scene.bus, &controls).await?;
+    let with_action = actions.iter().filter(|actions| !actions.is_empty()).count();
+    let may_capture = call.check_allowed("screenshot").is_ok();
+    let errors = if may_capture { misplacements(&scene, &surface).await? } else { Vec::new() };
+    Ok(Measures {
+        toolkit: Some(Toolkit::name_and_version(&scene.bus, &surface.roots[0].object.app_root()).await?),
+        nodes: Some(surface.nodes().count()),
+        controls: Some(controls.len()),
+        with_action: (with_action * 100).checked_div(controls.len()),
+        pairing: Some(surface.pairing),
+        geometry_error: errors.get(errors.len() * 9 / 10).copied(),
+        boxes_measured: Some(errors.len()),
+        walk_ms: Some(walk_ms),
+        ..Measures::default()
+    })
+}
+
+/// Least first.
+async fn misplacements(scene: &Scene, surface: &Surface) -> Result<Vec<i32>> {
+    let capture = match surface.id() {
+        Some(id) => scene.bridge.capture_window(id, false).await?,
+        None => scene.bridge.capture_area(scene.layout.stage(), false).await?,
+    };
+    let region = capture.region;
+    let boxed = surface
+        .entries(false)
+        .into_iter()
+        .filter(|entry| ["button", "toggle", "textbox", "combobox"].contains(&entry.node.role.word()));
+    let places =
+        boxed.filter_map(|entry| entry.node.bounds.filter(|bounds| Some(*bounds) == entry.node.visible));
+    let places: Vec<_> =
+        places.map(|place| Rect { x: place.x - region.x, y: place.y - region.y, ..place }).collect();
+    blocking(move || {
+        let picture = Picture::of_stage(capture).map_err(|error| Error::failed(error.to_string()))?;
+        let mut errors: Vec<_> = places.into_iter().filter_map(|place| picture.misplacement(place)).collect();
+        errors.sort_unstable();
+        Ok(errors)
+    })
+    .await
+}

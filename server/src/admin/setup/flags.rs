@@ -1,0 +1,122 @@
+//! The server's flags in a client's entry, and how new ones combine with those that are there.
+
+use std::iter;
+
+use clap::{ArgMatches, FromArgMatches};
+
+use super::config_text::SERVER;
+use crate::base::failure::{Failure, Result};
+use crate::frontends::cli;
+use crate::limits::{LimitFlags, Limits};
+
+/// Each of these excludes the others.
+const DESKTOP_CHOICES: [&str; 3] = ["headless", "desktop", "bus"];
+/// These hold an agent back, and mean the same whatever starts the server.
+const RESTRICTIONS: [&str; 5] = ["mode", "deny", "require-observation", "tools", "headless"];
+
+#[derive(Clone, PartialEq)]
+struct Flag {
+    name: String,
+    /// As it was written, with any value.
+    words: Vec<String>,
+}
+
+impl Flag {
+    fn chooses_desktop(&self) -> bool {
+        DESKTOP_CHOICES.contains(&self.name.as_str())
+    }
+
+    fn overrides(&self, old: &Self) -> bool {
+        match self.name.as_str() {
+            // Denials add up.
+            "deny" => self == old,
+            _ => self.name == old.name || (self.chooses_desktop() && old.chooses_desktop()),
+        }
+    }
+}
+
+#[derive(Clone, Default)]
+pub struct Flags(Vec<Flag>);
+
+impl Flags {
+    /// Refuses what the server would, since a client hides the error of a server that cannot start.
+    pub fn parse(words: &[String]) -> Result<Self> {
+        let flags = matches(words).map(|_| Self::split(words))?;
+        match flags.0.iter().filter(|flag| flag.chooses_desktop()).count() {
+            0 | 1 => Ok(flags),
+            _ => Err(Failure::invalid(
+                "--bus, --desktop and --headless do not go together",
+                "Give one of them.",
+            )),
+        }
+    }
+
+    /// The restrictions that show in the command line of a wrapper, as flags or as `VARIABLE=value`.
+    pub fn restrictions_in(line: &[String]) -> Result<Self> {
+        let words: Vec<_> = line.iter().flat_map(|word| shlex::split(word).unwrap_or_default()).collect();
+        let assigned = |name: &str| {
+            words.iter().rev().find_map(|word| Some(word.split_once(&format!("{name}="))?.1.to_owned()))
+        };
+        let mut flags = Self::split(&words);
+        flags.0.retain(|flag| RESTRICTIONS.contains(&flag.name.as_str()) && matches(&flag.words).is_ok());
+        flags.held_to(&Limits::strictest([LimitFlags::of_variables(assigned)])?)
+    }
+
+    fn split(words: &[String]) -> Self {
+        let command = cli::command();
+        let takes_value = |name: &str| {
+            command
+                .get_arguments()
+                .any(|flag| flag.get_long() == Some(name) && flag.get_action().takes_values())
+        };
+        let (mut words, mut flags) = (words.iter(), Vec::new());
+        while let Some(word) = words.next() {
+            let Some(long) = word.strip_prefix("--") else { continue };
+            let value = if takes_value(long) { words.next() } else { None };
+            let name = long.split_once('=').map_or(long, |(name, _)| name).to_owned();
+            flags.push(Flag { name, words: iter::once(word).chain(value).cloned().collect() });
+        }
+        Self(flags)
+    }
+
+    /// Keeps each old flag that none of these overrides.
+    pub fn over(&self, old: &Self) -> Self {
+        let kept = old.0.iter().filter(|old| !self.0.iter().any(|new| new.overrides(old)));
+        Self(kept.chain(&self.0).cloned().collect())
+    }
+
+    /// Adds each of `limits` that these flags do not already reach.
+    pub fn held_to(self, limits: &Limits) -> Result<Self> {
+        let own = Limits::strictest(LimitFlags::from_arg_matches(&matches(&self.words())?))?;
+        let missing = Self::split(&Vec::from_iter(limits.beyond(&own).as_flags()));
+        Ok(missing.over(&self))
+    }
+
+    pub fn missing_from(&self, other: &Self) -> Self {
+        Self(self.0.iter().filter(|flag| !other.0.contains(flag)).cloned().collect())
+    }
+
+    pub fn aim_at_another_desktop(&self) -> bool {
+        self.0.iter().any(|flag| flag.name == "remote" || flag.chooses_desktop())
+    }
+
+    pub fn words(&self) -> Vec<String> {
+        self.0.iter().flat_map(|flag| flag.words.clone()).collect()
+    }
+}
+
+fn matches(words: &[String]) -> Result<ArgMatches> {
+    let refusal = |why: &str| {
+        Failure::invalid(
+            format!("the server would not take those flags: {why}"),
+            "See `gnome-agent-bridge --help`.",
+        )
+    };
+    match cli::command().try_get_matches_from(iter::once(SERVER).chain(words.iter().map(String::as_str))) {
+        Ok(matches) if matches.subcommand().is_none() => cli::check_limits(&matches).map(|()| matches),
+        Ok(_) => Err(refusal("they name a command")),
+        Err(error) => Err(refusal(
+            error.render().to_string().lines().next().unwrap_or_default().trim_start_matches("error: "),
+        )),
+    }
+}

@@ -1,0 +1,62 @@
+//! Getting a desktop, and an MCP client, ready for the bridge.
+
+mod clients;
+mod config_file;
+mod config_text;
+mod entries;
+mod flags;
+mod registration;
+mod session;
+
+use self::clients::Client;
+use self::flags::Flags;
+use self::registration::{Configuration, Wishes};
+pub use self::session::shadowing_copy;
+use crate::base::failure::{Category, Failure, Result};
+use crate::tools::Reply;
+
+#[derive(clap::Args)]
+pub struct Setup {
+    /// Instead, register this server with an MCP client
+    #[arg(long, value_name = "NAME")]
+    client: Option<Client>,
+    /// Reverse it
+    #[arg(long)]
+    undo: bool,
+    /// Only show what would be done
+    #[arg(long)]
+    print: bool,
+    /// With --client: replace an entry that runs the old Python server, a wrapper or a URL
+    #[arg(long, requires = "client", conflicts_with = "undo")]
+    replace: bool,
+    /// With --client: drop the flags and limits that the entry has
+    #[arg(long, requires = "client", conflicts_with = "undo")]
+    reset: bool,
+    /// With --client: flags for the server, after --
+    #[arg(last = true, value_name = "FLAG", requires = "client")]
+    server_flags: Vec<String>,
+}
+
+impl Setup {
+    /// `desktop` is the name that --desktop gave.
+    pub async fn run(self, desktop: Option<&str>) -> Result<Reply> {
+        let Some(client) = self.client else { return session::set_up(desktop, self.undo, self.print).await };
+        let flags: Vec<_> =
+            desktop.map(|name| format!("--desktop={name}")).into_iter().chain(self.server_flags).collect();
+        let wishes = Wishes { flags: Flags::parse(&flags)?, replace: self.replace, reset: self.reset };
+        let configuration = match Configuration::read(client) {
+            // The error about a broken file sends the user to --print.
+            Err(_) if self.print => Configuration::of_text(client, String::new())?,
+            read => read?,
+        };
+        match (self.undo, self.print) {
+            (true, only_prints) => configuration.remove(only_prints),
+            (false, true) => configuration.print(&wishes),
+            (false, false) => configuration.add(&wishes),
+        }
+    }
+}
+
+fn failed(message: impl Into<String>, hint: impl Into<String>) -> Failure {
+    Failure::new(Category::ConfigError, "setup_failed", message, hint)
+}

@@ -1,0 +1,258 @@
+//! Adds this server to a client's configuration, or removes it, without undoing what the user has set there.
+
+use std::io::{self, IsTerminal};
+use std::path::PathBuf;
+
+use serde_json::json;
+
+use super::clients::{self, Client};
+use super::config_text::{Launch, SERVER};
+use super::entries::{Entry, OLD_NAME, Runs};
+use super::flags::Flags;
+use super::{config_file, failed};
+use crate::base::failure::{Failure, Result};
+use crate::limits::{self, LimitFlags, Limits};
+use crate::tools::Reply;
+
+const RESTART: &str = "Restart the client.";
+/// The fields that served an entry's former command or URL, and would get in the way of ours.
+const TRANSPORT_FIELDS: [&str; 12] = [
+    "type",
+    "cwd",
+    "url",
+    "httpUrl",
+    "serverUrl",
+    "tcp",
+    "headers",
+    "http_headers",
+    "env_http_headers",
+    "bearer_token_env_var",
+    "oauth",
+    "auth",
+];
+
+pub struct Wishes {
+    pub flags: Flags,
+    /// An entry that runs something else may be replaced.
+    pub replace: bool,
+    /// The entry's own flags and limits may go.
+    pub reset: bool,
+}
+
+/// A client's configuration, as it was found.
+pub struct Configuration {
+    client: Client,
+    path: PathBuf,
+    text: String,
+    /// The entry that setup looks after.
+    ours: Option<Entry>,
+    /// Further entries, for the user or for one project, that run the Python server.
+    outdated: Vec<Entry>,
+    name: String,
+}
+
+impl Configuration {
+    pub fn read(client: Client) -> Result<Self> {
+        Self::of_text(client, config_file::read(&client.file())?)
+    }
+
+    pub fn of_text(client: Client, text: String) -> Result<Self> {
+        let (path, key) = (client.file(), client.format().servers_key());
+        let config = client.format().parsed(&text).map_err(|why| config_file::untouched(&path, why))?;
+        let mut entries = Entry::all_in(&config, &[key]);
+        let ours = position_of_ours(&entries).map(|index| entries.remove(index));
+        let is_taken = |name: &str| !config[key][name].is_null();
+        // `claude mcp add` puts an entry under its project, unless it is told otherwise.
+        let projects = config["projects"].as_object().filter(|_| client == Client::ClaudeCode);
+        for project in projects.into_iter().flat_map(|projects| projects.keys()) {
+            entries.extend(Entry::all_in(&config, &["projects", project, key]));
+        }
+        entries.retain(|entry| matches!(entry.runs, Runs::PythonServer));
+        // An entry keeps its name, because the client's permission rules go by that.
+        let inherited = entries.iter().map(Entry::name).find(|name| !is_taken(name));
+        let name = ours.as_ref().map(Entry::name).or(inherited).unwrap_or(SERVER).to_owned();
+        Ok(Self { client, path, text, ours, outdated: entries, name })
+    }
+
+    pub fn print(&self, wishes: &Wishes) -> Result<Reply> {
+        let (program, flags) = (own_program()?, self.flags(wishes)?.words());
+        let launch = Launch { name: &self.name, program: &program, flags: &flags };
+        let entry = self.client.format().with_entry("", &launch).map_err(|why| self.untouched(why))?;
+        let command = self.client.command_to_add(&launch).and_then(|words| clients::shell_line(&words));
+        let reply = self.reply().with("command", command).with("config", entry);
+        Ok(reply.notes(self.foreign_entries(wishes).filter(|_| !wishes.replace).map(offer)))
+    }
+
+    pub fn add(&self, wishes: &Wishes) -> Result<Reply> {
+        let foreign = self.foreign_entries(wishes);
+        let replaces = foreign.as_deref().is_some_and(|foreign| wishes.replace || user_agrees(foreign));
+        if let Some(foreign) = foreign.as_ref().filter(|_| !replaces && !self.may_edit_ours(wishes)) {
+            let hint = "Give --replace to have setup rewrite it, or edit the file yourself.";
+            return Err(failed(format!("{:?} was left as it is: {foreign}", self.path), hint));
+        }
+        let (program, flags) = (own_program()?, self.flags(wishes)?);
+        let words = flags.words();
+        let launch = Launch { name: &self.name, program: &program, flags: &words };
+        let mut removals: Vec<_> = self.stale_fields(wishes).collect();
+        removals.extend(self.outdated.iter().filter(|_| replaces).map(|entry| entry.place.clone()));
+        let format = self.client.format();
+        let text = removals
+            .iter()
+            .try_fold(self.text.clone(), |text, place| format.without(&text, place))
+            .and_then(|text| format.with_entry(&text, &launch))
+            .map_err(|why| self.untouched(why))?;
+
+        // The clients' commands refuse or replace an entry, with all that the user has added to it.
+        let only_adds = self.ours.is_none() && removals.is_empty();
+        let reply = self.save(&text, self.client.command_to_add(&launch).filter(|_| only_adds))?;
+        let dropped = self.old_flags().unwrap_or_default().missing_from(&flags).words();
+        let restart = (text != self.text).then(|| RESTART.to_owned());
+        let notes = [
+            foreign.map(|foreign| if replaces { format!("replaced: {foreign}") } else { offer(foreign) }),
+            (!dropped.is_empty()).then(|| format!("the entry no longer has {}", dropped.join(" "))),
+        ];
+        let about_variable = |name| match wishes.reset {
+            true => format!("the entry no longer sets {name}"),
+            false => format!("the entry also sets {name}, and the stricter limit wins; --reset removes it"),
+        };
+        Ok(reply
+            .with("flags", words.clone())
+            .with("next", Vec::from_iter(restart.into_iter().chain(self.client.needs(&self.name))))
+            .notes(notes.into_iter().flatten().chain(self.limit_variables().map(about_variable))))
+    }
+
+    pub fn remove(&self, only_prints: bool) -> Result<Reply> {
+        let is_removable =
+            |entry: &&Entry| self.has_usual_name() && !matches!(entry.runs, Runs::PythonServer);
+        let Some(entry) = self.ours.as_ref().filter(is_removable) else {
+            let left = self.ours.as_ref().map(|entry| format!("{}, and was left", entry.description()));
+            return Ok(self.reply().with("changed", false).notes(left));
+        };
+        let command = self.client.command_to_remove(&self.name);
+        if only_prints {
+            return Ok(self.reply().with("command", command.and_then(|words| clients::shell_line(&words))));
+        }
+        let text =
+            self.client.format().without(&self.text, &entry.place).map_err(|why| self.untouched(why))?;
+        Ok(self.save(&text, command)?.with("next", vec![RESTART]))
+    }
+
+    /// The given flags, over the entry's own, with the limits that are exported: Codex passes on no variable.
+    fn flags(&self, wishes: &Wishes) -> Result<Flags> {
+        let old = if wishes.reset { Flags::default() } else { self.old_flags()? };
+        wishes.flags.over(&old).held_to(&Limits::strictest([LimitFlags::of_environment()])?)
+    }
+
+    fn direct_flags(&self) -> Option<&Flags> {
+        match &self.ours.as_ref()?.runs {
+            Runs::ThisServer(flags) => Some(flags),
+            _ => None,
+        }
+    }
+
+    fn old_flags(&self) -> Result<Flags> {
+        let line = self.ours.as_ref().map_or(&[][..], |entry| &entry.line);
+        self.direct_flags().cloned().map_or_else(|| Flags::restrictions_in(line), Ok)
+    }
+
+    fn limit_variables(&self) -> impl Iterator<Item = &'static str> {
+        let is_set =
+            |name: &&str| self.ours.as_ref().is_some_and(|entry| !entry.fields["env"][name].is_null());
+        limits::VARIABLES.into_iter().filter(is_set)
+    }
+
+    /// The places of what must go from our entry.
+    fn stale_fields(&self, wishes: &Wishes) -> impl Iterator<Item = Vec<String>> {
+        let transport = TRANSPORT_FIELDS.into_iter().filter(|_| self.direct_flags().is_none());
+        let variables = self.limit_variables().filter(|_| wishes.reset);
+        let fields = transport.map(|field| vec![field]).chain(variables.map(|name| vec!["env", name]));
+        fields.filter_map(|keys| {
+            Some(
+                self.ours
+                    .as_ref()?
+                    .place
+                    .iter()
+                    .cloned()
+                    .chain(keys.into_iter().map(str::to_owned))
+                    .collect(),
+            )
+        })
+    }
+
+    /// The flags of an entry that the user has named are the user's to change.
+    fn may_edit_ours(&self, wishes: &Wishes) -> bool {
+        let changes_flags = wishes.reset || !wishes.flags.words().is_empty();
+        self.direct_flags().is_some() && (self.has_usual_name() || !changes_flags)
+    }
+
+    fn has_usual_name(&self) -> bool {
+        [SERVER, OLD_NAME].contains(&self.name.as_str())
+    }
+
+    /// Describes the entries that only the user's consent may replace.
+    fn foreign_entries(&self, wishes: &Wishes) -> Option<String> {
+        let ours = self.ours.iter().filter(|_| !self.may_edit_ours(wishes));
+        let descriptions: Vec<_> = ours.chain(&self.outdated).map(Entry::description).collect();
+        (!descriptions.is_empty()).then(|| descriptions.join(", and "))
+    }
+
+    /// With the client's own command if it is installed, and else by writing `text`.
+    fn save(&self, text: &str, command: Option<Vec<String>>) -> Result<Reply> {
+        if text == self.text {
+            return Ok(self.reply().with("changed", false));
+        }
+        // The client may have saved its file while the user was being asked.
+        if config_file::read(&self.path)? != self.text {
+            return Err(failed(format!("{:?} has changed meanwhile", self.path), "Run setup again."));
+        }
+        let backup =
+            (!self.text.is_empty()).then(|| config_file::back_up(&self.path, &self.text)).transpose()?;
+        let ran = match command {
+            Some(words) if !self.client.command_would_spoil(&self.text) && clients::run(&words)? => {
+                clients::shell_line(&words)
+            }
+            _ => config_file::write(&self.path, text).map(|()| None)?,
+        };
+        let backup = backup.map(|path| path.to_string_lossy().into_owned());
+        Ok(self.reply().with("changed", true).with("command", ran).with("backup", backup))
+    }
+
+    fn reply(&self) -> Reply {
+        Reply::new(json!({ "file": self.path.to_string_lossy(), "entry": self.name }))
+    }
+
+    fn untouched(&self, why: String) -> Failure {
+        config_file::untouched(&self.path, why)
+    }
+}
+
+/// Finding the entry under another name spares the user a second server, which would lack the first's limits.
+fn position_of_ours(entries: &[Entry]) -> Option<usize> {
+    let tests: [fn(&Entry) -> bool; 4] = [
+        |entry| entry.name() == SERVER,
+        |entry| entry.name() == OLD_NAME && entry.line.iter().any(|word| word.contains(SERVER)),
+        |entry| matches!(&entry.runs, Runs::ThisServer(flags) if !flags.aim_at_another_desktop()),
+        |entry| matches!(entry.runs, Runs::PythonServer),
+    ];
+    tests.iter().find_map(|test| entries.iter().position(test))
+}
+
+fn offer(foreign: String) -> String {
+    format!("{foreign}; give --replace to have this program take its place")
+}
+
+/// False unless a person is at the terminal.
+fn user_agrees(foreign: &str) -> bool {
+    if !io::stdin().is_terminal() || !io::stderr().is_terminal() {
+        return false;
+    }
+    eprint!("In the client's configuration, {foreign}. Replace it? [y/N] ");
+    let mut answer = String::new();
+    io::stdin().read_line(&mut answer).is_ok()
+        && ["y", "yes"].contains(&answer.trim().to_lowercase().as_str())
+}
+
+fn own_program() -> Result<String> {
+    let program = std::env::current_exe().ok().and_then(|path| path.into_os_string().into_string().ok());
+    program.ok_or_else(|| failed("this program's path is not UTF-8", "Install it elsewhere."))
+}

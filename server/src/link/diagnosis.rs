@@ -1,0 +1,101 @@
+//! Says why a bus cannot be reached, or why no plugin answers on it.
+
+use std::collections::HashMap;
+
+use agent_bridge_protocol::{EXTENSION_UUID, OBJECT_PATH};
+use rustix::io::Errno;
+use zbus::Connection;
+use zbus::zvariant::OwnedValue;
+
+use crate::base::failure::{Category, Failure};
+
+const SHELL: &str = "org.gnome.Shell";
+
+/// The shell's `ExtensionState`s.
+pub mod state {
+    pub const ACTIVE: f64 = 1.0;
+    pub const ERROR: f64 = 3.0;
+    pub const OUT_OF_DATE: f64 = 4.0;
+    pub const ACTIVATING: f64 = 8.0;
+}
+
+pub struct ExtensionInfo {
+    /// None if the shell has not seen the extension.
+    pub state: Option<f64>,
+    pub error: String,
+}
+
+pub async fn extension_info(connection: &Connection, uuid: &str) -> zbus::Result<ExtensionInfo> {
+    let interface = Some("org.gnome.Shell.Extensions");
+    let reply =
+        connection.call_method(Some(SHELL), "/org/gnome/Shell", interface, "GetExtensionInfo", &uuid).await?;
+    let info: HashMap<String, OwnedValue> = reply.body().deserialize()?;
+    Ok(ExtensionInfo {
+        state: info.get("state").and_then(|state| state.downcast_ref().ok()),
+        error: info.get("error").and_then(|error| error.downcast_ref().ok()).unwrap_or_default(),
+    })
+}
+
+pub fn explain_no_bus(address: &str, error: &zbus::Error) -> Failure {
+    let cause = match error {
+        zbus::Error::InputOutput(cause) | zbus::Error::Connection(cause, _) => Errno::from_io_error(cause),
+        _ => None,
+    };
+    let (why, hint) = match cause {
+        Some(Errno::PERM) => (
+            "a sandbox forbids this process to connect (EPERM)".to_owned(),
+            "Run this command outside the sandbox, or use the MCP server, which Codex starts outside it.",
+        ),
+        Some(Errno::ACCESS) => (
+            "this process may not open it (EACCES)".to_owned(),
+            "Run this as the user who is logged in to GNOME, and outside any sandbox.",
+        ),
+        _ => (error.to_string(), "Log in to GNOME as this user, or give --bus, --desktop or --headless."),
+    };
+    let message = format!("cannot reach a session bus at {address}: {why}");
+    Failure::new(Category::PlatformAdapterFailure, "no_session_bus", message, hint)
+}
+
+pub async fn explain_absence(connection: &Connection) -> Failure {
+    let failure =
+        |code, message: &str, hint: &str| Failure::new(Category::PlatformAdapterFailure, code, message, hint);
+    let old_ping =
+        connection.call_method(Some(SHELL), OBJECT_PATH, Some("org.gnome.AgentBridge"), "Ping", &());
+    if old_ping.await.is_ok() {
+        return failure(
+            "old_extension",
+            "the old GJS extension (agentbridge/2) is still loaded, and a new login is needed to load this one",
+            "Log out and in again. If that does not help, first remove the old copy from \
+             ~/.local/share/gnome-shell/extensions/agentbridge@local.",
+        );
+    }
+    let Ok(info) = extension_info(connection, EXTENSION_UUID).await else {
+        let hint = "Log in to GNOME, or give --headless for a private desktop.";
+        return failure("shell_unreachable", "GNOME Shell is not running on the session bus", hint);
+    };
+    match info.state {
+        None => failure(
+            "extension_missing",
+            "GNOME Shell has not found the extension agentbridge@local",
+            "Install it, run `gnome-agent-bridge setup`, and log out and in again.",
+        ),
+        Some(state::ERROR) => failure(
+            "extension_failed",
+            &format!("the extension failed to load: {}", info.error),
+            "Put that right, then log out and in again.",
+        ),
+        Some(state::OUT_OF_DATE) => failure(
+            "extension_failed",
+            "the extension does not support this version of GNOME",
+            "Install a newer gnome-agent-bridge, then log out and in again.",
+        ),
+        Some(state::ACTIVE | state::ACTIVATING) => failure(
+            "shell_unreachable",
+            "the extension is enabled, but its plugin is not on the bus yet",
+            "Try again in a moment. If it persists, see `journalctl --user -b`.",
+        ),
+        Some(_) => {
+            failure("extension_disabled", "the extension is disabled", "Run `gnome-agent-bridge setup`.")
+        }
+    }
+}
