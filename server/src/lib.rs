@@ -5,14 +5,14 @@
 mod admin;
 mod base;
 mod changes;
-mod chat;
 mod elements;
 mod frontends;
-mod limits;
 mod link;
-mod media;
+mod opt_in;
 #[cfg(any(test, feature = "fuzzing"))]
 pub mod parsers;
+mod pipeline;
+mod registry;
 mod tools;
 mod trace;
 

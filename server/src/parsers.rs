@@ -4,13 +4,14 @@ use agent_bridge_protocol::keys::parse_chord;
 use agent_bridge_protocol::limits;
 
 use crate::base::failure::{Failure, Result};
-use crate::base::json;
-use crate::chat::Profile;
+use crate::base::{Arguments, json, json_object};
 use crate::frontends::guest::request;
 use crate::frontends::lines::Line;
 use crate::frontends::mcp::message;
-use crate::tools::{self, Arguments, Origin, Plan, script};
-use crate::trace::replay;
+use crate::opt_in::chat::Profile;
+use crate::pipeline::replay;
+use crate::pipeline::run::{Origin, Plan, script};
+use crate::registry;
 
 pub struct Parser {
     pub name: &'static str,
@@ -44,7 +45,7 @@ pub const ALL: [Parser; 6] = [
         ],
         parse: messages,
     },
-    Parser { name: "profiles", samples: &[include_str!("chat/chatgpt.toml")], parse: profiles },
+    Parser { name: "profiles", samples: &[include_str!("opt_in/chat/chatgpt.toml")], parse: profiles },
     Parser {
         name: "traces",
         samples: &[concat!(
@@ -74,7 +75,7 @@ fn keys(input: &[u8]) -> Result<()> {
 fn scripts(input: &[u8]) -> Result<()> {
     let mut plan = Plan::default();
     for (tool, arguments) in script::parse(&String::from_utf8_lossy(input), None)? {
-        plan.add(Origin::Action(plan.len()), tool, tools::arguments(arguments))?;
+        plan.add(Origin::Action(plan.len()), tool, json_object(arguments))?;
     }
     Ok(())
 }
@@ -84,7 +85,7 @@ fn lines(input: &[u8]) -> Result<()> {
         assert!(!matches!(json::parse(input), Err(json::Error::Syntax(_))));
     }
     let request = request::parse(input).1?;
-    tools::find(&request.op)?.prepare(request.arguments).map(drop)
+    registry::find(&request.op)?.prepare(request.arguments).map(drop)
 }
 
 fn messages(input: &[u8]) -> Result<()> {

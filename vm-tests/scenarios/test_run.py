@@ -245,7 +245,7 @@ def test_a_repeat_gives_nothing_that_the_policy_forbids(desktop, agent, editor, 
 
 
 def test_records_of_release_0_1_are_all_scrubbed_and_still_prevent_a_repeat(desktop, agent, form):
-    app, old = form(), Path(__file__).parents[2] / "server/src/tools/run/requests/version-1.jsonl"
+    app, old = form(), Path(__file__).parents[2] / "server/src/link/requests/version-1.jsonl"
     paths = [record_of(desktop, f"old {index}") for index in range(4)]
     paths[0].parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     for path, record in zip(paths, old.read_text().splitlines(), strict=True):

@@ -8,12 +8,15 @@ use atspi::proxy::bus::StatusProxy;
 use serde::Serialize;
 use serde_json::json;
 
-use crate::admin::setup;
+use super::{Ending, setup};
+use crate::base::Arguments;
 use crate::base::failure::{Category, Failure, Result};
+use crate::base::readable::printable;
+use crate::base::reply::Reply;
 use crate::elements::a11y::{Reach, Scene};
-use crate::frontends::cli::Ending;
-use crate::frontends::readable::printable;
-use crate::tools::{self, Arguments, Bridge, Call, Reply};
+use crate::link::BridgeProxy;
+use crate::registry;
+use crate::tools::Call;
 
 const LOG_IN_AGAIN: &str = "Log out and in again.";
 const RECORDING_TIME: std::time::Duration = std::time::Duration::from_millis(500);
@@ -104,7 +107,7 @@ async fn examine(call: &Call) -> Vec<Check> {
     checks
 }
 
-async fn library(bridge: &Bridge, status: &Status) -> Result<Verdict> {
+async fn library(bridge: &BridgeProxy, status: &Status) -> Result<Verdict> {
     let own = env!("CARGO_PKG_VERSION");
     if status.version != own {
         return Err(fault(
@@ -124,14 +127,14 @@ async fn library(bridge: &Bridge, status: &Status) -> Result<Verdict> {
 }
 
 async fn capture(call: &Call) -> Result<Verdict> {
-    let shot = match tools::find("screenshot")?.call(Arguments::new(), call).await {
+    let shot = match registry::find("screenshot")?.call(Arguments::new(), call).await {
         Err(failure) if failure.code == "tool_denied" => return Ok(Verdict::Untried("screenshot is denied")),
         shot => shot?.data,
     };
     Ok(Verdict::Works(format!("took a screenshot of {}x{}", shot["image"]["width"], shot["image"]["height"])))
 }
 
-async fn accessibility(bridge: &Bridge) -> Result<Verdict> {
+async fn accessibility(bridge: &BridgeProxy) -> Result<Verdict> {
     let scene = Scene::open(bridge).await?;
     let is_on = async { StatusProxy::new(bridge.inner().connection()).await?.is_enabled().await };
     if is_on.await != Ok(true) {
@@ -146,7 +149,7 @@ async fn accessibility(bridge: &Bridge) -> Result<Verdict> {
     )))
 }
 
-async fn recorder(call: &Call, bridge: &Bridge, status: &Status) -> Result<Verdict> {
+async fn recorder(call: &Call, bridge: &BridgeProxy, status: &Status) -> Result<Verdict> {
     let is_allowed = status.mode.max(call.server.limits.mode) == Mode::AllowAll
         && ["record_start", "record_stop"]
             .iter()
@@ -184,12 +187,12 @@ async fn recorder(call: &Call, bridge: &Bridge, status: &Status) -> Result<Verdi
 }
 
 /// A limit that someone chose is no fault.
-async fn policy(call: &Call, bridge: &Bridge, status: &Status) -> Result<Verdict> {
+async fn policy(call: &Call, bridge: &BridgeProxy, status: &Status) -> Result<Verdict> {
     match bridge.admit(Access::Act).await {
         Err(error) if error.kind != ErrorKind::ReadOnly => return Err(error.into()),
         _ => {}
     }
-    if let Some(misspelt) = status.denied_tools.iter().find_map(|name| tools::find(name).err()) {
+    if let Some(misspelt) = status.denied_tools.iter().find_map(|name| registry::find(name).err()) {
         return Err(fault(
             format!("the denied-tools setting has an {}", misspelt.message),
             "Correct it; `gnome-agent-bridge --help` lists the tools.",

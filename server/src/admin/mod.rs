@@ -4,3 +4,14 @@ pub mod desktop;
 pub mod doctor;
 pub mod probe;
 pub mod setup;
+
+use std::process::ExitCode;
+
+use crate::base::reply::Reply;
+
+/// How a command ended.
+pub enum Ending {
+    Reply(Reply),
+    /// It has done its own printing.
+    Exit(ExitCode),
+}

@@ -15,7 +15,7 @@ const MOST_SCRATCH_FILES: usize = 20;
 /// Gone at logout. A server in a container may see the bus, but not the desktop's folders.
 pub fn runtime(status: &Status) -> PathBuf {
     let folder = Some(PathBuf::from(&status.runtime_folder)).filter(|folder| folder.is_dir());
-    folder.unwrap_or_else(crate::link::bus::runtime_folder)
+    folder.unwrap_or_else(super::runtime_folder::runtime_folder)
 }
 
 fn state(status: &Status) -> PathBuf {

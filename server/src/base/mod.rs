@@ -5,5 +5,30 @@ pub mod folders;
 pub mod imaging;
 pub mod json;
 pub mod json_file;
+pub mod naming;
+pub mod paging;
+pub mod paths;
+pub mod readable;
+pub mod reply;
+pub mod runtime_folder;
 pub mod store;
 pub mod view;
+
+use serde_json::{Map, Value};
+
+use self::failure::Result;
+
+/// A tool's arguments, by name.
+pub type Arguments = Map<String, Value>;
+
+/// The fields of `value`, or none if it is not an object.
+pub fn json_object(value: Value) -> Map<String, Value> {
+    if let Value::Object(fields) = value { fields } else { Map::new() }
+}
+
+/// Keeps work on files or pixels from holding up other calls.
+pub async fn blocking<T: Send + 'static>(work: impl FnOnce() -> Result<T> + Send + 'static) -> Result<T> {
+    tokio::task::spawn_blocking(work)
+        .await
+        .map_err(|error| agent_bridge_protocol::Error::failed(error.to_string()))?
+}

@@ -4,8 +4,10 @@ use agent_bridge_protocol::Window;
 use serde::{Deserialize, Serialize};
 
 use super::Snapshot;
+use crate::base::blocking;
 use crate::base::store::Stored;
-use crate::tools::{Bridge, Call, blocking};
+use crate::link::BridgeProxy;
+use crate::tools::Call;
 
 /// From one command-line call to the next. Ids alone, so that no screen text is written to a file.
 #[derive(Clone, Serialize, Deserialize)]
@@ -37,7 +39,7 @@ pub async fn keep(call: &Call, told: Snapshot) {
 }
 
 /// Each is given once.
-pub async fn take(call: &Call, bridge: &Bridge) -> Option<Snapshot> {
+pub async fn take(call: &Call, bridge: &BridgeProxy) -> Option<Snapshot> {
     if !call.server.one_shot {
         return call.server.last_told.lock().await.take();
     }

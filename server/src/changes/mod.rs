@@ -18,10 +18,12 @@ pub use self::settle::settle;
 pub use self::snapshot::Snapshot;
 use self::snapshot::{Line, lines_of};
 use crate::base::failure::{Failure, Result};
+use crate::base::reply::{Effect, Reply};
 use crate::base::view::View;
 use crate::elements::a11y::bus::Object;
 use crate::elements::a11y::{Patience, Reach, Scene, Surface};
-use crate::tools::{Bridge, Call, Effect, Reply};
+use crate::link::BridgeProxy;
+use crate::tools::Call;
 
 pub const LATE: &str = "late_changes";
 
@@ -47,7 +49,7 @@ pub struct Watch {
 }
 
 /// Gives what has changed since the last action's reply.
-pub async fn begin(call: &Call, bridge: &Bridge) -> Result<Vec<String>> {
+pub async fn begin(call: &Call, bridge: &BridgeProxy) -> Result<Vec<String>> {
     let told = memory::take(call, bridge).await;
     let (before, late) = match told {
         Some(told) => since(&told, SUSPICION * 2, call, bridge).await?,
@@ -58,7 +60,7 @@ pub async fn begin(call: &Call, bridge: &Bridge) -> Result<Vec<String>> {
 }
 
 /// For a read that follows an action.
-pub async fn late(call: &Call, bridge: &Bridge) -> Vec<String> {
+pub async fn late(call: &Call, bridge: &BridgeProxy) -> Vec<String> {
     let Some(told) = memory::take(call, bridge).await else { return Vec::new() };
     since(&told, SUSPICION * 2, call, bridge).await.map(|(_, late)| late).unwrap_or_default()
 }
@@ -72,7 +74,7 @@ async fn since(
     told: &Snapshot,
     limit: Duration,
     call: &Call,
-    bridge: &Bridge,
+    bridge: &BridgeProxy,
 ) -> Result<(Snapshot, Vec<String>)> {
     let (mut now, scene) = look_again(told, limit, call, bridge).await?;
     now.trees.retain(|(_, lines)| lines.is_some());
@@ -80,7 +82,7 @@ async fn since(
     Ok((now, late))
 }
 
-async fn scene(call: &Call, bridge: &Bridge) -> Option<Scene> {
+async fn scene(call: &Call, bridge: &BridgeProxy) -> Option<Scene> {
     call.check_allowed("ui_tree").ok()?;
     call.scene(bridge).await.ok()
 }
@@ -97,7 +99,7 @@ async fn look_again(
     earlier: &Snapshot,
     limit: Duration,
     call: &Call,
-    bridge: &Bridge,
+    bridge: &BridgeProxy,
 ) -> Result<(Snapshot, Option<Scene>)> {
     let mut now = Snapshot::of_windows(bridge).await?;
     let still_there = |(window, lines): &&(Option<u32>, Option<_>)| {
@@ -151,7 +153,7 @@ pub fn watch_launch(call: &Call) {
 }
 
 /// Call before keys go to a window, or else to what has the focus.
-pub async fn watch_keys(call: &Call, bridge: &Bridge, window: Option<u32>) -> Result<()> {
+pub async fn watch_keys(call: &Call, bridge: &BridgeProxy, window: Option<u32>) -> Result<()> {
     if call.watch().is_none() {
         return Ok(());
     }
@@ -163,7 +165,7 @@ pub async fn watch_keys(call: &Call, bridge: &Bridge, window: Option<u32>) -> Re
 }
 
 /// Call before the pointer acts at a point, or else where it is.
-pub async fn watch_point(call: &Call, bridge: &Bridge, point: Option<Point>) -> Result<()> {
+pub async fn watch_point(call: &Call, bridge: &BridgeProxy, point: Option<Point>) -> Result<()> {
     if call.watch().is_none() {
         return Ok(());
     }
@@ -173,7 +175,7 @@ pub async fn watch_point(call: &Call, bridge: &Bridge, point: Option<Point>) -> 
 }
 
 /// Fails for a frozen app as the input would, so that it is not waited for twice.
-async fn watch_window(call: &Call, bridge: &Bridge, window: Option<u32>) -> Result<()> {
+async fn watch_window(call: &Call, bridge: &BridgeProxy, window: Option<u32>) -> Result<()> {
     if !wants_tree(call, window) {
         return Ok(());
     }
@@ -188,7 +190,7 @@ async fn watch_window(call: &Call, bridge: &Bridge, window: Option<u32>) -> Resu
     Ok(())
 }
 
-pub async fn finish(call: &Call, bridge: &Bridge, reply: Reply) -> Reply {
+pub async fn finish(call: &Call, bridge: &BridgeProxy, reply: Reply) -> Reply {
     let Some(watch) = call.watch().take() else { return reply };
     match compare(&watch, call, bridge).await {
         Ok((told, is_confirmed)) => {
@@ -205,7 +207,12 @@ pub async fn finish(call: &Call, bridge: &Bridge, reply: Reply) -> Reply {
 
 /// A run that broke off at a step says what its earlier steps changed. Other failures are answered at
 /// once, and the next reply has their changes.
-pub async fn after_failure(call: &Call, bridge: &Bridge, mut failure: Failure, late: Vec<String>) -> Failure {
+pub async fn after_failure(
+    call: &Call,
+    bridge: &BridgeProxy,
+    mut failure: Failure,
+    late: Vec<String>,
+) -> Failure {
     if !late.is_empty() {
         failure = failure.with(LATE, late);
     }
@@ -225,7 +232,7 @@ pub async fn after_failure(call: &Call, bridge: &Bridge, mut failure: Failure, l
 async fn compare(
     Watch { before, subject, launched, typed }: &Watch,
     call: &Call,
-    bridge: &Bridge,
+    bridge: &BridgeProxy,
 ) -> Result<(Reply, bool)> {
     settle(bridge, SETTLE_LIMIT, &before.layout.opening).await?;
     let (mut after, mut scene) = look_again(before, READ_LIMIT.get(), call, bridge).await?;

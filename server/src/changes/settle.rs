@@ -6,14 +6,14 @@ use agent_bridge_protocol::limits;
 use tokio::time::Instant;
 
 use crate::base::failure::Result;
-use crate::tools::Bridge;
+use crate::link::BridgeProxy;
 
 /// A screen with no new frame for this long has finished reacting.
 const QUIET: Duration = Duration::from_millis(80);
 
 /// Waits until the screen is quiet, for at most `limit`; and longer for a window that is on its way,
 /// unless it is among `stalled`.
-pub async fn settle(bridge: &Bridge, limit: Duration, stalled: &[u32]) -> Result<()> {
+pub async fn settle(bridge: &BridgeProxy, limit: Duration, stalled: &[u32]) -> Result<()> {
     let start = Instant::now();
     let mut layout = bridge.get_layout().await?;
     loop {

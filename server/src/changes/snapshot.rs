@@ -8,7 +8,7 @@ use crate::elements::a11y::Surface;
 use crate::elements::a11y::node::Node;
 use crate::elements::a11y::outline::Entry;
 use crate::elements::a11y::refs::Referent;
-use crate::tools::Bridge;
+use crate::link::BridgeProxy;
 
 /// What our own indicator and overlay are called. They change with every action.
 const OWN_NAMES: [&str; 3] = ["Agent Bridge:", "An agent is acting", "The agent’s pointer"];
@@ -88,7 +88,7 @@ pub struct Snapshot {
 }
 
 impl Snapshot {
-    pub async fn of_windows(bridge: &Bridge) -> Result<Self> {
+    pub async fn of_windows(bridge: &BridgeProxy) -> Result<Self> {
         let (layout, windows) = crate::base::view::look(bridge).await?;
         Ok(Self { layout, windows, trees: Vec::new() })
     }

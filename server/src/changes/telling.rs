@@ -2,9 +2,9 @@
 
 use super::diff::Change;
 use super::snapshot::Line;
+use crate::base::blocking;
 use crate::base::failure::Result;
 use crate::elements::a11y::{Scene, refs};
-use crate::tools::blocking;
 
 const CHANGES_BYTES: usize = 1_500;
 

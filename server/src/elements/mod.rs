@@ -2,3 +2,6 @@
 
 pub mod a11y;
 pub mod actions;
+pub mod lookup;
+pub mod target;
+pub mod window_match;

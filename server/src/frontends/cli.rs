@@ -11,15 +11,18 @@ use clap::{ArgMatches, Args, CommandFactory, FromArgMatches, Subcommand};
 use super::guest::Guest;
 use super::manuals::Manual;
 use super::options::Options;
-use super::{elsewhere, help, mcp, readable, tool_flags};
+use super::{elsewhere, help, mcp, tool_flags};
 use crate::admin::desktop::DesktopCommand;
-use crate::admin::doctor;
 use crate::admin::probe::Probe;
 use crate::admin::setup::Setup;
+use crate::admin::{Ending, doctor};
 use crate::base::failure::{Failure, Result, success_envelope};
-use crate::limits::{LimitFlags, Limits};
-use crate::tools::{self, Call, Reply};
-use crate::trace::replay::Replay;
+use crate::base::readable;
+use crate::base::reply::Reply;
+use crate::link::limits::{LimitFlags, Limits};
+use crate::pipeline::replay::Replay;
+use crate::registry;
+use crate::tools::Call;
 
 const LIMITS_ORDER: usize = 100;
 
@@ -42,17 +45,10 @@ enum Utility {
     Manual(Manual),
 }
 
-/// How a command ended.
-pub enum Ending {
-    Reply(Reply),
-    /// It has done its own printing.
-    Exit(ExitCode),
-}
-
 pub fn command() -> clap::Command {
     let options = Options::command();
     let about = options.get_about().cloned().unwrap_or_default();
-    let tools = tools::REGISTRY.iter().map(tool_flags::subcommand);
+    let tools = registry::REGISTRY.iter().map(tool_flags::subcommand);
     let program = Utility::augment_subcommands(options.subcommands(tools)).about(about);
     help::with_grouped_commands(with_limit_flags(program))
 }
@@ -76,7 +72,7 @@ pub async fn run() -> ExitCode {
                 let _ = error.print();
                 return ExitCode::FAILURE;
             }
-            let tool = words.iter().find_map(|word| tools::find(word).ok()).map_or("", |tool| tool.name);
+            let tool = words.iter().find_map(|word| registry::find(word).ok()).map_or("", |tool| tool.name);
             let rendered = error.render().to_string();
             let (message, advice) = rendered.split_once('\n').unwrap_or((&rendered, ""));
             let hint = advice.split_whitespace().collect::<Vec<_>>().join(" ");
@@ -89,7 +85,7 @@ async fn parse_and_run() -> std::result::Result<ExitCode, clap::Error> {
     let matches = command().try_get_matches()?;
     let mut options = Options::from_arg_matches(&matches)?;
     let (name, flags) = matches.subcommand().unwrap_or(("", &matches));
-    let is_tool = tools::find(name).is_ok();
+    let is_tool = registry::find(name).is_ok();
     let levels = std::iter::successors(Some(&matches), |level| Some(level.subcommand()?.1));
     let limits = levels.map(LimitFlags::from_arg_matches).collect::<std::result::Result<_, _>>()?;
     if name == "replay" {
@@ -129,7 +125,9 @@ async fn dispatch(
             return Err(Failure::invalid(format!("{name} takes none of the server's flags"), hint));
         }
         Some(Utility::Desktop(command)) => return command.run(options.desktop.as_deref()).await,
-        Some(Utility::Setup(setup)) => return setup.run(options.desktop.as_deref()).await.map(Ending::Reply),
+        Some(Utility::Setup(setup)) => {
+            return setup.run(options.desktop.as_deref(), &command()).await.map(Ending::Reply);
+        }
         Some(Utility::Manual(manual)) => return Ok(Ending::Exit(manual.print())),
         _ if options.headless && !name.is_empty() => {
             return Err(elsewhere::on_throwaway_desktop(options.json));
@@ -151,15 +149,11 @@ async fn dispatch(
         Some(Utility::Replay(replay)) => replay.run(&call).await,
         Some(Utility::Probe(probe)) => probe.run(&call).await,
         _ => {
-            let tool = tools::find(name)?;
+            let tool = registry::find(name)?;
             tool.call(tool_flags::arguments(tool, flags)?, &call).await
         }
     };
     reply.map(Ending::Reply)
-}
-
-pub fn check_limits(matches: &ArgMatches) -> Result<()> {
-    Limits::strictest(LimitFlags::from_arg_matches(matches)).map(drop)
 }
 
 fn with_image_told(mut reply: Reply, json: bool) -> Reply {

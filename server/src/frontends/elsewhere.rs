@@ -9,7 +9,7 @@ use clap::error::ErrorKind;
 
 use super::cli;
 use crate::base::failure::{Category, Failure, Result};
-use crate::limits::Limits;
+use crate::link::limits::Limits;
 
 /// A command run by sshd gets no login shell's PATH.
 const REMOTE_PROGRAM: &str = r#"PATH=$PATH:$HOME/.local/bin:$HOME/.cargo/bin exec gnome-agent-bridge "$@""#;

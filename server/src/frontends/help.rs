@@ -3,7 +3,8 @@
 use clap::Command;
 use clap::builder::styling::Style;
 
-use crate::tools::{self, Entry};
+use crate::registry;
+use crate::tools::ToolSpec;
 
 const EVERYDAY: [&str; 10] = [
     "launch_app",
@@ -32,7 +33,7 @@ const HEADING: Style = Style::new().bold().underline();
 const LITERAL: Style = Style::new().bold();
 
 /// A list of commands shows the first clause of the description, and the command's own help all of it.
-pub fn describe_tool(command: Command, tool: &Entry) -> Command {
+pub fn describe_tool(command: Command, tool: &ToolSpec) -> Command {
     let text = tool.description.as_str();
     let end = [". ", "; ", ": "].iter().filter_map(|mark| text.find(mark)).min().unwrap_or(text.len());
     command
@@ -44,9 +45,9 @@ pub fn describe_tool(command: Command, tool: &Entry) -> Command {
 /// clap can only list all commands together, and there are more than fifty.
 pub fn with_grouped_commands(program: Command) -> Command {
     let is_everyday = |command: &&Command| EVERYDAY.contains(&command.get_name());
-    let where_tool = |wanted: fn(Option<&Entry>) -> bool| {
+    let where_tool = |wanted: fn(Option<&ToolSpec>) -> bool| {
         let commands = program.get_subcommands().filter(|command| !is_everyday(command));
-        commands.filter(move |command| wanted(tools::find(command.get_name()).ok()))
+        commands.filter(move |command| wanted(registry::find(command.get_name()).ok()))
     };
     let name = program.get_name();
     let examples = EXAMPLES.map(|(words, meaning)| format!("  {name} {words:<28} # {meaning}\n"));
@@ -94,7 +95,7 @@ mod tests {
 
     #[test]
     fn a_tool_s_own_help_begins_with_its_whole_description() {
-        for tool in tools::REGISTRY.iter() {
+        for tool in crate::registry::REGISTRY.iter() {
             let help = cli::command().try_get_matches_from(["bridge", tool.name, "--help"]).unwrap_err();
             assert!(help.to_string().starts_with(&tool.description), "{}", tool.name);
         }

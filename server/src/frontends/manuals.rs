@@ -9,7 +9,7 @@ use clap_mangen::roff::{Roff, bold, roman};
 use serde_json::Value;
 
 use super::{cli, help};
-use crate::tools::REGISTRY;
+use crate::registry::REGISTRY;
 use crate::tools::schema::{self, Schema};
 
 const PROGRAM: &str = env!("CARGO_PKG_NAME");

@@ -9,5 +9,4 @@ mod manuals;
 pub mod mcp;
 mod options;
 mod positionals;
-pub mod readable;
 mod tool_flags;

@@ -6,12 +6,14 @@ use std::time::{Duration, Instant};
 use agent_bridge_protocol::limits;
 use clap::{Parser, value_parser};
 
+use crate::admin::desktop::named;
 use crate::base::failure::Result;
-use crate::chat::Profile;
-use crate::limits::Limits;
 use crate::link::Shell;
 use crate::link::bus::Destination;
-use crate::tools::{Observe, Server, Toolset, Toolsets, TreeFormat};
+use crate::link::limits::Limits;
+use crate::opt_in::chat::Profile;
+use crate::registry::{Toolset, Toolsets};
+use crate::tools::{Observe, Server, TreeFormat};
 use crate::trace::Trace;
 
 /// Lets AI agents see and operate GNOME. With no command, serves MCP on stdio.
@@ -68,7 +70,7 @@ impl Options {
     pub fn destination(&self) -> Destination {
         match (&self.bus, &self.desktop) {
             (Some(address), _) => Destination::Bus(address.clone()),
-            (_, Some(name)) => Destination::Named(name.clone()),
+            (_, Some(name)) => named::destination(name.clone()),
             _ => Destination::Ambient,
         }
     }

@@ -3,9 +3,10 @@
 use clap::{Arg, ArgAction, ArgMatches};
 use serde_json::Value;
 
+use crate::base::Arguments;
 use crate::base::failure::{Failure, Result};
+use crate::tools::ToolSpec;
 use crate::tools::schema::{self, Schema};
-use crate::tools::{Arguments, Entry};
 
 /// A list can only come last, and takes all the words that are left.
 const MAIN_ARGUMENTS: [(&str, &[&str]); 33] = [
@@ -54,13 +55,13 @@ fn alternatives(name: &str) -> &'static [&'static str] {
     }
 }
 
-fn main_arguments(tool: &Entry) -> impl Iterator<Item = (&str, &Schema)> {
+fn main_arguments(tool: &ToolSpec) -> impl Iterator<Item = (&str, &Schema)> {
     let names = MAIN_ARGUMENTS.iter().filter(|(name, _)| *name == tool.name).flat_map(|(_, names)| *names);
     names.filter_map(|name| schema::properties(&tool.schema).find(|(known, _)| known == name))
 }
 
 /// Whether a word such as `e12` in this argument's place is a ref.
-fn takes_a_ref(tool: &Entry, name: &str) -> bool {
+fn takes_a_ref(tool: &ToolSpec, name: &str) -> bool {
     ["name", "window"].contains(&name) && schema::properties(&tool.schema).any(|(known, _)| known == "ref")
 }
 
@@ -72,7 +73,7 @@ fn id_of(name: &str) -> String {
     name.to_uppercase()
 }
 
-pub fn of(tool: &Entry) -> impl Iterator<Item = Arg> {
+pub fn of(tool: &ToolSpec) -> impl Iterator<Item = Arg> {
     main_arguments(tool).map(|(name, property)| {
         let or_ref = if takes_a_ref(tool, name) { ", or as --ref if it is like e12" } else { "" };
         let meaning = property.get("description").and_then(Value::as_str).unwrap_or_default();
@@ -83,7 +84,7 @@ pub fn of(tool: &Entry) -> impl Iterator<Item = Arg> {
 }
 
 /// The words, each with its place on the command line.
-pub fn given(tool: &Entry, matches: &ArgMatches) -> Vec<(usize, String)> {
+pub fn given(tool: &ToolSpec, matches: &ArgMatches) -> Vec<(usize, String)> {
     let words_of = |(name, _)| {
         let id = id_of(name);
         let places = matches.indices_of(&id).into_iter().flatten();
@@ -93,7 +94,7 @@ pub fn given(tool: &Entry, matches: &ArgMatches) -> Vec<(usize, String)> {
 }
 
 /// Gives the words, in order, to the main arguments that have no value yet.
-pub fn assign(tool: &Entry, words: impl Iterator<Item = String>, arguments: &mut Arguments) -> Result<()> {
+pub fn assign(tool: &ToolSpec, words: impl Iterator<Item = String>, arguments: &mut Arguments) -> Result<()> {
     let mut words = words.peekable();
     for (name, property) in main_arguments(tool) {
         let Some(word) = words.peek() else { break };
@@ -123,12 +124,12 @@ pub fn assign(tool: &Entry, words: impl Iterator<Item = String>, arguments: &mut
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::tools::{self, REGISTRY};
+    use crate::registry::{self, REGISTRY};
 
     #[test]
     fn each_main_argument_exists_and_each_required_one_is_main() {
         for (tool, names) in MAIN_ARGUMENTS {
-            assert_eq!(main_arguments(tools::find(tool).unwrap()).count(), names.len(), "{tool}");
+            assert_eq!(main_arguments(registry::find(tool).unwrap()).count(), names.len(), "{tool}");
         }
         for tool in REGISTRY.iter() {
             for (name, _) in

@@ -8,15 +8,15 @@ use serde_json::Value;
 
 use super::{help, positionals};
 use crate::base::failure::{Failure, Result};
-use crate::base::json_file;
+use crate::base::{Arguments, json_file};
+use crate::tools::ToolSpec;
 use crate::tools::schema::{self, Schema};
-use crate::tools::{Arguments, Entry};
 
 const ARGUMENTS_FILE: &str = "args-file";
 /// After a switch such as `--marks`, one of these is meant as its value, even if the tool will refuse it.
 const TRUTHS: [&str; 8] = ["true", "false", "1", "0", "yes", "no", "on", "off"];
 
-pub fn subcommand(tool: &Entry) -> Command {
+pub fn subcommand(tool: &ToolSpec) -> Command {
     let mut command = help::describe_tool(Command::new(tool.name), tool);
     if tool.name.contains('_') {
         command = command.alias(tool.name.replace('_', "-"));
@@ -56,7 +56,7 @@ fn flag(name: &str, property: &Schema, required: bool) -> Arg {
     flag.value_name(value_name).allow_hyphen_values(true)
 }
 
-pub fn arguments(tool: &Entry, matches: &ArgMatches) -> Result<Arguments> {
+pub fn arguments(tool: &ToolSpec, matches: &ArgMatches) -> Result<Arguments> {
     let mut flags = Arguments::new();
     let mut words = positionals::given(tool, matches);
     for (name, property) in schema::properties(&tool.schema) {
@@ -98,13 +98,13 @@ mod tests {
 
     use super::*;
     use crate::frontends::cli;
-    use crate::tools;
+    use crate::registry;
 
     fn read(line: &str) -> Result<Value> {
         let matches =
             cli::command().try_get_matches_from(shlex::split(&format!("bridge {line}")).unwrap()).unwrap();
         let (name, flags) = matches.subcommand().unwrap();
-        arguments(tools::find(name)?, flags).map(Value::Object)
+        arguments(registry::find(name)?, flags).map(Value::Object)
     }
 
     #[test]

@@ -2,17 +2,14 @@
 
 use std::env;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
-use crate::admin::desktop;
 use crate::base::failure::Result;
+use crate::base::runtime_folder::runtime_folder;
 
 pub enum Destination {
     Bus(String),
-    /// From `desktop start`.
-    Named(String),
-    /// From `--headless`.
-    Throwaway(Arc<desktop::Throwaway>),
+    /// A private desktop. It may still be starting, or be started again, so its socket is looked up each time.
+    Private(Box<dyn Fn() -> Result<PathBuf> + Send + Sync>),
     Ambient,
 }
 
@@ -24,19 +21,10 @@ impl Destination {
         Ok(match self {
             Self::Bus(socket) if socket.starts_with('/') => address_of(Path::new(socket)),
             Self::Bus(address) => address.clone(),
-            Self::Named(name) => address_of(&desktop::named::find(name)?.session_bus()),
-            Self::Throwaway(desktop) => address_of(&desktop.folder()?.session_bus()),
+            Self::Private(find_socket) => address_of(&find_socket()?),
             Self::Ambient => inherited().unwrap_or_else(|| address_of(&runtime_folder().join("bus"))),
         })
     }
-}
-
-pub fn runtime_folder() -> PathBuf {
-    let inherited = env::var_os("XDG_RUNTIME_DIR").map(PathBuf::from);
-    inherited
-        .filter(|folder| folder.join("bus").exists() || desktop::is_private_runtime_folder(folder))
-        .or_else(desktop::enclosing_runtime_folder)
-        .unwrap_or_else(|| format!("/run/user/{}", rustix::process::getuid().as_raw()).into())
 }
 
 pub fn address_of(socket: &Path) -> String {

@@ -2,19 +2,24 @@
 
 pub mod bus;
 pub mod diagnosis;
+pub mod limits;
+pub mod requests;
 
-use agent_bridge_protocol::{self as protocol, Allowance, BridgeProxy, ErrorKind};
+use agent_bridge_protocol::{self as protocol, Allowance, ErrorKind};
 use tokio::sync::Mutex;
 use zbus::Connection;
 
 use crate::base::failure::{Category, Failure, Result};
+
+/// The plugin's D-Bus methods.
+pub type BridgeProxy = protocol::BridgeProxy<'static>;
 
 /// For a question that a working shell answers in a millisecond.
 const ANSWER_LIMIT: Allowance = Allowance::from_secs(10);
 
 pub struct Shell {
     destination: bus::Destination,
-    link: Mutex<Option<BridgeProxy<'static>>>,
+    link: Mutex<Option<BridgeProxy>>,
 }
 
 impl Shell {
@@ -25,10 +30,7 @@ impl Shell {
     /// Puts a harmless question to the plugin, and gives its answer with the link that carried it.
     ///
     /// Only this and `Begin`, which sends no input, are ever repeated. An action follows on the same link, once.
-    pub async fn reach<T, F>(
-        &self,
-        question: impl Fn(BridgeProxy<'static>) -> F,
-    ) -> Result<(BridgeProxy<'static>, T)>
+    pub async fn reach<T, F>(&self, question: impl Fn(BridgeProxy) -> F) -> Result<(BridgeProxy, T)>
     where
         F: Future<Output = protocol::Result<T>>,
     {
@@ -55,11 +57,11 @@ impl Shell {
     }
 
     /// The link, if there is one already.
-    pub async fn existing_link(&self) -> Option<BridgeProxy<'static>> {
+    pub async fn existing_link(&self) -> Option<BridgeProxy> {
         self.link.lock().await.clone()
     }
 
-    pub async fn link(&self) -> Result<BridgeProxy<'static>> {
+    pub async fn link(&self) -> Result<BridgeProxy> {
         let mut link = self.link.lock().await;
         if let Some(bridge) = &*link {
             return Ok(bridge.clone());
@@ -72,13 +74,12 @@ impl Shell {
         Ok(link.insert(bridge).clone())
     }
 
-    async fn forget_if_dead(&self, bridge: &BridgeProxy<'static>) -> bool {
+    async fn forget_if_dead(&self, bridge: &BridgeProxy) -> bool {
         let (connection, bus) = (bridge.inner().connection(), Some("org.freedesktop.DBus"));
         let is_dead = connection.call_method(bus, "/org/freedesktop/DBus", bus, "GetId", &()).await.is_err();
         if is_dead {
-            let is_same = |link: &mut BridgeProxy<'_>| {
-                link.inner().connection().server_guid() == connection.server_guid()
-            };
+            let is_same =
+                |link: &mut BridgeProxy| link.inner().connection().server_guid() == connection.server_guid();
             self.link.lock().await.take_if(is_same);
         }
         is_dead
@@ -90,7 +91,7 @@ pub async fn connect(address: &str) -> zbus::Result<Connection> {
 }
 
 /// The shell's process.
-pub async fn pid_of(bridge: &BridgeProxy<'static>) -> Result<u32> {
+pub async fn pid_of(bridge: &BridgeProxy) -> Result<u32> {
     let link = bridge.inner();
     let ask = async {
         zbus::fdo::DBusProxy::new(link.connection())

@@ -7,9 +7,13 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::naming::{self, Found};
-use super::{Bridge, Call, Effect, Reply, Tool, page, paths};
+use super::{Call, Tool};
 use crate::base::failure::{Category, Failure, Result};
+use crate::base::naming::{self, Match};
+use crate::base::paging::page;
+use crate::base::paths;
+use crate::base::reply::{Effect, Reply};
+use crate::link::BridgeProxy;
 
 /// List the installed apps, and whether each is running.
 #[derive(Deserialize, JsonSchema)]
@@ -29,7 +33,7 @@ impl Tool for ListApps {
     const ACCESS: Access = Access::Read;
     const CAPABILITY: &str = capability::APPS;
 
-    async fn run(self, _: &Call, bridge: &Bridge) -> Result<Reply> {
+    async fn run(self, _: &Call, bridge: &BridgeProxy) -> Result<Reply> {
         let mut apps = bridge.list_apps().await?;
         apps.retain(|app| match &self.find {
             Some(part) if !part.is_empty() => {
@@ -59,7 +63,7 @@ impl Tool for LaunchApp {
     const ACCESS: Access = Access::Act;
     const CAPABILITY: &str = capability::APPS;
 
-    async fn run(self, call: &Call, bridge: &Bridge) -> Result<Reply> {
+    async fn run(self, call: &Call, bridge: &BridgeProxy) -> Result<Reply> {
         let apps = bridge.list_apps().await?;
         let app = pick(&apps, self.app.trim_end_matches(".desktop"))?;
         let locate =
@@ -89,17 +93,17 @@ fn pick<'a>(apps: &'a [App], wanted: &str) -> Result<&'a App> {
         })
     };
     match match among(true) {
-        Found::None => among(false),
+        Match::None => among(false),
         found => found,
     } {
-        Found::One(app) => Ok(app),
-        Found::Several(apps) => {
+        Match::One(app) => Ok(app),
+        Match::Several(apps) => {
             let message = format!("{} apps match {}", apps.len(), naming::quoted(wanted));
             let failure =
                 Failure::new(Category::Validation, "app_ambiguous", message, "Give one candidate's id.");
             Err(failure.with("candidates", naming::candidates(apps, view)))
         }
-        Found::None => Err(not_found(apps, wanted)),
+        Match::None => Err(not_found(apps, wanted)),
     }
 }
 

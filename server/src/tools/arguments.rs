@@ -11,6 +11,7 @@ use serde_json::{Map, Value};
 use super::schema::{self, Schema};
 use crate::base::failure::{Failure, Result};
 use crate::base::json;
+use crate::base::naming::unknown;
 
 /// Gemini CLI adds this to every tool's schema to order its own calls, and then sends it on to us.
 const ADDED_BY_GEMINI: &str = "wait_for_previous";
@@ -169,18 +170,6 @@ fn refusal(name: &str, fault: &str, schema: &Schema) -> Failure {
     Failure::invalid(format!("{name} {fault}"), format!("Give {name} as {expected}."))
 }
 
-/// Refuses an unknown name, and offers the nearest known one.
-pub fn unknown<'a>(what: &str, name: &str, known: impl Iterator<Item = &'a str>) -> Failure {
-    let name: String = name.chars().take(64).collect();
-    let known: Vec<_> = known.collect();
-    let likeness = |candidate: &str| strsim::jaro_winkler(&name.to_lowercase(), candidate);
-    let hint = match known.iter().max_by(|a, b| likeness(a).total_cmp(&likeness(b))) {
-        Some(nearest) => format!("Did you mean {nearest}? The {what}s are {}.", known.join(", ")),
-        None => format!("It takes no {what}s."),
-    };
-    Failure::invalid(format!("unknown {what} {name:?}"), hint)
-}
-
 #[cfg(test)]
 mod tests {
     use serde_json::json;
@@ -188,7 +177,7 @@ mod tests {
     use super::*;
 
     fn conformed(tool: &str, arguments: Value) -> Result<Value> {
-        let schema = &crate::tools::find(tool).unwrap().schema;
+        let schema = &crate::registry::find(tool).unwrap().schema;
         conform(schema, arguments.as_object().unwrap().clone()).map(Value::Object)
     }
 
@@ -207,7 +196,7 @@ mod tests {
 
     #[test]
     fn the_argument_that_gemini_adds_is_ignored_on_every_tool_and_step() {
-        for tool in crate::tools::REGISTRY.iter() {
+        for tool in crate::registry::REGISTRY.iter() {
             let outcome = |arguments| conformed(tool.name, arguments).map_err(|failure| failure.message);
             assert_eq!(outcome(json!({ "wait_for_previous": true })), outcome(json!({})), "{}", tool.name);
         }

@@ -5,17 +5,18 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use agent_bridge_protocol::{
-    self as protocol, Access, BridgeProxy, Grant, Intent, JobOptions, Point, Report, Status, limits,
+    self as protocol, Access, Grant, Intent, JobOptions, Point, Report, Status, limits,
 };
 use tokio::sync::mpsc::UnboundedSender;
 use tokio::time::Instant;
 
-use super::{Bridge, Reply, Server, requests};
+use super::Server;
 use crate::base::failure::{Category, Failure, Result};
+use crate::base::reply::Reply;
 use crate::base::store::Store;
 use crate::changes::Watch;
 use crate::elements::a11y::{Scene, bus};
-use crate::link::{Shell, is_unreachable};
+use crate::link::{BridgeProxy, Shell, is_unreachable, requests};
 use crate::trace::Found;
 
 /// How often a pause within an action asks whether it may go on, which also keeps the input lock.
@@ -37,7 +38,7 @@ pub struct Notes {
 
 #[derive(Clone)]
 struct OpenGate {
-    bridge: Bridge,
+    bridge: BridgeProxy,
     status: Status,
     access: Access,
 }
@@ -92,7 +93,7 @@ impl Call {
         &self,
         intent: Intent,
         capability: &str,
-        work: impl FnOnce(Bridge) -> F,
+        work: impl FnOnce(BridgeProxy) -> F,
     ) -> Result<Reply> {
         let enter =
             async |gate: OpenGate| match gate.status.capabilities.iter().any(|offered| offered == capability)
@@ -140,7 +141,7 @@ impl Call {
         }
     }
 
-    async fn begin(&self, intent: Intent) -> Result<(Bridge, Status, Grant)> {
+    async fn begin(&self, intent: Intent) -> Result<(BridgeProxy, Status, Grant)> {
         if let Some(bridge) = self.server.shell.existing_link().await {
             // `Begin` may wait in the queue. A question that never waits tells that from a frozen shell.
             let frozen = async {
@@ -211,12 +212,12 @@ impl Call {
     }
 
     /// Call just before changing anything through AT-SPI: the policy may have changed while we waited.
-    pub async fn confirm_turn(&self, bridge: &Bridge, window: Option<u32>) -> Result<()> {
+    pub async fn confirm_turn(&self, bridge: &BridgeProxy, window: Option<u32>) -> Result<()> {
         self.sent(bridge.confirm_turn(self.job_id, window.unwrap_or(0)).await)
     }
 
     /// As `check_allowed`, by the settings as they are now.
-    pub async fn recheck_allowed(&self, tool: &str, bridge: &Bridge) -> Result<()> {
+    pub async fn recheck_allowed(&self, tool: &str, bridge: &BridgeProxy) -> Result<()> {
         let status = bridge.get_status().await?;
         locked(&self.gate).iter_mut().for_each(|gate| gate.status = status.clone());
         self.check_allowed(tool)
@@ -297,7 +298,7 @@ impl Call {
         self.inputs_sent.load(Ordering::Relaxed)
     }
 
-    pub async fn scene(&self, bridge: &BridgeProxy<'static>) -> Result<Scene> {
+    pub async fn scene(&self, bridge: &BridgeProxy) -> Result<Scene> {
         if self.server.enable_accessibility {
             // If there is no accessibility bus, opening the scene says so.
             let _ = bus::turn_on(bridge.inner().connection()).await;
@@ -362,7 +363,7 @@ impl Call {
     }
 
     /// For the tools that work whatever the policy says.
-    pub async fn status(&self) -> Result<(BridgeProxy<'static>, Status)> {
+    pub async fn status(&self) -> Result<(BridgeProxy, Status)> {
         self.server.shell.reach(|bridge| async move { bridge.get_status().await }).await
     }
 

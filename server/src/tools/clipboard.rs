@@ -10,9 +10,13 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
 
-use super::{Bridge, Call, Effect, Reply, Tool, blocking, naming, paths, text_page};
+use super::{Call, Tool};
 use crate::base::failure::{Failure, Result};
 use crate::base::imaging::Picture;
+use crate::base::paging::text_page;
+use crate::base::reply::{Effect, Reply};
+use crate::base::{blocking, naming, paths};
+use crate::link::BridgeProxy;
 
 /// Leaves room in a reply for the list of types.
 const CONTENT_BUDGET: usize = limits::RESULT_BYTES - 4_000;
@@ -54,7 +58,7 @@ impl Tool for ClipboardGet {
         if self.save_path.is_some() { Access::FileWrite } else { Self::ACCESS }
     }
 
-    async fn run(self, call: &Call, bridge: &Bridge) -> Result<Reply> {
+    async fn run(self, call: &Call, bridge: &BridgeProxy) -> Result<Reply> {
         match self.read(call, bridge).await {
             // Something else was copied between the list of types and the read.
             Err(failure) if failure.code == "clipboard_type_not_found" && self.mime_type.is_none() => {
@@ -66,7 +70,7 @@ impl Tool for ClipboardGet {
 }
 
 impl ClipboardGet {
-    async fn read(&self, call: &Call, bridge: &Bridge) -> Result<Reply> {
+    async fn read(&self, call: &Call, bridge: &BridgeProxy) -> Result<Reply> {
         let selection = selection(self.selection);
         let save_path = self.save_path.as_deref().map(paths::absolute).transpose()?;
 
@@ -138,7 +142,7 @@ impl Tool for ClipboardSet {
     const ACCESS: Access = Access::Act;
     const CAPABILITY: &str = capability::CLIPBOARD;
 
-    async fn run(self, call: &Call, bridge: &Bridge) -> Result<Reply> {
+    async fn run(self, call: &Call, bridge: &BridgeProxy) -> Result<Reply> {
         let selection = selection(self.selection);
         let offers = blocking(move || self.offers()).await?;
         // A message beyond the bus's own limit would cost us the connection.

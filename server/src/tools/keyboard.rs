@@ -7,10 +7,13 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::schema::describe;
-use super::target::Target;
-use super::{Bridge, Call, Effect, Reply, Tool, window_match};
+use super::{Call, Tool};
 use crate::base::failure::{Failure, Result};
+use crate::base::reply::{Effect, Reply};
 use crate::changes;
+use crate::elements::target::Target;
+use crate::elements::window_match;
+use crate::link::BridgeProxy;
 
 #[derive(Deserialize, JsonSchema)]
 struct Destination {
@@ -19,7 +22,7 @@ struct Destination {
 }
 
 impl Destination {
-    async fn window_id(&self, bridge: &Bridge) -> Result<Option<u32>> {
+    async fn window_id(&self, bridge: &BridgeProxy) -> Result<Option<u32>> {
         let Some(wanted) = &self.window else { return Ok(None) };
         Ok(Some(window_match::find(bridge, wanted).await?.id))
     }
@@ -63,7 +66,7 @@ impl Tool for PressKey {
         Ok(press.check()?)
     }
 
-    async fn run(self, call: &Call, bridge: &Bridge) -> Result<Reply> {
+    async fn run(self, call: &Call, bridge: &BridgeProxy) -> Result<Reply> {
         let press = self.press(self.destination.window_id(bridge).await?)?;
         let key = press.chord.clone();
         let watched = changes::watch_keys(call, bridge, press.window).await;
@@ -135,7 +138,7 @@ impl Tool for TypeText {
         }
     }
 
-    async fn run(self, call: &Call, bridge: &Bridge) -> Result<Reply> {
+    async fn run(self, call: &Call, bridge: &BridgeProxy) -> Result<Reply> {
         let mut typing = Typing {
             window: None,
             text: self.text,
@@ -157,7 +160,7 @@ impl Tool for TypeText {
 }
 
 /// Gives the only window that may get the keys, if any was named.
-async fn focus(target: &Target, call: &Call, bridge: &Bridge) -> Result<Option<u32>> {
+async fn focus(target: &Target, call: &Call, bridge: &BridgeProxy) -> Result<Option<u32>> {
     if !target.is_empty() {
         let mut element = target.find(call, bridge).await?;
         element.prepare_for_typing().await?;

@@ -2,12 +2,13 @@
 
 use agent_bridge_protocol::Rect;
 
-use super::element::{self, Reading};
-use super::{Bridge, Call, tree};
+use super::{Call, tree};
 use crate::base::failure::Result;
 use crate::elements::a11y::Reach;
 use crate::elements::a11y::outline::Entry;
 use crate::elements::a11y::role::Kind;
+use crate::elements::lookup::{self, Reading};
+use crate::link::BridgeProxy;
 
 /// Leaves room in the reply for the screenshot's own keys.
 const OUTLINE_BYTES: usize = 14_000;
@@ -21,7 +22,12 @@ pub struct Marks {
 }
 
 /// Those of `window`, or else all that no window covers; and of them only those in `area`.
-pub async fn collect(call: &Call, bridge: &Bridge, window: Option<u32>, area: Option<Rect>) -> Result<Marks> {
+pub async fn collect(
+    call: &Call,
+    bridge: &BridgeProxy,
+    window: Option<u32>,
+    area: Option<Rect>,
+) -> Result<Marks> {
     let scene = call.scene(bridge).await?;
     let mut windows = scene.toplevels();
     windows.retain(|other| scene.view().shows(other) && !scene.layout.shell_in_front);
@@ -42,7 +48,7 @@ pub async fn collect(call: &Call, bridge: &Bridge, window: Option<u32>, area: Op
         matches!(entry.node.kind(), Kind::Control | Kind::Field | Kind::Item)
             && entry.node.visible.is_some_and(|place| is_seen(entry, place))
     });
-    let refs = element::refs_for(&scene, &entries).await?;
+    let refs = lookup::refs_for(&scene, &entries).await?;
 
     let (mut marks, mut bytes) = (Marks { notes: reading.notes.clone(), ..Marks::default() }, 0);
     let mut lines = Vec::new();

@@ -5,10 +5,12 @@ use std::time::Duration;
 use agent_bridge_protocol::{Point, Rect};
 use serde::{Deserialize, Serialize};
 
-use super::{Call, Reply, blocking, naming};
+use super::Call;
 use crate::base::failure::{Category, Failure, Result};
+use crate::base::reply::Reply;
 use crate::base::store::Stored;
 use crate::base::view::View;
+use crate::base::{blocking, naming};
 
 /// A slow model's turn.
 const FRESH_FOR: Duration = Duration::from_secs(120);

@@ -5,10 +5,13 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
 
+use super::Call;
 use super::schema::{self, Schema};
-use super::{Bridge, Call, Reply, arguments};
 use crate::base::failure::Result;
-use crate::changes;
+use crate::base::json_object;
+use crate::base::reply::Reply;
+use crate::link::BridgeProxy;
+use crate::{changes, registry};
 
 /// Leaves room in the reply for the action's own keys.
 const TREE_LINES: usize = 200;
@@ -48,7 +51,7 @@ pub async fn around(
     access: Access,
     observe: Option<Observe>,
     call: &Call,
-    bridge: &Bridge,
+    bridge: &BridgeProxy,
 ) -> Result<Reply> {
     let Some(_outermost) = call.enter_observing() else { return work.await };
     if access != Access::Act {
@@ -74,7 +77,7 @@ pub async fn around(
         json!({})
     };
     // The action has happened, whatever keeps us from seeing its results.
-    match super::find(tool)?.prepare(arguments(options))?.run(call).await {
+    match registry::find(tool)?.prepare(json_object(options))?.run(call).await {
         Ok(look) => {
             let kept = ["outline", "observation", "region", "stage_per_image_px", "image"];
             let notes = look.note_texts();

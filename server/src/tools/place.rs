@@ -4,10 +4,12 @@ use agent_bridge_protocol::{self as protocol, Aim, ErrorKind, Point, Rect};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use super::Call;
 use super::observation::{self, Observation};
-use super::{Bridge, Call, window_match};
 use crate::base::failure::{Category, Failure, Result};
 use crate::base::view::{View, look};
+use crate::elements::window_match;
+use crate::link::BridgeProxy;
 
 #[derive(Clone, Copy, PartialEq, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
@@ -51,7 +53,7 @@ impl Frame {
         window: Option<&str>,
         guards_first: bool,
         call: &Call,
-        bridge: &Bridge,
+        bridge: &BridgeProxy,
     ) -> Result<Placed> {
         if given.is_empty() {
             self.refuse_if_given()?;

@@ -8,10 +8,12 @@ use serde_json::json;
 
 use super::place::Frame;
 use super::schema::describe;
-use super::target::Target;
-use super::{Bridge, Call, Effect, Reply, Tool};
+use super::{Call, Tool};
 use crate::base::failure::{Failure, Result};
+use crate::base::reply::{Effect, Reply};
 use crate::changes;
+use crate::elements::target::Target;
+use crate::link::BridgeProxy;
 
 /// What every pointer tool takes.
 #[derive(Deserialize, JsonSchema)]
@@ -33,7 +35,7 @@ impl Manner {
         at: Option<Point>,
         window: Option<&str>,
         call: &Call,
-        bridge: &Bridge,
+        bridge: &BridgeProxy,
     ) -> Result<Aim> {
         let placed = self.frame.place(at.as_slice(), window, true, call, bridge).await?;
         Ok(self.with_modifiers(placed.aim))
@@ -48,7 +50,7 @@ impl Manner {
         target: &Target,
         at: Option<Point>,
         call: &Call,
-        bridge: &Bridge,
+        bridge: &BridgeProxy,
     ) -> Result<Aim> {
         if at.is_some() {
             return Err(Failure::invalid("an element does not go with a point", "Give one of them."));
@@ -108,7 +110,7 @@ impl Tool for PointerMove {
         self.manner.check(None, None)
     }
 
-    async fn run(self, call: &Call, bridge: &Bridge) -> Result<Reply> {
+    async fn run(self, call: &Call, bridge: &BridgeProxy) -> Result<Reply> {
         let aim = self
             .manner
             .aim(Some(Point::new(self.x, self.y)), self.within.window.as_deref(), call, bridge)
@@ -148,7 +150,7 @@ impl Tool for Click {
         self.button.number().and(self.manner.check(self.x, self.y))
     }
 
-    async fn run(self, call: &Call, bridge: &Bridge) -> Result<Reply> {
+    async fn run(self, call: &Call, bridge: &BridgeProxy) -> Result<Reply> {
         let (button, count) = (self.button.number()?, self.count.unwrap_or(1));
         let aim = self
             .manner
@@ -192,7 +194,7 @@ impl Tool for PointerButton {
         self.button.number().and(self.manner.check(self.x, self.y))
     }
 
-    async fn run(self, call: &Call, bridge: &Bridge) -> Result<Reply> {
+    async fn run(self, call: &Call, bridge: &BridgeProxy) -> Result<Reply> {
         let (button, pressed) = (self.button.number()?, self.pressed.unwrap_or(true));
         let aim = self
             .manner
@@ -253,7 +255,7 @@ impl Tool for Drag {
         Ok(())
     }
 
-    async fn run(self, call: &Call, bridge: &Bridge) -> Result<Reply> {
+    async fn run(self, call: &Call, bridge: &BridgeProxy) -> Result<Reply> {
         let button = self.button.number()?;
         let (to, goal) = (super::point(self.to_x, self.to_y)?, self.source.other(self.to_ref, self.to_name));
         let (from, starts_at_point) = (super::point(self.from_x, self.from_y)?, self.source.is_empty());
@@ -313,7 +315,7 @@ impl Tool for Scroll {
         self.manner.check(self.x, self.y)
     }
 
-    async fn run(self, call: &Call, bridge: &Bridge) -> Result<Reply> {
+    async fn run(self, call: &Call, bridge: &BridgeProxy) -> Result<Reply> {
         let (dx, dy) = (self.dx.unwrap_or(0.0), self.dy.unwrap_or(0.0));
         let at = super::point(self.x, self.y)?;
         let aim = match self.target.is_empty() {

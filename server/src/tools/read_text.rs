@@ -5,13 +5,17 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
 
-use super::target::Target;
-use super::{Bridge, Call, Reply, Tool, naming, text_page};
+use super::{Call, Tool};
 use crate::base::failure::{Category, Failure, Result};
+use crate::base::naming;
+use crate::base::paging::text_page;
+use crate::base::reply::Reply;
 use crate::elements::a11y::Reach;
 use crate::elements::a11y::node::Node;
 use crate::elements::a11y::text::{self, CellRange, Text};
 use crate::elements::actions::Element;
+use crate::elements::target::Target;
+use crate::link::BridgeProxy;
 
 const TEXT_BUDGET: usize = limits::RESULT_BYTES - 2_000;
 
@@ -31,7 +35,7 @@ impl Tool for ReadText {
     const ACCESS: Access = Access::Read;
     const CAPABILITY: &str = capability::WINDOWS;
 
-    async fn run(self, call: &Call, bridge: &Bridge) -> Result<Reply> {
+    async fn run(self, call: &Call, bridge: &BridgeProxy) -> Result<Reply> {
         let bad_range = || {
             Failure::invalid(
                 "range is not valid",
@@ -81,7 +85,7 @@ impl Tool for ReadText {
 
 impl ReadText {
     /// The largest thing that is made to hold text, or else the whole window.
-    async fn main_content<'a>(&self, call: &'a Call, bridge: &Bridge) -> Result<Element<'a>> {
+    async fn main_content<'a>(&self, call: &'a Call, bridge: &BridgeProxy) -> Result<Element<'a>> {
         let scene = call.scene(bridge).await?;
         let surface = scene.read(self.target.scope.window(&scene).await?, Reach::Visible).await?;
         let holds_text = |node: &&Node| match self.range {

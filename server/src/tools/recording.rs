@@ -6,8 +6,11 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::screenshot::Area;
-use super::{Bridge, Call, ControlTool, Effect, Reply, Tool, paths};
+use super::{Call, ControlTool, Tool};
 use crate::base::failure::Result;
+use crate::base::paths;
+use crate::base::reply::{Effect, Reply};
+use crate::link::BridgeProxy;
 
 /// Start recording the screen to a video. It runs until record_stop, even if this server exits.
 #[derive(Deserialize, JsonSchema)]
@@ -28,7 +31,7 @@ impl Tool for RecordStart {
     const ACCESS: Access = Access::FileWrite;
     const CAPABILITY: &str = capability::RECORDING;
 
-    async fn run(self, _: &Call, bridge: &Bridge) -> Result<Reply> {
+    async fn run(self, _: &Call, bridge: &BridgeProxy) -> Result<Reply> {
         let is_local = |path: &str| ["./", "../", "~/"].iter().any(|start| path.starts_with(start));
         let path = self
             .path

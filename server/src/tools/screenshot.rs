@@ -13,11 +13,14 @@ use super::marks::{self, Marks};
 use super::observation::{Image, Observation};
 use super::schema::describe;
 use super::subject::Subject;
-use super::target::Target;
-use super::{Bridge, Call, Reply, Server, Tool, blocking, paths};
+use super::{Call, Server, Tool};
 use crate::base::failure::{Failure, Result};
 use crate::base::imaging::{Budget, DEFAULT_QUALITY, Format, LastShot, Picture, REPLY_BYTES, Recipe, Size};
+use crate::base::reply::Reply;
 use crate::base::view::{self, View};
+use crate::base::{blocking, paths};
+use crate::elements::target::Target;
+use crate::link::BridgeProxy;
 
 /// One larger image can break a model's conversation for good.
 const SAFE_EDGE: u32 = 2_000;
@@ -34,7 +37,7 @@ impl Tool for ListMonitors {
     const ACCESS: Access = Access::Read;
     const CAPABILITY: &str = capability::CAPTURE;
 
-    async fn run(self, _: &Call, bridge: &Bridge) -> Result<Reply> {
+    async fn run(self, _: &Call, bridge: &BridgeProxy) -> Result<Reply> {
         let layout = bridge.get_layout().await?;
         Ok(Reply::new(json!({ "monitors": layout.monitors_json(), "pointer": layout.pointer.to_json() })))
     }
@@ -110,7 +113,7 @@ impl Tool for Screenshot {
         if self.save_path.is_some() { Access::FileWrite } else { Access::Read }
     }
 
-    async fn run(self, call: &Call, bridge: &Bridge) -> Result<Reply> {
+    async fn run(self, call: &Call, bridge: &BridgeProxy) -> Result<Reply> {
         let save_path =
             self.save_path.as_deref().filter(|path| !path.is_empty()).map(paths::absolute).transpose()?;
         let named = self.named_subject(call, bridge).await?;
@@ -205,7 +208,7 @@ impl Screenshot {
         Ok(Subject { window: None, area: Some(area) })
     }
 
-    async fn named_subject(&self, call: &Call, bridge: &Bridge) -> Result<Option<Subject>> {
+    async fn named_subject(&self, call: &Call, bridge: &BridgeProxy) -> Result<Option<Subject>> {
         if self.target.is_empty() && self.target.scope.is_empty() {
             return Ok(None);
         }

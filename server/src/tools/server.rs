@@ -3,13 +3,14 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::{Observe, Toolsets};
+use super::Observe;
 use crate::base::failure::Result;
 use crate::base::imaging::{Budget, LastShot, Size};
 use crate::changes::Snapshot;
-use crate::chat::Profile;
-use crate::limits::Limits;
 use crate::link::Shell;
+use crate::link::limits::Limits;
+use crate::opt_in::chat::Profile;
+use crate::registry::Toolsets;
 use crate::trace::Trace;
 
 pub struct Server {

@@ -2,9 +2,11 @@
 
 use agent_bridge_protocol::{Capture, Rect};
 
-use super::target::Target;
-use super::{Bridge, Call, window_match};
+use super::Call;
 use crate::base::failure::{Category, Failure, Result};
+use crate::elements::target::Target;
+use crate::elements::window_match;
+use crate::link::BridgeProxy;
 
 /// A window, a part of one, or a part of the desktop.
 #[derive(Clone, Copy)]
@@ -15,7 +17,7 @@ pub struct Subject {
 
 impl Subject {
     /// The whole desktop, if nothing is named.
-    pub async fn of(target: &Target, call: &Call, bridge: &Bridge) -> Result<Self> {
+    pub async fn of(target: &Target, call: &Call, bridge: &BridgeProxy) -> Result<Self> {
         if !target.is_empty() {
             let element = target.find(call, bridge).await?;
             let area = element.node()?.visible.filter(|_| element.surface.is_certain());
@@ -42,7 +44,7 @@ impl Subject {
         })
     }
 
-    pub async fn capture(self, bridge: &Bridge, cursor: bool) -> Result<Capture> {
+    pub async fn capture(self, bridge: &BridgeProxy, cursor: bool) -> Result<Capture> {
         let Some(id) = self.window else {
             return Ok(bridge.capture_area(self.area.unwrap_or_default(), cursor).await?);
         };

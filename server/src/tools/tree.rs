@@ -6,13 +6,17 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::element::{self, Reading, Scope};
 use super::observation::Observation;
-use super::{Bridge, Call, Reply, Tool, naming, page};
+use super::{Call, Tool};
 use crate::base::failure::Result;
+use crate::base::naming;
+use crate::base::paging::page;
+use crate::base::reply::Reply;
 use crate::elements::a11y::bus::App;
 use crate::elements::a11y::outline::{self, Entry};
 use crate::elements::a11y::{Reach, Scene, Surface, Toolkit, describe};
+use crate::elements::lookup::{self, Reading, Scope};
+use crate::link::BridgeProxy;
 
 const MOST_APPLICATIONS: usize = 40;
 const JSON_HINT: &str = "Give a node's ref or path to click_element or set_value.";
@@ -61,14 +65,14 @@ impl Tool for UiTree {
     const ACCESS: Access = Access::Read;
     const CAPABILITY: &str = capability::WINDOWS;
 
-    async fn run(self, call: &Call, bridge: &Bridge) -> Result<Reply> {
+    async fn run(self, call: &Call, bridge: &BridgeProxy) -> Result<Reply> {
         let is_json = self.format.unwrap_or(call.server.tree_format) == TreeFormat::Json;
         let (point, offscreen) = (super::point(self.x, self.y)?, self.include_offscreen == Some(true));
         let mut scene = call.scene(bridge).await?;
         point.map(|point| scene.layout.check_point(point)).transpose()?;
         let (reading, within) = match &self.r#ref {
             Some(name) => {
-                let (surface, object) = element::by_ref(&scene, name).await?;
+                let (surface, object) = lookup::by_ref(&scene, name).await?;
                 let surface =
                     if offscreen { scene.read(surface.id(), Reach::Everything).await? } else { surface };
                 (Reading { surfaces: vec![surface], notes: Vec::new() }, Some(object))
@@ -87,7 +91,7 @@ impl Tool for UiTree {
         let (total, offset) = (entries.len(), self.offset.unwrap_or(0).min(entries.len()));
         let entries =
             &entries[offset..total.min(offset.saturating_add(self.max_nodes.unwrap_or(DEFAULT_MAX_NODES)))];
-        let refs = element::refs_for(&scene, entries).await?;
+        let refs = lookup::refs_for(&scene, entries).await?;
         let (extras, actions) = match is_json {
             true => (
                 self.json_extras(&scene, first).await?,

@@ -5,10 +5,14 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::naming::contains;
-use super::{Bridge, Call, Effect, Reply, Tool, page, window_match};
+use super::{Call, Tool};
 use crate::base::failure::{Failure, Result};
+use crate::base::naming::contains;
+use crate::base::paging::page;
+use crate::base::reply::{Effect, Reply};
 use crate::elements::a11y::bus::Bus;
+use crate::elements::window_match;
+use crate::link::BridgeProxy;
 
 /// List the windows: the focused one first, then from the top of the stack down. Frames are in stage units.
 #[derive(Deserialize, JsonSchema)]
@@ -24,7 +28,7 @@ impl Tool for ListWindows {
     const ACCESS: Access = Access::Read;
     const CAPABILITY: &str = capability::WINDOWS;
 
-    async fn run(self, _: &Call, bridge: &Bridge) -> Result<Reply> {
+    async fn run(self, _: &Call, bridge: &BridgeProxy) -> Result<Reply> {
         let mut windows = bridge.list_windows().await?;
         windows.retain(|window| !window.popup || self.include_popups == Some(true));
         let (shown, cut) = page(windows.iter().map(Window::to_json), self.offset.unwrap_or(0));
@@ -76,7 +80,7 @@ impl Tool for FocusWindow {
         )
     }
 
-    async fn run(self, call: &Call, bridge: &Bridge) -> Result<Reply> {
+    async fn run(self, call: &Call, bridge: &BridgeProxy) -> Result<Reply> {
         let windows = window_match::toplevels(bridge).await?;
         let part = self.title.filter(|title| !title.is_empty()).or(self.app);
         let window = match (self.id, self.window, part) {
@@ -121,7 +125,7 @@ impl Tool for FocusApp {
     const ACCESS: Access = Access::Act;
     const CAPABILITY: &str = capability::WINDOWS;
 
-    async fn run(self, call: &Call, bridge: &Bridge) -> Result<Reply> {
+    async fn run(self, call: &Call, bridge: &BridgeProxy) -> Result<Reply> {
         let windows = window_match::toplevels(bridge).await?;
         // Without an accessibility bus there are just no more names to try.
         let bus = async { Bus::connect(bridge).await.ok() };
@@ -164,7 +168,7 @@ impl Tool for MoveWindow {
         require_window(self.id.is_some() || self.window.is_some())
     }
 
-    async fn run(self, call: &Call, bridge: &Bridge) -> Result<Reply> {
+    async fn run(self, call: &Call, bridge: &BridgeProxy) -> Result<Reply> {
         let Self { x, y, width, height, .. } = self;
 
         let windows = window_match::toplevels(bridge).await?;
@@ -225,7 +229,7 @@ impl Tool for WindowAction {
         Err(Failure::invalid(format!("{needed} is missing"), format!("This action needs {needed}.")))
     }
 
-    async fn run(self, call: &Call, bridge: &Bridge) -> Result<Reply> {
+    async fn run(self, call: &Call, bridge: &BridgeProxy) -> Result<Reply> {
         use protocol::WindowAction::*;
         let workspace = self.workspace.unwrap_or_default();
         let (action, index) = match self.action {

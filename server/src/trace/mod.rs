@@ -3,7 +3,6 @@
 mod keys;
 mod page;
 mod portable;
-pub mod replay;
 mod secrets;
 mod typed;
 
@@ -18,11 +17,14 @@ use tokio::time::Instant;
 
 pub use self::portable::Found;
 use self::secrets::Facts;
+pub use self::secrets::escape_parameters;
 use self::typed::Typed;
 use crate::base::failure::{Category, Failure, Result};
 use crate::base::imaging::{Budget, Format, Picture, Size};
+use crate::base::reply::Reply;
 use crate::base::store::Store;
-use crate::tools::{Arguments, Call, Reply, Step, blocking};
+use crate::base::{Arguments, blocking};
+use crate::tools::{Call, Step};
 
 pub const VERSION: u64 = 1;
 pub const LINES: &str = "trace.jsonl";
@@ -116,7 +118,7 @@ impl Trace {
         let number = earlier.len() + 1;
         let arguments = if self.keeps_text {
             let mut arguments = event.arguments.clone();
-            arguments.values_mut().for_each(replay::escape_parameters);
+            arguments.values_mut().for_each(escape_parameters);
             arguments
         } else {
             self.with_typed(&earlier, store, |typed| {

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::frontends::readable;
+use crate::base::readable;
 
 pub const HEAD: &str = include_str!("head.html");
 

@@ -4,11 +4,11 @@ use agent_bridge_protocol::{Point, Window};
 use atspi::State;
 use serde_json::Value;
 
+use crate::base::Arguments;
 use crate::elements::a11y::Surface;
 use crate::elements::a11y::bus::Object;
 use crate::elements::a11y::outline::Entry;
 use crate::elements::a11y::role::Kind;
-use crate::tools::Arguments;
 
 /// An element, by what a person would call it.
 #[derive(Clone)]

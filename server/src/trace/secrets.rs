@@ -8,10 +8,9 @@ use serde_json::{Map, Value, json};
 use xkeysym::Keysym;
 
 use super::keys;
-use super::replay::escape_parameters;
 use super::typed::Typed;
+use crate::base::Arguments;
 use crate::base::failure::Failure;
-use crate::tools::Arguments;
 
 /// The keys of a reply, or of an error's details, that are counts, flags or words of ours.
 const KEPT_OF_OUTCOME: [&str; 11] = [
@@ -134,6 +133,15 @@ pub fn parametrized(mut given: Arguments, line: usize, facts: &Facts, typed: &mu
     given
 }
 
+/// So that text which looks like a parameter is replayed as it was.
+pub fn escape_parameters(value: &mut Value) {
+    match value {
+        Value::String(text) => *text = text.replace("${", "$${"),
+        Value::Array(items) => items.iter_mut().for_each(escape_parameters),
+        _ => {}
+    }
+}
+
 fn escaped(text: &str) -> String {
     let mut value = Value::from(text);
     escape_parameters(&mut value);
@@ -182,7 +190,7 @@ fn remember(kind: Kind, text: &str, parameter: &str, facts: &Facts, typed: &mut 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::tools::arguments;
+    use crate::base::json_object;
 
     /// The steps' arguments as a trace has them. Each step succeeds, in a window of the class TextEditor.
     fn traced<const COUNT: usize>(steps: [Value; COUNT]) -> [Value; COUNT] {
@@ -196,7 +204,7 @@ mod tests {
                 ..Facts::default()
             };
             line += 1;
-            parametrized(arguments(given), line, &facts, &mut typed).into()
+            parametrized(json_object(given), line, &facts, &mut typed).into()
         })
     }
 
@@ -245,7 +253,7 @@ mod tests {
     fn an_outcome_keeps_only_what_is_listed() {
         let reply =
             json!({ "key": "4", "keysyms": [52], "effect": "sent", "changes": ["4"], "new_key": "4" });
-        assert_eq!(result_without_text(&arguments(reply)), json!({ "effect": "sent" }));
+        assert_eq!(result_without_text(&json_object(reply)), json!({ "effect": "sent" }));
         let failure = Failure::invalid("4 is wrong", "Give 5.").with("candidates", "4");
         assert_eq!(
             error_without_text(&failure),

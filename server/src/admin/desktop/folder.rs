@@ -1,21 +1,18 @@
 //! The folder that holds all of a private desktop's files, and the environment that points into it.
 
 use std::env;
-use std::ffi::OsStr;
 use std::fs::{self, DirBuilder, Permissions};
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::{DirBuilderExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use super::{Step, processes};
+use super::Step;
 use crate::base::failure::Result;
-use crate::limits;
-use crate::link::bus;
+pub use crate::base::runtime_folder::VARIABLE;
+use crate::base::runtime_folder::{PREFIX, is_desktop_folder};
+use crate::link::{bus, limits};
 
-/// Names the folder to everything on the desktop.
-pub const VARIABLE: &str = "GNOME_AGENT_BRIDGE_DESKTOP";
-const PREFIX: &str = "agent-bridge-desktop-";
 /// Sockets lie some 70 bytes below the temporary folder, and their paths may have 107.
 const LONGEST_TEMPORARY_FOLDER: usize = 32;
 
@@ -143,25 +140,4 @@ impl Drop for OwnFolder {
         // The other of the two processes may have been first.
         let _ = fs::remove_dir_all(self.path());
     }
-}
-
-fn is_desktop_folder(path: &Path) -> bool {
-    path.file_name().is_some_and(|name| name.as_bytes().starts_with(PREFIX.as_bytes()))
-}
-
-pub fn is_private_runtime_folder(path: &Path) -> bool {
-    path.parent().is_some_and(is_desktop_folder)
-}
-
-/// The runtime folder of the private desktop that this process descends from. Without this, a client
-/// there that strips our environment would send us to the user's own desktop.
-pub fn enclosing_runtime_folder() -> Option<PathBuf> {
-    let assignment = format!("{VARIABLE}=");
-    std::iter::successors(Some(rustix::process::getpid()), |&pid| processes::parent_of(pid)).find_map(|pid| {
-        let environment = fs::read(format!("/proc/{}/environ", pid.as_raw_pid())).ok()?;
-        let folder = environment
-            .split(|&byte| byte == 0)
-            .find_map(|entry| entry.strip_prefix(assignment.as_bytes()))?;
-        Some(Path::new(OsStr::from_bytes(folder)).join("run"))
-    })
 }

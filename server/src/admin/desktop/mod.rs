@@ -20,12 +20,11 @@ use std::process::{Command, ExitCode};
 use clap::{Args, Subcommand};
 
 use self::folder::OwnFolder;
-pub use self::folder::{enclosing_runtime_folder, is_private_runtime_folder};
 use self::monitors::MonitorSpec;
 use self::processes::{Family, Interruption};
 pub use self::throwaway::Throwaway;
+use super::Ending;
 use crate::base::failure::{Category, Failure, Result};
-use crate::frontends::cli::Ending;
 
 #[derive(Subcommand)]
 pub enum DesktopCommand {

@@ -20,9 +20,9 @@ use super::folder::{Folder, VARIABLE};
 use super::services::Displays;
 use super::{DesktopOptions, Step, cannot_start};
 use crate::base::failure::{Category, Failure, Result};
+use crate::base::reply::Reply;
 use crate::link::Shell;
 use crate::link::bus::{self, Destination};
-use crate::tools::Reply;
 
 const VERSION: u32 = 1;
 const NAME_BYTES: usize = 64;
@@ -51,6 +51,11 @@ fn record_path(name: &str) -> Result<PathBuf> {
         ));
     }
     Ok(registry().join(format!("{name}.json")))
+}
+
+/// The session bus of the desktop that has this name.
+pub fn destination(name: String) -> Destination {
+    Destination::Private(Box::new(move || Ok(find(&name)?.session_bus())))
 }
 
 fn is_running(record: &File) -> bool {
@@ -148,9 +153,8 @@ pub async fn list() -> Result<Reply> {
             continue;
         };
         let mut desktop = view(&name, &Folder(folder), pid);
-        let answer = Shell::new(Destination::Named(name))
-            .reach(|bridge| async move { bridge.get_status().await })
-            .await;
+        let answer =
+            Shell::new(destination(name)).reach(|bridge| async move { bridge.get_status().await }).await;
         desktop["state"] = answer.map_or_else(|failure| failure.code, |_| "running".into()).into();
         desktops.push(desktop);
     }

@@ -12,6 +12,7 @@ use tokio::time::Instant;
 
 use super::Step;
 use crate::base::failure::Result;
+use crate::base::runtime_folder::parent_of;
 
 /// What the keeper gets when the process above it dies.
 pub const ORPHANED: Signal = Signal::USR1;
@@ -147,11 +148,6 @@ pub fn spawn(command: &mut Command) -> Result<Pid> {
 
 pub fn has_exited(child: Pid) -> bool {
     !matches!(process::waitpid(Some(child), WaitOptions::NOHANG), Ok(None))
-}
-
-pub fn parent_of(pid: Pid) -> Option<Pid> {
-    let stat = fs::read(format!("/proc/{}/stat", pid.as_raw_pid())).ok()?;
-    Pid::from_raw(String::from_utf8_lossy(&stat).rsplit_once(") ")?.1.split(' ').nth(1)?.parse().ok()?)
 }
 
 fn children() -> Vec<Pid> {

@@ -5,7 +5,7 @@
 
 use std::io;
 use std::process::{ExitCode, Stdio};
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use rustix::process::{Pid, Signal, kill_process};
 use serde_json::Value;
@@ -16,6 +16,7 @@ use tokio::sync::Mutex;
 use super::cannot_start;
 use super::folder::{Folder, VARIABLE};
 use crate::base::failure::{Failure, Result};
+use crate::link::bus::Destination;
 
 #[derive(Default)]
 pub struct Throwaway {
@@ -52,6 +53,10 @@ impl Throwaway {
             });
         }
         self.folder()
+    }
+
+    pub fn destination(self: Arc<Self>) -> Destination {
+        Destination::Private(Box::new(move || Ok(self.folder()?.session_bus())))
     }
 
     pub fn folder(&self) -> Result<&Folder> {

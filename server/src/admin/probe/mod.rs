@@ -10,12 +10,14 @@ use serde_json::json;
 use tokio::time::Instant;
 
 use self::baseline::Baseline;
+use crate::base::blocking;
 use crate::base::failure::{Category, Failure, Result};
 use crate::base::imaging::Picture;
+use crate::base::reply::Reply;
 use crate::elements::a11y::pairing::Method;
 use crate::elements::a11y::role::Kind;
 use crate::elements::a11y::{Reach, Scene, Surface, Toolkit, describe};
-use crate::tools::{Call, Reply, blocking};
+use crate::tools::Call;
 
 /// Of the JSON that `--against` reads.
 const FORMAT_VERSION: u32 = 1;

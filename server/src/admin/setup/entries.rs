@@ -36,7 +36,7 @@ pub struct Entry {
 
 impl Entry {
     /// The entries of the table that `keys` lead to.
-    pub fn all_in(config: &Value, keys: &[&str]) -> Vec<Self> {
+    pub fn all_in(config: &Value, keys: &[&str], cli: &clap::Command) -> Vec<Self> {
         let table = keys.iter().fold(config, |table, key| &table[key]).as_object();
         let entry = |(name, fields): (&String, &Value)| {
             let command = fields["command"].as_str();
@@ -45,7 +45,7 @@ impl Entry {
             let line: Vec<_> = command.map(str::to_owned).into_iter().chain(arguments.map(word)).collect();
             Self {
                 place: keys.iter().map(|key| (*key).to_owned()).chain([name.clone()]).collect(),
-                runs: Runs::of(name, fields, &line),
+                runs: Runs::of(name, fields, &line, cli),
                 fields: fields.clone(),
                 line,
             }
@@ -71,7 +71,7 @@ impl Entry {
 }
 
 impl Runs {
-    fn of(name: &str, fields: &Value, line: &[String]) -> Self {
+    fn of(name: &str, fields: &Value, line: &[String], cli: &clap::Command) -> Self {
         let Some((command, arguments)) = line.split_first().filter(|_| !has_url(fields)) else {
             return Self::SomethingElse;
         };
@@ -88,7 +88,7 @@ impl Runs {
         // A script of our name is the user's wrapper, and may set limits.
         let is_direct = is_named_so && is_findable && script.is_none();
         is_direct
-            .then(|| Flags::parse(arguments).ok())
+            .then(|| Flags::parse(arguments, cli).ok())
             .flatten()
             .map_or(Self::SomethingElse, Self::ThisServer)
     }

@@ -2,12 +2,11 @@
 
 use std::iter;
 
-use clap::{ArgMatches, FromArgMatches};
+use clap::{ArgMatches, Command, FromArgMatches};
 
 use super::config_text::SERVER;
 use crate::base::failure::{Failure, Result};
-use crate::frontends::cli;
-use crate::limits::{LimitFlags, Limits};
+use crate::link::limits::{LimitFlags, Limits};
 
 /// Each of these excludes the others.
 const DESKTOP_CHOICES: [&str; 3] = ["headless", "desktop", "bus"];
@@ -40,8 +39,8 @@ pub struct Flags(Vec<Flag>);
 
 impl Flags {
     /// Refuses what the server would, since a client hides the error of a server that cannot start.
-    pub fn parse(words: &[String]) -> Result<Self> {
-        let flags = matches(words).map(|_| Self::split(words))?;
+    pub fn parse(words: &[String], cli: &Command) -> Result<Self> {
+        let flags = matches(words, cli).map(|_| Self::split(words, cli))?;
         match flags.0.iter().filter(|flag| flag.chooses_desktop()).count() {
             0 | 1 => Ok(flags),
             _ => Err(Failure::invalid(
@@ -52,22 +51,21 @@ impl Flags {
     }
 
     /// The restrictions that show in the command line of a wrapper, as flags or as `VARIABLE=value`.
-    pub fn restrictions_in(line: &[String]) -> Result<Self> {
+    pub fn restrictions_in(line: &[String], cli: &Command) -> Result<Self> {
         let words: Vec<_> = line.iter().flat_map(|word| shlex::split(word).unwrap_or_default()).collect();
         let assigned = |name: &str| {
             words.iter().rev().find_map(|word| Some(word.split_once(&format!("{name}="))?.1.to_owned()))
         };
-        let mut flags = Self::split(&words);
-        flags.0.retain(|flag| RESTRICTIONS.contains(&flag.name.as_str()) && matches(&flag.words).is_ok());
-        flags.held_to(&Limits::strictest([LimitFlags::of_variables(assigned)])?)
+        let mut flags = Self::split(&words, cli);
+        flags
+            .0
+            .retain(|flag| RESTRICTIONS.contains(&flag.name.as_str()) && matches(&flag.words, cli).is_ok());
+        flags.held_to(&Limits::strictest([LimitFlags::of_variables(assigned)])?, cli)
     }
 
-    fn split(words: &[String]) -> Self {
-        let command = cli::command();
+    fn split(words: &[String], cli: &Command) -> Self {
         let takes_value = |name: &str| {
-            command
-                .get_arguments()
-                .any(|flag| flag.get_long() == Some(name) && flag.get_action().takes_values())
+            cli.get_arguments().any(|flag| flag.get_long() == Some(name) && flag.get_action().takes_values())
         };
         let (mut words, mut flags) = (words.iter(), Vec::new());
         while let Some(word) = words.next() {
@@ -86,9 +84,9 @@ impl Flags {
     }
 
     /// Adds each of `limits` that these flags do not already reach.
-    pub fn held_to(self, limits: &Limits) -> Result<Self> {
-        let own = Limits::strictest(LimitFlags::from_arg_matches(&matches(&self.words())?))?;
-        let missing = Self::split(&Vec::from_iter(limits.beyond(&own).as_flags()));
+    pub fn held_to(self, limits: &Limits, cli: &Command) -> Result<Self> {
+        let own = Limits::strictest(LimitFlags::from_arg_matches(&matches(&self.words(), cli)?))?;
+        let missing = Self::split(&Vec::from_iter(limits.beyond(&own).as_flags()), cli);
         Ok(missing.over(&self))
     }
 
@@ -105,15 +103,17 @@ impl Flags {
     }
 }
 
-fn matches(words: &[String]) -> Result<ArgMatches> {
+fn matches(words: &[String], cli: &Command) -> Result<ArgMatches> {
     let refusal = |why: &str| {
         Failure::invalid(
             format!("the server would not take those flags: {why}"),
             "See `gnome-agent-bridge --help`.",
         )
     };
-    match cli::command().try_get_matches_from(iter::once(SERVER).chain(words.iter().map(String::as_str))) {
-        Ok(matches) if matches.subcommand().is_none() => cli::check_limits(&matches).map(|()| matches),
+    match cli.clone().try_get_matches_from(iter::once(SERVER).chain(words.iter().map(String::as_str))) {
+        Ok(matches) if matches.subcommand().is_none() => {
+            Limits::strictest(LimitFlags::from_arg_matches(&matches)).map(|_| matches)
+        }
         Ok(_) => Err(refusal("they name a command")),
         Err(error) => Err(refusal(
             error.render().to_string().lines().next().unwrap_or_default().trim_start_matches("error: "),

@@ -13,7 +13,7 @@ use self::flags::Flags;
 use self::registration::{Configuration, Wishes};
 pub use self::session::shadowing_copy;
 use crate::base::failure::{Category, Failure, Result};
-use crate::tools::Reply;
+use crate::base::reply::Reply;
 
 #[derive(clap::Args)]
 pub struct Setup {
@@ -38,15 +38,15 @@ pub struct Setup {
 }
 
 impl Setup {
-    /// `desktop` is the name that --desktop gave.
-    pub async fn run(self, desktop: Option<&str>) -> Result<Reply> {
+    /// `desktop` is the name that --desktop gave, and `cli` is this program's command line.
+    pub async fn run(self, desktop: Option<&str>, cli: &clap::Command) -> Result<Reply> {
         let Some(client) = self.client else { return session::set_up(desktop, self.undo, self.print).await };
         let flags: Vec<_> =
             desktop.map(|name| format!("--desktop={name}")).into_iter().chain(self.server_flags).collect();
-        let wishes = Wishes { flags: Flags::parse(&flags)?, replace: self.replace, reset: self.reset };
-        let configuration = match Configuration::read(client) {
+        let wishes = Wishes { flags: Flags::parse(&flags, cli)?, replace: self.replace, reset: self.reset };
+        let configuration = match Configuration::read(client, cli) {
             // The error about a broken file sends the user to --print.
-            Err(_) if self.print => Configuration::of_text(client, String::new())?,
+            Err(_) if self.print => Configuration::of_text(client, String::new(), cli)?,
             read => read?,
         };
         match (self.undo, self.print) {

@@ -11,8 +11,8 @@ use super::entries::{Entry, OLD_NAME, Runs};
 use super::flags::Flags;
 use super::{config_file, failed};
 use crate::base::failure::{Failure, Result};
-use crate::limits::{self, LimitFlags, Limits};
-use crate::tools::Reply;
+use crate::base::reply::Reply;
+use crate::link::limits::{self, LimitFlags, Limits};
 
 const RESTART: &str = "Restart the client.";
 /// The fields that served an entry's former command or URL, and would get in the way of ours.
@@ -49,29 +49,31 @@ pub struct Configuration {
     /// Further entries, for the user or for one project, that run the Python server.
     outdated: Vec<Entry>,
     name: String,
+    /// This program's command line, which tells what an entry's flags mean.
+    cli: clap::Command,
 }
 
 impl Configuration {
-    pub fn read(client: Client) -> Result<Self> {
-        Self::of_text(client, config_file::read(&client.file())?)
+    pub fn read(client: Client, cli: &clap::Command) -> Result<Self> {
+        Self::of_text(client, config_file::read(&client.file())?, cli)
     }
 
-    pub fn of_text(client: Client, text: String) -> Result<Self> {
+    pub fn of_text(client: Client, text: String, cli: &clap::Command) -> Result<Self> {
         let (path, key) = (client.file(), client.format().servers_key());
         let config = client.format().parsed(&text).map_err(|why| config_file::untouched(&path, why))?;
-        let mut entries = Entry::all_in(&config, &[key]);
+        let mut entries = Entry::all_in(&config, &[key], cli);
         let ours = position_of_ours(&entries).map(|index| entries.remove(index));
         let is_taken = |name: &str| !config[key][name].is_null();
         // `claude mcp add` puts an entry under its project, unless it is told otherwise.
         let projects = config["projects"].as_object().filter(|_| client == Client::ClaudeCode);
         for project in projects.into_iter().flat_map(|projects| projects.keys()) {
-            entries.extend(Entry::all_in(&config, &["projects", project, key]));
+            entries.extend(Entry::all_in(&config, &["projects", project, key], cli));
         }
         entries.retain(|entry| matches!(entry.runs, Runs::PythonServer));
         // An entry keeps its name, because the client's permission rules go by that.
         let inherited = entries.iter().map(Entry::name).find(|name| !is_taken(name));
         let name = ours.as_ref().map(Entry::name).or(inherited).unwrap_or(SERVER).to_owned();
-        Ok(Self { client, path, text, ours, outdated: entries, name })
+        Ok(Self { client, path, text, ours, outdated: entries, name, cli: cli.clone() })
     }
 
     pub fn print(&self, wishes: &Wishes) -> Result<Reply> {
@@ -140,7 +142,7 @@ impl Configuration {
     /// The given flags, over the entry's own, with the limits that are exported: Codex passes on no variable.
     fn flags(&self, wishes: &Wishes) -> Result<Flags> {
         let old = if wishes.reset { Flags::default() } else { self.old_flags()? };
-        wishes.flags.over(&old).held_to(&Limits::strictest([LimitFlags::of_environment()])?)
+        wishes.flags.over(&old).held_to(&Limits::strictest([LimitFlags::of_environment()])?, &self.cli)
     }
 
     fn direct_flags(&self) -> Option<&Flags> {
@@ -152,7 +154,7 @@ impl Configuration {
 
     fn old_flags(&self) -> Result<Flags> {
         let line = self.ours.as_ref().map_or(&[][..], |entry| &entry.line);
-        self.direct_flags().cloned().map_or_else(|| Flags::restrictions_in(line), Ok)
+        self.direct_flags().cloned().map_or_else(|| Flags::restrictions_in(line, &self.cli), Ok)
     }
 
     fn limit_variables(&self) -> impl Iterator<Item = &'static str> {

@@ -13,9 +13,9 @@ use tokio::time::Instant;
 use super::{config_file, failed};
 use crate::admin::desktop::{extensions, named};
 use crate::base::failure::{Failure, Result};
+use crate::base::reply::Reply;
 use crate::link::Shell;
 use crate::link::bus::Destination;
-use crate::tools::Reply;
 
 type Key = [&'static str; 2];
 
@@ -117,7 +117,7 @@ pub fn shadowing_copy() -> Option<Failure> {
 
 pub async fn set_up(desktop: Option<&str>, undo: bool, only_prints: bool) -> Result<Reply> {
     let mut settings = Settings { desktop, only_prints, changes: Vec::new() };
-    let shell = Shell::new(desktop.map_or(Destination::Ambient, |name| Destination::Named(name.to_owned())));
+    let shell = Shell::new(desktop.map_or(Destination::Ambient, |name| named::destination(name.to_owned())));
     let marker = match desktop {
         Some(name) => named::find(name)?.home().join(MARKER),
         None => state_folder().join(MARKER),

@@ -6,11 +6,11 @@ use super::request::Request;
 use super::value::Outcome;
 use super::{ELEMENT_LIMIT, Element, Press, gone, unready};
 use crate::base::failure::{Category, Failure, Result};
+use crate::base::naming::{self, Match};
 use crate::elements::a11y::bus::Object;
 use crate::elements::a11y::node::Node;
 use crate::elements::a11y::outline::{self, Entry};
 use crate::elements::a11y::{Patience, Surface, Toolkit, describe};
-use crate::tools::naming::{self, Found};
 
 const MOST_PAGES: usize = 100;
 const PAGE_LIMIT: Duration = Duration::from_millis(250);
@@ -26,9 +26,9 @@ fn options_of(select: &Node) -> Vec<Entry<'_>> {
 fn pick<'a, T>(options: &'a [T], wanted: &str, name: impl Fn(&'a T) -> &'a String) -> Result<&'a T> {
     let (code, message, shown) = match naming::find(options.iter(), wanted, true, |option| vec![name(option)])
     {
-        Found::One(option) => return Ok(option),
-        Found::Several(several) => ("element_ambiguous", "several options match", several),
-        Found::None => ("element_not_found", "no option matches", options.iter().collect()),
+        Match::One(option) => return Ok(option),
+        Match::Several(several) => ("element_ambiguous", "several options match", several),
+        Match::None => ("element_not_found", "no option matches", options.iter().collect()),
     };
     let category = if code == "element_ambiguous" { Category::Validation } else { Category::TargetNotFound };
     let failure = Failure::new(

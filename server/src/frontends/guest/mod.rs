@@ -16,7 +16,7 @@ use tokio::sync::Semaphore;
 use self::listener::Listener;
 use super::options::Options;
 use crate::base::failure::{Category, Failure, Result};
-use crate::limits::Limits;
+use crate::link::limits::Limits;
 
 const MOST_CONNECTIONS: usize = 32;
 /// After a failed accept, which is mostly a lack of descriptors.

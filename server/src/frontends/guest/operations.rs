@@ -6,7 +6,11 @@ use serde_json::{Map, Value, json};
 
 use super::request::Request;
 use crate::base::failure::{Failure, Result};
-use crate::tools::{self, Arguments, Call, REGISTRY, Reply, ax};
+use crate::base::reply::Reply;
+use crate::base::{Arguments, json_object, naming};
+use crate::opt_in::ax;
+use crate::registry::{self, REGISTRY};
+use crate::tools::Call;
 
 const PROTOCOL: u32 = 1;
 const OWN: [&str; 6] = ["ping", "ax_dump", "ax_action", "ax_press", "ax_set_value", "ax_focus"];
@@ -23,14 +27,14 @@ pub async fn perform(Request { op, mut arguments }: Request, call: &Call) -> Res
         "ax_set_value" => {
             let text = take_value(&mut arguments)?;
             arguments.insert("text".into(), text.into());
-            tools::find("set_value")?
+            registry::find("set_value")?
         }
         name => {
             let known = OWN.into_iter().chain(REGISTRY.iter().map(|tool| tool.name));
-            let tool = tools::find(name).map_err(|_| tools::unknown("op", name, known))?;
+            let tool = registry::find(name).map_err(|_| naming::unknown("op", name, known))?;
             // Under a key of its own, since some tools reply with an `id`.
             return Ok(with_image(tool.call(arguments, call).await?, |data| {
-                tools::arguments(json!({ "data": data }))
+                json_object(json!({ "data": data }))
             }));
         }
     };
@@ -40,7 +44,7 @@ pub async fn perform(Request { op, mut arguments }: Request, call: &Call) -> Res
 async fn ping(call: &Call) -> Map<String, Value> {
     let desktop = call.server.shell.reach(|bridge| async move { bridge.admit(Access::Read).await }).await;
     let obstacle = desktop.err().map(|failure| failure.code);
-    tools::arguments(json!({
+    json_object(json!({
         "protocol": PROTOCOL, "version": env!("CARGO_PKG_VERSION"), "ready": obstacle.is_none(), "reason": obstacle,
     }))
 }

@@ -3,8 +3,7 @@
 use serde_json::Value;
 
 use crate::base::failure::{Failure, Result};
-use crate::base::json;
-use crate::tools::Arguments;
+use crate::base::{Arguments, json};
 
 const FORM: &str = r#"Send one JSON object a line, such as {"id":1,"op":"ping"}."#;
 

@@ -6,9 +6,8 @@ use serde::Deserializer;
 use serde::de::{DeserializeOwned, IgnoredAny, MapAccess, Visitor};
 use serde_json::Value;
 
-use crate::base::json;
+use crate::base::{Arguments, json};
 use crate::frontends::lines::Line;
-use crate::tools::Arguments;
 
 /// Holds the largest clipboard in base64.
 pub const LINE_BYTES: usize = 64 << 20;

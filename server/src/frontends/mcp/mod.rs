@@ -21,10 +21,11 @@ use tokio_util::sync::CancellationToken;
 use self::backlog::{Backlog, Lane};
 use self::stdio::Stdio;
 use crate::admin::desktop::Throwaway;
+use crate::base::Arguments;
 use crate::base::failure::{Category, Failure, Result};
+use crate::base::reply::Reply;
 use crate::link::Shell;
-use crate::link::bus::Destination;
-use crate::tools::{Arguments, Call, Entry, Reply, Server};
+use crate::tools::{Call, Server, ToolSpec};
 
 /// Once the client has left, the server ends when no reply has been written for this long.
 const LAST_REPLY_LIMIT: Duration = Duration::from_secs(5);
@@ -56,7 +57,7 @@ pub async fn serve_headless(server: Server) -> ExitCode {
         })
     });
     let desktop = Arc::new(Throwaway::start());
-    let server = Server { shell: Shell::new(Destination::Throwaway(desktop.clone())), ..server };
+    let server = Server { shell: Shell::new(desktop.clone().destination()), ..server };
     let report_start = async {
         if let Err(failure) = desktop.started().await {
             eprintln!("error ({}): {}\nhint: {}", failure.code, failure.message, failure.hint());
@@ -99,7 +100,7 @@ pub async fn serve(server: Server, desktop: Option<Arc<Throwaway>>) {
 
 impl Handler {
     /// Waits for the call's turn and for the desktop, within the call's deadline.
-    async fn admit(&self, id: &RequestId, tool: &'static Entry, call: &Call) -> Result<()> {
+    async fn admit(&self, id: &RequestId, tool: &'static ToolSpec, call: &Call) -> Result<()> {
         let lane =
             if tool.read_only || STOPS.contains(&tool.name) { Lane::Tool(tool.name) } else { Lane::Actions };
         let has_turn = timeout_at(call.deadline(), self.backlog.take_turn(id, lane)).await.is_ok();

@@ -7,13 +7,13 @@ use tokio::time::Instant;
 
 use super::{Ending, Until, Wait};
 use crate::base::failure::{Category, Failure, Result};
+use crate::base::naming;
 use crate::elements::a11y::bus::Object;
 use crate::elements::a11y::describe::TEXT_CHARS;
 use crate::elements::a11y::node::Node;
 use crate::elements::a11y::outline::Entry;
 use crate::elements::a11y::{Patience, Reach, Scene, Surface, text};
-use crate::tools::element::{self, Reading};
-use crate::tools::naming;
+use crate::elements::lookup::{self, Reading};
 
 const TAIL_CHARS: usize = 120;
 
@@ -145,7 +145,7 @@ impl Look<'_> {
             }
             _ => text::whole(&self.scene.bus, &node.object, usize::MAX).await?.text,
         };
-        let name = element::refs_for(self.scene, std::slice::from_ref(entry)).await?.remove(0);
+        let name = lookup::refs_for(self.scene, std::slice::from_ref(entry)).await?.remove(0);
         let seen = entry.mention(name.as_deref());
         let has_tail =
             text.chars().count() > TAIL_CHARS && !node.walk().any(|inner| inner.may_hold_users_text);

@@ -13,9 +13,11 @@ use serde_json::json;
 use tokio::time::Instant;
 
 use super::schema::describe;
-use super::target::Target;
-use super::{Bridge, Call, ControlTool, Reply, observe};
+use super::{Call, ControlTool, observe};
 use crate::base::failure::{Category, Failure, Result};
+use crate::base::reply::Reply;
+use crate::elements::target::Target;
+use crate::link::BridgeProxy;
 
 const DEFAULT_SLEEP_MS: u64 = 500;
 const DEFAULT_LIMIT_MS: u64 = 10_000;
@@ -96,7 +98,7 @@ impl ControlTool for Wait {
             );
             Err(failure.with("waited_ms", waited_ms).with("seen", seen))
         };
-        let observed = |bridge: Bridge| async move {
+        let observed = |bridge: BridgeProxy| async move {
             observe::around(watch(bridge.clone()), Access::Read, None, call, &bridge).await
         };
         call.while_in_turn(call.bounded(call.through_gate(

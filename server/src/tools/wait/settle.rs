@@ -6,15 +6,17 @@ use agent_bridge_protocol::{Error, Rect};
 use tokio::time::Instant;
 
 use super::{Ending, Until, Wait};
+use crate::base::blocking;
 use crate::base::failure::Result;
 use crate::base::imaging::{Motion, Picture};
+use crate::link::BridgeProxy;
+use crate::tools::Call;
 use crate::tools::subject::Subject;
-use crate::tools::{Bridge, Call, blocking};
 
 /// A video would otherwise have the shell paint a capture for each of its frames.
 const LEAST_PAUSE: Duration = Duration::from_millis(50);
 
-pub async fn watch(wait: &Wait, call: &Call, bridge: &Bridge, limit: Duration) -> Result<Ending> {
+pub async fn watch(wait: &Wait, call: &Call, bridge: &BridgeProxy, limit: Duration) -> Result<Ending> {
     let (end, rest) = (Instant::now() + limit, wait.rest(Until::Settled));
     call.check_allowed("screenshot")?;
     let subject = Subject::of(&wait.target, call, bridge).await?;

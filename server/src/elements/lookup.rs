@@ -1,0 +1,193 @@
+//! What `ref`, and the `window` and `app` that scope an element, mean.
+
+use agent_bridge_protocol::{Allowance, Window};
+use futures_util::future::join_all;
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::a11y::bus::Object;
+use super::a11y::outline::Entry;
+use super::a11y::refs::{self, Referent};
+use super::a11y::{Patience, Reach, Scene, Surface, sheet};
+use super::actions::read_around;
+use super::window_match;
+use crate::base::failure::{Category, Failure, Result};
+use crate::base::{blocking, naming};
+
+const READY_LIMIT: Allowance = Allowance::from_millis(1_500);
+const SHELL_NAMES: [&str; 3] = ["shell", "gnome-shell", "gnome shell"];
+
+#[derive(Clone, Default, Deserialize, JsonSchema)]
+pub struct Scope {
+    /// The window to look in (id, app id, class or title); default the focused one.
+    pub window: Option<String>,
+    /// The app to look in; shell is the panel, overview and system dialogs.
+    app: Option<String>,
+}
+
+impl Scope {
+    pub fn is_empty(&self) -> bool {
+        self.window.is_none() && self.app.is_none()
+    }
+
+    /// Only `window`, for a tool that names no element.
+    pub fn window_alone(&self) -> Result<Option<&str>> {
+        match self.app {
+            Some(_) => Err(Failure::invalid(
+                "app only says where an element is",
+                "Name the element too, or give window.",
+            )),
+            None => Ok(self.window.as_deref()),
+        }
+    }
+
+    /// None for the shell.
+    pub async fn window(&self, scene: &Scene) -> Result<Option<u32>> {
+        let windows = scene.toplevels();
+        Ok(match (&self.window, &self.app) {
+            (Some(wanted), _) => Some(window_match::pick(&windows, wanted)?.id),
+            (_, Some(app)) if SHELL_NAMES.contains(&app.to_lowercase().as_str()) => None,
+            (_, Some(app)) => Some(window_match::of_app(&windows, app, async { Some(&scene.bus) }).await?.id),
+            _ => windows
+                .iter()
+                .find(|window| window.focused && !scene.layout.shell_in_front)
+                .map(|window| window.id),
+        })
+    }
+
+    /// With an app's other windows, from the top down.
+    pub async fn windows(&self, scene: &Scene) -> Result<Vec<Option<u32>>> {
+        let first = self.window(scene).await?;
+        let Some(top) =
+            first.and_then(|id| scene.window(id)).filter(|_| self.window.is_none() && self.app.is_some())
+        else {
+            return Ok(vec![first]);
+        };
+        let is_sibling = |other: &Window| {
+            other.id == top.id || (!top.wm_class.is_empty() && other.wm_class == top.wm_class)
+        };
+        Ok(scene
+            .toplevels()
+            .iter()
+            .filter(|window| is_sibling(window))
+            .map(|window| Some(window.id))
+            .collect())
+    }
+}
+
+/// The trees of some windows.
+pub struct Reading {
+    /// A modal dialog comes before its window.
+    pub surfaces: Vec<Surface>,
+    /// About those that could not be read.
+    pub notes: Vec<String>,
+}
+
+impl Reading {
+    /// Fails only if none can be read.
+    pub async fn of(scene: &Scene, windows: &[Option<u32>], reach: Reach<'_>) -> Result<Self> {
+        let mut all = Vec::new();
+        for &window in windows {
+            let dialog = |id: &Option<u32>| Some(Some(scene.modal_dialog_of((*id)?)?.id));
+            let family: Vec<_> =
+                std::iter::successors(Some(window), dialog).take(scene.windows.len() + 1).collect();
+            all.extend(family.into_iter().rev().filter(|id| !all.contains(id)).collect::<Vec<_>>());
+        }
+        let (mut surfaces, mut failures) = (Vec::new(), Vec::new());
+        for (read, window) in
+            join_all(all.iter().map(|&window| scene.read(window, reach))).await.into_iter().zip(all)
+        {
+            match read {
+                Ok(surface) => surfaces.push(surface),
+                Err(failure) => failures.push((window, failure)),
+            }
+        }
+        if surfaces.is_empty()
+            && let Some((_, failure)) = failures.pop()
+        {
+            return Err(failure);
+        }
+        let note = |(window, failure): (Option<u32>, Failure)| {
+            format!(
+                "{} was not read: {}",
+                window.map_or("the shell".to_owned(), |id| format!("window {id}")),
+                failure.message
+            )
+        };
+        Ok(Self { surfaces, notes: failures.into_iter().map(note).collect() })
+    }
+
+    /// Waits a little for a browser's page, and if `needs_positions` for an app that is changing its size.
+    pub async fn once_ready(
+        scene: &mut Scene,
+        windows: &[Option<u32>],
+        reach: Reach<'_>,
+        needs_positions: bool,
+    ) -> Result<Self> {
+        let mut patience = Patience::new(READY_LIMIT.get());
+        loop {
+            let reading = Self::of(scene, windows, reach).await?;
+            let is_early = reading.lacks_a_page()
+                || (needs_positions && reading.surfaces.iter().any(Surface::lacks_positions));
+            if !is_early || !patience.pause(scene).await? {
+                return Ok(reading);
+            }
+            scene.refresh().await?;
+        }
+    }
+
+    pub fn entries(&self, offscreen: bool) -> Vec<Entry<'_>> {
+        self.surfaces.iter().flat_map(|surface| surface.entries(offscreen)).collect()
+    }
+
+    pub fn lacks_a_page(&self) -> bool {
+        self.surfaces.iter().any(Surface::lacks_its_page)
+    }
+
+    pub fn is_cut(&self) -> bool {
+        self.surfaces.iter().flat_map(Surface::nodes).any(|node| node.cut)
+    }
+
+    pub fn into_surface(self, window: Option<u32>) -> Option<Surface> {
+        self.surfaces.into_iter().find(|surface| surface.id() == window)
+    }
+}
+
+/// For each entry its ref, or None for plain text.
+pub async fn refs_for(scene: &Scene, entries: &[Entry<'_>]) -> Result<Vec<Option<String>>> {
+    let referents = entries
+        .iter()
+        .filter(|entry| !entry.is_text())
+        .map(|entry| Referent::of(entry.node, &entry.name, entry.window))
+        .collect();
+    let store = scene.ref_store().await?;
+    let mut names =
+        blocking(move || store.update(|contents| refs::assign(contents, referents))).await?.into_iter();
+    Ok(entries.iter().map(|entry| if entry.is_text() { None } else { names.next() }).collect())
+}
+
+fn stale(name: &str) -> Failure {
+    let message = format!("the element {} has gone", naming::quoted(name));
+    Failure::new(Category::TargetNotFound, "stale_ref", message, "ui_tree gives the current refs.")
+}
+
+pub async fn by_ref(scene: &Scene, name: &str) -> Result<(Surface, Object)> {
+    let wanted = name.to_owned();
+    let store = scene.ref_store().await?;
+    let referent = blocking(move || store.look_up::<Referent>(&wanted)).await?;
+    let referent = referent.filter(|referent| referent.window.is_none_or(|id| scene.window(id).is_some()));
+    let referent = referent.ok_or_else(|| stale(name))?;
+    let object = match referent.cell {
+        Some(place) => {
+            sheet::cell_at(&scene.bus, &referent.object, place).await?.ok_or_else(|| stale(name))?
+        }
+        None => referent.object.clone(),
+    };
+    let surface = read_around(scene, referent.window, &object).await?;
+    let entry =
+        surface.line_to(&object).and_then(|mut line| line.pop()).map(|node| Entry::of(node, referent.window));
+    if entry.is_none_or(|entry| Referent::of(entry.node, &entry.name, entry.window) != referent) {
+        return Err(stale(name));
+    }
+    Ok((surface, object))
+}

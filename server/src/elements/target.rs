@@ -1,0 +1,276 @@
+//! Finding the element that a call names: by `ref`, by `path`, or by `role` and `name`.
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::a11y::bus::Object;
+use super::a11y::outline::Entry;
+use super::a11y::role::Kind;
+use super::a11y::{Patience, Reach, Scene, Surface, sheet};
+use super::actions::{ELEMENT_LIMIT, Element, read_around};
+use super::lookup::{self, Reading, Scope};
+use crate::base::failure::{Category, Failure, Result};
+use crate::base::naming::{self, Match};
+use crate::link::BridgeProxy;
+use crate::tools::Call;
+use crate::{changes, trace};
+
+#[derive(Clone, Deserialize, JsonSchema)]
+pub struct Target {
+    /// The element's ref from ui_tree, such as e12.
+    r#ref: Option<String>,
+    /// The element's name, or a unique part of it.
+    name: Option<String>,
+    /// The element's role, such as button.
+    role: Option<String>,
+    /// The element's path, such as 3/0/1.
+    path: Option<String>,
+    #[serde(flatten)]
+    pub scope: Scope,
+}
+
+impl Target {
+    pub fn is_empty(&self) -> bool {
+        [&self.r#ref, &self.name, &self.role, &self.path].iter().all(|given| given.is_none())
+    }
+
+    pub fn require(&self) -> Result<()> {
+        match self.is_empty() {
+            true => Err(Failure::invalid("no element was named", "Give ref, or name and role, or path.")),
+            false => Ok(()),
+        }
+    }
+
+    /// Another element in the same scope.
+    pub fn other(&self, r#ref: Option<String>, name: Option<String>) -> Self {
+        Self { r#ref, name, role: None, path: None, scope: self.scope.clone() }
+    }
+
+    /// None if it is named by ref or path.
+    pub fn query(&self) -> Option<Query<'_>> {
+        let query = Query { name: self.name.as_deref(), role: self.role.as_deref(), fits: &|_| true };
+        (self.r#ref.is_none() && self.path.is_none()).then_some(query)
+    }
+
+    /// For a target without a `query`.
+    pub async fn follow(&self, scene: &Scene) -> Result<(Surface, Object)> {
+        match &self.r#ref {
+            Some(name) => lookup::by_ref(scene, name).await,
+            None => by_path(scene, self.path.as_deref().unwrap_or_default(), &self.scope).await,
+        }
+    }
+
+    pub async fn find<'a>(&self, call: &'a Call, bridge: &BridgeProxy) -> Result<Element<'a>> {
+        self.require()?;
+        let mut scene = call.scene(bridge).await?;
+        let (surface, object) = match self.query() {
+            Some(query) => {
+                let windows = self.scope.windows(&scene).await?;
+                query.find(&mut scene, &windows).await?
+            }
+            None => self.follow(&scene).await?,
+        };
+        call.note_window(surface.id());
+        call.notes().elements.extend(trace::Found::of(&surface, &object));
+        changes::watch_surface(call, &surface, &object);
+        let element = Element { call, scene, surface, object };
+        if let Some(wanted) = self.query().and_then(|query| query.name) {
+            remark_on_partial_match(&element, wanted);
+        }
+        Ok(element)
+    }
+}
+
+/// The control that was meant may be missing from the tree, and this one merely named like it.
+pub fn remark_on_partial_match(element: &Element<'_>, wanted: &str) {
+    let entry = element.node().map(|node| Entry::of(node, element.window()));
+    if let Some(entry) = entry.ok().filter(|entry| !naming::is_whole(&entry.name, wanted)) {
+        let (wanted, name) = (naming::quoted(wanted), naming::quoted(&entry.name));
+        element.call.remark(format!("{wanted} was taken for {} {name}", entry.word()));
+    }
+}
+
+async fn by_path(scene: &Scene, path: &str, scope: &Scope) -> Result<(Surface, Object)> {
+    let missing = || {
+        Failure::new(
+            Category::TargetNotFound,
+            "element_not_found",
+            format!("no element has the path {}", naming::quoted(path)),
+            "ui_tree with format json gives the current paths.",
+        )
+    };
+    let indexes = path
+        .split('/')
+        .map(|index| index.trim().parse().ok())
+        .collect::<Option<Vec<usize>>>()
+        .ok_or_else(missing)?;
+    let windows: Vec<_> = match scope.is_empty() {
+        true => scene.toplevels().iter().map(|window| Some(window.id)).chain([None]).collect(),
+        false => vec![scope.window(scene).await?],
+    };
+    for window in windows {
+        let Ok(surface) = scene.read(window, Reach::Visible).await else { continue };
+        let follow = |indexes: &[usize]| {
+            let (first, rest) = indexes.split_first()?;
+            let root = surface.roots.iter().find(|root| root.index == *first)?;
+            rest.iter()
+                .try_fold(root, |node, index| node.children.iter().find(|child| child.index == *index))
+                .map(|node| node.object.clone())
+        };
+        // With a scope, a path may start at the app.
+        let found = indexes
+            .strip_prefix(&[surface.app_index])
+            .and_then(follow)
+            .or_else(|| follow(&indexes).filter(|_| !scope.is_empty()));
+        if let Some(object) = found {
+            return Ok((surface, object));
+        }
+    }
+    Err(missing())
+}
+
+pub struct Query<'a> {
+    pub name: Option<&'a str>,
+    pub role: Option<&'a str>,
+    pub fits: &'a (dyn Fn(&Entry<'_>) -> bool + Sync),
+}
+
+impl Query<'_> {
+    /// Waits a little for the element to show, or for its rivals to go. What is hidden is looked at last.
+    pub async fn find(&self, scene: &mut Scene, windows: &[Option<u32>]) -> Result<(Surface, Object)> {
+        let mut patience = Patience::new(ELEMENT_LIMIT.get());
+        let mut reach = Reach::Visible;
+        let mut last_rivals = Vec::new();
+        loop {
+            let reading = Reading::of(scene, windows, reach).await?;
+            if let Some(cell) = self.cell(scene, &reading).await? {
+                return Ok(cell);
+            }
+            let mut matches = self.matches(scene, reading.entries(true));
+            // The page's own Load button must not lose to the browser's Reload by coming late.
+            if reading.lacks_a_page() {
+                let is_exact =
+                    |entry: &Entry<'_>| self.name.is_some_and(|name| name.eq_ignore_ascii_case(&entry.name));
+                matches.retain(|entry| !matches!(reach, Reach::Visible) && is_exact(entry));
+            }
+            match &matches[..] {
+                [only] => {
+                    let (window, object) = (only.window, only.node.object.clone());
+                    return reading
+                        .into_surface(window)
+                        .map(|surface| (surface, object))
+                        .ok_or_else(|| self.not_found(false));
+                }
+                [] if matches!(reach, Reach::Visible) => {}
+                [] => {
+                    let entries = reading.entries(false);
+                    let alike =
+                        naming::nearest(entries.iter(), self.name.unwrap_or_default(), |entry| &entry.name);
+                    let failure = self.not_found(reading.is_cut());
+                    return Err(match self.name.is_none() || alike.is_empty() {
+                        true => failure,
+                        false => failure.with(
+                            "candidates",
+                            naming::candidates(alike, |entry| entry.describe_discreetly().into()),
+                        ),
+                    });
+                }
+                _ => {
+                    // A read is not atomic, so a row that is being replaced can be in it twice.
+                    let rivals: Vec<_> = matches.iter().map(|entry| entry.node.object.clone()).collect();
+                    if rivals == last_rivals || !patience.pause(scene).await? {
+                        return Err(self.ambiguous(scene, &matches).await);
+                    }
+                    last_rivals = rivals;
+                    scene.refresh().await?;
+                    continue;
+                }
+            }
+            if !patience.pause(scene).await? {
+                reach = self.name.map_or(Reach::Everything, Reach::Named);
+            }
+            scene.refresh().await?;
+        }
+    }
+
+    /// A spreadsheet's cell, in view or not, by its address.
+    pub async fn cell(&self, scene: &Scene, reading: &Reading) -> Result<Option<(Surface, Object)>> {
+        let place = self
+            .name
+            .and_then(sheet::parse_place)
+            .filter(|_| self.role.is_none_or(|role| role.ends_with("cell")));
+        let surface = &reading.surfaces[0];
+        let Some((place, sheet)) = place.zip(surface.nodes().find(|node| node.is_sheet())) else {
+            return Ok(None);
+        };
+        let Some(cell) = sheet::cell_at(&scene.bus, &sheet.object, place).await? else { return Ok(None) };
+        Ok(Some((read_around(scene, surface.id(), &cell).await?, cell)))
+    }
+
+    /// Of equally good matches, one that no dialog blocks wins; then a control over text; then one in view.
+    pub fn matches<'a>(&self, scene: &Scene, mut entries: Vec<Entry<'a>>) -> Vec<Entry<'a>> {
+        entries.retain(|entry| {
+            (self.fits)(entry) && self.role.is_none_or(|role| entry.node.role.answers_to(role))
+        });
+        let matches =
+            match self.name.map(|name| naming::find(entries.iter(), name, true, |entry| vec![&entry.name])) {
+                None => entries.iter().collect(),
+                Some(Match::One(only)) => vec![only],
+                Some(Match::Several(several)) => several,
+                Some(Match::None) => Vec::new(),
+            };
+        let is_blocked =
+            |entry: &Entry<'_>| entry.window.is_some_and(|id| scene.modal_dialog_of(id).is_some());
+        // A row has the name of the switch or field in it.
+        let holds_another = |entry: &Entry<'_>| {
+            let is_inside = |other: &&Entry<'_>| {
+                other.node.object != entry.node.object
+                    && matches!(other.node.kind(), Kind::Control | Kind::Field)
+                    && entry.node.line_to(&other.node.object).is_some()
+            };
+            self.name.is_some()
+                && matches.len() <= naming::CANDIDATES_SHOWN
+                && matches.iter().any(|other| other.name == entry.name && is_inside(other))
+        };
+        let rank = |entry: &Entry<'_>| {
+            (is_blocked(entry), entry.is_text(), entry.node.visible.is_none(), holds_another(entry))
+        };
+        let best = matches.iter().map(|entry| rank(entry)).min();
+        matches.iter().filter(|entry| Some(rank(entry)) == best).map(|entry| (*entry).clone()).collect()
+    }
+
+    fn wanted(&self) -> String {
+        [self.role.map(naming::shortened), self.name.map(naming::quoted)]
+            .into_iter()
+            .flatten()
+            .collect::<Vec<_>>()
+            .join(" ")
+    }
+
+    fn not_found(&self, is_cut: bool) -> Failure {
+        let hint = if is_cut {
+            "The tree is too large to search whole; scroll toward it."
+        } else {
+            "ui_tree shows what there is."
+        };
+        Failure::new(
+            Category::TargetNotFound,
+            "element_not_found",
+            format!("no element matches {}", self.wanted()),
+            hint,
+        )
+    }
+
+    pub async fn ambiguous(&self, scene: &Scene, matches: &[Entry<'_>]) -> Failure {
+        let shown = &matches[..matches.len().min(naming::CANDIDATES_SHOWN)];
+        let refs = lookup::refs_for(scene, shown).await.unwrap_or_default();
+        let line = |(entry, name): (&Entry<'_>, Option<String>)| entry.mention(name.as_deref()).into();
+        let message = format!("{} elements match {}", matches.len(), self.wanted());
+        let hint = match matches.iter().all(Entry::is_text) {
+            true => "These are plain text, which has no ref. Give more of one, or the role of a control.",
+            false => "Give one candidate's ref.",
+        };
+        Failure::new(Category::Validation, "element_ambiguous", message, hint)
+            .with("candidates", naming::candidates(shown.iter().zip(refs), line))
+    }
+}

@@ -1,0 +1,127 @@
+//! What a repeat needs of a request, but must not outlast the login: the whole reply, and a fingerprint of the
+//! arguments. It lies in the desktop's runtime folder, which is in memory. All of this blocks.
+
+use std::fs;
+use std::io;
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+
+use super::MOST_REQUESTS;
+use crate::base::failure::{Category, Failure, Result};
+use crate::base::folders;
+use crate::base::reply::Reply;
+use crate::changes::LATE;
+
+const VERSION: u32 = 1;
+/// Only a command-line call can have a larger reply.
+const FILE_BYTES: usize = 1 << 20;
+const FOLDER_BYTES: u64 = 8 << 20;
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Details {
+    version: u32,
+    /// The shell's. The runtime folder can outlast a login, but its details do not count then.
+    instance: String,
+    /// A hash of all that was asked for.
+    pub fingerprint: String,
+    /// What a repeat needs in order to see how far a request got that was cut off.
+    pub clue: Value,
+    pub answer: Option<Answer>,
+}
+
+/// A whole reply or error, and where its text came from.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Answer {
+    pub outcome: Outcome,
+    /// The denied-apps setting as the request began. It may quote any other app.
+    pub denied_apps: Vec<String>,
+    /// `ui_tree` was allowed, so it may quote controls.
+    pub quotes_controls: bool,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(tag = "state", rename_all = "snake_case")]
+pub enum Outcome {
+    Succeeded { reply: Map<String, Value> },
+    Failed { category: Category, code: String, message: String, details: Map<String, Value> },
+}
+
+impl Outcome {
+    pub fn of(outcome: &Result<Reply>) -> Self {
+        // Late changes belong to an earlier call, and can quote apps that this one never saw.
+        let own = |fields: &Map<String, Value>| {
+            let mut fields = fields.clone();
+            fields.shift_remove(LATE);
+            fields
+        };
+        match outcome {
+            Ok(reply) => Self::Succeeded { reply: own(&reply.data) },
+            Err(Failure { category, code, message, details }) => Self::Failed {
+                category: *category,
+                code: code.to_string(),
+                message: message.clone(),
+                details: own(details),
+            },
+        }
+    }
+
+    pub fn into_result(self) -> Result<Reply> {
+        match self {
+            Self::Succeeded { reply } => Ok(Reply::new(reply.into())),
+            Self::Failed { category, code, message, details } => {
+                Err(Failure { category, code: code.into(), message, details: Box::new(details) })
+            }
+        }
+    }
+}
+
+impl Details {
+    pub fn new(instance: &str, fingerprint: String) -> Self {
+        Self { version: VERSION, instance: instance.to_owned(), fingerprint, clue: Value::Null, answer: None }
+    }
+
+    /// None if they are gone.
+    pub fn load(path: &Path, instance: &str) -> Option<Self> {
+        let details: Self = serde_json::from_slice(&fs::read(path).ok()?).ok()?;
+        (details.version == VERSION && details.instance == instance).then_some(details)
+    }
+
+    /// After a failure there are no details, rather than older ones.
+    pub fn save(mut self, path: &Path) -> io::Result<()> {
+        let _ = fs::remove_file(path);
+        let mut bytes = serde_json::to_vec(&self)?;
+        if bytes.len() > FILE_BYTES {
+            self.answer = None;
+            bytes = serde_json::to_vec(&self)?;
+        }
+        folders::make_private(path.parent().unwrap_or(path))?;
+        folders::replace_durably(path, &bytes)
+    }
+}
+
+pub fn prune(folder: &Path) -> io::Result<()> {
+    folders::keep_newest(folder, MOST_REQUESTS, FOLDER_BYTES)
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn details_end_with_their_login_and_a_huge_reply_is_left_out() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("a.json");
+        for (length, is_kept) in [(10, true), (FILE_BYTES, false)] {
+            let outcome = Outcome::of(&Ok(Reply::new(json!({ "text": "x".repeat(length) }))));
+            let answer = Some(Answer { outcome, denied_apps: Default::default(), quotes_controls: true });
+            Details { answer, ..Details::new("monday", "ab".into()) }.save(&path).unwrap();
+            let details = Details::load(&path, "monday").unwrap();
+            assert_eq!((&*details.fingerprint, details.answer.is_some()), ("ab", is_kept));
+        }
+        assert!(Details::load(&path, "tuesday").is_none());
+    }
+}

@@ -1,0 +1,225 @@
+//! Calls by their `request_id`, so that a repeat never sends input again.
+//!
+//! Each request has a `record` of its outcome, which lasts, and `details`, which end with the login.
+
+mod details;
+mod record;
+mod repeat;
+mod upgrade;
+
+use std::fs::{self, File, TryLockError};
+use std::io;
+use std::path::{Path, PathBuf};
+
+use std::time::Duration;
+
+use agent_bridge_protocol::{Access, Mode, Status, limits};
+use serde_json::Value;
+use sha2::{Digest, Sha256};
+use tokio::time::Instant;
+
+use self::details::{Answer, Details, Outcome};
+use self::record::{Record, State};
+use self::repeat::Ending;
+pub use self::repeat::refuse;
+use super::BridgeProxy;
+use crate::base::blocking;
+use crate::base::failure::{Category, Failure, Result};
+use crate::base::folders::{self, Folders};
+use crate::base::reply::Reply;
+use crate::tools::Call;
+
+const MOST_REQUESTS: usize = 1_000;
+const ID_BYTES: usize = 1_024;
+const LOCK_POLL: Duration = Duration::from_millis(50);
+
+/// What a call with a `request_id` asks for.
+pub struct Description {
+    pub tool: &'static str,
+    /// The class that it needs in order to run.
+    pub access: Access,
+    /// Its reply can hold more than a plain read gives, such as the clipboard.
+    pub is_sensitive: bool,
+    /// The tools that it runs as its steps.
+    pub steps: Vec<&'static str>,
+    /// Tells it from other requests as far as it can without any argument's value. A hash of this lasts.
+    pub shape: Value,
+    /// Tells it from all other requests. A hash of this is kept until logout.
+    pub content: Value,
+}
+
+/// A request that has no outcome yet.
+pub struct Request {
+    record_path: PathBuf,
+    details_path: PathBuf,
+    shape: String,
+    details: Details,
+    denied_apps: Vec<String>,
+    quotes_controls: bool,
+    _lock: File,
+}
+
+pub enum Claim {
+    New(Request),
+    /// It began but has no outcome, and left this clue, which is null once the details are gone.
+    CutOff(Request, Value),
+    Answered(Result<Reply>),
+}
+
+pub fn hash(bytes: &[u8]) -> String {
+    Sha256::digest(bytes).iter().map(|byte| format!("{byte:02x}")).collect()
+}
+
+fn hash_of(value: &mut Value) -> String {
+    value.sort_all_objects();
+    hash(value.to_string().as_bytes())
+}
+
+fn broken(path: &Path, error: io::Error) -> Failure {
+    let message = format!("cannot use the request store at {path:?}: {error}");
+    Failure::new(
+        Category::ConfigError,
+        "store_failed",
+        message,
+        "Free some space there, or leave out request_id.",
+    )
+}
+
+fn unknown(why: &str) -> Failure {
+    let hint = "Look at the screen, and send what is left under a new request_id.";
+    Failure::new(Category::ExecutionFailure, "unknown_commit_state", why, hint)
+        .with("input_sent", Value::Null)
+}
+
+pub fn cut_off() -> Failure {
+    unknown("a run with that request_id was cut off, and may have sent any part of its input")
+}
+
+/// Takes the text and hashes that an older release kept out of the state folder.
+pub async fn scrub_old_files(status: &Status) {
+    let folders = Folders::of(status);
+    // What cannot be scrubbed now is tried again the next time.
+    let _ = blocking(move || Ok(upgrade::scrub(&folders))).await;
+}
+
+/// Waits for another call with that id to end.
+pub async fn claim(id: &str, mut asked: Description, call: &Call) -> Result<Claim> {
+    limits::check_size("request_id", id.len(), ID_BYTES, "bytes")?;
+    let (bridge, status) = call.status().await?;
+    scrub_old_files(&status).await;
+    let (folders, name) = (Folders::of(&status), format!("{}.json", hash(id.as_bytes())));
+    let record_path = folders.request_records().join(&name);
+    let request = Request {
+        _lock: await_lock(&record_path, call).await?,
+        record_path,
+        details_path: folders.request_details().join(&name),
+        shape: hash_of(&mut asked.shape),
+        details: Details::new(&status.instance, hash_of(&mut asked.content)),
+        denied_apps: status.denied_apps.clone(),
+        quotes_controls: call.check_allowed("ui_tree").is_ok()
+            && !status.denied_tools.iter().any(|denied| denied == "ui_tree"),
+    };
+    let record = match upgrade::upgrade_locked(&request.record_path, &folders) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(Claim::New(request)),
+        read => Record::parse(&read.map_err(|error| broken(&request.record_path, error))?),
+    };
+    let Some(Record { shape, state, .. }) = record else {
+        let refusal = unknown("the record of that request_id is damaged, or from a newer release");
+        return Ok(Claim::Answered(refuse(asked.tool, refusal, call).await));
+    };
+    // Even the fingerprint is kept from other callers, who could test their guesses of a secret against it.
+    let details = match may_run(asked.access, call, &bridge).await {
+        true => Details::load(&request.details_path, &status.instance),
+        false => None,
+    };
+    if shape.is_some_and(|shape| shape != request.shape)
+        || details.as_ref().is_some_and(|first| first.fingerprint != request.details.fingerprint)
+    {
+        let (message, hint) =
+            ("that request_id was used for other steps", "Give each request an id of its own.");
+        let refusal = Failure::new(Category::Validation, "request_id_reused", message, hint);
+        return Ok(Claim::Answered(refuse(asked.tool, refusal, call).await));
+    }
+    let (clue, answer) = details.map(|details| (details.clue, details.answer)).unwrap_or_default();
+    let ending = match state {
+        State::Begun => return Ok(Claim::CutOff(request, clue)),
+        State::Succeeded { summary } => Ending { failure: None, summary },
+        State::Failed { category, code, summary } => Ending { failure: Some((category, code)), summary },
+    };
+    // Other repeats need not wait while the user is asked about this one.
+    drop(request);
+    Ok(Claim::Answered(repeat::answer(&asked, ending, answer, call).await))
+}
+
+/// Whether the modes and the stop switch would let this caller make such a request now.
+async fn may_run(access: Access, call: &Call, bridge: &BridgeProxy) -> bool {
+    (access == Access::Read || call.server.limits.mode != Mode::ReadOnly)
+        && bridge.admit(access).await.is_ok()
+}
+
+async fn await_lock(record: &Path, call: &Call) -> Result<File> {
+    let lock = folders::lock_file(&record.with_extension("lock")).map_err(|error| broken(record, error))?;
+    while let Err(refusal) = lock.try_lock() {
+        match refusal {
+            TryLockError::Error(error) => return Err(broken(record, error)),
+            _ if Instant::now() >= call.deadline() => {
+                let (message, hint) =
+                    ("a call with that request_id is still running", "Send it again later.");
+                return Err(Failure::new(Category::Timeout, "request_in_progress", message, hint)
+                    .with("input_sent", Value::Null));
+            }
+            _ => tokio::time::sleep(LOCK_POLL).await,
+        }
+    }
+    Ok(lock)
+}
+
+impl Request {
+    pub async fn record(&self, work: impl Future<Output = Result<Reply>>) -> Result<Reply> {
+        self.begin(Value::Null).await?;
+        self.finish(work.await).await
+    }
+
+    /// Before any input.
+    pub async fn begin(&self, clue: Value) -> Result<()> {
+        let mut details = self.details.clone();
+        details.clue = clue;
+        self.write(State::Begun, details).await
+    }
+
+    pub async fn finish(&self, outcome: Result<Reply>) -> Result<Reply> {
+        let did_nothing = |failure: &Failure| {
+            failure.details["input_sent"] == false
+                && failure.details.get("steps_done").is_none_or(|done| *done == 0)
+        };
+        if outcome.as_ref().is_err_and(did_nothing) && fs::remove_file(&self.record_path).is_ok() {
+            let _ = fs::remove_file(&self.details_path);
+            return outcome;
+        }
+        let (whole, mut details) = (Outcome::of(&outcome), self.details.clone());
+        let (state, quotes_controls) = (State::of(&whole), self.quotes_controls);
+        details.answer =
+            Some(Answer { outcome: whole, denied_apps: self.denied_apps.clone(), quotes_controls });
+        let unsaved = self.write(state, details).await.err();
+        let note = unsaved.map(|failure| format!("a repeat cannot replay this: {}", failure.message));
+        outcome.map(|reply| reply.notes(note))
+    }
+
+    async fn write(&self, state: State, details: Details) -> Result<()> {
+        let (record_path, details_path) = (self.record_path.clone(), self.details_path.clone());
+        let record = Record::new(Some(self.shape.clone()), state);
+        blocking(move || {
+            let folder_of = |path: &Path| path.parent().unwrap_or(path).to_owned();
+            // Without details, a repeat still sends nothing.
+            let _ = details.save(&details_path).and_then(|()| details::prune(&folder_of(&details_path)));
+            let save = || match record.state {
+                State::Begun => {
+                    record.save(&record_path).and_then(|()| record::prune(&folder_of(&record_path)))
+                }
+                _ => record.save(&record_path),
+            };
+            save().map_err(|error| broken(&record_path, error))
+        })
+        .await
+    }
+}

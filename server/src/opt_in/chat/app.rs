@@ -1,0 +1,200 @@
+//! The chat app's window, and what we do in it.
+
+use std::time::Duration;
+
+use agent_bridge_protocol::{Error, TextMethod, Typing};
+use atspi::Role as Known;
+use serde_json::json;
+
+use super::page::{Page, squeezed};
+use super::{Profile, Trouble};
+use crate::base::failure::Result;
+use crate::base::reply::Reply;
+use crate::elements::a11y::bus::Object;
+use crate::elements::a11y::{Patience, Reach, Scene, Surface};
+use crate::elements::actions::{ELEMENT_LIMIT, Element, Press, read_around};
+use crate::link::BridgeProxy;
+use crate::tools::Call;
+
+/// The tools that the policy and the audit log know our steps in the app by.
+pub const TYPING: &str = "type_text";
+pub const CLICKING: &str = "click_element";
+
+/// For a long prompt to be laid out, or a new chat to load.
+const RENDER_LIMIT: Duration = Duration::from_secs(15);
+
+pub struct App<'a> {
+    call: &'a Call,
+    pub scene: Scene,
+    pub window: u32,
+    pub page: Page,
+}
+
+fn page_of(surface: &Surface, profile: &Profile) -> Result<Page> {
+    if surface.lacks_its_page() {
+        return Err(Trouble::AdapterBroken.because("the app's window has no page in its tree"));
+    }
+    if surface.nodes().any(|node| node.cut) {
+        let failure = Trouble::AdapterBroken.because("the conversation is too large to read whole");
+        return Err(failure.with("hint", "Start a new chat."));
+    }
+    // A browser's own toolbar has a Stop button too.
+    let document =
+        surface.nodes().find(|node| node.role.is(&[Known::DocumentWeb]) && !node.children.is_empty());
+    Ok(Page::of(document.or(surface.roots.last()).into_iter(), profile))
+}
+
+impl<'a> App<'a> {
+    /// By its class alone: a browser's tab can have the same title.
+    pub async fn find(call: &'a Call, bridge: &BridgeProxy) -> Result<Self> {
+        let (mut scene, profile) = (call.scene(bridge).await?, &call.server.chat_profile);
+        let mut windows = scene.toplevels();
+        windows.retain(|window| {
+            window.kind == "normal" && window.wm_class.eq_ignore_ascii_case(&profile.window_class)
+        });
+        if windows.is_empty() {
+            return Err(
+                Trouble::AppNotRunning.because(format!("no window has the class {:?}", profile.window_class))
+            );
+        }
+        let mut patience = Patience::new(ELEMENT_LIMIT.get());
+        let mut pages = Vec::new();
+        for window in windows {
+            let mut surface = scene.read(Some(window.id), Reach::Text).await?;
+            while surface.lacks_its_page() && patience.pause(&scene).await? {
+                scene.refresh().await?;
+                surface = scene.read(Some(window.id), Reach::Text).await?;
+            }
+            pages.push((window.id, surface.is_certain(), page_of(&surface, profile)?));
+        }
+        if pages.len() > 1 {
+            pages.retain(|(.., page)| page.composer.is_some());
+        }
+        match (pages.pop(), pages.len()) {
+            (Some((window, true, page)), 0) => {
+                call.note_window(Some(window));
+                Ok(Self { call, scene, window, page })
+            }
+            (None, _) => Err(Trouble::SurfaceNotFound.because("none of the app's windows shows a chat")),
+            _ => Err(Trouble::SurfaceAmbiguous.because("several of the app's windows show a chat")),
+        }
+    }
+
+    pub async fn reread(&mut self) -> Result<()> {
+        self.scene.refresh().await?;
+        if self.scene.window(self.window).is_none() {
+            return Err(Trouble::AppNotRunning.because("the app's window has closed"));
+        }
+        self.page =
+            page_of(&self.scene.read(Some(self.window), Reach::Text).await?, &self.call.server.chat_profile)?;
+        Ok(())
+    }
+
+    pub async fn await_until(&mut self, limit: Duration, is_met: impl Fn(&Page) -> bool) -> Result<bool> {
+        let mut patience = Patience::new(limit);
+        while !is_met(&self.page) {
+            if !patience.pause(&self.scene).await? {
+                return Ok(false);
+            }
+            self.reread().await?;
+        }
+        Ok(true)
+    }
+
+    async fn element(&self, object: Option<&Object>, part: &str) -> Result<Element<'a>> {
+        let object = object
+            .ok_or_else(|| Trouble::SurfaceNotFound.because(format!("the app shows no {part} button")))?
+            .clone();
+        let scene = self.call.scene(&self.scene.bridge).await?;
+        Ok(Element {
+            call: self.call,
+            surface: read_around(&scene, Some(self.window), &object).await?,
+            scene,
+            object,
+        })
+    }
+
+    /// Runs `work` unless `tool` is denied, and gives it a line in the audit log.
+    async fn step<T>(&self, tool: &str, work: impl Future<Output = Result<T>>) -> Result<()> {
+        let outcome = match self.call.recheck_allowed(tool, &self.scene.bridge).await {
+            Ok(()) => work.await.map(|_| Reply::new(json!({}))),
+            Err(refusal) => Err(refusal),
+        };
+        self.call.report_step(tool, &outcome).await;
+        // The report has used up the note, and the call's own line needs it too.
+        self.call.note_window(Some(self.window));
+        outcome.map(drop)
+    }
+
+    pub async fn click(&self, mut button: Element<'_>) -> Result<()> {
+        self.step(CLICKING, button.click(&Press::default())).await
+    }
+
+    /// The app must be at rest, with nothing of the user's in its composer. `prompt` may be left from our own earlier try.
+    pub fn check_free(&self, prompt: &str) -> Result<()> {
+        if self.page.composer.is_none() {
+            return Err(Trouble::ComposerNotFound.because("the app shows no composer"));
+        }
+        if self.page.is_generating {
+            return Err(Trouble::OperationInProgress.because("the app is still answering"));
+        }
+        if !self.page.draft.is_empty() && squeezed(&self.page.draft) != squeezed(prompt) {
+            return Err(
+                Trouble::ComposerSetFailed.because("the composer holds a draft, which was left as it is")
+            );
+        }
+        Ok(())
+    }
+
+    pub async fn start_new_chat(&mut self) -> Result<()> {
+        if self.page.messages.is_empty() {
+            return Ok(());
+        }
+        self.click(self.element(self.page.new_chat.as_ref(), "new_chat").await?).await?;
+        match self
+            .await_until(RENDER_LIMIT, |page| page.messages.is_empty() && page.composer.is_some())
+            .await?
+        {
+            true => Ok(()),
+            false => Err(Trouble::SurfaceNotFound.because("no empty chat appeared")),
+        }
+    }
+
+    /// Gives the Send button, once the composer is seen to hold just the prompt.
+    pub async fn compose(&mut self, prompt: &str) -> Result<Element<'a>> {
+        self.check_free(prompt)?;
+        let holds_it = |page: &Page| squeezed(&page.draft) == squeezed(prompt);
+        if !holds_it(&self.page) {
+            let mut composer = self.element(self.page.composer.as_ref(), "composer").await?;
+            // As a key, a newline would send half a prompt.
+            let method = prompt.contains(char::is_control).then_some(TextMethod::Clipboard);
+            let typing =
+                Typing { text: prompt.to_owned(), method, window: Some(self.window), ..Typing::default() };
+            let type_it = async {
+                self.call.note_length(prompt.chars().count());
+                composer.prepare_for_typing().await?;
+                self.call.sent(self.scene.bridge.type_text(self.call.job(), typing).await)
+            };
+            self.step(TYPING, type_it).await?;
+            if !self.await_until(RENDER_LIMIT, holds_it).await? {
+                return Err(Trouble::ComposerSetFailed
+                    .because("the composer did not take the prompt as it is, so it was not sent"));
+            }
+        }
+        self.await_until(ELEMENT_LIMIT.get(), |page| page.send.is_some()).await?;
+        self.element(self.page.send.as_ref(), "send").await
+    }
+
+    /// False if it was not generating.
+    pub async fn stop_generating(&mut self) -> Result<bool> {
+        if !self.page.is_generating {
+            return Ok(false);
+        }
+        let clicked = async { self.click(self.element(self.page.stop.as_ref(), "stop").await?).await }.await;
+        // The button also goes when the answer ends by itself.
+        if self.await_until(RENDER_LIMIT, |page| !page.is_generating).await? {
+            return Ok(true);
+        }
+        clicked.and(Err(Error::failed("the app went on generating").into()))
+    }
+}

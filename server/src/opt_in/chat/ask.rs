@@ -1,0 +1,299 @@
+//! One prompt, from the checks before it to its answer. It has the input lock only while it sends.
+
+use std::time::Duration;
+
+use agent_bridge_protocol::{Access, Intent, Status, capability, limits};
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+use tokio::time::{Instant, sleep, sleep_until};
+
+use super::Trouble;
+use super::app::{self, App};
+use super::exchange::{Baseline, Sight};
+use super::ledger::Ledger;
+use crate::base::failure::Result;
+use crate::base::folders;
+use crate::base::paging::fitting;
+use crate::base::reply::Reply;
+use crate::elements::a11y::Patience;
+use crate::link::BridgeProxy;
+use crate::link::requests::{self, Claim, Description, Request};
+use crate::tools::Call;
+
+/// Reading a long conversation keeps the app busy.
+const LEAST_PAUSE: Duration = Duration::from_millis(200);
+/// How long the app gets to show a prompt that was sent.
+const APPEAR_LIMIT: Duration = Duration::from_secs(10);
+/// While the app draws its page anew, two looks in a row can both be wrong.
+const DOUBT_TIME: Duration = Duration::from_millis(500);
+const TEXT_BUDGET: usize = limits::RESULT_BYTES - 3_000;
+
+pub struct Ask {
+    pub tool: &'static str,
+    pub prompt: String,
+    pub handle: Option<String>,
+    pub new_chat: bool,
+    pub request_id: Option<String>,
+}
+
+/// Kept with the request before the prompt is sent, so that a repeat can look for it.
+#[derive(Serialize, Deserialize)]
+struct Sending {
+    handle: String,
+    baseline: Baseline,
+}
+
+pub async fn through_gate<F: Future<Output = Result<Reply>>>(
+    tool: &str,
+    access: Access,
+    call: &Call,
+    work: impl FnOnce(BridgeProxy) -> F,
+) -> Result<Reply> {
+    let outcome =
+        call.bounded(call.through_gate(Intent::new(tool, access), capability::KEYBOARD, work)).await;
+    call.leave_order();
+    outcome
+}
+
+/// Refuses at once what would be refused after a wait. `steps` are the tools whose work the call does.
+pub async fn check_may_act(tool: &str, steps: &[&str], call: &Call) -> Result<Status> {
+    let (bridge, status) = call.status().await?;
+    let check = |tool: &str| match status.denied_tools.iter().any(|denied| denied == tool) {
+        true => Err(agent_bridge_protocol::Error::tool_denied(tool).into()),
+        false => call.check_allowed(tool),
+    };
+    let admitted = bridge.admit(Access::Act).await.map(drop).map_err(Into::into);
+    // Each refusal passes the gate, which gives it its line in the audit log.
+    if let Err(refusal) = call.server.limits.check(tool, true).and(admitted).and(check(tool)) {
+        through_gate(tool, Access::Act, call, async |_| Err(refusal)).await?;
+    }
+    if let Err(refusal) = steps.iter().copied().try_for_each(check) {
+        requests::refuse(tool, refusal, call).await?;
+    }
+    requests::scrub_old_files(&status).await;
+    Ok(status)
+}
+
+/// A chat call, for the request store. `kind` is all that lasts of it.
+pub fn description(tool: &'static str, kind: &str, content: Value) -> Description {
+    Description {
+        tool,
+        access: Access::Act,
+        is_sensitive: false,
+        steps: Vec::new(),
+        shape: kind.into(),
+        content,
+    }
+}
+
+impl Ask {
+    pub async fn run(self, call: &Call) -> Result<Reply> {
+        let start = Instant::now();
+        let status = check_may_act(self.tool, &[app::TYPING, app::CLICKING], call).await?;
+        let (request, clue) = match &self.request_id {
+            None => (None, None),
+            Some(id) => {
+                let content = json!(["chat", self.prompt, self.handle, self.new_chat]);
+                match requests::claim(id, description(self.tool, "chat", content), call).await? {
+                    Claim::Answered(outcome) => return outcome,
+                    Claim::New(request) => (Some(request), None),
+                    Claim::CutOff(request, clue) => (Some(request), Some(clue)),
+                }
+            }
+        };
+        let mut ledger = Ledger::take(&status, &call.server.chat_profile)?;
+        let is_resumed = clue.is_some();
+        let sending = match clue {
+            Some(clue) => match serde_json::from_value(clue) {
+                Ok(sending) => sending,
+                Err(_) => return requests::refuse(self.tool, requests::cut_off(), call).await,
+            },
+            None => self.send(call, &mut ledger, request.as_ref()).await?,
+        };
+
+        let mut was_seen = false;
+        let wait = async |bridge: BridgeProxy| {
+            let mut app = App::find(call, &bridge).await?;
+
+            let text = await_answer(&mut app, &sending, &mut ledger, &mut was_seen, call).await?;
+            let id = app
+                .page
+                .messages
+                .last()
+                .map(|last| requests::hash(format!("{:?} {}", last.object, last.digest()).as_bytes()));
+            let reply = json!({
+                "ok": true, "conversation_handle": sending.handle, "message_id": id.map(|id| format!("msg_{}", &id[..16])),
+                "adapter": call.server.chat_profile.name, "duration_ms": start.elapsed().as_millis() as u64,
+            });
+            let resumed =
+                is_resumed.then(|| "an earlier call with this request_id had sent the prompt".to_owned());
+            with_text(Reply::new(reply), &text, Vec::from_iter(resumed), &status)
+        };
+        let outcome = through_gate(self.tool, Access::Read, call, wait).await.map_err(|failure| {
+            let prompt_sent = if was_seen { true.into() } else { Value::Null };
+            failure
+                .with("input_sent", true)
+                .with("prompt_sent", prompt_sent)
+                .with("conversation_handle", &*sending.handle)
+        });
+        // After any other failure the answer may yet come, and a repeat looks for it.
+        let ends = [Trouble::GenerationCancelled, Trouble::GenerationFailed, Trouble::RateLimited];
+        let is_final = outcome.as_ref().err().is_none_or(|failure| ends.iter().any(|end| end.is(failure)));
+        match request.filter(|_| is_final) {
+            Some(request) => request.finish(outcome).await,
+            None => outcome,
+        }
+    }
+
+    async fn send(&self, call: &Call, ledger: &mut Ledger, request: Option<&Request>) -> Result<Sending> {
+        let fingerprint =
+            self.handle.as_deref().map(|handle| ledger.fingerprint(handle).cloned()).transpose()?;
+        keep_pace(ledger, call).await?;
+        let mut sent = None;
+        let send = async |bridge: BridgeProxy| {
+            let mut app = App::find(call, &bridge).await?;
+            app.check_free(&self.prompt)?;
+            if fingerprint.is_some_and(|fingerprint| !fingerprint.fits(&app.page.messages)) {
+                return Err(Trouble::ConversationStale
+                    .because("the app shows another conversation, or this one has gone on"));
+            }
+            if self.new_chat {
+                app.start_new_chat().await?;
+            }
+            let handle = self.handle.clone().unwrap_or_else(|| ledger.handle_for(&app.page.messages));
+            let button = app.compose(&self.prompt).await?;
+            call.recheck_allowed(app::CLICKING, &bridge).await?;
+            let sending = Sending { handle, baseline: Baseline::of(&app.page, &self.prompt) };
+            ledger.mark_sent()?;
+            if let Some(request) = request {
+                request.begin(json!(sending)).await?;
+            }
+            let sending = sent.insert(sending);
+            app.click(button).await?;
+            // Within the turn, so that no other agent's input comes between the click and its effect.
+            app.await_until(APPEAR_LIMIT, |page| {
+                sending.baseline.look(page, false) != Sight::Unsent
+                    || sending.baseline.new_banner(page).is_some()
+            })
+            .await?;
+            Ok(Reply::new(json!({})))
+        };
+        let noted = async |bridge: BridgeProxy| {
+            let outcome = send(bridge).await;
+            call.note_length(self.prompt.chars().count());
+            outcome
+        };
+        // Once the click has been tried, only the page can tell what came of it.
+        let outcome = through_gate(self.tool, Access::Act, call, noted).await;
+        sent.ok_or_else(|| outcome.err().unwrap_or_else(requests::cut_off).with("prompt_sent", false))
+    }
+}
+
+async fn keep_pace(ledger: &Ledger, call: &Call) -> Result<()> {
+    let pause = ledger.pause_left(Duration::from_millis(call.server.chat_profile.pace_ms.into()));
+    let end = Instant::now() + pause;
+    if end >= call.deadline() {
+        let failure = Trouble::RateLimited.because("the pause between prompts is longer than the timeout");
+        return Err(failure.with("retry_after_ms", pause.as_millis() as u64).with("prompt_sent", false));
+    }
+    while Instant::now() < end {
+        sleep_until(end.min(Instant::now() + LEAST_PAUSE)).await;
+        ledger.check_cancelled()?;
+    }
+    Ok(())
+}
+
+/// What a look at the page would mean, if it stays so.
+#[derive(PartialEq)]
+enum Verdict {
+    Waiting,
+    Answer(String),
+    Trouble(Trouble, String),
+}
+
+fn verdict(app: &App<'_>, baseline: &Baseline, sight: &Sight) -> Verdict {
+    match (sight, baseline.new_banner(&app.page)) {
+        (Sight::Elsewhere(why), _) => Verdict::Trouble(Trouble::UserInterference, (*why).to_owned()),
+        _ if app.page.is_generating => Verdict::Waiting,
+        (_, Some(banner)) => {
+            let trouble = if banner.is_rate_limit { Trouble::RateLimited } else { Trouble::GenerationFailed };
+            Verdict::Trouble(trouble, format!("the app says {}", crate::base::naming::quoted(&banner.text)))
+        }
+        (Sight::Unsent, _) => Verdict::Trouble(
+            Trouble::UnknownCommitState,
+            "the prompt does not show in the conversation".to_owned(),
+        ),
+        (Sight::Sent(index), _) => {
+            let parts: Vec<_> = app.page.messages[index + 1..]
+                .iter()
+                .map(|part| &*part.text)
+                .filter(|text| !text.is_empty())
+                .collect();
+            if parts.is_empty() { Verdict::Waiting } else { Verdict::Answer(parts.join("\n\n")) }
+        }
+    }
+}
+
+async fn await_answer(
+    app: &mut App<'_>,
+    sending: &Sending,
+    ledger: &mut Ledger,
+    was_seen: &mut bool,
+    call: &Call,
+) -> Result<String> {
+    let settle = Duration::from_millis(call.server.chat_profile.settle_ms.into());
+    let mut patience = Patience::new(call.deadline().saturating_duration_since(Instant::now()));
+    let (mut last, mut since) = (Verdict::Waiting, Instant::now());
+    let mut looked = since;
+    loop {
+        let sight = sending.baseline.look(&app.page, *was_seen);
+        if let (Sight::Sent(index), false) = (&sight, *was_seen) {
+            *was_seen = true;
+            ledger.remember(&sending.handle, &app.page.messages[..=*index])?;
+        }
+        // After the look, so that an answer which the cancel cut short never passes for a whole one.
+        ledger.check_cancelled()?;
+        match verdict(app, &sending.baseline, &sight) {
+            now if now != last => (last, since) = (now, Instant::now()),
+            Verdict::Answer(text) if looked >= since + settle => {
+                return ledger.remember(&sending.handle, &app.page.messages).map(|()| text);
+            }
+            Verdict::Trouble(Trouble::UnknownCommitState, _) if looked < since + APPEAR_LIMIT => {}
+            // Before our prompt has been seen, another conversation says nothing of where it went.
+            Verdict::Trouble(Trouble::UserInterference, why)
+                if looked >= since + DOUBT_TIME && !*was_seen =>
+            {
+                return Err(
+                    Trouble::UnknownCommitState.because(format!("{why}, and the prompt does not show"))
+                );
+            }
+            Verdict::Trouble(trouble, why) if looked >= since + DOUBT_TIME => {
+                return Err(trouble.because(why));
+            }
+            _ => {}
+        }
+        sleep(LEAST_PAUSE).await;
+        if !patience.pause_at_most(&app.scene, LEAST_PAUSE).await? {
+            return Err(Trouble::GenerationTimeout.because("the answer was not finished in time"));
+        }
+        looked = Instant::now();
+        match app.reread().await {
+            // A page that is busy drawing, or loading, may answer the next time.
+            Err(failure) if failure.code == "not_responding" => {
+                (last, app.page.is_generating) = (Verdict::Waiting, true)
+            }
+            read => read?,
+        }
+    }
+}
+
+fn with_text(reply: Reply, text: &str, mut warnings: Vec<String>, status: &Status) -> Result<Reply> {
+    let start = fitting(text, TEXT_BUDGET);
+    let mut reply = reply.with("text", start);
+    if start.len() < text.len() {
+        reply = reply
+            .with("text_path", folders::save_scratch(status, ".txt", text.as_bytes())?.to_string_lossy());
+        warnings.push("text is cut; the file text_path has all of it".to_owned());
+    }
+    Ok(reply.with("warnings", warnings))
+}

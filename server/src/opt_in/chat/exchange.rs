@@ -1,0 +1,165 @@
+//! Which answer is ours. Pure.
+//!
+//! The app keeps only its last messages in the tree and may draw them anew, so neither counts nor
+//! accessibles alone can be trusted.
+
+use serde::{Deserialize, Serialize};
+
+use super::page::{Banner, Message, Page, squeezed};
+use crate::elements::a11y::bus::Object;
+use crate::link::requests::hash;
+
+/// Messages in a conversation's fingerprint.
+const TAIL: usize = 4;
+
+fn digest(is_users: bool, text: &str) -> String {
+    hash(format!("{is_users} {}", squeezed(text)).as_bytes())
+}
+
+impl Message {
+    pub fn digest(&self) -> String {
+        digest(self.is_users, &self.text)
+    }
+}
+
+/// How a conversation ends, as hashes.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Fingerprint(Vec<String>);
+
+impl Fingerprint {
+    pub fn of(messages: &[Message]) -> Self {
+        Self(messages[messages.len().saturating_sub(TAIL)..].iter().map(Message::digest).collect())
+    }
+
+    /// One that was taken before its answer had come fits with any answer.
+    pub fn fits(&self, messages: &[Message]) -> bool {
+        *self == Self::of(messages)
+            || last_prompt(messages).is_some_and(|index| *self == Self::of(&messages[..=index]))
+    }
+}
+
+fn hash_of_all(messages: &[Message]) -> String {
+    hash(messages.iter().map(Message::digest).collect::<String>().as_bytes())
+}
+
+fn last_prompt(messages: &[Message]) -> Option<usize> {
+    messages.iter().rposition(|message| message.is_users)
+}
+
+/// The page just before a prompt is sent. It holds hashes and no messages, since it is kept with the request.
+#[derive(Serialize, Deserialize)]
+pub struct Baseline {
+    prompt: String,
+    before: Fingerprint,
+    /// The last prompt, if it had the same text.
+    twin: Option<Object>,
+    /// How many messages showed, and a hash of them all.
+    shown: (usize, String),
+    mode: Option<String>,
+    banners: Vec<Object>,
+}
+
+#[derive(Debug, PartialEq)]
+pub enum Sight {
+    /// The conversation is the same, and our prompt is not in it.
+    Unsent,
+    /// Our prompt is the message with this index.
+    Sent(usize),
+    Elsewhere(&'static str),
+}
+
+impl Baseline {
+    pub fn of(page: &Page, prompt: &str) -> Self {
+        let prompt = digest(true, prompt);
+        let last = last_prompt(&page.messages).map(|index| &page.messages[index]);
+        Self {
+            twin: last.filter(|last| last.digest() == prompt).map(|last| last.object.clone()),
+            prompt,
+            before: Fingerprint::of(&page.messages),
+            shown: (page.messages.len(), hash_of_all(&page.messages)),
+            mode: page.mode.clone(),
+            banners: page.banners.iter().map(|banner| banner.object.clone()).collect(),
+        }
+    }
+
+    /// `was_seen` tells that an earlier look found our prompt.
+    pub fn look(&self, page: &Page, was_seen: bool) -> Sight {
+        if self.mode.is_some() && page.mode.is_some() && self.mode != page.mode {
+            return Sight::Elsewhere("the mode was switched");
+        }
+        let messages = &page.messages;
+        let is_ours = |&index: &usize| {
+            let (prompt, earlier) = (&messages[index], &messages[..index]);
+            // After the same exchange twice, the page reads alike before and after.
+            let is_new = self.twin.as_ref().is_none_or(|twin| {
+                let has_moved_on = page.draft.is_empty()
+                    && messages.len() >= self.shown.0
+                    && hash_of_all(messages) != self.shown.1;
+                let has_twin_before = earlier.iter().any(|message| message.object == *twin);
+                prompt.object != *twin
+                    && (has_twin_before
+                        || has_moved_on
+                        || was_seen
+                        || page.is_generating
+                        || Fingerprint::of(messages) != self.before)
+            });
+            prompt.digest() == self.prompt && self.precedes(earlier) && is_new
+        };
+        match last_prompt(messages).filter(is_ours) {
+            Some(index) => Sight::Sent(index),
+            None if !was_seen && Fingerprint::of(messages) == self.before => Sight::Unsent,
+            None => Sight::Elsewhere("the conversation was switched or added to"),
+        }
+    }
+
+    /// A long answer can push earlier messages out of the tree.
+    fn precedes(&self, earlier: &[Message]) -> bool {
+        self.before.0.ends_with(&Fingerprint::of(earlier).0)
+    }
+
+    pub fn new_banner<'a>(&self, page: &'a Page) -> Option<&'a Banner> {
+        page.banners.iter().find(|banner| !self.banners.contains(&banner.object))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Each word is an accessible's letter and then a text. The user speaks first, and in turn.
+    fn page(words: &str) -> Page {
+        let message = |(index, word): (usize, &str)| Message {
+            object: Object::new(":1.1", &format!("/{}", &word[..1])).unwrap(),
+            is_users: index % 2 == 0,
+            text: word[1..].to_owned(),
+        };
+        Page { messages: words.split_whitespace().enumerate().map(message).collect(), ..Page::default() }
+    }
+
+    #[test]
+    fn only_a_new_prompt_after_the_same_messages_is_ours() {
+        let elsewhere = || Sight::Elsewhere("the conversation was switched or added to");
+        for (before, now, sight) in [
+            ("a1 b2", "a1 b2", Sight::Unsent),
+            ("a1 b2", "a1 b2 cQ d3", Sight::Sent(2)),
+            ("a1 b2 c3 d4", "c3 d4 eQ", Sight::Sent(2)),
+            ("a1 b2", "x8 y9 zQ w3", elsewhere()),
+            ("", "x8 y9 zQ w3", elsewhere()),
+            ("a1 b2", "a1 b2 cQ d3 e5", elsewhere()),
+            ("aQ b2 cQ d2", "aQ b2 cQ d2", Sight::Unsent),
+            ("aQ b2 cQ d2", "wQ x2 yQ z2", Sight::Unsent),
+            ("aQ b2 cQ d2", "cQ d2 eQ f2", Sight::Sent(2)),
+            ("a1 b1 cQ d2 eQ f2", "uQ v2 wQ x2 yQ z2", Sight::Sent(4)),
+            ("a1 b1 cQ d2 eQ f2", "wQ x2 yQ z2", Sight::Unsent),
+        ] {
+            assert_eq!(Baseline::of(&page(before), "Q").look(&page(now), false), sight, "{before} / {now}");
+        }
+    }
+
+    #[test]
+    fn a_fingerprint_fits_until_another_prompt_follows() {
+        let fits = |then: &str, now: &str| Fingerprint::of(&page(then).messages).fits(&page(now).messages);
+        assert!(fits("a1 b2", "x1 y2") && fits("a1", "a1 b2") && fits("", ""));
+        assert!(!fits("a1 b2", "a1 b3") && !fits("a1 b2", "a1 b2 c3 d4") && !fits("", "a1"));
+    }
+}

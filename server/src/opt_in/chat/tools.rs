@@ -1,0 +1,260 @@
+//! The `chatgpt` toolset: a conversation with the user's own chat app.
+
+use std::time::Duration;
+
+use agent_bridge_protocol::{Access, limits};
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::json;
+
+use super::app::{self, App};
+use super::ask::{self, Ask, through_gate};
+use super::ledger::{self, Ledger};
+use super::{Trouble, translated};
+use crate::base::failure::{Failure, Result};
+use crate::base::naming;
+use crate::base::paging::page;
+use crate::base::reply::Reply;
+use crate::link::BridgeProxy;
+use crate::link::requests::{self, Claim};
+use crate::tools::{Call, ControlTool, ToolSpec};
+
+const DEFAULT_TIMEOUT_MS: u32 = 180_000;
+const PROMPT_CHARS: usize = 200_000;
+const ID_CHARS: usize = 128;
+const DEFAULT_CONVERSATIONS: usize = 50;
+
+pub fn entries() -> Vec<ToolSpec> {
+    vec![
+        ToolSpec::control::<Health>(),
+        ToolSpec::control::<NewChat>(),
+        ToolSpec::control::<AskTool>(),
+        ToolSpec::control::<Continue>(),
+        ToolSpec::control::<Cancel>(),
+        ToolSpec::control::<ListConversations>(),
+    ]
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct RequestId {
+    /// At most 128 characters. A repeat with this id sends nothing, and returns the first call's answer.
+    request_id: Option<String>,
+}
+
+impl RequestId {
+    fn checked(self) -> Result<Option<String>> {
+        let length = self.request_id.as_ref().map_or(0, |id| id.chars().count());
+        limits::check_size("request_id", length, ID_CHARS, "characters")?;
+        Ok(self.request_id.filter(|id| !id.is_empty()))
+    }
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct Prompt {
+    /// The text to send; at most 200,000 characters.
+    prompt: String,
+    /// From an earlier reply. The app must still show that conversation, as it was left.
+    conversation_handle: Option<String>,
+    /// How long to wait for the answer; default 180000.
+    #[schemars(range(min = 1, max = 3_600_000))]
+    timeout_ms: Option<u32>,
+    #[serde(flatten)]
+    id: RequestId,
+}
+
+impl Prompt {
+    async fn ask(self, tool: &'static str, new_chat: bool, call: &Call) -> Result<Reply> {
+        limits::check_size("prompt", self.prompt.chars().count(), PROMPT_CHARS, "characters")?;
+        if self.prompt.trim().is_empty() {
+            return Err(Failure::invalid("prompt is empty", "Give some text."));
+        }
+        let handle = self.conversation_handle.filter(|handle| !handle.is_empty());
+        if new_chat && handle.is_some() {
+            return Err(Failure::invalid(
+                "new_chat does not go with conversation_handle",
+                "Give one of them.",
+            ));
+        }
+        let ask = Ask { tool, prompt: self.prompt, handle, new_chat, request_id: self.id.checked()? };
+        call.allow(Duration::from_millis(self.timeout_ms.unwrap_or(DEFAULT_TIMEOUT_MS).into()));
+        call.with_progress("waiting for the answer", ask.run(call)).await.map_err(translated)
+    }
+}
+
+/// Send a prompt in the ChatGPT desktop app, and wait for its answer. By default, in the chat that is open.
+#[derive(Deserialize, JsonSchema)]
+struct AskTool {
+    #[serde(flatten)]
+    prompt: Prompt,
+    /// Open an empty chat first.
+    new_chat: Option<bool>,
+}
+
+impl ControlTool for AskTool {
+    const NAME: &str = "chatgpt_ask";
+    const READ_ONLY: bool = false;
+    const HAS_STEPS: bool = true;
+
+    async fn run(self, call: &Call) -> Result<Reply> {
+        self.prompt.ask(Self::NAME, self.new_chat == Some(true), call).await
+    }
+}
+
+/// Send a further prompt in a conversation, and wait for its answer.
+#[derive(Deserialize, JsonSchema)]
+#[schemars(extend("required" = ["prompt", "conversation_handle"]))]
+struct Continue {
+    #[serde(flatten)]
+    prompt: Prompt,
+}
+
+impl ControlTool for Continue {
+    const NAME: &str = "chatgpt_continue";
+    const READ_ONLY: bool = false;
+    const HAS_STEPS: bool = true;
+
+    async fn run(self, call: &Call) -> Result<Reply> {
+        if self.prompt.conversation_handle.as_ref().is_none_or(String::is_empty) {
+            return Err(Failure::invalid("conversation_handle is empty", "Give one from an earlier reply."));
+        }
+        self.prompt.ask(Self::NAME, false, call).await
+    }
+}
+
+/// Open an empty chat, and get its handle.
+#[derive(Deserialize, JsonSchema)]
+struct NewChat {
+    #[serde(flatten)]
+    id: RequestId,
+}
+
+impl ControlTool for NewChat {
+    const NAME: &str = "chatgpt_new_chat";
+    const READ_ONLY: bool = false;
+    const HAS_STEPS: bool = true;
+
+    async fn run(self, call: &Call) -> Result<Reply> {
+        let (id, status) =
+            (self.id.checked()?, ask::check_may_act(Self::NAME, &[app::CLICKING], call).await?);
+        let open = async |bridge: BridgeProxy| {
+            let mut ledger = Ledger::take(&status, &call.server.chat_profile)?;
+            let mut app = App::find(call, &bridge).await?;
+            app.check_free("")?;
+            app.start_new_chat().await?;
+            let handle = ledger.handle_for(&[]);
+            ledger.remember(&handle, &[])?;
+            Ok(Reply::new(
+                json!({ "ok": true, "conversation_handle": handle, "adapter": call.server.chat_profile.name }),
+            ))
+        };
+        let work = async { through_gate(Self::NAME, Access::Act, call, open).await.map_err(translated) };
+        let Some(id) = id else { return work.await };
+        let asked = ask::description(Self::NAME, "new chat", json!([Self::NAME]));
+        match requests::claim(&id, asked, call).await.map_err(translated)? {
+            Claim::Answered(outcome) => outcome.map_err(translated),
+            // In a chat that is empty already, it does nothing.
+            Claim::New(request) | Claim::CutOff(request, _) => request.record(work).await,
+        }
+    }
+}
+
+/// Stop the answer that is being written, and end the call that waits for it.
+#[derive(Deserialize, JsonSchema)]
+struct Cancel {}
+
+impl ControlTool for Cancel {
+    const NAME: &str = "chatgpt_cancel";
+    const READ_ONLY: bool = false;
+    const HAS_STEPS: bool = true;
+
+    async fn run(self, call: &Call) -> Result<Reply> {
+        let cancel = async |bridge: BridgeProxy| {
+            call.check_allowed(app::CLICKING)?;
+            let had_caller = ledger::cancel_holder(&bridge.get_status().await?, &call.server.chat_profile)?;
+            let was_generating = App::find(call, &bridge).await?.stop_generating().await?;
+            Ok(Reply::new(json!({ "ok": true, "cancelled": had_caller || was_generating })))
+        };
+        through_gate(Self::NAME, Access::Act, call, cancel).await.map_err(translated)
+    }
+}
+
+/// Check that the ChatGPT desktop app can be driven: its mode, and any part of the profile that is missing.
+#[derive(Deserialize, JsonSchema)]
+struct Health {}
+
+impl ControlTool for Health {
+    const NAME: &str = "chatgpt_health";
+    const READ_ONLY: bool = true;
+    const HAS_STEPS: bool = true;
+
+    async fn run(self, call: &Call) -> Result<Reply> {
+        let examine = async |bridge: BridgeProxy| {
+            let reply = Reply::new(json!({ "adapter": call.server.chat_profile.name }));
+            let App { window, page, .. } = match App::find(call, &bridge).await.map_err(translated) {
+                Ok(app) => app,
+                Err(failure) => {
+                    let missing =
+                        Vec::from_iter(Trouble::AppNotRunning.is(&failure).then_some("window_class"));
+                    return Ok(reply
+                        .with("ok", false)
+                        .with("missing", missing)
+                        .with("problem", json!(failure)));
+                }
+            };
+            let has_spoken = |is_users| page.messages.iter().any(|message| message.is_users == is_users);
+            // Each part, whether it shows, and whether it has to in this state.
+            let parts = [
+                ("composer_role", page.composer.is_some(), true),
+                ("new_chat", page.new_chat.is_some(), true),
+                ("mode", page.mode.is_some(), true),
+                ("send", page.send.is_some(), !page.is_generating && !page.draft.is_empty()),
+                ("stop", page.stop.is_some(), page.is_generating),
+                ("user_said", has_spoken(true), has_spoken(false)),
+                (
+                    "assistant_said",
+                    has_spoken(false),
+                    has_spoken(true) && !page.is_generating && page.banners.is_empty(),
+                ),
+                ("conversation_role", !page.conversations.is_empty(), false),
+            ];
+            let absent = |is_due: bool| {
+                Vec::from_iter(parts.iter().filter(|part| !part.1 && part.2 == is_due).map(|part| part.0))
+            };
+            Ok(reply
+                .with("ok", absent(true).is_empty())
+                .with("window", window)
+                .with("mode", page.mode.as_deref().map(naming::shortened))
+                .with("generating", page.is_generating)
+                .with("has_draft", !page.draft.is_empty())
+                .with("missing", absent(true))
+                .with("not_seen", absent(false)))
+        };
+        through_gate(Self::NAME, Access::Read, call, examine).await
+    }
+}
+
+/// List the titles in the app's sidebar.
+#[derive(Deserialize, JsonSchema)]
+struct ListConversations {
+    /// How many titles; default 50.
+    #[schemars(range(min = 1, max = 200))]
+    limit: Option<usize>,
+}
+
+impl ControlTool for ListConversations {
+    const NAME: &str = "chatgpt_list_conversations";
+    const READ_ONLY: bool = true;
+    const HAS_STEPS: bool = true;
+
+    async fn run(self, call: &Call) -> Result<Reply> {
+        let list = async |bridge: BridgeProxy| {
+            let titles = App::find(call, &bridge).await?.page.conversations;
+            let wanted = titles.iter().take(self.limit.unwrap_or(DEFAULT_CONVERSATIONS));
+            let (shown, _) = page(wanted.map(|title| json!({ "title": naming::shortened(title) })), 0);
+            Ok(Reply::new(
+                json!({ "ok": true, "truncated": shown.len() < titles.len(), "conversations": shown }),
+            ))
+        };
+        through_gate(Self::NAME, Access::Read, call, list).await.map_err(translated)
+    }
+}

@@ -1,0 +1,14 @@
+//! Sound and pictures from the desktop's PipeWire, through GStreamer's command line, so that the server
+//! links to neither.
+
+pub mod camera;
+mod pipeline;
+pub mod sound;
+pub mod sources;
+pub mod tools;
+
+use crate::base::failure::{Category, Failure};
+
+fn unavailable(message: impl Into<String>, hint: &str) -> Failure {
+    Failure::new(Category::UnsupportedCapability, "no_device", message, hint)
+}

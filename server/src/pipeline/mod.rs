@@ -1,0 +1,4 @@
+//! Running tools: one call, or several as one.
+
+pub mod replay;
+pub mod run;

@@ -1,0 +1,31 @@
+//! Schemas for the clients that refuse a call themselves unless it fits the schema.
+//!
+//! Replies give a window's id and a button as numbers, and a model hands those back to arguments that also take a
+//! name. Other clients pass such a call on, and some of them reject a union, so they get one type a field.
+
+use serde_json::{Value, json};
+
+use crate::tools::schema::Schema;
+
+/// What Gemini CLI calls itself.
+const CLIENTS: [&str; 1] = ["gemini-cli-mcp-client"];
+
+/// A tool (or none, for every tool), one of its string arguments, and the other types in which replies give it.
+const OTHER_TYPES: [(Option<&str>, &str, &[&str]); 3] = [
+    (None, "window", &["integer"]),
+    (None, "button", &["integer"]),
+    (Some("set_value"), "text", &["number", "boolean"]),
+];
+
+pub fn adapt(client: Option<&str>, tool: &str, schema: &mut Schema) {
+    if !client.is_some_and(|name| CLIENTS.contains(&name)) {
+        return;
+    }
+    for (only_tool, argument, others) in OTHER_TYPES {
+        let property = schema["properties"].get_mut(argument).and_then(Value::as_object_mut);
+        let Some(property) = property.filter(|_| only_tool.is_none_or(|only| only == tool)) else { continue };
+        let types = property.shift_remove("type").into_iter().chain(others.iter().map(|&kind| kind.into()));
+        // For a list in `type`, Gemini CLI's validator prints a warning.
+        property.insert("anyOf".into(), types.map(|kind| json!({ "type": kind })).collect());
+    }
+}

@@ -1,0 +1,163 @@
+//! Working a window's controls.
+
+use agent_bridge_protocol::{Access, capability, limits};
+use atspi::State;
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::pointer::Button;
+use super::{Call, Tool, tree};
+use crate::base::failure::{Category, Failure, Result};
+use crate::base::paging::fitting;
+use crate::base::reply::{Effect, Reply};
+use crate::changes;
+use crate::elements::a11y::outline::Entry;
+use crate::elements::actions::{Element, Press};
+use crate::elements::lookup;
+use crate::elements::target::{Query, Target, remark_on_partial_match};
+use crate::link::BridgeProxy;
+
+/// Leaves room in the reply for what changed.
+const TEXT_BUDGET: usize = 4_000;
+
+/// Click an element, named by ref or by name, once it is showing and enabled.
+#[derive(Deserialize, JsonSchema)]
+pub struct ClickElement {
+    #[serde(flatten)]
+    target: Target,
+    /// Instead of an element, a menu path such as File > Save As.
+    menu: Option<String>,
+    #[serde(flatten)]
+    button: Button,
+    /// 2 for a double click.
+    #[schemars(range(min = *limits::CLICK_COUNT.start(), max = *limits::CLICK_COUNT.end()))]
+    count: Option<u32>,
+    /// Instead of a click: an accessible action that it has, or focus.
+    action: Option<String>,
+}
+
+impl Tool for ClickElement {
+    const NAME: &str = "click_element";
+    const ACCESS: Access = Access::Act;
+    const CAPABILITY: &str = capability::POINTER;
+
+    fn check(&self) -> Result<()> {
+        self.button.number()?;
+        match &self.menu {
+            Some(_) if !self.target.is_empty() => {
+                Err(Failure::invalid("menu does not go with an element", "Give one of them."))
+            }
+            Some(_) => Ok(()),
+            None => self.target.require(),
+        }
+    }
+
+    async fn run(self, call: &Call, bridge: &BridgeProxy) -> Result<Reply> {
+        let press =
+            Press { button: self.button.number()?, count: self.count.unwrap_or(1), action: self.action };
+        let element = match self.menu {
+            Some(path) => open_menus(call, bridge, &self.target, &path).await?,
+            None => self.target.find(call, bridge).await?,
+        };
+        click(element, &press).await
+    }
+}
+
+pub async fn click(mut element: Element<'_>, press: &Press) -> Result<Reply> {
+    let view = view(&element).await?;
+    let via = element.click(press).await?;
+    Ok(Reply::new(json!({ "actions": view["actions"], "element": view, "clicked_via": via }))
+        .effect(Effect::Sent))
+}
+
+/// Clicks every step of the path but the last, which it returns.
+async fn open_menus<'a>(
+    call: &'a Call,
+    bridge: &BridgeProxy,
+    target: &Target,
+    path: &str,
+) -> Result<Element<'a>> {
+    let mut scene = call.scene(bridge).await?;
+    let window = target.scope.window(&scene).await?;
+    let mut steps = path.split('>').map(str::trim).enumerate().peekable();
+    while let Some((index, step)) = steps.next() {
+        let is_step = |entry: &Entry<'_>| {
+            let word = entry.node.role.word();
+            entry.node.has(State::Showing)
+                && (word.starts_with("menu") || (index == 0 && ["button", "toggle"].contains(&word)))
+        };
+        let query = Query { name: Some(step), role: None, fits: &is_step };
+        let (surface, object) = query.find(&mut scene, &[window]).await?;
+        changes::watch_surface(call, &surface, &object);
+        let mut element = Element { call, scene, surface, object };
+        remark_on_partial_match(&element, step);
+        if steps.peek().is_none() {
+            return Ok(element);
+        }
+        element.open_menu().await?;
+        scene = element.scene;
+        scene.refresh().await?;
+    }
+    Err(Failure::invalid("menu is empty", "Give a path such as File > Save As."))
+}
+
+async fn view(element: &Element<'_>) -> Result<Value> {
+    let entry = Entry::of(element.node()?, element.window());
+    let names = lookup::refs_for(&element.scene, std::slice::from_ref(&entry)).await?;
+    let mut view = tree::node_json(&element.surface, &entry, names[0].as_deref(), &element.actions().await?);
+    if entry.node.may_hold_users_text {
+        view["text"] = Value::Null;
+    }
+    Ok(view)
+}
+
+/// Set a text field, number, slider, check box, switch, select or spreadsheet cell (named as B2), and read it back.
+#[derive(Deserialize, JsonSchema)]
+pub struct SetValue {
+    #[serde(flatten)]
+    target: Target,
+    /// The text, number or option, or true or false.
+    text: String,
+}
+
+impl Tool for SetValue {
+    const NAME: &str = "set_value";
+    const ACCESS: Access = Access::Act;
+    const CAPABILITY: &str = capability::KEYBOARD;
+
+    fn check(&self) -> Result<()> {
+        limits::check_size("text", self.text.len(), limits::TEXT_BYTES, "bytes")?;
+        self.target.require()
+    }
+
+    async fn run(self, call: &Call, bridge: &BridgeProxy) -> Result<Reply> {
+        call.note_length(self.text.chars().count());
+        let outcome = self.target.find(call, bridge).await?.set_value(&self.text).await?;
+        let readback = outcome
+            .readback
+            .map(|value| value.as_str().map_or(value.clone(), |text| fitting(text, TEXT_BUDGET).into()));
+        let effect = match (outcome.verified, outcome.via) {
+            (Some(false), _) => {
+                let failure = Failure::new(
+                    Category::ExecutionFailure,
+                    "value_mismatch",
+                    "the element now holds another value",
+                    "The app may limit or reformat it; see readback.",
+                );
+                return Err(failure
+                    .with("input_sent", true)
+                    .with("verified", false)
+                    .with("readback", readback));
+            }
+            (_, "none") => Effect::NoChange,
+            (Some(true), _) => Effect::Confirmed,
+            (None, _) => Effect::Sent,
+        };
+        let reply = Reply::new(json!({ "verified": outcome.verified, "set_via": outcome.via }));
+        Ok(readback
+            .into_iter()
+            .fold(reply, |reply, readback| reply.with("readback", readback))
+            .effect(effect))
+    }
+}
