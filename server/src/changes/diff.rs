@@ -5,8 +5,8 @@ use std::collections::HashMap;
 use agent_bridge_protocol::Window;
 
 use super::snapshot::{Line, Snapshot};
-use crate::elements::a11y::outline::quoted;
-use crate::elements::a11y::refs::Referent;
+use crate::elements::outline::quoted;
+use crate::elements::refs::Referent;
 
 const NAME_CHARS: usize = 80;
 /// Says more than an echo would, in fewer bytes.

@@ -20,8 +20,8 @@ use self::snapshot::{Line, lines_of};
 use crate::base::failure::{Failure, Result};
 use crate::base::reply::{Effect, Reply};
 use crate::base::view::View;
-use crate::elements::a11y::bus::Object;
-use crate::elements::a11y::{Patience, Reach, Scene, Surface};
+use crate::elements::model::{Object, Reach, Surface};
+use crate::elements::{Poller, Scene};
 use crate::link::BridgeProxy;
 use crate::tools::Call;
 
@@ -284,7 +284,7 @@ async fn compare(
 
 /// A new window's lines, once it has some and they have stopped changing.
 async fn filled_in(scene: Option<&mut Scene>, window: Option<u32>, limit: Duration) -> Option<Vec<Line>> {
-    let (scene, mut patience, mut last) = (scene?, Patience::new(limit), None);
+    let (scene, mut poller, mut last) = (scene?, Poller::new(limit), None);
     loop {
         scene.refresh().await.ok()?;
         if window.is_some_and(|id| scene.window(id).is_none_or(|window| window.denied)) {
@@ -293,7 +293,7 @@ async fn filled_in(scene: Option<&mut Scene>, window: Option<u32>, limit: Durati
         let surface = read(Some(scene), window, READ_LIMIT.get()).await;
         let is_whole = surface.as_ref().is_some_and(|surface| !surface.lacks_its_page());
         let lines = surface.as_ref().map(lines_of);
-        if (is_whole && lines == last) || !patience.pause_at_most(scene, Duration::ZERO).await.ok()? {
+        if (is_whole && lines == last) || !poller.pause_at_most(scene, Duration::ZERO).await.ok()? {
             return lines;
         }
         tokio::time::sleep(FILLING_PAUSE).await;

@@ -1,13 +1,11 @@
 //! As much of the desktop as is compared before and after an action.
 
 use agent_bridge_protocol::{Layout, Window};
-use atspi::State;
 
 use crate::base::failure::Result;
-use crate::elements::a11y::Surface;
-use crate::elements::a11y::node::Node;
-use crate::elements::a11y::outline::Entry;
-use crate::elements::a11y::refs::Referent;
+use crate::elements::model::{Node, State, Surface};
+use crate::elements::outline::OutlineEntry;
+use crate::elements::refs::Referent;
 use crate::link::BridgeProxy;
 
 /// What our own indicator and overlay are called. They change with every action.
@@ -36,7 +34,7 @@ pub struct Line {
 }
 
 impl Line {
-    fn of(entry: &Entry<'_>) -> Self {
+    fn of(entry: &OutlineEntry<'_>) -> Self {
         let node = entry.node;
         Self {
             referent: Referent::of(node, &entry.name, entry.window),
@@ -66,10 +64,10 @@ fn text_within(field: &Node) -> Option<String> {
 }
 
 pub fn lines_of(surface: &Surface) -> Vec<Line> {
-    let is_ours = |entry: &&Entry<'_>| {
+    let is_ours = |entry: &&OutlineEntry<'_>| {
         entry.window.is_none() && OWN_NAMES.iter().any(|name| entry.name.starts_with(name))
     };
-    let is_users_text = |entry: &&Entry<'_>| entry.is_text() && entry.node.may_hold_users_text;
+    let is_users_text = |entry: &&OutlineEntry<'_>| entry.is_text() && entry.node.may_hold_users_text;
     surface
         .entries(false)
         .iter()

@@ -4,7 +4,7 @@ use super::diff::Change;
 use super::snapshot::Line;
 use crate::base::blocking;
 use crate::base::failure::Result;
-use crate::elements::a11y::{Scene, refs};
+use crate::elements::{Scene, refs};
 
 const CHANGES_BYTES: usize = 1_500;
 

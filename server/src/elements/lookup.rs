@@ -5,14 +5,15 @@ use futures_util::future::join_all;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::a11y::bus::Object;
-use super::a11y::outline::Entry;
-use super::a11y::refs::{self, Referent};
-use super::a11y::{Patience, Reach, Scene, Surface, sheet};
-use super::actions::read_around;
 use super::window_match;
 use crate::base::failure::{Category, Failure, Result};
 use crate::base::{blocking, naming};
+use crate::elements::act::read_around;
+use crate::elements::atspi::spreadsheet;
+use crate::elements::model::{Object, Reach, Surface};
+use crate::elements::outline::OutlineEntry;
+use crate::elements::refs::Referent;
+use crate::elements::{Poller, Scene, refs};
 
 const READY_LIMIT: Allowance = Allowance::from_millis(1_500);
 const SHELL_NAMES: [&str; 3] = ["shell", "gnome-shell", "gnome shell"];
@@ -124,19 +125,19 @@ impl Reading {
         reach: Reach<'_>,
         needs_positions: bool,
     ) -> Result<Self> {
-        let mut patience = Patience::new(READY_LIMIT.get());
+        let mut poller = Poller::new(READY_LIMIT.get());
         loop {
             let reading = Self::of(scene, windows, reach).await?;
             let is_early = reading.lacks_a_page()
                 || (needs_positions && reading.surfaces.iter().any(Surface::lacks_positions));
-            if !is_early || !patience.pause(scene).await? {
+            if !is_early || !poller.pause(scene).await? {
                 return Ok(reading);
             }
             scene.refresh().await?;
         }
     }
 
-    pub fn entries(&self, offscreen: bool) -> Vec<Entry<'_>> {
+    pub fn entries(&self, offscreen: bool) -> Vec<OutlineEntry<'_>> {
         self.surfaces.iter().flat_map(|surface| surface.entries(offscreen)).collect()
     }
 
@@ -154,7 +155,7 @@ impl Reading {
 }
 
 /// For each entry its ref, or None for plain text.
-pub async fn refs_for(scene: &Scene, entries: &[Entry<'_>]) -> Result<Vec<Option<String>>> {
+pub async fn refs_for(scene: &Scene, entries: &[OutlineEntry<'_>]) -> Result<Vec<Option<String>>> {
     let referents = entries
         .iter()
         .filter(|entry| !entry.is_text())
@@ -179,13 +180,15 @@ pub async fn by_ref(scene: &Scene, name: &str) -> Result<(Surface, Object)> {
     let referent = referent.ok_or_else(|| stale(name))?;
     let object = match referent.cell {
         Some(place) => {
-            sheet::cell_at(&scene.bus, &referent.object, place).await?.ok_or_else(|| stale(name))?
+            spreadsheet::cell_at(&scene.bus, &referent.object, place).await?.ok_or_else(|| stale(name))?
         }
         None => referent.object.clone(),
     };
     let surface = read_around(scene, referent.window, &object).await?;
-    let entry =
-        surface.line_to(&object).and_then(|mut line| line.pop()).map(|node| Entry::of(node, referent.window));
+    let entry = surface
+        .line_to(&object)
+        .and_then(|mut line| line.pop())
+        .map(|node| OutlineEntry::of(node, referent.window));
     if entry.is_none_or(|entry| Referent::of(entry.node, &entry.name, entry.window) != referent) {
         return Err(stale(name));
     }

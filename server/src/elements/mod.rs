@@ -1,7 +1,18 @@
-//! The controls in apps' windows: reading them, and working them.
+//! The controls and text in apps' windows: reading them, and working them.
+//!
+//! `model` says what an element is, whatever found it. `outline` and `refs` use only the model. A source, of
+//! which `atspi` is the only one, builds the model for a window when `Scene::read` asks. `act` works an element.
 
-pub mod a11y;
-pub mod actions;
+pub mod act;
+pub mod atspi;
 pub mod lookup;
+pub mod model;
+pub mod outline;
+mod poller;
+pub mod refs;
+mod scene;
 pub mod target;
 pub mod window_match;
+
+pub use self::poller::Poller;
+pub use self::scene::Scene;

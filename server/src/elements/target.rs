@@ -3,14 +3,14 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::a11y::bus::Object;
-use super::a11y::outline::Entry;
-use super::a11y::role::Kind;
-use super::a11y::{Patience, Reach, Scene, Surface, sheet};
-use super::actions::{ELEMENT_LIMIT, Element, read_around};
 use super::lookup::{self, Reading, Scope};
 use crate::base::failure::{Category, Failure, Result};
 use crate::base::naming::{self, Match};
+use crate::elements::act::{ELEMENT_LIMIT, Element, read_around};
+use crate::elements::atspi::spreadsheet;
+use crate::elements::model::{Kind, Object, Reach, Surface, parse_place};
+use crate::elements::outline::OutlineEntry;
+use crate::elements::{Poller, Scene};
 use crate::link::BridgeProxy;
 use crate::tools::Call;
 use crate::{changes, trace};
@@ -83,7 +83,7 @@ impl Target {
 
 /// The control that was meant may be missing from the tree, and this one merely named like it.
 pub fn remark_on_partial_match(element: &Element<'_>, wanted: &str) {
-    let entry = element.node().map(|node| Entry::of(node, element.window()));
+    let entry = element.node().map(|node| OutlineEntry::of(node, element.window()));
     if let Some(entry) = entry.ok().filter(|entry| !naming::is_whole(&entry.name, wanted)) {
         let (wanted, name) = (naming::quoted(wanted), naming::quoted(&entry.name));
         element.call.remark(format!("{wanted} was taken for {} {name}", entry.word()));
@@ -132,13 +132,13 @@ async fn by_path(scene: &Scene, path: &str, scope: &Scope) -> Result<(Surface, O
 pub struct Query<'a> {
     pub name: Option<&'a str>,
     pub role: Option<&'a str>,
-    pub fits: &'a (dyn Fn(&Entry<'_>) -> bool + Sync),
+    pub fits: &'a (dyn Fn(&OutlineEntry<'_>) -> bool + Sync),
 }
 
 impl Query<'_> {
     /// Waits a little for the element to show, or for its rivals to go. What is hidden is looked at last.
     pub async fn find(&self, scene: &mut Scene, windows: &[Option<u32>]) -> Result<(Surface, Object)> {
-        let mut patience = Patience::new(ELEMENT_LIMIT.get());
+        let mut poller = Poller::new(ELEMENT_LIMIT.get());
         let mut reach = Reach::Visible;
         let mut last_rivals = Vec::new();
         loop {
@@ -149,8 +149,9 @@ impl Query<'_> {
             let mut matches = self.matches(scene, reading.entries(true));
             // The page's own Load button must not lose to the browser's Reload by coming late.
             if reading.lacks_a_page() {
-                let is_exact =
-                    |entry: &Entry<'_>| self.name.is_some_and(|name| name.eq_ignore_ascii_case(&entry.name));
+                let is_exact = |entry: &OutlineEntry<'_>| {
+                    self.name.is_some_and(|name| name.eq_ignore_ascii_case(&entry.name))
+                };
                 matches.retain(|entry| !matches!(reach, Reach::Visible) && is_exact(entry));
             }
             match &matches[..] {
@@ -178,7 +179,7 @@ impl Query<'_> {
                 _ => {
                     // A read is not atomic, so a row that is being replaced can be in it twice.
                     let rivals: Vec<_> = matches.iter().map(|entry| entry.node.object.clone()).collect();
-                    if rivals == last_rivals || !patience.pause(scene).await? {
+                    if rivals == last_rivals || !poller.pause(scene).await? {
                         return Err(self.ambiguous(scene, &matches).await);
                     }
                     last_rivals = rivals;
@@ -186,7 +187,7 @@ impl Query<'_> {
                     continue;
                 }
             }
-            if !patience.pause(scene).await? {
+            if !poller.pause(scene).await? {
                 reach = self.name.map_or(Reach::Everything, Reach::Named);
             }
             scene.refresh().await?;
@@ -195,20 +196,20 @@ impl Query<'_> {
 
     /// A spreadsheet's cell, in view or not, by its address.
     pub async fn cell(&self, scene: &Scene, reading: &Reading) -> Result<Option<(Surface, Object)>> {
-        let place = self
-            .name
-            .and_then(sheet::parse_place)
-            .filter(|_| self.role.is_none_or(|role| role.ends_with("cell")));
+        let place =
+            self.name.and_then(parse_place).filter(|_| self.role.is_none_or(|role| role.ends_with("cell")));
         let surface = &reading.surfaces[0];
-        let Some((place, sheet)) = place.zip(surface.nodes().find(|node| node.is_sheet())) else {
+        let Some((place, sheet)) = place.zip(surface.nodes().find(|node| node.is_spreadsheet())) else {
             return Ok(None);
         };
-        let Some(cell) = sheet::cell_at(&scene.bus, &sheet.object, place).await? else { return Ok(None) };
+        let Some(cell) = spreadsheet::cell_at(&scene.bus, &sheet.object, place).await? else {
+            return Ok(None);
+        };
         Ok(Some((read_around(scene, surface.id(), &cell).await?, cell)))
     }
 
     /// Of equally good matches, one that no dialog blocks wins; then a control over text; then one in view.
-    pub fn matches<'a>(&self, scene: &Scene, mut entries: Vec<Entry<'a>>) -> Vec<Entry<'a>> {
+    pub fn matches<'a>(&self, scene: &Scene, mut entries: Vec<OutlineEntry<'a>>) -> Vec<OutlineEntry<'a>> {
         entries.retain(|entry| {
             (self.fits)(entry) && self.role.is_none_or(|role| entry.node.role.answers_to(role))
         });
@@ -220,10 +221,10 @@ impl Query<'_> {
                 Some(Match::None) => Vec::new(),
             };
         let is_blocked =
-            |entry: &Entry<'_>| entry.window.is_some_and(|id| scene.modal_dialog_of(id).is_some());
+            |entry: &OutlineEntry<'_>| entry.window.is_some_and(|id| scene.modal_dialog_of(id).is_some());
         // A row has the name of the switch or field in it.
-        let holds_another = |entry: &Entry<'_>| {
-            let is_inside = |other: &&Entry<'_>| {
+        let holds_another = |entry: &OutlineEntry<'_>| {
+            let is_inside = |other: &&OutlineEntry<'_>| {
                 other.node.object != entry.node.object
                     && matches!(other.node.kind(), Kind::Control | Kind::Field)
                     && entry.node.line_to(&other.node.object).is_some()
@@ -232,7 +233,7 @@ impl Query<'_> {
                 && matches.len() <= naming::CANDIDATES_SHOWN
                 && matches.iter().any(|other| other.name == entry.name && is_inside(other))
         };
-        let rank = |entry: &Entry<'_>| {
+        let rank = |entry: &OutlineEntry<'_>| {
             (is_blocked(entry), entry.is_text(), entry.node.visible.is_none(), holds_another(entry))
         };
         let best = matches.iter().map(|entry| rank(entry)).min();
@@ -261,12 +262,12 @@ impl Query<'_> {
         )
     }
 
-    pub async fn ambiguous(&self, scene: &Scene, matches: &[Entry<'_>]) -> Failure {
+    pub async fn ambiguous(&self, scene: &Scene, matches: &[OutlineEntry<'_>]) -> Failure {
         let shown = &matches[..matches.len().min(naming::CANDIDATES_SHOWN)];
         let refs = lookup::refs_for(scene, shown).await.unwrap_or_default();
-        let line = |(entry, name): (&Entry<'_>, Option<String>)| entry.mention(name.as_deref()).into();
+        let line = |(entry, name): (&OutlineEntry<'_>, Option<String>)| entry.mention(name.as_deref()).into();
         let message = format!("{} elements match {}", matches.len(), self.wanted());
-        let hint = match matches.iter().all(Entry::is_text) {
+        let hint = match matches.iter().all(OutlineEntry::is_text) {
             true => "These are plain text, which has no ref. Give more of one, or the role of a control.",
             false => "Give one candidate's ref.",
         };

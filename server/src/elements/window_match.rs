@@ -5,9 +5,9 @@ use std::borrow::Borrow;
 use agent_bridge_protocol::Window;
 use serde_json::{Value, json};
 
-use super::a11y::bus::Bus;
 use crate::base::failure::{Category, Failure, Result};
 use crate::base::naming::{self, Match, contains, quoted, shortened};
+use crate::elements::atspi::bus::Bus;
 use crate::link::BridgeProxy;
 
 /// The windows that a person would call windows: no menus or tooltips.

@@ -12,12 +12,12 @@ use serde_json::{Value, json};
 use crate::base::failure::{Category, Failure, Result};
 use crate::base::reply::Reply;
 use crate::base::store::Stored;
-use crate::elements::a11y::node::{EMBEDDED, Node};
-use crate::elements::a11y::refs::Referent;
-use crate::elements::a11y::role::Kind;
-use crate::elements::a11y::{Reach, Surface, describe, outline};
-use crate::elements::actions::Press;
+use crate::elements::act::Press;
+use crate::elements::atspi::describe;
 use crate::elements::lookup::{self, Reading, Scope};
+use crate::elements::model::{EMBEDDED, Kind, Node, Reach, Surface};
+use crate::elements::outline;
+use crate::elements::refs::Referent;
 use crate::elements::target::Target;
 use crate::link::BridgeProxy;
 use crate::tools::element_actions::{self, ClickElement};
@@ -76,7 +76,9 @@ impl Tool for Dump {
 /// The next entries, each with its ref and actions, that lie at `depth` or below it.
 fn nested<'a>(
     surface: &Surface,
-    entries: &mut Peekable<impl Iterator<Item = (&'a outline::Entry<'a>, (Option<String>, Vec<String>))>>,
+    entries: &mut Peekable<
+        impl Iterator<Item = (&'a outline::OutlineEntry<'a>, (Option<String>, Vec<String>))>,
+    >,
     depth: usize,
 ) -> Vec<Value> {
     let mut nodes = Vec::new();

@@ -15,7 +15,8 @@ use crate::base::failure::{Category, Failure, Result};
 use crate::base::reply::Reply;
 use crate::base::store::Store;
 use crate::changes::Watch;
-use crate::elements::a11y::{Scene, bus};
+use crate::elements::Scene;
+use crate::elements::atspi::bus;
 use crate::link::{BridgeProxy, Shell, is_unreachable, requests};
 use crate::trace::Found;
 

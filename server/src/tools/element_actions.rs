@@ -1,7 +1,6 @@
 //! Working a window's controls.
 
 use agent_bridge_protocol::{Access, capability, limits};
-use atspi::State;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -12,9 +11,10 @@ use crate::base::failure::{Category, Failure, Result};
 use crate::base::paging::fitting;
 use crate::base::reply::{Effect, Reply};
 use crate::changes;
-use crate::elements::a11y::outline::Entry;
-use crate::elements::actions::{Element, Press};
+use crate::elements::act::{Element, Press};
 use crate::elements::lookup;
+use crate::elements::model::State;
+use crate::elements::outline::OutlineEntry;
 use crate::elements::target::{Query, Target, remark_on_partial_match};
 use crate::link::BridgeProxy;
 
@@ -82,7 +82,7 @@ async fn open_menus<'a>(
     let window = target.scope.window(&scene).await?;
     let mut steps = path.split('>').map(str::trim).enumerate().peekable();
     while let Some((index, step)) = steps.next() {
-        let is_step = |entry: &Entry<'_>| {
+        let is_step = |entry: &OutlineEntry<'_>| {
             let word = entry.node.role.word();
             entry.node.has(State::Showing)
                 && (word.starts_with("menu") || (index == 0 && ["button", "toggle"].contains(&word)))
@@ -103,7 +103,7 @@ async fn open_menus<'a>(
 }
 
 async fn view(element: &Element<'_>) -> Result<Value> {
-    let entry = Entry::of(element.node()?, element.window());
+    let entry = OutlineEntry::of(element.node()?, element.window());
     let names = lookup::refs_for(&element.scene, std::slice::from_ref(&entry)).await?;
     let mut view = tree::node_json(&element.surface, &entry, names[0].as_deref(), &element.actions().await?);
     if entry.node.may_hold_users_text {

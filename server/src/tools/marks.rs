@@ -4,10 +4,9 @@ use agent_bridge_protocol::Rect;
 
 use super::{Call, tree};
 use crate::base::failure::Result;
-use crate::elements::a11y::Reach;
-use crate::elements::a11y::outline::Entry;
-use crate::elements::a11y::role::Kind;
 use crate::elements::lookup::{self, Reading};
+use crate::elements::model::{Kind, Reach};
+use crate::elements::outline::OutlineEntry;
 use crate::link::BridgeProxy;
 
 /// Leaves room in the reply for the screenshot's own keys.
@@ -39,7 +38,7 @@ pub async fn collect(
     for surface in reading.surfaces.extract_if(.., |surface| !surface.is_certain()) {
         reading.notes.push(format!("{} has no marks, since another looks the same", tree::heading(&surface)));
     }
-    let is_seen = |entry: &Entry<'_>, place: Rect| {
+    let is_seen = |entry: &OutlineEntry<'_>, place: Rect| {
         let on_top = window.or_else(|| scene.view().window_at(place.center()));
         on_top == entry.window && area.is_none_or(|area| area.contains(place.center()))
     };

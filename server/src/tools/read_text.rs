@@ -10,10 +10,10 @@ use crate::base::failure::{Category, Failure, Result};
 use crate::base::naming;
 use crate::base::paging::text_page;
 use crate::base::reply::Reply;
-use crate::elements::a11y::Reach;
-use crate::elements::a11y::node::Node;
-use crate::elements::a11y::text::{self, CellRange, Text};
-use crate::elements::actions::Element;
+use crate::elements::act::Element;
+use crate::elements::atspi::text;
+use crate::elements::atspi::text::{CellRange, Text};
+use crate::elements::model::{Feature, Node, Reach};
 use crate::elements::target::Target;
 use crate::link::BridgeProxy;
 
@@ -61,11 +61,11 @@ impl Tool for ReadText {
         let (offset, budget) =
             (self.offset.unwrap_or(0), if call.server.one_shot { usize::MAX } else { TEXT_BUDGET });
         let Text { text, cut } = match range {
-            Some(range) if node.implements("Table") => {
+            Some(range) if node.offers(Feature::Table) => {
                 Text { text: range.read(bus, &node.object).await?, cut: false }
             }
             Some(_) => return Err(Failure::invalid("range needs a table", "Name one, or leave range out.")),
-            None if node.walk().any(Node::is_sheet) => {
+            None if node.walk().any(Node::is_spreadsheet) => {
                 return Err(Failure::invalid("a spreadsheet is read by range", "Give one such as A1:C20."));
             }
             None => text::whole(bus, &node.object, offset.saturating_add(budget)).await?,
@@ -89,7 +89,7 @@ impl ReadText {
         let scene = call.scene(bridge).await?;
         let surface = scene.read(self.target.scope.window(&scene).await?, Reach::Visible).await?;
         let holds_text = |node: &&Node| match self.range {
-            Some(_) => node.implements("Table"),
+            Some(_) => node.offers(Feature::Table),
             None => ["document", "terminal", "textbox"].contains(&node.role.word()),
         };
         let largest =

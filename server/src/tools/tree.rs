@@ -1,7 +1,6 @@
 //! Reading a window's controls.
 
 use agent_bridge_protocol::{Access, Point, capability};
-use atspi::State;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -12,10 +11,12 @@ use crate::base::failure::Result;
 use crate::base::naming;
 use crate::base::paging::page;
 use crate::base::reply::Reply;
-use crate::elements::a11y::bus::App;
-use crate::elements::a11y::outline::{self, Entry};
-use crate::elements::a11y::{Reach, Scene, Surface, Toolkit, describe};
+use crate::elements::atspi::bus::App;
+use crate::elements::atspi::{Toolkit, describe};
 use crate::elements::lookup::{self, Reading, Scope};
+use crate::elements::model::{Reach, State, Surface};
+use crate::elements::outline::OutlineEntry;
+use crate::elements::{Scene, outline};
 use crate::link::BridgeProxy;
 
 const MOST_APPLICATIONS: usize = 40;
@@ -164,7 +165,7 @@ impl UiTree {
         Ok(extras)
     }
 
-    fn narrow(&self, entries: &mut Vec<Entry<'_>>, point: Option<Point>) {
+    fn narrow(&self, entries: &mut Vec<OutlineEntry<'_>>, point: Option<Point>) {
         if let Some(point) = point {
             entries.retain(|entry| entry.node.visible.is_some_and(|area| area.contains(point)));
             // A menu or dialog comes first, and lies over the rest.
@@ -174,7 +175,7 @@ impl UiTree {
                 .position(|entry| entry.depth == 0)
                 .map_or(entries.len(), |index| index + 1);
             let smallest = entries[..top].iter().min_by_key(|entry| entry.node.visible_area());
-            *entries = Vec::from_iter(smallest.map(|entry| Entry { depth: 0, ..entry.clone() }));
+            *entries = Vec::from_iter(smallest.map(|entry| OutlineEntry { depth: 0, ..entry.clone() }));
         }
         if let Some(wanted) = self.find.as_deref().filter(|wanted| !wanted.is_empty()) {
             // Backwards, so that a match can call for what encloses it.
@@ -191,7 +192,7 @@ impl UiTree {
         }
     }
 
-    fn line(&self, entry: &Entry<'_>, name: Option<&str>) -> String {
+    fn line(&self, entry: &OutlineEntry<'_>, name: Option<&str>) -> String {
         let place = entry.node.bounds.filter(|_| self.bounds == Some(true));
         let place = place.map(|rect| format!(" @{},{} {}x{}", rect.x, rect.y, rect.width, rect.height));
         entry.line(name) + &place.unwrap_or_default()
@@ -218,7 +219,7 @@ pub fn doubts(reading: &Reading, is_poor: bool) -> Vec<String> {
         ),
         (reading.is_cut(), "the tree is too large or deep to read whole"),
         (
-            any(|surface| surface.entries(false).iter().any(Entry::goes_on)),
+            any(|surface| surface.entries(false).iter().any(OutlineEntry::goes_on)),
             "what is marked (cut) goes on out of view; scroll it, use read_text, or use find with include_offscreen",
         ),
         (
@@ -234,7 +235,12 @@ pub fn doubts(reading: &Reading, is_poor: bool) -> Vec<String> {
     doubts.chain(reading.notes.iter().cloned()).collect()
 }
 
-pub fn node_json(surface: &Surface, entry: &Entry<'_>, name: Option<&str>, actions: &[String]) -> Value {
+pub fn node_json(
+    surface: &Surface,
+    entry: &OutlineEntry<'_>,
+    name: Option<&str>,
+    actions: &[String],
+) -> Value {
     let node = entry.node;
     let line = surface.line_to(&node.object).unwrap_or_default();
     let path: Vec<_> = [surface.app_index]

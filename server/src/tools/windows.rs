@@ -10,7 +10,7 @@ use crate::base::failure::{Failure, Result};
 use crate::base::naming::contains;
 use crate::base::paging::page;
 use crate::base::reply::{Effect, Reply};
-use crate::elements::a11y::bus::Bus;
+use crate::elements::atspi::bus::Bus;
 use crate::elements::window_match;
 use crate::link::BridgeProxy;
 

@@ -1,14 +1,11 @@
 //! A step's arguments as they can be run again in another session: names for refs and ids.
 
 use agent_bridge_protocol::{Point, Window};
-use atspi::State;
 use serde_json::Value;
 
 use crate::base::Arguments;
-use crate::elements::a11y::Surface;
-use crate::elements::a11y::bus::Object;
-use crate::elements::a11y::outline::Entry;
-use crate::elements::a11y::role::Kind;
+use crate::elements::model::{Kind, Object, State, Surface};
+use crate::elements::outline::OutlineEntry;
 
 /// An element, by what a person would call it.
 #[derive(Clone)]
@@ -22,7 +19,7 @@ pub struct Found {
 
 impl Found {
     pub fn of(surface: &Surface, object: &Object) -> Option<Self> {
-        let entry = Entry::of(surface.line_to(object)?.pop()?, surface.id());
+        let entry = OutlineEntry::of(surface.line_to(object)?.pop()?, surface.id());
         let is_choice =
             ["checkbox", "switch", "toggle", "radio", "slider", "combobox"].contains(&entry.word());
         Some(Self {

@@ -14,9 +14,9 @@ use crate::base::blocking;
 use crate::base::failure::{Category, Failure, Result};
 use crate::base::imaging::Picture;
 use crate::base::reply::Reply;
-use crate::elements::a11y::pairing::Method;
-use crate::elements::a11y::role::Kind;
-use crate::elements::a11y::{Reach, Scene, Surface, Toolkit, describe};
+use crate::elements::Scene;
+use crate::elements::atspi::{Toolkit, describe};
+use crate::elements::model::{Kind, PairedBy, Reach, Surface};
 use crate::tools::Call;
 
 /// Of the JSON that `--against` reads.
@@ -39,7 +39,7 @@ struct Measures {
     controls: Option<usize>,
     /// The percentage of its controls that advertise an action.
     with_action: Option<usize>,
-    pairing: Option<Method>,
+    pairing: Option<PairedBy>,
     /// In stage units: what nine in ten of the controls with a visible box are within.
     geometry_error: Option<i32>,
     boxes_measured: Option<usize>,
@@ -105,7 +105,7 @@ async fn measure(call: &Call, bridge: &BridgeProxy<'static>, window: Option<&Win
     let may_capture = call.check_allowed("screenshot").is_ok();
     let errors = if may_capture { misplacements(&scene, &surface).await? } else { Vec::new() };
     Ok(Measures {
-        toolkit: Some(Toolkit::name_and_version(&scene.bus, &surface.roots[0].object.app_root()).await?),
+        toolkit: Some(Toolkit::name_and_version(&scene.bus, &surface.roots[0].object).await?),
         nodes: Some(surface.nodes().count()),
         controls: Some(controls.len()),
         with_action: (with_action * 100).checked_div(controls.len()),

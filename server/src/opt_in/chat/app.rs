@@ -3,16 +3,15 @@
 use std::time::Duration;
 
 use agent_bridge_protocol::{Error, TextMethod, Typing};
-use atspi::Role as Known;
 use serde_json::json;
 
 use super::page::{Page, squeezed};
 use super::{Profile, Trouble};
 use crate::base::failure::Result;
 use crate::base::reply::Reply;
-use crate::elements::a11y::bus::Object;
-use crate::elements::a11y::{Patience, Reach, Scene, Surface};
-use crate::elements::actions::{ELEMENT_LIMIT, Element, Press, read_around};
+use crate::elements::act::{ELEMENT_LIMIT, Element, Press, read_around};
+use crate::elements::model::{Object, Reach, Role, Surface};
+use crate::elements::{Poller, Scene};
 use crate::link::BridgeProxy;
 use crate::tools::Call;
 
@@ -40,7 +39,7 @@ fn page_of(surface: &Surface, profile: &Profile) -> Result<Page> {
     }
     // A browser's own toolbar has a Stop button too.
     let document =
-        surface.nodes().find(|node| node.role.is(&[Known::DocumentWeb]) && !node.children.is_empty());
+        surface.nodes().find(|node| node.role.is(&[Role::DocumentWeb]) && !node.children.is_empty());
     Ok(Page::of(document.or(surface.roots.last()).into_iter(), profile))
 }
 
@@ -57,11 +56,11 @@ impl<'a> App<'a> {
                 Trouble::AppNotRunning.because(format!("no window has the class {:?}", profile.window_class))
             );
         }
-        let mut patience = Patience::new(ELEMENT_LIMIT.get());
+        let mut poller = Poller::new(ELEMENT_LIMIT.get());
         let mut pages = Vec::new();
         for window in windows {
             let mut surface = scene.read(Some(window.id), Reach::Text).await?;
-            while surface.lacks_its_page() && patience.pause(&scene).await? {
+            while surface.lacks_its_page() && poller.pause(&scene).await? {
                 scene.refresh().await?;
                 surface = scene.read(Some(window.id), Reach::Text).await?;
             }
@@ -91,9 +90,9 @@ impl<'a> App<'a> {
     }
 
     pub async fn await_until(&mut self, limit: Duration, is_met: impl Fn(&Page) -> bool) -> Result<bool> {
-        let mut patience = Patience::new(limit);
+        let mut poller = Poller::new(limit);
         while !is_met(&self.page) {
-            if !patience.pause(&self.scene).await? {
+            if !poller.pause(&self.scene).await? {
                 return Ok(false);
             }
             self.reread().await?;

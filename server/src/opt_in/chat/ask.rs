@@ -15,7 +15,7 @@ use crate::base::failure::Result;
 use crate::base::folders;
 use crate::base::paging::fitting;
 use crate::base::reply::Reply;
-use crate::elements::a11y::Patience;
+use crate::elements::Poller;
 use crate::link::BridgeProxy;
 use crate::link::requests::{self, Claim, Description, Request};
 use crate::tools::Call;
@@ -242,7 +242,7 @@ async fn await_answer(
     call: &Call,
 ) -> Result<String> {
     let settle = Duration::from_millis(call.server.chat_profile.settle_ms.into());
-    let mut patience = Patience::new(call.deadline().saturating_duration_since(Instant::now()));
+    let mut poller = Poller::new(call.deadline().saturating_duration_since(Instant::now()));
     let (mut last, mut since) = (Verdict::Waiting, Instant::now());
     let mut looked = since;
     loop {
@@ -273,7 +273,7 @@ async fn await_answer(
             _ => {}
         }
         sleep(LEAST_PAUSE).await;
-        if !patience.pause_at_most(&app.scene, LEAST_PAUSE).await? {
+        if !poller.pause_at_most(&app.scene, LEAST_PAUSE).await? {
             return Err(Trouble::GenerationTimeout.because("the answer was not finished in time"));
         }
         looked = Instant::now();

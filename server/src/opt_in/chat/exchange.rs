@@ -6,7 +6,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::page::{Banner, Message, Page, squeezed};
-use crate::elements::a11y::bus::Object;
+use crate::elements::model::Object;
 use crate::link::requests::hash;
 
 /// Messages in a conversation's fingerprint.
@@ -129,7 +129,7 @@ mod tests {
     /// Each word is an accessible's letter and then a text. The user speaks first, and in turn.
     fn page(words: &str) -> Page {
         let message = |(index, word): (usize, &str)| Message {
-            object: Object::new(":1.1", &format!("/{}", &word[..1])).unwrap(),
+            object: Object::new(":1.1", &format!("/{}", &word[..1])),
             is_users: index % 2 == 0,
             text: word[1..].to_owned(),
         };

@@ -2,12 +2,8 @@
 //!
 //! Messages and conversation titles are anyone's text, so nothing in them counts as a control or a banner.
 
-use atspi::{Role as Known, State};
-
 use super::Profile;
-use crate::elements::a11y::bus::Object;
-use crate::elements::a11y::node::{EMBEDDED, Node};
-use crate::elements::a11y::role::Kind;
+use crate::elements::model::{EMBEDDED, Kind, Node, Object, Role, State};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Message {
@@ -170,7 +166,7 @@ impl Reader<'_> {
 
 /// Roles that only the app can give, never a message's Markdown.
 fn is_announcement(node: &Node) -> bool {
-    node.role.is(&[Known::Alert, Known::Notification, Known::StatusBar])
+    node.role.is(&[Role::Alert, Role::Notification, Role::StatusBar])
 }
 
 /// A browser's leaves hold each piece of text exactly once; their ancestors repeat it, with gaps.
@@ -179,27 +175,22 @@ fn text_of<'a>(nodes: impl IntoIterator<Item = &'a Node>) -> String {
         if node.role.word() == "button" || is_announcement(node) {
             return;
         }
-        let is_block = node.role.is(&[
-            Known::Paragraph,
-            Known::Heading,
-            Known::Section,
-            Known::ListItem,
-            Known::TableRow,
-        ]);
+        let is_block =
+            node.role.is(&[Role::Paragraph, Role::Heading, Role::Section, Role::ListItem, Role::TableRow]);
         let end_line = |text: &mut String| {
             text.extend((is_block && !text.is_empty() && !text.ends_with('\n')).then_some('\n'))
         };
         // Not between a list's marker and its text.
-        if !node.role.is(&[Known::Paragraph]) || !text.ends_with(' ') {
+        if !node.role.is(&[Role::Paragraph]) || !text.ends_with(' ') {
             end_line(text);
         }
         if node.children.is_empty() {
-            let is_named_by_text = node.role.is(&[Known::Static, Known::Label]);
+            let is_named_by_text = node.role.is(&[Role::Static, Role::Label]);
             *text += &if is_named_by_text { &node.name } else { node.text.as_deref().unwrap_or_default() }
                 .replace(EMBEDDED, "");
         }
         node.children.iter().for_each(|child| add(child, text));
-        text.extend(node.role.is(&[Known::TableCell, Known::ColumnHeader, Known::RowHeader]).then_some('\t'));
+        text.extend(node.role.is(&[Role::TableCell, Role::ColumnHeader, Role::RowHeader]).then_some('\t'));
         end_line(text);
     }
     let mut text = String::new();

@@ -6,7 +6,7 @@ use agent_bridge_protocol::Window;
 
 use crate::base::failure::Result;
 use crate::base::reply::Reply;
-use crate::elements::a11y::bus::Bus;
+use crate::elements::atspi::bus::Bus;
 use crate::elements::window_match;
 use crate::link::BridgeProxy;
 use crate::tools::{Call, Step, schema};

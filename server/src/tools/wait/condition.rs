@@ -2,18 +2,17 @@
 
 use std::time::Duration;
 
-use atspi::State;
 use tokio::time::Instant;
 
 use super::{Ending, Until, Wait};
 use crate::base::failure::{Category, Failure, Result};
 use crate::base::naming;
-use crate::elements::a11y::bus::Object;
-use crate::elements::a11y::describe::TEXT_CHARS;
-use crate::elements::a11y::node::Node;
-use crate::elements::a11y::outline::Entry;
-use crate::elements::a11y::{Patience, Reach, Scene, Surface, text};
+use crate::elements::atspi::describe::TEXT_CHARS;
+use crate::elements::atspi::text;
 use crate::elements::lookup::{self, Reading};
+use crate::elements::model::{Node, Object, Reach, State, Surface};
+use crate::elements::outline::OutlineEntry;
+use crate::elements::{Poller, Scene};
 
 const TAIL_CHARS: usize = 120;
 
@@ -33,7 +32,7 @@ pub async fn watch(wait: &Wait, until: Until, mut scene: Scene, limit: Duration)
     // What is to appear may do so in a new window; the rest must not be met by the focus moving away.
     let follows_focus = until == Until::Appears || !wait.target.scope.is_empty();
     let pinned = if follows_focus { None } else { Some(wait.target.scope.windows(&scene).await?) };
-    let (mut patience, rest) = (Patience::new(limit), wait.rest(until));
+    let (mut poller, rest) = (Poller::new(limit), wait.rest(until));
     let mut resting: Option<(String, Instant)> = None;
     loop {
         let looked_at = Instant::now();
@@ -53,7 +52,7 @@ pub async fn watch(wait: &Wait, until: Until, mut scene: Scene, limit: Duration)
             .as_ref()
             .map_or(rest, |(_, since)| rest.saturating_sub(looked_at.saturating_duration_since(*since)));
         let is_over = is_met && rest_left.is_zero();
-        if is_over || !patience.pause_at_most(&scene, if is_met { rest_left } else { Duration::MAX }).await? {
+        if is_over || !poller.pause_at_most(&scene, if is_met { rest_left } else { Duration::MAX }).await? {
             return Ok(Ending { is_met: is_over, seen });
         }
         scene.refresh().await?;
@@ -122,13 +121,13 @@ impl Look<'_> {
     async fn of_object(&self, (surface, object): (Surface, Object)) -> Result<Sight> {
         match surface.line_to(&object).and_then(|mut line| line.pop()) {
             Some(node) if node.shows() || !self.is_about_presence() => {
-                self.of_entry(&Entry::of(node, surface.id())).await
+                self.of_entry(&OutlineEntry::of(node, surface.id())).await
             }
             _ => Ok(Sight::Absent("the element is not showing".to_owned())),
         }
     }
 
-    async fn of_entry(&self, entry: &Entry<'_>) -> Result<Sight> {
+    async fn of_entry(&self, entry: &OutlineEntry<'_>) -> Result<Sight> {
         let node = entry.node;
         let has_state = match self.until {
             Until::Enabled | Until::Disabled => node.is_enabled() == (self.until == Until::Enabled),

@@ -1,0 +1,63 @@
+//! Setting a spreadsheet's cell, which takes its content only by keys.
+
+use std::collections::HashMap;
+
+use super::value::Outcome;
+use super::{ELEMENT_LIMIT, Element};
+use crate::base::failure::{Failure, Result};
+use crate::elements::Poller;
+use crate::elements::atspi::{describe, spreadsheet, text};
+use crate::elements::model::Cell;
+
+impl Element<'_> {
+    pub(super) async fn set_cell(&mut self, cell: &Cell, value: &str) -> Result<Outcome> {
+        if value.contains(['\t', '\n', '\r', '\x08']) {
+            let hint = "Set one cell at a time, or use type_text, whose tabs and newlines move on.";
+            return Err(Failure::invalid("a tab or newline would leave the cell", hint));
+        }
+        self.take_keyboard().await?;
+        self.type_text(value).await?;
+        // This clears the cell; or, after text, the completion that the app has offered.
+        self.press("Delete").await?;
+        if !value.is_empty() {
+            self.press("Return").await?;
+        }
+        let mut poller = Poller::new(ELEMENT_LIMIT.get());
+        loop {
+            let (shown, verified) = self.read_cell(cell, value).await?;
+            if verified != Some(false) || !poller.pause(&self.scene).await? {
+                return Ok(Outcome { via: "keys", readback: Some(shown.into()), verified });
+            }
+        }
+    }
+
+    /// What it shows, and whether that, its number or its formula is `wanted`, if that can be known.
+    async fn read_cell(&self, cell: &Cell, wanted: &str) -> Result<(String, Option<bool>)> {
+        let bus = &self.scene.bus;
+        let object =
+            spreadsheet::cell_at(bus, &cell.spreadsheet, cell.place).await?.ok_or_else(super::gone)?;
+        let node = describe::node(bus, &object).await?.ok_or_else(super::gone)?;
+        let shown = text::own(bus, &node).await?.unwrap_or_default();
+        let is_wanted = match wanted.strip_prefix('=') {
+            Some(formula) => {
+                let attributes: Option<HashMap<String, String>> =
+                    bus.call(&object, "Accessible.GetAttributes", &()).await?;
+                let plain = |formula: &str| formula.replace(['\\', ' '], "").replace(';', ",").to_uppercase();
+                let has = attributes.and_then(|mut all| all.remove("Formula")).unwrap_or_default();
+                // LibreOffice cuts it off at the first colon or semicolon, and leaves that one's escape.
+                if has.ends_with('\\') && plain(formula).starts_with(&plain(&has)) {
+                    return Ok((shown, None));
+                }
+                !has.is_empty() && plain(&has) == plain(formula)
+            }
+            // Text has the value 0.
+            None => wanted
+                .parse()
+                .ok()
+                .filter(|number| *number != 0.0)
+                .is_some_and(|number| node.value == Some(number)),
+        };
+        let is_wanted = Some(is_wanted || shown == wanted);
+        Ok((shown, is_wanted))
+    }
+}

@@ -1,0 +1,134 @@
+//! Clicking and focusing an element.
+
+use agent_bridge_protocol::Click;
+
+use super::request::Request;
+use super::{ELEMENT_LIMIT, Element, unready};
+use crate::base::failure::{Failure, Result};
+use crate::elements::atspi::{Toolkit, describe};
+use crate::elements::model::{Kind, Role, State};
+
+/// The actions that mean what a click does, best first. Never go by index: a text view's first
+/// action can be "delete line".
+const ACTIVATING: [&str; 10] =
+    ["click", "press", "toggle", "switch", "check", "uncheck", "jump", "push", "open", "showmenu"];
+
+pub struct Press {
+    pub button: u32,
+    pub count: u32,
+    /// An advertised action, or `focus`.
+    pub action: Option<String>,
+}
+
+impl Default for Press {
+    fn default() -> Self {
+        Self { button: 1, count: 1, action: None }
+    }
+}
+
+fn index_of(wanted: &str, actions: &[String]) -> Option<usize> {
+    actions.iter().position(|name| name.eq_ignore_ascii_case(wanted))
+}
+
+impl Element<'_> {
+    pub async fn actions(&self) -> Result<Vec<String>> {
+        Ok(describe::actions(&self.scene.bus, self.node()?).await?)
+    }
+
+    /// Its index among `actions`.
+    pub fn activating_action(&self, actions: &[String]) -> Result<Option<usize>> {
+        let is_control = self.node()?.kind() == Kind::Control;
+        Ok(ACTIVATING.into_iter().find_map(|name| index_of(name, actions)).filter(|_| is_control))
+    }
+
+    /// Gives the reply's `clicked_via`.
+    pub async fn click(&mut self, press: &Press) -> Result<String> {
+        self.await_enabled().await?;
+        let (node, actions) = (self.node()?, self.actions().await?);
+
+        let index = match press.action.as_deref() {
+            Some("focus") => return self.focus().await,
+            Some(wanted) => Some(index_of(wanted, &actions).ok_or_else(|| {
+                Failure::invalid(
+                    format!("the element has no action {wanted:?}"),
+                    format!("It has focus and {actions:?}."),
+                )
+            })?),
+            None if (press.button, press.count) == (1, 1) => self.activating_action(&actions)?,
+            None => None,
+        };
+        // Wayland opens a menu only for real input.
+        let opens_menu = node.has(State::HasPopup) || node.role.is(&[Role::Menu, Role::ComboBox]);
+        // A GTK 3 app runs an action's handler inside our request, which a real click avoids.
+        let needs_pointer =
+            opens_menu || (self.surface.toolkit == Toolkit::Gtk3 && self.is_within_reach()?);
+        if let Some(index) = index.filter(|_| press.action.is_some() || !needs_pointer) {
+            let name = &actions[index];
+            if self.request(&self.object, Request::Action(index)).await? {
+                tokio::time::sleep(self.surface.toolkit.activation_delay()).await;
+                return Ok(format!("action:{name}"));
+            }
+            if press.action.is_some() {
+                return Err(unready(
+                    format!("the app refused the action {name:?}"),
+                    "Try without action, which can use the pointer.",
+                ));
+            }
+        }
+        self.click_with_pointer(press).await
+    }
+
+    /// Wayland opens a menu only for real input.
+    pub async fn open_menu(&mut self) -> Result<()> {
+        self.await_enabled().await?;
+        self.click_with_pointer(&Press::default()).await.map(drop)
+    }
+
+    pub(super) async fn focus(&mut self) -> Result<String> {
+        self.raise().await?;
+        if self.node()?.holds_focus() {
+            return Ok("action:focus".to_owned());
+        }
+        if self.request(&self.object, Request::Focus).await? && self.await_focus().await? {
+            return Ok("action:focus".to_owned());
+        }
+        // GTK 4 refuses; and a click would do more than focus anything but a field or an item.
+        if !matches!(self.node()?.kind(), Kind::Field | Kind::Item) {
+            return Err(unready("the app would not focus the element", "Reach it with Tab."));
+        }
+        self.click_with_pointer(&Press::default()).await
+    }
+
+    async fn await_focus(&mut self) -> Result<bool> {
+        self.await_until(ELEMENT_LIMIT.get() / 2, |element| Ok(element.node()?.holds_focus())).await
+    }
+
+    pub(super) async fn take_keyboard(&mut self) -> Result<()> {
+        self.focus().await?;
+        if !self.await_focus().await? {
+            return Err(unready(
+                "the element did not take the focus, so nothing was typed",
+                "Click it, and use type_text.",
+            ));
+        }
+        Ok(())
+    }
+
+    /// A field that has to be focused first gets its caret at the end, and no selection to type over.
+    pub async fn prepare_for_typing(&mut self) -> Result<()> {
+        self.await_enabled().await?;
+        let had_focus = self.node()?.holds_focus();
+        self.take_keyboard().await?;
+        let node = self.node()?;
+        if !had_focus && node.kind() == Kind::Field && node.role.word() != "terminal" {
+            self.press(if node.has(State::MultiLine) { "ctrl+End" } else { "End" }).await?;
+        }
+        Ok(())
+    }
+
+    pub(super) async fn click_with_pointer(&mut self, press: &Press) -> Result<String> {
+        let (aim, click) = (self.aim().await?, Click { button: press.button, count: press.count });
+        self.call.sent(self.bridge().click(self.call.job(), aim, click).await)?;
+        Ok("pointer".to_owned())
+    }
+}

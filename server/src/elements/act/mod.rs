@@ -1,0 +1,110 @@
+//! Acting on elements: by their accessible actions where they have fitting ones, else with the pointer and keys.
+
+mod cell;
+mod click;
+mod ready;
+mod request;
+mod select;
+mod value;
+
+use std::time::Duration;
+
+use agent_bridge_protocol::{Allowance, BridgeProxy, KeyPress, Typing};
+
+pub use self::click::Press;
+use crate::base::failure::{Category, Failure, Result};
+use crate::elements::atspi::describe;
+use crate::elements::model::{Node, Object, Reach, Surface};
+use crate::elements::{Poller, Scene};
+use crate::tools::Call;
+
+/// How long an element gets to appear, settle or show a new value.
+pub const ELEMENT_LIMIT: Allowance = Allowance::from_secs(3);
+
+/// An element that was found, in the tree that it was found in.
+pub struct Element<'a> {
+    pub call: &'a Call,
+
+    pub scene: Scene,
+    pub surface: Surface,
+    pub object: Object,
+}
+
+impl Element<'_> {
+    pub fn window(&self) -> Option<u32> {
+        self.surface.id()
+    }
+
+    fn bridge(&self) -> &BridgeProxy<'static> {
+        &self.scene.bridge
+    }
+
+    /// From its window down to itself.
+    fn line(&self) -> Result<Vec<&Node>> {
+        self.surface.line_to(&self.object).ok_or_else(gone)
+    }
+
+    pub fn node(&self) -> Result<&Node> {
+        self.line()?.pop().ok_or_else(gone)
+    }
+
+    /// As it is now, without its children or its place on the stage.
+    async fn fresh(&self) -> Result<Node> {
+        describe::node(&self.scene.bus, &self.object).await?.ok_or_else(gone)
+    }
+
+    async fn reread(&mut self) -> Result<()> {
+        self.scene.refresh().await?;
+        self.surface = read_around(&self.scene, self.window(), &self.object).await?;
+        Ok(())
+    }
+
+    /// Reads its window at each change, until `is_met` or the time is up.
+    async fn await_until(&mut self, limit: Duration, is_met: impl Fn(&Self) -> Result<bool>) -> Result<bool> {
+        let mut poller = Poller::new(limit);
+        while !is_met(self)? {
+            if !poller.pause(&self.scene).await? {
+                return Ok(false);
+            }
+            self.reread().await?;
+        }
+        Ok(true)
+    }
+
+    async fn permission(&self) -> Result<()> {
+        self.call.confirm_turn(self.bridge(), self.window()).await
+    }
+
+    async fn press(&self, chord: &str) -> Result<()> {
+        let press = KeyPress { chord: chord.to_owned(), window: self.window(), ..Default::default() };
+        self.call.sent(self.bridge().press_key(self.call.job(), press).await).map(drop)
+    }
+
+    async fn type_text(&self, text: &str) -> Result<()> {
+        let typing = Typing { text: text.to_owned(), window: self.window(), ..Default::default() };
+        self.call.sent(self.bridge().type_text(self.call.job(), typing).await).map(drop)
+    }
+}
+
+/// What shows of a window, and `object` even if it does not show.
+pub async fn read_around(scene: &Scene, window: Option<u32>, object: &Object) -> Result<Surface> {
+    let surface = scene.read(window, Reach::Toward(object)).await?;
+    // Not every toolkit's parents agree with its children.
+    if surface.line_to(object).is_none() && describe::states(&scene.bus, object).await?.is_some() {
+        return scene.read(window, Reach::Everything).await;
+    }
+    Ok(surface)
+}
+
+fn gone() -> Failure {
+    Failure::new(
+        Category::TargetNotFound,
+        "stale_ref",
+        "the element has gone",
+        "ui_tree gives the current refs.",
+    )
+}
+
+fn unready(message: impl Into<String>, hint: &str) -> Failure {
+    Failure::new(Category::ExecutionFailure, "element_not_ready", message, hint)
+}

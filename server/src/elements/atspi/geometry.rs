@@ -1,0 +1,199 @@
+//! From a toolkit's window coordinates to the stage.
+//!
+//! Toolkits count from the frame, from the buffer with its shadows, or from inside their decorations.
+//! The size that they give for the window itself tells which.
+
+use agent_bridge_protocol::{Point, Rect, Window};
+
+use crate::elements::model::{Node, Role, State};
+
+/// Qt leaves its decorations out: a border at the sides and bottom, and a title bar.
+const MOST_BORDER: f64 = 12.0;
+const MOST_TITLE_BAR: f64 = 64.0;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Mapping {
+    origin: Point,
+    scale: f64,
+}
+
+impl Mapping {
+    pub const STAGE: Self = Self { origin: Point { x: 0.0, y: 0.0 }, scale: 1.0 };
+
+    fn anchored(extents: Rect, at: Point, scale: f64) -> Self {
+        Self {
+            origin: Point::new(at.x - f64::from(extents.x) * scale, at.y - f64::from(extents.y) * scale),
+            scale,
+        }
+    }
+
+    /// If `extents` has the size of the window's frame or buffer.
+    fn of_same_size(window: &Window, extents: Rect, scales: &[f64]) -> Option<Self> {
+        scales.iter().find_map(|&scale| {
+            let is_same = |ours: i32, theirs: i32| {
+                (f64::from(ours) - f64::from(theirs) * scale).abs() <= scale.max(1.0)
+            };
+            let rect = [window.frame, window.buffer]
+                .into_iter()
+                .find(|rect| is_same(rect.width, extents.width) && is_same(rect.height, extents.height))?;
+            Some(Self::anchored(extents, Point::new(rect.x, rect.y), scale))
+        })
+    }
+
+    /// GTK 4 leaves the gap above a drop-down list out of its height.
+    fn of_popup(popup: &Window, extents: Rect, scales: &[f64]) -> Option<Self> {
+        let buffer = popup.buffer;
+        let below_a_gap = |&scale: &f64| {
+            let gap = f64::from(buffer.height) - f64::from(extents.height) * scale;
+            let fits = f64::from(buffer.width) == f64::from(extents.width) * scale
+                && (0.0..=MOST_BORDER * scale).contains(&gap);
+            fits.then(|| Self::anchored(extents, Point::new(buffer.x, f64::from(buffer.y) + gap), scale))
+        };
+        Self::of_same_size(popup, extents, scales).or_else(|| scales.iter().find_map(below_a_gap))
+    }
+
+    pub fn of_toplevel(window: &Window, extents: Rect, scales: &[f64]) -> Option<Self> {
+        let frame = window.frame;
+        let inside_decorations = |&scale: &f64| {
+            let border = (f64::from(frame.width) - f64::from(extents.width) * scale) / 2.0;
+            let title_bar = f64::from(frame.height) - f64::from(extents.height) * scale - border;
+            let fits = (0.0..=MOST_BORDER * scale).contains(&border)
+                && (0.0..=MOST_TITLE_BAR * scale).contains(&title_bar);
+            fits.then(|| {
+                Self::anchored(
+                    extents,
+                    Point::new(f64::from(frame.x) + border, f64::from(frame.y) + title_bar),
+                    scale,
+                )
+            })
+        };
+        Self::of_same_size(window, extents, scales).or_else(|| scales.iter().find_map(inside_decorations))
+    }
+
+    fn apply(self, extents: Rect) -> Rect {
+        let scaled = |start: f64, units: i32| (start + f64::from(units) * self.scale).round() as i32;
+        let (x, y) = (scaled(self.origin.x, extents.x), scaled(self.origin.y, extents.y));
+        Rect::new(
+            x,
+            y,
+            scaled(self.origin.x, extents.right()).saturating_sub(x),
+            scaled(self.origin.y, extents.bottom()).saturating_sub(y),
+        )
+    }
+}
+
+/// Gives the nodes of one window, and of its popups, their stage positions.
+pub struct Surveyor<'a> {
+    /// Those not yet matched with a node, oldest first.
+    pub popups: Vec<&'a Window>,
+    pub scales: &'a [f64],
+    /// Chromium gives a page's positions in device pixels.
+    pub page_pixels_per_unit: f64,
+    /// GTK 3 draws each popover on a surface of its own inside the window, and counts from that.
+    pub popovers: &'a [Rect],
+}
+
+impl Surveyor<'_> {
+    /// `root` is the window itself.
+    pub fn place(&mut self, root: &mut Node, mapping: Mapping, clip: Rect) {
+        root.bounds = root.extents.map(|extents| mapping.apply(extents));
+        root.visible = Some(clip);
+        for child in &mut root.children {
+            let (mapping, clip) = self.popover_of(child).unwrap_or((mapping, clip));
+            self.place_below(child, mapping, Some(clip));
+        }
+    }
+
+    fn popover_of(&self, node: &Node) -> Option<(Mapping, Rect)> {
+        self.popovers.iter().find_map(|&rect| {
+            let surface = Window { frame: rect, buffer: rect, ..Window::default() };
+            Some((Mapping::of_same_size(&surface, node.extents?, self.scales)?, rect))
+        })
+    }
+
+    /// For a toplevel that may be one of the popups; false if it is none of them.
+    pub fn place_popup(&mut self, root: &mut Node) -> bool {
+        self.claim_popup(root).map(|(mapping, clip)| self.place(root, mapping, clip)).is_some()
+    }
+
+    pub fn fits_a_popup(&self, node: &Node) -> bool {
+        let fits = |extents| {
+            self.popups.iter().any(|popup| Mapping::of_popup(popup, extents, self.scales).is_some())
+        };
+        node.extents.is_some_and(fits)
+    }
+
+    fn claim_popup(&mut self, node: &Node) -> Option<(Mapping, Rect)> {
+        let extents = node.corrected_extents()?;
+        let fitting = |(index, popup): (usize, &&Window)| {
+            Some((index, Mapping::of_popup(popup, extents, self.scales)?))
+        };
+        let (index, mapping) = self.popups.iter().enumerate().find_map(fitting)?;
+        Some((mapping, self.popups.remove(index).frame))
+    }
+
+    fn place_below(&mut self, node: &mut Node, mut mapping: Mapping, mut clip: Option<Rect>) {
+        let popup = self.claim_popup(node);
+        if let Some((own, frame)) = popup {
+            (mapping, clip) = (own, Some(frame));
+        }
+        if node.role.is(&[Role::DocumentWeb]) {
+            mapping.scale = self.scales[0] / self.page_pixels_per_unit;
+        }
+        node.bounds = node.corrected_extents().map(|extents| mapping.apply(extents));
+        node.visible = node
+            .bounds
+            .zip(clip)
+            .and_then(|(bounds, clip)| bounds.intersection(clip))
+            .filter(|_| node.has(State::Showing));
+
+        if node.role.is(&[Role::ScrollPane, Role::Viewport, Role::DocumentWeb]) && node.bounds.is_some() {
+            clip = node.visible;
+        }
+        // A GTK 3 menu is its title in the menu bar, and its items count from their popup's buffer.
+        let is_open_title = node.role.is(&[Role::Menu])
+            && node
+                .children
+                .iter()
+                .any(|item| item.has(State::Showing) && item.role.word().starts_with("menu"));
+        let holds_its_popup = node.children.iter().any(|child| self.fits_a_popup(child));
+        if popup.is_none() && is_open_title && !self.popups.is_empty() && !holds_its_popup {
+            let popup = self.popups.remove(0);
+            (mapping.origin, clip) = (Point::new(popup.buffer.x, popup.buffer.y), Some(popup.frame));
+        } else if popup.is_none() && is_open_title && self.popups.is_empty() && node.has(State::Selected) {
+            // The items say that they show before their popup has been drawn, and so has a place.
+            clip = None;
+        }
+        node.children.iter_mut().for_each(|child| self.place_below(child, mapping, clip));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn stage_place(toplevel: Rect, scales: &[f64]) -> Option<Rect> {
+        let window = Window {
+            frame: Rect::new(100, 200, 600, 400),
+            buffer: Rect::new(74, 177, 652, 452),
+            ..Window::default()
+        };
+        Mapping::of_toplevel(&window, toplevel, scales)
+            .map(|mapping| mapping.apply(Rect::new(30, 40, 10, 10)))
+    }
+
+    #[test]
+    fn each_toolkit_s_origin_is_found_from_its_size() {
+        let cases = [
+            ("GTK 4: the frame", Rect::new(0, 0, 600, 400), (130, 240)),
+            ("GTK 3: the buffer", Rect::new(0, 0, 652, 452), (104, 217)),
+            ("Firefox: the frame, within the buffer", Rect::new(26, 23, 600, 400), (104, 217)),
+            ("Qt: inside its decorations", Rect::new(0, 0, 598, 360), (131, 279)),
+        ];
+        for (toolkit, toplevel, (x, y)) in cases {
+            assert_eq!(stage_place(toplevel, &[1.0]), Some(Rect::new(x, y, 10, 10)), "{toolkit}");
+        }
+        assert_eq!(stage_place(Rect::new(0, 0, 300, 200), &[1.0, 2.0]), Some(Rect::new(160, 280, 20, 20)));
+        assert_eq!(stage_place(Rect::new(0, 0, 300, 200), &[1.0]), None);
+    }
+}

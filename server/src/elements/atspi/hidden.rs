@@ -1,0 +1,130 @@
+//! Finds the fields that hide their text on the screen, so that it is never told.
+//!
+//! AT-SPI's password role does not cover them all. GTK 4 gives the text of an entry that shows dots, and a page can
+//! set a field in a font of discs. So we also ask what the field has laid out, what it has told the compositor, and
+//! what its pixels show.
+
+use std::collections::HashMap;
+
+use agent_bridge_protocol::{Rect, Window, limits};
+
+use super::bus::{Bus, Silent};
+use crate::base::failure::Result;
+use crate::elements::Scene;
+use crate::elements::model::{Feature, Kind, Node, Role, State};
+
+const BULLETS: [char; 5] = ['•', '●', '■', '◦', '∙'];
+const BY_LINE: u32 = 3;
+/// Parts of the names of fonts that are made to hide text. A field that is out of view has no pixels to go by.
+const HIDING_FONTS: [&str; 4] = ["password", "security", "dotsfont", "bullet"];
+/// This many bullets in a row are no part of ordinary text.
+const TELLING_BULLETS: usize = 4;
+/// A longer text is a document, which nobody masks.
+const LONGEST_SECRET: usize = 512;
+
+/// Whether the app itself lets on that the field does not show `text`, which accessibility gives for it.
+pub async fn is_masked(bus: &Bus, node: &Node, text: &str) -> std::result::Result<bool, Silent> {
+    let is_field = node.role.is(&[Role::Entry, Role::Text, Role::Editbar])
+        && (node.kind() == Kind::Field || node.offers(Feature::EditableText));
+    if !is_field || text.is_empty() {
+        return Ok(false);
+    }
+    if text.chars().all(|character| BULLETS.contains(&character)) {
+        return Ok(true);
+    }
+    let first_line = async {
+        match node.has(State::MultiLine) {
+            true => Ok(None),
+            false => {
+                bus.call::<(String, i32, i32)>(&node.object, "Text.GetStringAtOffset", &(0, BY_LINE)).await
+            }
+        }
+    };
+    let style = bus.call::<HashMap<String, String>>(&node.object, "Text.GetDefaultAttributes", &());
+    let (first_line, style) = tokio::try_join!(first_line, style)?;
+    let font = style.and_then(|mut style| style.remove("family-name")).unwrap_or_default().to_lowercase();
+    Ok(first_line.is_some_and(|(laid_out, ..)| is_mask_of(&laid_out, text))
+        || HIDING_FONTS.iter().any(|part| font.contains(part)))
+}
+
+/// A mask repeats one character. It may leave the last one typed in view for a moment.
+fn is_mask_of(laid_out: &str, text: &str) -> bool {
+    let repeats = |mask: char| laid_out.chars().filter(|character| *character != mask).count() <= 1;
+    laid_out.chars().take(2).any(repeats) && !text.starts_with(laid_out) && !laid_out.contains(text)
+}
+
+/// How many bullets in a row would show that the text is hidden. None if there is nothing to hide.
+fn telling_bullets(text: &str) -> Option<u32> {
+    let length = text.chars().count();
+    // Its own dots look like bullets too.
+    let own_dots = text.split(char::is_alphanumeric).map(|run| run.chars().count()).max()?;
+    (own_dots < length && length <= LONGEST_SECRET)
+        .then(|| length.min(TELLING_BULLETS.max(own_dots + 1)) as u32)
+}
+
+impl Scene {
+    /// Takes the text out of the fields that the compositor knows to hide it.
+    pub(super) async fn withhold_hidden_text(&self, window: &Window, roots: &mut [Node]) -> Result<()> {
+        let is_field = |node: &&Node| node.kind() == Kind::Field && node.role.word() != "terminal";
+        let mut in_view: Vec<(&Node, (Rect, u32))> = Vec::new();
+        for node in roots.iter().flat_map(Node::walk).filter(is_field) {
+            if window.takes_password && node.holds_focus() {
+                self.bus.mark_hidden(&node.object);
+            } else if !node.role.is(&[Role::Paragraph, Role::SpinButton]) {
+                in_view.extend(
+                    node.visible.zip(node.text.as_deref().and_then(telling_bullets)).map(|look| (node, look)),
+                );
+            }
+        }
+        for batch in in_view.chunks(limits::MASKABLE_FIELDS) {
+            let looks: Vec<_> = batch.iter().map(|(_, look)| *look).collect();
+            let verdicts = self.bridge.shows_bullets(window.id, &looks).await?;
+            batch
+                .iter()
+                .zip(verdicts)
+                .filter(|(_, is_hidden)| *is_hidden)
+                .for_each(|((node, _), _)| self.bus.mark_hidden(&node.object));
+        }
+        roots.iter_mut().for_each(|root| drop(withhold(&self.bus, root)));
+        Ok(())
+    }
+}
+
+/// Gives the texts that it took out, since a label around a field can have them in its name.
+fn withhold(bus: &Bus, node: &mut Node) -> Vec<String> {
+    if bus.is_hidden(&node.object) {
+        node.hides_text = true;
+        node.children.clear();
+        return node.text.take().into_iter().filter(|text| !text.is_empty()).collect();
+    }
+    let texts: Vec<_> = node.children.iter_mut().flat_map(|child| withhold(bus, child)).collect();
+    if node.role.is(&[Role::Label, Role::TableCell, Role::TableRow, Role::ListItem]) {
+        texts.iter().for_each(|text| node.name = node.name.replace(text, ""));
+    }
+    texts
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_mask_is_one_character_repeated_in_place_of_the_text() {
+        for (laid_out, text) in
+            [("●●●●", "4711"), ("xxx1", "4711"), ("    ", "4711"), ("*", "a"), ("●●●●●", "4711")]
+        {
+            assert!(is_mask_of(laid_out, text), "{laid_out}");
+        }
+        for (laid_out, text) in
+            [("4711", "4711"), ("aaaa", "aaaa"), ("", "4711"), ("a", "a\nb"), ("na", "a"), ("Bern", "Bonn")]
+        {
+            assert!(!is_mask_of(laid_out, text), "{laid_out}");
+        }
+    }
+
+    #[test]
+    fn a_text_s_own_dots_do_not_make_it_hidden() {
+        let texts = ["hunter2", "ab", "wait.....", "....", ""];
+        assert_eq!(texts.map(telling_bullets), [Some(4), Some(2), Some(6), None, None]);
+    }
+}

@@ -1,0 +1,114 @@
+//! Finds the accessible that is a compositor window. On Wayland, AT-SPI has no link between the two
+//! before GNOME 50, and after that only for GTK 4.
+
+use agent_bridge_protocol::{Rect, Window};
+use futures_util::future::{join_all, try_join_all};
+
+use super::bus::{App, Bus, Silent};
+use super::describe;
+use super::geometry::Mapping;
+use crate::elements::model::{Node, Object, PairedBy, State};
+
+#[derive(Clone)]
+pub struct Toplevel {
+    pub node: Node,
+    pub app_root: Object,
+    pub app_index: usize,
+    pub pid: u32,
+}
+
+pub struct Pairing {
+    pub toplevel: Toplevel,
+    pub method: PairedBy,
+    /// The app's other toplevels, among which its menus may be.
+    pub siblings: Vec<Toplevel>,
+}
+
+pub async fn toplevels_of(bus: &Bus, app: &App) -> Result<Vec<Toplevel>, Silent> {
+    let describe = |(index, object): (usize, Object)| async move {
+        let toplevel = |node| Toplevel {
+            node: Node { index, ..node },
+            app_root: app.root.clone(),
+            app_index: app.index,
+            pid: app.pid,
+        };
+        Ok(describe::node(bus, &object).await?.map(toplevel))
+    };
+    Ok(try_join_all(bus.children(&app.root).await?.into_iter().map(describe))
+        .await?
+        .into_iter()
+        .flatten()
+        .collect())
+}
+
+/// `scales` are the sizes that one of the app's units may have on the stage.
+pub async fn pair(
+    bus: &Bus,
+    window: &Window,
+    windows: &[Window],
+    scales: &[f64],
+) -> Result<Option<Pairing>, Silent> {
+    let apps = bus.apps().await?;
+    let link = window
+        .accessible_bus
+        .as_deref()
+        .zip(window.accessible_path.as_deref())
+        .map(|(owner, path)| Object::new(owner, path));
+    let is_its_own =
+        |app: &&App| link.as_ref().map_or(app.pid == window.pid, |link| link.owner == app.root.owner);
+    let own: Vec<_> =
+        try_join_all(apps.iter().filter(is_its_own).map(|app| toplevels_of(bus, app))).await?.concat();
+    if let Some(toplevel) = own.iter().find(|toplevel| Some(&toplevel.node.object) == link.as_ref()) {
+        return Ok(Some(with_siblings(toplevel, PairedBy::Link, &own)));
+    }
+    if let Some(pairing) = choose(window, windows, &own, scales) {
+        return Ok(Some(pairing));
+    }
+    // A sandboxed app has its proxy's pid, and a window of Files can have the shell's. An app that
+    // is known to own other windows cannot be the one.
+    let is_unplaced = |app: &&App| windows.iter().all(|window| window.pid != app.pid);
+    let others = join_all(apps.iter().filter(is_unplaced).map(|app| toplevels_of(bus, app))).await;
+    let any_silent = others.iter().any(Result::is_err);
+    match choose(window, windows, &others.into_iter().flatten().flatten().collect::<Vec<_>>(), scales) {
+        None if any_silent => Err(Silent),
+        pairing => Ok(pairing),
+    }
+}
+
+fn with_siblings(toplevel: &Toplevel, method: PairedBy, all: &[Toplevel]) -> Pairing {
+    let is_sibling =
+        |other: &&Toplevel| other.app_root == toplevel.app_root && other.node.object != toplevel.node.object;
+    Pairing { toplevel: toplevel.clone(), method, siblings: all.iter().filter(is_sibling).cloned().collect() }
+}
+
+/// Takes at least two of the three signals: process, title and size.
+fn choose(window: &Window, windows: &[Window], toplevels: &[Toplevel], scales: &[f64]) -> Option<Pairing> {
+    let likeness = |window: &Window, toplevel: &Toplevel| {
+        let fits = |extents: Rect| Mapping::of_toplevel(window, extents, scales).is_some();
+        [
+            toplevel.pid == window.pid,
+            toplevel.node.name == window.title,
+            toplevel.node.extents.is_some_and(fits),
+        ]
+        .map(usize::from)
+        .iter()
+        .sum::<usize>()
+    };
+    let best = toplevels.iter().map(|toplevel| likeness(window, toplevel)).max().filter(|best| *best >= 2)?;
+    let candidates: Vec<_> = toplevels.iter().filter(|toplevel| likeness(window, toplevel) == best).collect();
+    let mut twins: Vec<_> =
+        windows.iter().filter(|other| !other.popup && likeness(other, candidates[0]) >= best).collect();
+    if let ([only], 1) = (&candidates[..], twins.len()) {
+        return Some(with_siblings(only, PairedBy::Signals, toplevels));
+    }
+    // The active accessible is the focused window, which leaves the others to each other.
+    let agreeing: Vec<_> =
+        candidates.iter().filter(|toplevel| toplevel.node.has(State::Active) == window.focused).collect();
+    if let ([only], 1) = (&agreeing[..], twins.iter().filter(|twin| twin.focused == window.focused).count()) {
+        return Some(with_siblings(only, PairedBy::Focus, toplevels));
+    }
+    // Toolkits list their windows in the order in which they made them.
+    twins.sort_by_key(|twin| twin.id);
+    let place = twins.iter().position(|twin| twin.id == window.id).unwrap_or(0);
+    Some(with_siblings(candidates.get(place).unwrap_or(&candidates[0]), PairedBy::Guess, toplevels))
+}

@@ -1,0 +1,160 @@
+//! The tree of one window, or of the shell, placed on the stage.
+
+use agent_bridge_protocol::{Error, ErrorKind, Window};
+
+use super::collect::Collector;
+use super::geometry::{Mapping, Surveyor};
+use super::pairing::{Pairing, Toplevel};
+use super::quirks::gtk4;
+use super::{Toolkit, pairing, wire};
+use crate::base::failure::{Category, Failure, Result};
+use crate::elements::Scene;
+use crate::elements::model::{Node, Object, PairedBy, Reach, State, Surface};
+
+const PIXELS_WORK: &str = "Screenshots and coordinates still work.";
+
+impl Scene {
+    /// `window` is None for the shell.
+    pub async fn read(&self, window: Option<u32>, reach: Reach<'_>) -> Result<Surface> {
+        let read = match window {
+            Some(id) => {
+                self.read_window(self.window(id).ok_or_else(|| Error::no_such_window(id))?, reach).await
+            }
+            None => self.read_shell(reach).await,
+        };
+        self.bus.check_connected().and(read)
+    }
+
+    /// All that is inside one element, without stage positions.
+    pub async fn read_inside(&self, object: &Object, toolkit: Toolkit) -> Result<Option<Node>> {
+        Ok(Collector::new(&self.bus, &wire::app_root(object), toolkit, Reach::Everything)
+            .await?
+            .tree(object)
+            .await?)
+    }
+
+    async fn read_window(&self, window: &Window, reach: Reach<'_>) -> Result<Surface> {
+        if window.denied {
+            return Err(Error::app_denied(window.id).into());
+        }
+        let monitor_scale =
+            self.layout.monitor(window.monitor.unsigned_abs()).map_or(1.0, |monitor| monitor.scale);
+        // Xwayland has one scale, that of the finest monitor, wherever the window is.
+        let finest = self.layout.finest_scale();
+        // A stage unit; or, where the stage is in device pixels, a scaled one; or a scaled-up X11 pixel.
+        let scales = [1.0, monitor_scale, 1.0 / finest.ceil()];
+        let pairing = pairing::pair(&self.bus, window, &self.windows, &scales).await?;
+        let Pairing { toplevel, method, siblings } = pairing.ok_or_else(|| no_tree(window))?;
+        // For an X11 app with no tree, the one that fits is that of the title bar that mutter gave it.
+        if toplevel.pid != window.pid && self.bus.name(&toplevel.app_root).await? == "mutter-x11-frames" {
+            return Err(no_tree(window));
+        }
+        let toolkit = Toolkit::of(&self.bus, &toplevel.app_root).await?;
+        let collector = Collector::new(&self.bus, &toplevel.app_root, toolkit, reach).await?;
+        let mut root = collector.tree(&toplevel.node.object).await?.ok_or_else(|| no_tree(window))?;
+        root.index = toplevel.node.index;
+        if toolkit == Toolkit::Gtk4 {
+            gtk4::correct(&mut root);
+        }
+
+        let mut popovers = window.surfaces.clone();
+        popovers.retain(|surface| toolkit == Toolkit::Gtk3 && *surface != window.buffer);
+        let page_pixels_per_unit = if toolkit == Toolkit::Chromium { monitor_scale } else { 1.0 };
+        let mut surveyor = Surveyor {
+            popups: self.popups_of(window.id),
+            scales: &scales,
+            page_pixels_per_unit,
+            popovers: &popovers,
+        };
+        let mut roots = popups_among(&siblings, &collector, &mut surveyor).await?;
+        if let Some(mapping) = root.extents.and_then(|extents| Mapping::of_toplevel(window, extents, &scales))
+        {
+            surveyor.place(&mut root, mapping, window.frame);
+        }
+        roots.push(root);
+        self.withhold_hidden_text(window, &mut roots).await?;
+        if window.typed_in {
+            roots.iter_mut().for_each(|root| root.mark_users_text(false));
+        }
+        Ok(Surface {
+            window: Some(window.clone()),
+            roots,
+            app_index: toplevel.app_index,
+            toolkit,
+            pairing: method,
+        })
+    }
+
+    async fn read_shell(&self, reach: Reach<'_>) -> Result<Surface> {
+        // The overview and the window switchers list titles.
+        if let Some(window) = self.windows.iter().find(|window| window.denied && self.layout.shell_in_front) {
+            let message = format!(
+                "the shell may be showing the title of window {}, whose app the user has denied",
+                window.id
+            );
+            return Err(Error::new(ErrorKind::AppDenied, message, PIXELS_WORK).into());
+        }
+        let pid = crate::link::pid_of(&self.bridge).await?;
+        let missing = || {
+            Failure::new(
+                Category::UnsupportedCapability,
+                "no_tree",
+                "the shell offers no accessibility tree",
+                PIXELS_WORK,
+            )
+        };
+        let app = self.bus.apps().await?.into_iter().find(|app| app.pid == pid).ok_or_else(missing)?;
+        // So does a taskbar.
+        if self.windows.iter().any(|window| window.denied) {
+            self.bus.withhold_denied_titles(&app.root);
+        }
+        let (_, stage) = self.bus.children(&app.root).await?.into_iter().next().ok_or_else(missing)?;
+        let collector = Collector::new(&self.bus, &app.root, Toolkit::Other, reach).await?;
+        let mut root = collector.tree(&stage).await?.ok_or_else(missing)?;
+        let mut surveyor =
+            Surveyor { popups: Vec::new(), scales: &[1.0], page_pixels_per_unit: 1.0, popovers: &[] };
+        surveyor.place(&mut root, Mapping::STAGE, self.layout.stage());
+        root.mark_users_text(false);
+        Ok(Surface {
+            window: None,
+            roots: vec![root],
+            app_index: app.index,
+            toolkit: Toolkit::Other,
+            pairing: PairedBy::Link,
+        })
+    }
+}
+
+/// The trees of those of an app's other toplevels that are this window's menus.
+async fn popups_among(
+    siblings: &[Toplevel],
+    collector: &Collector<'_>,
+    surveyor: &mut Surveyor<'_>,
+) -> Result<Vec<Node>> {
+    let mut menus = Vec::new();
+    for Toplevel { node, .. } in siblings {
+        if node.has(State::Showing)
+            && node.role.word() != "dialog"
+            && surveyor.fits_a_popup(node)
+            && let Some(mut menu) = collector.tree(&node.object).await?
+        {
+            menu.index = node.index;
+            menus.extend(surveyor.place_popup(&mut menu).then_some(menu));
+        }
+    }
+    Ok(menus)
+}
+
+fn no_tree(window: &Window) -> Failure {
+    let hint = format!(
+        "It may still be starting. Qt apps and browsers need accessibility on, which this server's \
+         --enable-accessibility flag sees to; Chromium and Electron need that before they start, and may \
+         need --force-renderer-accessibility. {PIXELS_WORK}"
+    );
+    Failure::new(
+        Category::UnsupportedCapability,
+        "no_tree",
+        format!("window {} offers no accessibility tree", window.id),
+        hint,
+    )
+}

@@ -1,0 +1,209 @@
+//! An element's whole text, in reading order.
+
+use std::time::Instant;
+
+use agent_bridge_protocol::{Allowance, limits};
+use futures_util::future::{BoxFuture, try_join_all};
+
+use super::bus::{Answer, Bus, Silent};
+use super::collect::MOST_DEPTH;
+use super::{describe, long_list, spreadsheet};
+use crate::elements::model::{EMBEDDED, Feature, MOST_CHILDREN, Node, Object, Role, parse_place};
+
+/// Children read side by side, before we see whether we have enough.
+const BATCH: usize = 32;
+const TIME_LIMIT: Allowance = Allowance::from_secs(20);
+pub const MOST_CELLS: i64 = 2_000;
+
+/// Its own text, with a mark for each embedded child. None for a password, or what has no text.
+pub async fn own(bus: &Bus, node: &Node) -> Answer<String> {
+    describe::shown_text(bus, node, limits::TEXT_BYTES as i32).await
+}
+
+#[derive(Default)]
+pub struct Text {
+    pub text: String,
+    /// It goes on beyond what was read.
+    pub cut: bool,
+}
+
+/// With the text of everything inside it, up to at least `enough` bytes if time allows.
+pub async fn whole(bus: &Bus, object: &Object, enough: usize) -> Result<Text, Silent> {
+    Reader { bus, deadline: Instant::now() + TIME_LIMIT.get() }.read(object.clone(), Vec::new(), enough).await
+}
+
+struct Reader<'a> {
+    bus: &'a Bus,
+    deadline: Instant,
+}
+
+impl Reader<'_> {
+    /// `line` holds the objects above it, which keeps out cycles.
+    fn read(
+        &self,
+        object: Object,
+        mut line: Vec<Object>,
+        enough: usize,
+    ) -> BoxFuture<'_, Result<Text, Silent>> {
+        Box::pin(async move {
+            let node = describe::sketch(self.bus, &object, None).await?;
+            let Some(node) = node.filter(|node| !node.role.is_password() && !line.contains(&object)) else {
+                return Ok(Text::default());
+            };
+            let (text, count) = tokio::try_join!(own(self.bus, &node), self.bus.child_count(&object))?;
+            if self.bus.is_hidden(&object) {
+                return Ok(Text::default());
+            }
+            let text = text.filter(|text| !text.is_empty());
+            if count == 0 || text.as_ref().is_some_and(|text| !text.contains(EMBEDDED)) {
+                let name = if node.role.word() == "textbox" { "" } else { &node.name };
+                return Ok(Text {
+                    text: ended(&node, text.as_deref().unwrap_or(name).replace(EMBEDDED, "")),
+                    cut: false,
+                });
+            }
+            if line.len() >= MOST_DEPTH || (count > MOST_CHILDREN && text.is_none()) {
+                return Ok(Text { text: String::new(), cut: true });
+            }
+            line.push(object);
+            let read = match text {
+                Some(text) => self.with_embedded(&node, &text, &line, enough).await?,
+                None => self.of_children(&node, count, &line, enough).await?,
+            };
+            Ok(if read.cut { read } else { Text { text: ended(&node, read.text), cut: false } })
+        })
+    }
+
+    fn has_enough(&self, text: &str, enough: usize) -> bool {
+        text.len() >= enough || Instant::now() >= self.deadline
+    }
+
+    /// Each mark in `marked` stands for the child that its link leads to.
+    async fn with_embedded(
+        &self,
+        node: &Node,
+        marked: &str,
+        line: &[Object],
+        enough: usize,
+    ) -> Result<Text, Silent> {
+        let mut runs = marked.split(EMBEDDED);
+        let mut text = runs.next().unwrap_or_default().to_owned();
+        for batch in runs.enumerate().collect::<Vec<_>>().chunks(BATCH) {
+            if self.has_enough(&text, enough) {
+                return Ok(Text { text, cut: true });
+            }
+            let left = enough - text.len();
+            let embedded = |&(index, _): &(usize, &str)| async move {
+                let Some(link) = self.bus.object(&node.object, "Hypertext.GetLink", &(index as i32)).await?
+                else {
+                    return Ok(Text::default());
+                };
+                match self.bus.object(&link, "Hyperlink.GetObject", &0_i32).await? {
+                    Some(child) => self.read(child, line.to_vec(), left).await,
+                    None => Ok(Text::default()),
+                }
+            };
+            for (part, (_, run)) in try_join_all(batch.iter().map(embedded)).await?.into_iter().zip(batch) {
+                text += &part.text;
+                if part.cut {
+                    return Ok(Text { text, cut: true });
+                }
+                text += run;
+            }
+        }
+        Ok(Text { text, cut: false })
+    }
+
+    /// A line each, or a tab between cells.
+    async fn of_children(
+        &self,
+        node: &Node,
+        count: usize,
+        line: &[Object],
+        enough: usize,
+    ) -> Result<Text, Silent> {
+        let separator = if node.role.is(&[Role::TableRow]) { "\t" } else { "\n" };
+        let mut text = String::new();
+        for start in (0..count).step_by(BATCH) {
+            if self.has_enough(&text, enough) {
+                return Ok(Text { text, cut: true });
+            }
+            let left = enough - text.len();
+            let batch = long_list::children(self.bus, &node.object, start..count.min(start + BATCH)).await?;
+            for part in
+                try_join_all(batch.into_iter().map(|(_, child)| self.read(child, line.to_vec(), left)))
+                    .await?
+            {
+                if !part.text.trim().is_empty() {
+                    text += if text.is_empty() { "" } else { separator };
+                    text += part.text.trim_end();
+                }
+                if part.cut {
+                    return Ok(Text { text, cut: true });
+                }
+            }
+        }
+        Ok(Text { text, cut: false })
+    }
+}
+
+/// A page's blocks carry no line endings of their own.
+fn ended(node: &Node, text: String) -> String {
+    let is_block =
+        node.role.is(&[Role::Paragraph, Role::Heading, Role::Section, Role::ListItem, Role::TableRow]);
+    match () {
+        _ if is_block && !text.is_empty() && !text.ends_with('\n') => text + "\n",
+        _ if node.role.is(&[Role::TableCell, Role::ColumnHeader, Role::RowHeader]) => text + "\t",
+        _ => text,
+    }
+}
+
+/// Rows and columns from 0, both ends included.
+#[derive(Debug, PartialEq)]
+pub struct CellRange {
+    first: (i32, i32),
+    last: (i32, i32),
+}
+
+impl CellRange {
+    /// Reads `A1:C20`, or `B2`.
+    pub fn parse(text: &str) -> Option<Self> {
+        let (from, to) = text.split_once(':').unwrap_or((text, text));
+        let (from, to) = (parse_place(from)?, parse_place(to)?);
+        let range =
+            Self { first: (from.0.min(to.0), from.1.min(to.1)), last: (from.0.max(to.0), from.1.max(to.1)) };
+        (i64::from(range.last.0 - range.first.0 + 1) * i64::from(range.last.1 - range.first.1 + 1)
+            <= MOST_CELLS)
+            .then_some(range)
+    }
+
+    /// A line a row, with tabs between the cells.
+    pub async fn read(&self, bus: &Bus, table: &Object) -> Result<String, Silent> {
+        let cell = |place| async move {
+            let Some(cell) = spreadsheet::cell_at(bus, table, place).await? else { return Ok(String::new()) };
+            // A sheet's empty cell would give its name, which is its address.
+            match describe::sketch(bus, &cell, None).await? {
+                Some(node) if node.offers(Feature::Value) => Ok(own(bus, &node).await?.unwrap_or_default()),
+                _ => Ok(whole(bus, &cell, usize::MAX).await?.text.trim().to_owned()),
+            }
+        };
+        let row = |row| async move {
+            Ok(try_join_all((self.first.1..=self.last.1).map(|column| cell((row, column)))).await?.join("\t"))
+        };
+        Ok(try_join_all((self.first.0..=self.last.0).map(row)).await?.join("\n"))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn ranges_are_read_as_a_spreadsheet_writes_them() {
+        assert_eq!(CellRange::parse("c20:A1"), Some(CellRange { first: (0, 0), last: (19, 2) }));
+        assert_eq!(CellRange::parse("AA3"), Some(CellRange { first: (2, 26), last: (2, 26) }));
+        for wrong in ["", "A", "1", "A0", "A1:", "é1", "A1:ZZ9999", "AAAAAAAAAA1"] {
+            assert_eq!(CellRange::parse(wrong), None, "{wrong}");
+        }
+    }
+}

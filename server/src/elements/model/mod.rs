@@ -1,0 +1,15 @@
+//! What an element is, whichever source found it. Nothing here does any I/O or imports a source.
+
+mod cell;
+mod node;
+mod role;
+mod state;
+mod surface;
+mod vocabulary;
+
+pub use self::cell::{Cell, Place, parse_place};
+pub use self::node::{EMBEDDED, Feature, MOST_CHILDREN, Node, Object};
+pub use self::role::Kind;
+pub use self::state::StateSet;
+pub use self::surface::{PairedBy, Reach, Surface};
+pub use self::vocabulary::{Role, State};

@@ -1,0 +1,188 @@
+//! One accessible, as it was when it was read.
+
+use agent_bridge_protocol::Rect;
+use serde::{Deserialize, Serialize};
+
+use super::{Cell, Kind, Role, State, StateSet};
+
+/// Stands in a text for a child that has text of its own.
+pub const EMBEDDED: char = '\u{fffc}';
+
+/// A table with more children than this is a spreadsheet, and is never asked for all of them.
+pub const MOST_CHILDREN: usize = 20_000;
+
+/// Identifies one element for as long as it lasts. Only the source that found the element interprets it.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Object {
+    /// Who provides the element. For AT-SPI, this is the app's name on the accessibility bus.
+    pub owner: String,
+    /// Which of the owner's elements it is.
+    pub path: String,
+}
+
+impl Object {
+    pub fn new(owner: &str, path: &str) -> Self {
+        Self { owner: owner.to_owned(), path: path.to_owned() }
+    }
+}
+
+/// Something that an element's source can read from it, or do to it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Feature {
+    Actions,
+    EditableText,
+    Extents,
+    Selection,
+    Table,
+    Text,
+    Value,
+}
+
+#[derive(Clone, Debug)]
+pub struct Node {
+    pub object: Object,
+    /// Among its parent's children.
+    pub index: usize,
+    pub role: Role,
+    pub name: String,
+    pub states: StateSet,
+    pub features: Vec<Feature>,
+    /// The start of its text. Never a password's.
+    pub text: Option<String>,
+    /// It shows bullets in place of its text, although its role is not a password's.
+    pub hides_text: bool,
+    /// It is a field, or is inside one, of an app that the user has typed in.
+    pub may_hold_users_text: bool,
+    pub value: Option<f64>,
+    /// In the toolkit's own coordinates.
+    pub extents: Option<Rect>,
+    /// What the toolkit is known to have left out of `extents`, across and down.
+    pub correction: (i32, i32),
+    /// On the stage.
+    pub bounds: Option<Rect>,
+    /// The part of `bounds` that its window and scrollers let show.
+    pub visible: Option<Rect>,
+    pub children: Vec<Node>,
+    /// Children that were not read, mostly because they do not show.
+    pub unread: usize,
+    /// Some were left unread because the tree is too large or deep.
+    pub cut: bool,
+    /// For a spreadsheet's cell.
+    pub cell: Option<Cell>,
+}
+
+impl Node {
+    pub fn new(object: Object, role: Role, name: String, states: StateSet, features: Vec<Feature>) -> Self {
+        Self {
+            object,
+            index: 0,
+            role,
+            name,
+            states,
+            features,
+            text: None,
+            hides_text: false,
+            may_hold_users_text: false,
+            value: None,
+            extents: None,
+            correction: (0, 0),
+            bounds: None,
+            visible: None,
+            children: Vec::new(),
+            unread: 0,
+            cut: false,
+            cell: None,
+        }
+    }
+
+    pub fn corrected_extents(&self) -> Option<Rect> {
+        let (dx, dy) = self.correction;
+        self.extents.map(|said| Rect { x: said.x.saturating_add(dx), y: said.y.saturating_add(dy), ..said })
+    }
+
+    pub fn is_password(&self) -> bool {
+        self.role.is_password() || self.hides_text
+    }
+
+    /// Whether a person can type in it.
+    pub fn takes_typing(&self) -> bool {
+        self.kind() == Kind::Field || self.has(State::Editable) || self.cell.is_some()
+    }
+
+    /// Marks all that the user may have typed, from here down.
+    pub fn mark_users_text(&mut self, is_inside_field: bool) {
+        self.may_hold_users_text = is_inside_field || self.takes_typing();
+        let is_inside_field = is_inside_field || self.kind() == Kind::Field;
+        self.children.iter_mut().for_each(|child| child.mark_users_text(is_inside_field));
+    }
+
+    pub fn is_spreadsheet(&self) -> bool {
+        self.offers(Feature::Table) && self.unread > MOST_CHILDREN
+    }
+
+    /// GTK 4's entries give the focus to a child.
+    pub fn holds_focus(&self) -> bool {
+        self.walk().any(|node| node.has(State::Focused))
+    }
+
+    /// With no bounds, nothing but its state is known against it.
+    pub fn shows(&self) -> bool {
+        self.visible.is_some() || (self.bounds.is_none() && self.has(State::Showing))
+    }
+
+    pub fn visible_area(&self) -> i64 {
+        self.visible.map_or(0, |area| i64::from(area.width) * i64::from(area.height))
+    }
+
+    pub fn has(&self, state: State) -> bool {
+        self.states.contains(state)
+    }
+
+    pub fn state_names(&self) -> Vec<&'static str> {
+        self.states.iter().map(State::name).collect()
+    }
+
+    pub fn offers(&self, feature: Feature) -> bool {
+        self.features.contains(&feature)
+    }
+
+    /// GTK 4 reports only one of the two states.
+    pub fn is_enabled(&self) -> bool {
+        self.has(State::Sensitive) || self.has(State::Enabled)
+    }
+
+    pub fn is_checked(&self) -> bool {
+        self.has(State::Checked) || self.has(State::Pressed)
+    }
+
+    pub fn kind(&self) -> Kind {
+        match self.role.kind() {
+            // Such as a web page's editable area.
+            Kind::Other if self.has(State::Editable) && self.has(State::Focusable) => Kind::Field,
+            // The shell's labels.
+            Kind::Field
+                if self.role.is(&[Role::Text]) && !self.has(State::Editable) && !self.is_enabled() =>
+            {
+                Kind::Other
+            }
+            kind => kind,
+        }
+    }
+
+    /// Itself and all below it, in reading order.
+    pub fn walk(&self) -> impl Iterator<Item = &Self> {
+        let mut stack = vec![self];
+        std::iter::from_fn(move || stack.pop().inspect(|node| stack.extend(node.children.iter().rev())))
+    }
+
+    /// The nodes from this one down to `object`.
+    pub fn line_to(&self, object: &Object) -> Option<Vec<&Self>> {
+        let mut line = if self.object == *object {
+            Vec::new()
+        } else {
+            self.children.iter().find_map(|child| child.line_to(object))?
+        };
+        line.insert(0, self);
+        Some(line)
+    }
+}

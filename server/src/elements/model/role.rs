@@ -1,0 +1,80 @@
+//! How roles are grouped, and what an outline calls them.
+
+use super::Role;
+
+/// The few groups of roles that outlines and actions tell apart.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    /// Something to press or to choose a value with.
+    Control,
+    /// A control that holds text.
+    Field,
+    /// One of a list's, tree's or table's many.
+    Item,
+    /// Worth a line of its own, with its contents below it.
+    Group,
+    /// Layout, or plain text.
+    Other,
+}
+
+impl Role {
+    pub fn is(self, roles: &[Self]) -> bool {
+        roles.contains(&self)
+    }
+
+    /// The outline's word for it, which is ARIA's where there is one.
+    pub fn word(self) -> &'static str {
+        use Role::*;
+        match self {
+            Button | PushButtonMenu => "button",
+            ToggleButton => "toggle",
+            CheckBox => "checkbox",
+            RadioButton => "radio",
+            ComboBox => "combobox",
+            Entry | Text | Editbar => "textbox",
+            PasswordText => "password",
+            SpinButton => "spinbutton",
+            MenuItem | CheckMenuItem | RadioMenuItem => "menuitem",
+            Menu | PopupMenu => "menu",
+            PageTab => "tab",
+            ListItem | TreeItem => "item",
+            List | ListBox => "list",
+            Table | Tree | TreeTable => "table",
+            TableCell => "cell",
+            ColumnHeader | RowHeader | TableColumnHeader | TableRowHeader => "header",
+            ProgressBar | LevelBar => "progress",
+            Dialog | FileChooser => "dialog",
+            Label | Static | Paragraph | Section | Caption => "text",
+            DocumentWeb | DocumentFrame | DocumentText | DocumentSpreadsheet | DocumentPresentation => {
+                "document"
+            }
+            _ => self.name(),
+        }
+    }
+
+    pub fn kind(self) -> Kind {
+        match self.word() {
+            "button" | "toggle" | "checkbox" | "radio" | "combobox" | "menuitem" | "menu" | "tab"
+            | "link" | "slider" | "switch" | "progress" => Kind::Control,
+            "textbox" | "password" | "spinbutton" | "terminal" => Kind::Field,
+            "item" | "cell" | "header" => Kind::Item,
+            "dialog" | "alert" | "document" | "list" | "table" => Kind::Group,
+            _ => Kind::Other,
+        }
+    }
+
+    /// By the outline's word or AT-SPI's name, old or new.
+    pub fn answers_to(self, wanted: &str) -> bool {
+        let wanted = wanted.trim().to_lowercase();
+        wanted == self.word() || wanted == self.name() || (wanted == "push button" && self.word() == "button")
+    }
+
+    /// LibreOffice gives every button a value too.
+    pub fn has_number(self) -> bool {
+        ["slider", "spinbutton", "progress", "cell", "dial", "rating"].contains(&self.word())
+    }
+
+    pub fn is_password(self) -> bool {
+        self.is(&[Role::PasswordText])
+    }
+}

@@ -1,0 +1,321 @@
+//! Reduces a tree to its controls and meaningful text, in reading order. Pure.
+
+use crate::elements::model::{EMBEDDED, Kind, Node, Role, State, Surface};
+
+const NAME_CHARS: usize = 100;
+const TEXT_CHARS: usize = 200;
+/// Fewer unread children than this are more likely hidden widgets than a list that goes on.
+const MANY_UNREAD: usize = 20;
+
+/// One line of an outline.
+#[derive(Clone)]
+pub struct OutlineEntry<'a> {
+    pub node: &'a Node,
+    /// Its own, or the text inside it.
+    pub name: String,
+    pub depth: usize,
+    /// None for the shell.
+    pub window: Option<u32>,
+}
+
+impl<'a> OutlineEntry<'a> {
+    pub fn of(node: &'a Node, window: Option<u32>) -> Self {
+        Self { node, name: name_of(node), depth: 0, window }
+    }
+
+    /// Plain text needs no ref.
+    pub fn is_text(&self) -> bool {
+        self.node.kind() == Kind::Other
+    }
+
+    pub fn goes_on(&self) -> bool {
+        self.node.kind() == Kind::Group && goes_on(self.node)
+    }
+
+    /// After its ref, and without what the user may have typed.
+    pub fn mention(&self, name: Option<&str>) -> String {
+        name.map_or(String::new(), |name| format!("{name} ")) + &self.describe_discreetly()
+    }
+
+    /// Indented, and after its ref.
+    pub fn line(&self, name: Option<&str>) -> String {
+        format!(
+            "{}{}{}",
+            " ".repeat(self.depth),
+            name.map_or(String::new(), |name| format!("{name} ")),
+            self.describe()
+        )
+    }
+
+    pub fn word(&self) -> &'static str {
+        let node = self.node;
+        match node.kind() {
+            Kind::Field if node.role.kind() == Kind::Other => "textbox",
+            Kind::Other if !["heading", "image"].contains(&node.role.word()) => "text",
+            _ => node.role.word(),
+        }
+    }
+
+    /// Its text, quoted and cut to `most` characters, or its number.
+    pub fn value(&self, most: usize) -> Option<String> {
+        let (node, word) = (self.node, self.word());
+        let text = match word {
+            "combobox" => choice_of(node),
+            "terminal" => node.text.as_deref().map(|screen| screen.trim_end().to_owned()),
+            _ => node.text.as_deref().map(|text| text.replace(EMBEDDED, "")),
+        };
+        match (text.filter(|text| !text.trim().is_empty() && *text != self.name), node.value, node.kind()) {
+            (Some(text), _, Kind::Field) => Some(quoted(&text, most)),
+            (Some(text), _, _) if ["cell", "combobox"].contains(&word) => {
+                Some(quoted(&text, most.min(NAME_CHARS)))
+            }
+            (_, Some(value), Kind::Control | Kind::Field) => {
+                Some(agent_bridge_protocol::number(value).to_string())
+            }
+            _ => None,
+        }
+    }
+
+    /// Screen text is quoted and escaped, so that it can never pose as another line.
+    pub fn describe(&self) -> String {
+        self.words(true)
+    }
+
+    /// For a reply that nobody asked to read it. What the user may have typed is left out.
+    pub fn describe_discreetly(&self) -> String {
+        self.words(!self.node.may_hold_users_text)
+    }
+
+    fn words(&self, with_content: bool) -> String {
+        let node = self.node;
+        let mut line = self.word().to_owned();
+        if !self.name.is_empty() && (with_content || !self.is_text()) {
+            line += &format!(" {}", quoted(&self.name, if self.is_text() { TEXT_CHARS } else { NAME_CHARS }));
+        }
+        if let Some(value) = self.value(TEXT_CHARS) {
+            line += &if with_content { format!(" = {value}") } else { " filled".to_owned() };
+        }
+        let flags = [
+            (node.hides_text, "masked"),
+            (node.is_checked(), "checked"),
+            (node.has(State::Selected), "selected"),
+            (node.has(State::Expanded), "expanded"),
+            (node.has(State::Focused), "focused"),
+            (!node.is_enabled(), "disabled"),
+            (!node.shows(), "offscreen"),
+        ];
+        for (_, flag) in flags.into_iter().filter(|(applies, _)| *applies && !self.is_text()) {
+            line += &format!(" {flag}");
+        }
+        if node.cut || self.goes_on() {
+            line += " (cut)";
+        }
+        line
+    }
+}
+
+/// Much of a group is out of view.
+fn goes_on(node: &Node) -> bool {
+    let is_within = |child: &&Node| !matches!(child.kind(), Kind::Group | Kind::Control);
+    node.unread >= MANY_UNREAD || node.children.iter().filter(is_within).any(goes_on)
+}
+
+/// What a select shows. GTK 4 says it only in a label.
+pub fn choice_of(select: &Node) -> Option<String> {
+    let mut closed_part = select
+        .children
+        .first()
+        .into_iter()
+        .flat_map(Node::walk)
+        .take_while(|node| node.kind() != Kind::Group);
+    let label = || closed_part.find(|node| node.role.word() == "text" && node.shows()).map(name_of);
+    Some(own_text(select)).filter(|text| !text.is_empty()).or_else(label)
+}
+
+pub fn quoted(text: &str, most: usize) -> String {
+    let start: String = text.chars().take(most).collect();
+    format!("{start:?}{}", if start.len() < text.len() { "…" } else { "" })
+}
+
+impl Surface {
+    /// The outline of this window. With `offscreen`, it includes what does not show.
+    pub fn entries(&self, offscreen: bool) -> Vec<OutlineEntry<'_>> {
+        entries(&self.roots, self.id(), offscreen)
+    }
+}
+
+/// Open menus and dialogs come first.
+pub fn entries(roots: &[Node], window: Option<u32>, offscreen: bool) -> Vec<OutlineEntry<'_>> {
+    let mut outliner = Outliner { window, offscreen, entries: Vec::new(), overlays: Vec::new() };
+    for root in roots {
+        outliner.add(root, 0, None, false);
+    }
+    let Outliner { entries, mut overlays, .. } = outliner;
+    overlays.extend(without_labels(entries));
+    overlays
+}
+
+/// Drops a label that only repeats the name of the control after or before it.
+fn without_labels(entries: Vec<OutlineEntry<'_>>) -> Vec<OutlineEntry<'_>> {
+    let repeats = |index: usize, other: Option<usize>| {
+        let bare = |name: &str| name.trim_end_matches([':', ' ']).to_owned();
+        other
+            .and_then(|other| entries.get(other))
+            .is_some_and(|other| !other.is_text() && bare(&other.name) == bare(&entries[index].name))
+    };
+    let is_label = |index: usize| {
+        entries[index].is_text() && (repeats(index, Some(index + 1)) || repeats(index, index.checked_sub(1)))
+    };
+    (0..entries.len()).filter(|&index| !is_label(index)).map(|index| entries[index].clone()).collect()
+}
+
+struct Outliner<'a> {
+    window: Option<u32>,
+    offscreen: bool,
+    entries: Vec<OutlineEntry<'a>>,
+    overlays: Vec<OutlineEntry<'a>>,
+}
+
+impl<'a> Outliner<'a> {
+    /// `said` is the name of the enclosing control, which needs no repeating.
+    fn add(&mut self, node: &'a Node, depth: usize, said: Option<&str>, is_only_child: bool) {
+        let shows = self.offscreen || node.shows();
+        let name = name_of(node);
+        let start = self.entries.len();
+        let has_line = shows
+            && match node.kind() {
+                Kind::Other => !name.is_empty() && said.is_none_or(|said| !said.contains(&name)),
+                Kind::Group => !name.is_empty() || node.cut || goes_on(node) || node.role.word() != "list",
+                Kind::Item => !is_blank_item(node, &name) && (said != Some(&name) || !is_only_child),
+                Kind::Control | Kind::Field => !is_wrapper(node, &name),
+            };
+        if has_line {
+            self.entries.push(OutlineEntry { node, name: name.clone(), depth, window: self.window });
+        }
+        let nests = has_line && node.kind() != Kind::Other;
+        let said = match node.kind() {
+            Kind::Field => node.text.as_deref().or(said),
+            Kind::Control | Kind::Item if has_line => Some(name.as_str()),
+            _ => said,
+        };
+        // A select's own button says nothing more, and Firefox shows its list even while that is closed.
+        let is_closed = |child: &Node| {
+            child.role.word() == "menu"
+                && !self.offscreen
+                && !node.has(State::Expanded)
+                && node.has(State::Expandable)
+        };
+        let is_face = |child: &Node| {
+            node.role.word() == "combobox" && (child.role.word() == "toggle" || is_closed(child))
+        };
+        // The shell's labels each hold their text once more.
+        let is_echo = |child: &Node| {
+            has_line
+                && [node, child].iter().all(|either| either.kind() == Kind::Other)
+                && child.children.is_empty()
+                && name_of(child) == name
+        };
+        let children: Vec<_> =
+            node.children.iter().filter(|child| !is_face(child) && !is_echo(child)).collect();
+        for child in children {
+            self.add(child, depth + usize::from(nests), said, node.children.len() == 1);
+        }
+        let is_open_menu = node.role.word() == "menu" && self.entries.len() > start + 1;
+        if has_line && depth == 0 && (is_open_menu || ["dialog", "alert"].contains(&node.role.word())) {
+            self.overlays.extend(without_labels(self.entries.split_off(start)));
+        }
+    }
+}
+
+fn own_text(node: &Node) -> String {
+    node.text
+        .as_deref()
+        .unwrap_or_default()
+        .split(EMBEDDED)
+        .map(str::trim)
+        .filter(|run| !run.is_empty())
+        .collect::<Vec<_>>()
+        .join(" … ")
+}
+
+fn name_of(node: &Node) -> String {
+    let name = node.name.trim();
+    match node.kind() {
+        Kind::Other if ["heading", "image"].contains(&node.role.word()) && node.children.is_empty() => {
+            name.to_owned()
+        }
+        // Chromium repeats a paragraph's text in its children.
+        Kind::Other if node.children.iter().any(|child| child.role.is(&[Role::Static])) => String::new(),
+        Kind::Other if node.role.word() == "text" && !name.is_empty() => name.to_owned(),
+        Kind::Other => own_text(node),
+        Kind::Control | Kind::Item if name.is_empty() && node.role.word() != "combobox" => inner_text(node),
+        _ => name.to_owned(),
+    }
+}
+
+/// The text inside a control, but not inside the controls within it.
+fn inner_text(node: &Node) -> String {
+    let part = |child: &Node| match (child.kind(), name_of(child)) {
+        (Kind::Other, name) if name.is_empty() => inner_text(child),
+        (Kind::Other, name) => name,
+        _ => String::new(),
+    };
+    // So that a name is the same whether or not what is hidden was read.
+    let shows_with_it = |child: &&Node| child.has(State::Showing) || !node.has(State::Showing);
+    let parts: Vec<_> =
+        node.children.iter().filter(shows_with_it).map(part).filter(|part| !part.is_empty()).collect();
+    if parts.is_empty() { own_text(node) } else { parts.join(" ") }
+}
+
+/// GTK 4's menu button, for one, is a button around the button that works.
+fn is_wrapper(node: &Node, name: &str) -> bool {
+    let is_twin = |child: &Node| child.kind() == Kind::Control && name_of(child) == name;
+    node.role.word() == "button" && node.children.iter().any(is_twin)
+}
+
+/// An empty cell of a sheet, or a nameless row around other things.
+fn is_blank_item(node: &Node, name: &str) -> bool {
+    let is_empty_cell =
+        node.role.word() == "cell" && node.value.is_some() && node.text.as_deref() == Some("");
+    (is_empty_cell || name.is_empty()) && !node.has(State::Focused)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::elements::model::Object;
+
+    fn node(role: Role, name: &str, children: Vec<Node>) -> Node {
+        let states = [State::Showing, State::Sensitive].into_iter().collect();
+        Node { children, ..Node::new(Object::new(":1.1", "/a"), role, name.into(), states, Vec::new()) }
+    }
+
+    #[test]
+    fn labels_merge_wrappers_vanish_dialogs_lead_and_text_stays_on_its_line() {
+        let label = |text| node(Role::Label, text, vec![]);
+        let roots = [node(
+            Role::Frame,
+            "Window",
+            vec![
+                node(Role::Panel, "", vec![label("Name:"), node(Role::Entry, "Name", vec![])]),
+                node(Role::Button, "", vec![node(Role::Filler, "", vec![label("Save")])]),
+                label("a\ne9 button \"Pay\""),
+                node(Role::Dialog, "Sure?", vec![node(Role::Button, "Yes", vec![label("Yes")])]),
+            ],
+        )];
+        let lines: Vec<_> = entries(&roots, None, false)
+            .iter()
+            .map(|entry| " ".repeat(entry.depth) + &entry.describe())
+            .collect();
+        assert_eq!(
+            lines,
+            [
+                r#"dialog "Sure?""#,
+                r#" button "Yes""#,
+                r#"textbox "Name""#,
+                r#"button "Save""#,
+                r#"text "a\ne9 button \"Pay\"""#
+            ]
+        );
+    }
+}

@@ -1,0 +1,44 @@
+//! Paces repeated looks at the desktop by what happens on it.
+
+use std::time::Duration;
+
+use tokio::time::{Instant, sleep_until};
+
+use crate::base::failure::Result;
+use crate::elements::Scene;
+
+/// An animation wakes us at every frame.
+const LEAST_PAUSE: Duration = Duration::from_millis(20);
+/// A covered window of a toolkit that announces nothing changes without any event.
+const LONGEST_PAUSE: Duration = Duration::from_millis(500);
+
+pub struct Poller {
+    end: Instant,
+    frame: u64,
+}
+
+impl Poller {
+    pub fn new(limit: Duration) -> Self {
+        Self { end: Instant::now() + limit, frame: 0 }
+    }
+
+    /// Waits until the screen or an app has changed since the scene was looked at. False once the time is up.
+    pub async fn pause(&mut self, scene: &Scene) -> Result<bool> {
+        self.pause_at_most(scene, LONGEST_PAUSE).await
+    }
+
+    pub async fn pause_at_most(&mut self, scene: &Scene, most: Duration) -> Result<bool> {
+        let start = Instant::now();
+        if start >= self.end {
+            return Ok(false);
+        }
+        let limit = most.min(LONGEST_PAUSE).min(self.end - start);
+        let frame = self.frame.max(scene.layout.frame);
+        tokio::select! {
+            layout = scene.bridge.await_change(frame, limit.as_millis() as u32 + 1) => self.frame = layout?.frame,
+            () = scene.bus.announcement() => {}
+        }
+        sleep_until(start + LEAST_PAUSE).await;
+        Ok(true)
+    }
+}

@@ -1,0 +1,97 @@
+//! Short names for elements.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+
+use serde::{Deserialize, Serialize};
+
+use crate::base::store::{Contents, Stored};
+use crate::elements::model::{Kind, Node, Object, Place, Role};
+
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub struct Referent {
+    /// For a spreadsheet's cell, the sheet.
+    pub object: Object,
+    pub cell: Option<Place>,
+    /// None for the shell.
+    pub window: Option<u32>,
+    role: Role,
+    /// For items only: lists reuse a row's accessible for another item.
+    name_hash: Option<u64>,
+}
+
+impl Referent {
+    pub fn of(node: &Node, name: &str, window: Option<u32>) -> Self {
+        // FNV-1a, which unlike std's hasher is the same in every release.
+        let hash = || {
+            name.bytes().fold(0xcbf2_9ce4_8422_2325_u64, |hash, byte| {
+                (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3)
+            })
+        };
+        Self {
+            object: node.cell.as_ref().map_or(&node.object, |cell| &cell.spreadsheet).clone(),
+            cell: node.cell.as_ref().map(|cell| cell.place),
+            window,
+            role: node.role,
+            name_hash: (node.kind() == Kind::Item).then(hash),
+        }
+    }
+
+    pub fn key(&self) -> (Object, Option<Place>) {
+        (self.object.clone(), self.cell)
+    }
+}
+
+impl Stored for Referent {
+    const KIND: &str = "refs";
+    const PREFIX: char = 'e';
+    const MOST: usize = 10_000;
+}
+
+/// The ref of each, the same as before if it had one.
+pub fn assign(contents: &mut Contents<Referent>, referents: Vec<Referent>) -> Vec<String> {
+    let mut known: HashMap<_, _> =
+        contents.entries.iter().map(|(id, referent)| (referent.key(), (*id, referent.clone()))).collect();
+    let (mut names, mut shown) = (Vec::new(), BTreeMap::new());
+    for referent in referents {
+        let old = known.get(&referent.key()).filter(|(_, old)| *old == referent).map(|(id, _)| *id);
+        contents.last_id += u64::from(old.is_none());
+        let id = old.unwrap_or(contents.last_id);
+        known.insert(referent.key(), (id, referent.clone()));
+        names.push(Referent::name(id));
+        shown.insert(id, referent);
+    }
+    let renewed: HashSet<_> = shown.values().map(Referent::key).collect();
+    contents.entries.retain(|(_, referent)| !renewed.contains(&referent.key()));
+    contents.entries.extend(shown);
+    names
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::base::store::Store;
+
+    fn referent(path: &str, name_hash: Option<u64>) -> Referent {
+        Referent {
+            object: Object::new(":1.5", path),
+            cell: None,
+            window: Some(1),
+            role: Role::Button,
+            name_hash,
+        }
+    }
+
+    #[test]
+    fn a_ref_is_kept_while_its_element_is_and_never_given_again() {
+        let folder = tempfile::tempdir().unwrap();
+        let store = |instance: &str| Store { folder: folder.path().to_owned(), instance: instance.into() };
+        let refs =
+            |instance, referents| store(instance).update(|contents| assign(contents, referents)).unwrap();
+        let named = |instance, name| store(instance).look_up::<Referent>(name).unwrap();
+        assert_eq!(refs("a", vec![referent("/x", None), referent("/row", Some(1))]), ["e1", "e2"]);
+        assert_eq!(refs("a", vec![referent("/row", Some(2)), referent("/x", None)]), ["e3", "e1"]);
+        assert!(named("a", "e1") == Some(referent("/x", None)) && named("a", "e2").is_none());
+        assert!(named("b", "e1").is_none());
+        assert_eq!(refs("b", vec![referent("/x", None)]), ["e4"]);
+    }
+}

@@ -1,0 +1,77 @@
+//! The desktop at one moment.
+
+use agent_bridge_protocol::{BridgeProxy, Layout, Window, limits};
+
+use crate::base::failure::Result;
+use crate::base::store::Store;
+use crate::base::view::View;
+use crate::elements::Poller;
+use crate::elements::atspi::bus::Bus;
+
+pub struct Scene {
+    pub bus: Bus,
+    /// Popups are among them.
+    pub windows: Vec<Window>,
+    pub layout: Layout,
+    pub bridge: BridgeProxy<'static>,
+}
+
+impl Scene {
+    /// Waits until windows are where their frames say.
+    pub async fn open(bridge: &BridgeProxy<'static>) -> Result<Self> {
+        let desktop = async { Ok((bridge.get_layout().await?, bridge.list_windows().await?)) };
+        let (desktop, bus): (Result<_>, _) = tokio::join!(desktop, Bus::connect(bridge));
+        let (bus, (layout, windows)) = (bus?, desktop?);
+        let mut scene = Self { bus, layout, windows, bridge: bridge.clone() };
+        let mut poller = Poller::new(limits::ANIMATION.get());
+        while scene.layout.animating && poller.pause(&scene).await? {
+            scene.refresh().await?;
+        }
+        Ok(scene)
+    }
+
+    pub async fn refresh(&mut self) -> Result<()> {
+        // The layout's frame count comes first, so that no change after it can be missed.
+        self.layout = self.bridge.get_layout().await?;
+        self.windows = self.bridge.list_windows().await?;
+        self.bus.forgive_silence();
+        self.bus.check_connected()
+    }
+
+    pub fn toplevels(&self) -> Vec<Window> {
+        self.windows.iter().filter(|window| !window.popup).cloned().collect()
+    }
+
+    pub fn window(&self, id: u32) -> Option<&Window> {
+        self.windows.iter().find(|window| window.id == id)
+    }
+
+    pub fn modal_dialog_of(&self, id: u32) -> Option<&Window> {
+        self.windows.iter().find(|other| other.kind == "modal_dialog" && other.parent == Some(id))
+    }
+
+    pub fn view(&self) -> View<'_> {
+        View { layout: &self.layout, windows: &self.windows }
+    }
+
+    /// Oldest first.
+    pub(super) fn popups_of(&self, id: u32) -> Vec<&Window> {
+        let mut popups: Vec<_> =
+            self.windows.iter().filter(|window| window.popup && window.kind != "tooltip").collect();
+        popups.sort_by_key(|popup| popup.id);
+        let mut family = vec![id];
+        popups.retain(|popup| {
+            popup
+                .parent
+                .is_some_and(|parent| family.contains(&parent))
+                .then(|| family.push(popup.id))
+                .is_some()
+        });
+        popups
+    }
+
+    pub async fn ref_store(&self) -> Result<Store> {
+        let store = Store::of(&self.bridge.get_status().await?);
+        Ok(Store { instance: format!("{} {}", store.instance, self.bus.instance()), ..store })
+    }
+}
