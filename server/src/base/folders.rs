@@ -75,20 +75,9 @@ pub fn make_private(folder: &Path) -> io::Result<()> {
     DirBuilder::new().recursive(true).mode(0o700).create(folder)
 }
 
-/// Not yet locked.
-pub fn lock_file(path: &Path) -> io::Result<File> {
-    make_private(path.parent().unwrap_or(path))?;
+/// Opens a file for appending. If it is missing, it is created so that only its owner can read it.
+pub fn open_private(path: &Path) -> io::Result<File> {
     File::options().append(true).create(true).mode(0o600).open(path)
-}
-
-/// After a crash the file is whole, and either old or new.
-pub fn replace_durably(path: &Path, data: &[u8]) -> io::Result<()> {
-    let draft = path.with_extension("new");
-    let mut file = File::options().write(true).create(true).truncate(true).mode(0o600).open(&draft)?;
-    file.write_all(data)?;
-    file.sync_all()?;
-    fs::rename(draft, path)?;
-    File::open(path.parent().unwrap_or(path))?.sync_all()
 }
 
 /// Keeps what is too large for a reply, and gives its path.

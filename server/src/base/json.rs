@@ -1,21 +1,28 @@
 //! Parses the JSON that clients and users write.
 //!
-//! serde_json alone would not do, for three reasons:
-//! - It forgets how a number was written, so `12.50` given as text would be typed as `12.5`. Its
-//!   `arbitrary_precision` feature remembers, but breaks flattened and untagged types, and Cargo would carry it
-//!   into the plugin.
-//! - It refuses what real clients write: Python writes `NaN`, and JavaScript half of a surrogate pair.
-//! - A value takes about a hundred bytes of memory, however short its text is.
+//! serde_json does the parsing. One pass over the text comes first, because serde_json alone has three gaps:
+//! - It forgets how a number was written, so `12.50` given as text would be typed as `12.5`.
+//! - It refuses a whole message for one value that real clients write: Python writes `NaN`, and JavaScript half
+//!   of a surrogate pair. The client should instead hear which argument is wrong.
+//! - A parsed value takes about a hundred bytes of memory, however short its text is, so values must be counted
+//!   before they are built.
 //!
-//! So one pass over the text counts the values and rewrites those few, before serde_json sees it.
+//! Its optional features do not close these gaps. `arbitrary_precision` breaks flattened and untagged types, and
+//! Cargo would carry it into the plugin. `RawValue` keeps a number's text, but refuses `NaN` too, and finding
+//! `NaN` outside strings takes this same pass. The pass checks no syntax: it counts, and rewrites those few values.
 
 use std::borrow::Cow;
+use std::path::Path;
 
 use serde::de::IgnoredAny;
-use serde_json::{Number, Value};
+use serde_json::{Map, Number, Value};
 
-/// Far more than a run of 200 steps has.
+use crate::base::text;
+
+/// The limit on values in one text. It is far more than a run of 200 steps has.
 pub const MOST_VALUES: usize = 100_000;
+/// The limit on a file's size, which leaves room for the largest clipboard in base64.
+const FILE_MIB: u64 = 64;
 /// The only key of the object that stands in for a number which serde_json would print differently.
 const WRITTEN_NUMBER: &str = "$number";
 
@@ -36,11 +43,19 @@ impl std::fmt::Display for Error {
 
 /// Read the result's numbers with `number_text`. A lone surrogate becomes NUL, which the tools refuse by name.
 pub fn parse(text: &[u8]) -> Result<Value, Error> {
-    let text = text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(text);
+    let text = &text[text::mark_length(text)..];
     serde_json::from_slice(&rewritten(text)?).map_err(|error| {
         // The rewriting moves columns, so the original text's own error is the better one.
         Error::Syntax(serde_json::from_slice::<IgnoredAny>(text).err().unwrap_or(error))
     })
+}
+
+/// Reads a user's file that holds one object. The error says what is wrong, for that user.
+pub fn read_object(path: &Path) -> Result<Map<String, Value>, String> {
+    match parse(text::read(path, FILE_MIB)?.as_bytes()).map_err(|error| error.to_string())? {
+        Value::Object(fields) => Ok(fields),
+        _ => Err("it is not an object".to_owned()),
+    }
 }
 
 /// A number exactly as it was written. None for any other value.

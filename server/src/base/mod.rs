@@ -4,7 +4,6 @@ pub mod failure;
 pub mod folders;
 pub mod imaging;
 pub mod json;
-pub mod json_file;
 pub mod naming;
 pub mod paging;
 pub mod paths;
@@ -12,6 +11,7 @@ pub mod readable;
 pub mod reply;
 pub mod runtime_folder;
 pub mod store;
+pub mod text;
 pub mod view;
 
 use serde_json::{Map, Value};

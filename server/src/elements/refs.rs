@@ -1,6 +1,7 @@
 //! Short names for elements.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
+use std::hash::Hasher;
 
 use serde::{Deserialize, Serialize};
 
@@ -23,9 +24,9 @@ impl Referent {
     pub fn of(node: &Node, name: &str, window: Option<u32>) -> Self {
         // FNV-1a, which unlike std's hasher is the same in every release.
         let hash = || {
-            name.bytes().fold(0xcbf2_9ce4_8422_2325_u64, |hash, byte| {
-                (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3)
-            })
+            let mut hasher = fnv::FnvHasher::default();
+            hasher.write(name.as_bytes());
+            hasher.finish()
         };
         Self {
             object: node.cell.as_ref().map_or(&node.object, |cell| &cell.spreadsheet).clone(),

@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use super::{help, positionals};
 use crate::base::failure::{Failure, Result};
-use crate::base::{Arguments, json_file};
+use crate::base::{Arguments, json};
 use crate::tools::ToolSpec;
 use crate::tools::schema::{self, Schema};
 
@@ -84,7 +84,7 @@ pub fn arguments(tool: &ToolSpec, matches: &ArgMatches) -> Result<Arguments> {
 }
 
 fn read_arguments(path: &PathBuf) -> Result<Arguments> {
-    json_file::read(path).map_err(|why| {
+    json::read_object(path).map_err(|why| {
         Failure::invalid(
             format!("cannot read {path:?}: {why}"),
             "Give a file with one JSON object, in UTF-8.",

@@ -9,7 +9,7 @@ use serde_json::Value;
 use super::run::{Origin, Plan};
 use crate::base::failure::{Failure, Result};
 use crate::base::reply::Reply;
-use crate::base::{Arguments, json, json_file, json_object, naming};
+use crate::base::{Arguments, json, json_object, naming, text};
 use crate::tools::Call;
 use crate::trace::{LINES, VERSION};
 
@@ -53,7 +53,7 @@ impl Replay {
             let unreadable = |why| {
                 Failure::invalid(format!("cannot read {path:?}: {why}"), "Give one JSON object of texts.")
             };
-            values = json_file::read(path).map_err(unreadable)?;
+            values = json::read_object(path).map_err(unreadable)?;
         }
         for given in &self.parameters {
             let (name, text) = given
@@ -68,7 +68,7 @@ impl Replay {
 /// `tool` is what the policy knows the whole by.
 pub async fn replay(file: &Path, values: Arguments, tool: &str, call: &Call) -> Result<Reply> {
     let path = if file.is_dir() { file.join(LINES) } else { file.to_owned() };
-    let text = json_file::read_text(&path, FILE_MIB)
+    let text = text::read(&path, FILE_MIB)
         .map_err(|why| Failure::invalid(format!("cannot read {path:?}: {why}"), FORM))?;
     let (plan, skipped) = load(&text, values)?;
     let note = (!skipped.is_empty())
@@ -82,7 +82,7 @@ pub fn load(text: &str, values: Arguments) -> Result<(Plan, Vec<usize>)> {
     let (mut plan, mut skipped, mut first_incomplete) = (Plan::default(), Vec::new(), None);
     for (number, line) in (1..).zip(text.replace("\r\n", "\n").split(['\n', '\r'])) {
         // Files that were joined can have a BOM on any line.
-        let line = line.trim_start_matches('\u{feff}').trim();
+        let line = text::without_mark(line).trim();
         if line.is_empty() || line.starts_with('#') || line.starts_with("//") {
             continue;
         }

@@ -72,11 +72,8 @@ fn uuid_of(extension: &Path) -> Result<String> {
 
 /// Where the shell looks for our extension, in its order.
 pub fn search_path() -> Vec<PathBuf> {
-    let listed = |name| env::var_os(name).filter(|value| !value.is_empty());
-    let own =
-        listed("XDG_DATA_HOME").map(PathBuf::from).or_else(|| Some(env::home_dir()?.join(".local/share")));
-    let system = listed("XDG_DATA_DIRS").unwrap_or_else(|| "/usr/local/share:/usr/share".into());
-    own.into_iter().chain(env::split_paths(&system)).map(|data| ours_in(&data)).collect()
+    let folders = xdg::BaseDirectories::new();
+    folders.data_home.iter().chain(&folders.data_dirs).map(|data| ours_in(data)).collect()
 }
 
 fn ours_in(data: &Path) -> PathBuf {

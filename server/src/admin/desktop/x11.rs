@@ -1,8 +1,7 @@
 //! The X server of a private X11 session.
 
-use std::fs::{self, File};
-use std::io::{self, Read};
 use std::path::Path;
+use std::{fs, io};
 
 /// An entry that matches any host and any display.
 const ANY_FAMILY: [u8; 2] = [0xff, 0xff];
@@ -10,7 +9,7 @@ const ANY_FAMILY: [u8; 2] = [0xff, 0xff];
 /// Writes an X authority file with a fresh cookie, which keeps the machine's other users out.
 pub fn write_authority(path: &Path) -> io::Result<()> {
     let mut cookie = [0; 16];
-    File::open("/dev/urandom")?.read_exact(&mut cookie)?;
+    getrandom::fill(&mut cookie)?;
     let mut entry = ANY_FAMILY.to_vec();
     let (address, display) = (b"", b"");
     for field in [&address[..], display, b"MIT-MAGIC-COOKIE-1", &cookie] {

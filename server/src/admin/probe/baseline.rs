@@ -6,7 +6,7 @@ use serde::Deserialize;
 
 use super::{FORMAT_VERSION, Measures};
 use crate::base::failure::{Failure, Result};
-use crate::base::json_file;
+use crate::base::json;
 
 #[derive(Deserialize)]
 pub struct Baseline {
@@ -17,7 +17,7 @@ impl Baseline {
     pub fn load(path: &Path) -> Result<Self> {
         let hint = "Give a file made with `gnome-agent-bridge probe --json > FILE`.";
         let refusal = |why: &str| Failure::invalid(format!("cannot use {path:?}: {why}"), hint);
-        let saved = json_file::read(path).map_err(|why| refusal(&why))?;
+        let saved = json::read_object(path).map_err(|why| refusal(&why))?;
         let run = saved.get("data").ok_or_else(|| refusal("it is not a successful run"))?;
         match run.get("probe_version").and_then(serde_json::Value::as_u64) {
             Some(version) if version > FORMAT_VERSION.into() => {

@@ -27,17 +27,16 @@ pub enum Client {
 impl Client {
     pub fn file(self) -> PathBuf {
         let home = env::home_dir().unwrap_or_default();
+        let config = xdg::BaseDirectories::new().config_home.unwrap_or_default();
         let folder = |variable, default: &str| {
             env::var_os(variable).filter(|path| !path.is_empty()).map_or(home.join(default), PathBuf::from)
         };
         match self {
             Self::ClaudeCode => folder("CLAUDE_CONFIG_DIR", "").join(".claude.json"),
-            Self::ClaudeDesktop => {
-                folder("XDG_CONFIG_HOME", ".config").join("Claude/claude_desktop_config.json")
-            }
+            Self::ClaudeDesktop => config.join("Claude/claude_desktop_config.json"),
             Self::Codex => folder("CODEX_HOME", ".codex").join("config.toml"),
             Self::Cursor => home.join(".cursor/mcp.json"),
-            Self::Vscode => folder("XDG_CONFIG_HOME", ".config").join("Code/User/mcp.json"),
+            Self::Vscode => config.join("Code/User/mcp.json"),
             Self::Gemini => folder("GEMINI_CLI_HOME", "").join(".gemini/settings.json"),
             Self::Pi => folder("PI_CODING_AGENT_DIR", ".pi/agent").join("mcp.json"),
         }

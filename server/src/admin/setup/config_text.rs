@@ -5,9 +5,10 @@ use jsonc_parser::cst::{CstInputValue, CstObject, CstRootNode};
 use serde_json::Value;
 use toml_edit::{Array, DocumentMut, Item, Table, TableLike};
 
+use crate::base::text::split_mark;
+
 pub const SERVER: &str = env!("CARGO_PKG_NAME");
 const TOML_SERVERS: &str = "mcp_servers";
-const BOM: &str = "\u{feff}";
 
 #[derive(Clone, Copy)]
 pub enum Format {
@@ -78,11 +79,6 @@ impl Format {
             }),
         }
     }
-}
-
-/// The byte order mark, if there is one, and the rest.
-fn split_mark(text: &str) -> (&str, &str) {
-    text.strip_prefix(BOM).map_or(("", text), |body| (BOM, body))
 }
 
 fn json_root(text: &str) -> Result<CstRootNode, String> {

@@ -1,7 +1,6 @@
 //! What a repeat needs of a request, but must not outlast the login: the whole reply, and a fingerprint of the
 //! arguments. It lies in the desktop's runtime folder, which is in memory. All of this blocks.
 
-use std::fs;
 use std::io;
 use std::path::Path;
 
@@ -12,16 +11,15 @@ use super::MOST_REQUESTS;
 use crate::base::failure::{Category, Failure, Result};
 use crate::base::folders;
 use crate::base::reply::Reply;
+use crate::base::store::{StoreFile, Versioned};
 use crate::changes::LATE;
 
-const VERSION: u32 = 1;
 /// Only a command-line call can have a larger reply.
 const FILE_BYTES: usize = 1 << 20;
 const FOLDER_BYTES: u64 = 8 << 20;
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Details {
-    version: u32,
     /// The shell's. The runtime folder can outlast a login, but its details do not count then.
     instance: String,
     /// A hash of all that was asked for.
@@ -77,27 +75,28 @@ impl Outcome {
     }
 }
 
+impl Versioned for Details {
+    const VERSION: u32 = 1;
+}
+
 impl Details {
     pub fn new(instance: &str, fingerprint: String) -> Self {
-        Self { version: VERSION, instance: instance.to_owned(), fingerprint, clue: Value::Null, answer: None }
+        Self { instance: instance.to_owned(), fingerprint, clue: Value::Null, answer: None }
     }
 
     /// None if they are gone.
-    pub fn load(path: &Path, instance: &str) -> Option<Self> {
-        let details: Self = serde_json::from_slice(&fs::read(path).ok()?).ok()?;
-        (details.version == VERSION && details.instance == instance).then_some(details)
+    pub fn load(file: &StoreFile<Self>, instance: &str) -> Option<Self> {
+        file.read().ok()?.filter(|details| details.instance == instance)
     }
 
     /// After a failure there are no details, rather than older ones.
-    pub fn save(mut self, path: &Path) -> io::Result<()> {
-        let _ = fs::remove_file(path);
-        let mut bytes = serde_json::to_vec(&self)?;
-        if bytes.len() > FILE_BYTES {
+    pub fn save(mut self, file: &StoreFile<Self>) -> io::Result<()> {
+        let _ = file.remove();
+        if serde_json::to_vec(&self)?.len() > FILE_BYTES {
             self.answer = None;
-            bytes = serde_json::to_vec(&self)?;
         }
-        folders::make_private(path.parent().unwrap_or(path))?;
-        folders::replace_durably(path, &bytes)
+        folders::make_private(file.folder())?;
+        file.write(&self)
     }
 }
 
@@ -114,14 +113,14 @@ mod tests {
     #[test]
     fn details_end_with_their_login_and_a_huge_reply_is_left_out() {
         let folder = tempfile::tempdir().unwrap();
-        let path = folder.path().join("a.json");
+        let file = StoreFile::new(folder.path(), "a");
         for (length, is_kept) in [(10, true), (FILE_BYTES, false)] {
             let outcome = Outcome::of(&Ok(Reply::new(json!({ "text": "x".repeat(length) }))));
             let answer = Some(Answer { outcome, denied_apps: Default::default(), quotes_controls: true });
-            Details { answer, ..Details::new("monday", "ab".into()) }.save(&path).unwrap();
-            let details = Details::load(&path, "monday").unwrap();
+            Details { answer, ..Details::new("monday", "ab".into()) }.save(&file).unwrap();
+            let details = Details::load(&file, "monday").unwrap();
             assert_eq!((&*details.fingerprint, details.answer.is_some()), ("ab", is_kept));
         }
-        assert!(Details::load(&path, "tuesday").is_none());
+        assert!(Details::load(&file, "tuesday").is_none());
     }
 }

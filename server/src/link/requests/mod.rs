@@ -7,10 +7,8 @@ mod record;
 mod repeat;
 mod upgrade;
 
-use std::fs::{self, File, TryLockError};
 use std::io;
-use std::path::{Path, PathBuf};
-
+use std::path::Path;
 use std::time::Duration;
 
 use agent_bridge_protocol::{Access, Mode, Status, limits};
@@ -25,8 +23,9 @@ pub use self::repeat::refuse;
 use super::BridgeProxy;
 use crate::base::blocking;
 use crate::base::failure::{Category, Failure, Result};
-use crate::base::folders::{self, Folders};
+use crate::base::folders::Folders;
 use crate::base::reply::Reply;
+use crate::base::store::{Lock, StoreFile};
 use crate::tools::Call;
 
 const MOST_REQUESTS: usize = 1_000;
@@ -50,13 +49,13 @@ pub struct Description {
 
 /// A request that has no outcome yet.
 pub struct Request {
-    record_path: PathBuf,
-    details_path: PathBuf,
+    record_file: StoreFile<Record>,
+    details_file: StoreFile<Details>,
     shape: String,
     details: Details,
     denied_apps: Vec<String>,
     quotes_controls: bool,
-    _lock: File,
+    _lock: Lock,
 }
 
 pub enum Claim {
@@ -107,29 +106,31 @@ pub async fn claim(id: &str, mut asked: Description, call: &Call) -> Result<Clai
     limits::check_size("request_id", id.len(), ID_BYTES, "bytes")?;
     let (bridge, status) = call.status().await?;
     scrub_old_files(&status).await;
-    let (folders, name) = (Folders::of(&status), format!("{}.json", hash(id.as_bytes())));
-    let record_path = folders.request_records().join(&name);
+    let (folders, name) = (Folders::of(&status), hash(id.as_bytes()));
+    let record_file = StoreFile::new(&folders.request_records(), &name);
     let request = Request {
-        _lock: await_lock(&record_path, call).await?,
-        record_path,
-        details_path: folders.request_details().join(&name),
+        _lock: await_lock(&record_file, call).await?,
+        record_file,
+        details_file: StoreFile::new(&folders.request_details(), &name),
         shape: hash_of(&mut asked.shape),
         details: Details::new(&status.instance, hash_of(&mut asked.content)),
         denied_apps: status.denied_apps.clone(),
         quotes_controls: call.check_allowed("ui_tree").is_ok()
             && !status.denied_tools.iter().any(|denied| denied == "ui_tree"),
     };
-    let record = match upgrade::upgrade_locked(&request.record_path, &folders) {
-        Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(Claim::New(request)),
-        read => Record::parse(&read.map_err(|error| broken(&request.record_path, error))?),
+    let file = &request.record_file;
+    let record = match upgrade::upgrade_locked(file, &folders).and_then(|()| file.read()) {
+        Ok(None) => return Ok(Claim::New(request)),
+        Err(error) if error.kind() == io::ErrorKind::InvalidData => None,
+        read => read.map_err(|error| broken(file.path(), error))?,
     };
-    let Some(Record { shape, state, .. }) = record else {
+    let Some(Record { shape, state }) = record else {
         let refusal = unknown("the record of that request_id is damaged, or from a newer release");
         return Ok(Claim::Answered(refuse(asked.tool, refusal, call).await));
     };
     // Even the fingerprint is kept from other callers, who could test their guesses of a secret against it.
     let details = match may_run(asked.access, call, &bridge).await {
-        true => Details::load(&request.details_path, &status.instance),
+        true => Details::load(&request.details_file, &status.instance),
         false => None,
     };
     if shape.is_some_and(|shape| shape != request.shape)
@@ -157,21 +158,18 @@ async fn may_run(access: Access, call: &Call, bridge: &BridgeProxy) -> bool {
         && bridge.admit(access).await.is_ok()
 }
 
-async fn await_lock(record: &Path, call: &Call) -> Result<File> {
-    let lock = folders::lock_file(&record.with_extension("lock")).map_err(|error| broken(record, error))?;
-    while let Err(refusal) = lock.try_lock() {
-        match refusal {
-            TryLockError::Error(error) => return Err(broken(record, error)),
-            _ if Instant::now() >= call.deadline() => {
-                let (message, hint) =
-                    ("a call with that request_id is still running", "Send it again later.");
-                return Err(Failure::new(Category::Timeout, "request_in_progress", message, hint)
-                    .with("input_sent", Value::Null));
-            }
-            _ => tokio::time::sleep(LOCK_POLL).await,
+async fn await_lock(record: &StoreFile<Record>, call: &Call) -> Result<Lock> {
+    loop {
+        if let Some(lock) = record.try_lock().map_err(|error| broken(record.path(), error))? {
+            return Ok(lock);
         }
+        if Instant::now() >= call.deadline() {
+            let (message, hint) = ("a call with that request_id is still running", "Send it again later.");
+            return Err(Failure::new(Category::Timeout, "request_in_progress", message, hint)
+                .with("input_sent", Value::Null));
+        }
+        tokio::time::sleep(LOCK_POLL).await;
     }
-    Ok(lock)
 }
 
 impl Request {
@@ -192,8 +190,8 @@ impl Request {
             failure.details["input_sent"] == false
                 && failure.details.get("steps_done").is_none_or(|done| *done == 0)
         };
-        if outcome.as_ref().is_err_and(did_nothing) && fs::remove_file(&self.record_path).is_ok() {
-            let _ = fs::remove_file(&self.details_path);
+        if outcome.as_ref().is_err_and(did_nothing) && self.record_file.remove().is_ok() {
+            let _ = self.details_file.remove();
             return outcome;
         }
         let (whole, mut details) = (Outcome::of(&outcome), self.details.clone());
@@ -206,19 +204,16 @@ impl Request {
     }
 
     async fn write(&self, state: State, details: Details) -> Result<()> {
-        let (record_path, details_path) = (self.record_path.clone(), self.details_path.clone());
-        let record = Record::new(Some(self.shape.clone()), state);
+        let (record_file, details_file) = (self.record_file.clone(), self.details_file.clone());
+        let record = Record { shape: Some(self.shape.clone()), state };
         blocking(move || {
-            let folder_of = |path: &Path| path.parent().unwrap_or(path).to_owned();
             // Without details, a repeat still sends nothing.
-            let _ = details.save(&details_path).and_then(|()| details::prune(&folder_of(&details_path)));
+            let _ = details.save(&details_file).and_then(|()| details::prune(details_file.folder()));
             let save = || match record.state {
-                State::Begun => {
-                    record.save(&record_path).and_then(|()| record::prune(&folder_of(&record_path)))
-                }
-                _ => record.save(&record_path),
+                State::Begun => record_file.write(&record).and_then(|()| record::prune(record_file.folder())),
+                _ => record_file.write(&record),
             };
-            save().map_err(|error| broken(&record_path, error))
+            save().map_err(|error| broken(record_file.path(), error))
         })
         .await
     }

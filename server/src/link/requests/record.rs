@@ -3,7 +3,7 @@
 //! A record says "begun" on disk before any input, and is replaced whole by the outcome. A lock beside it is
 //! held meanwhile, so "begun" without that lock means that the server died.
 
-use std::fs::{self, File};
+use std::fs;
 use std::io;
 use std::path::Path;
 
@@ -14,8 +14,8 @@ use super::MOST_REQUESTS;
 use super::details::Outcome;
 use crate::base::failure::Category;
 use crate::base::folders;
+use crate::base::store::{LOCK_ENDING, StoreFile, Versioned};
 
-pub const VERSION: u32 = 2;
 /// The only keys of a reply, or of an error's details, that last. Each is a count, a flag or a word of ours.
 const LASTING_KEYS: [&str; 10] = [
     "ok",
@@ -30,9 +30,8 @@ const LASTING_KEYS: [&str; 10] = [
     "conversation_handle",
 ];
 
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Record {
-    pub version: u32,
     /// A hash of the names of the tools and of their arguments. Values are left out, because a hash of a
     /// short secret can be guessed. Upgraded records have none.
     pub shape: Option<String>,
@@ -40,7 +39,7 @@ pub struct Record {
     pub state: State,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 #[serde(tag = "state", rename_all = "snake_case")]
 pub enum State {
     Begun,
@@ -65,19 +64,9 @@ impl State {
     }
 }
 
-impl Record {
-    pub fn new(shape: Option<String>, state: State) -> Self {
-        Self { version: VERSION, shape, state }
-    }
-
-    /// None if it is damaged, or of another version.
-    pub fn parse(bytes: &[u8]) -> Option<Self> {
-        serde_json::from_slice(bytes).ok().filter(|record: &Self| record.version == VERSION)
-    }
-
-    pub fn save(&self, path: &Path) -> io::Result<()> {
-        folders::replace_durably(path, &serde_json::to_vec(self)?)
-    }
+impl Versioned for Record {
+    const VERSION: u32 = 2;
+    const SURVIVES_POWER_LOSS: bool = true;
 }
 
 /// Makes room for a new record.
@@ -87,7 +76,7 @@ pub fn prune(folder: &Path) -> io::Result<()> {
 
 /// Every request has a lock file, as old as its first claim. Those that never began go first.
 fn prune_to(folder: &Path, most: usize) -> io::Result<()> {
-    let mut locks = folders::files_ending(folder, "lock")?;
+    let mut locks = folders::files_ending(folder, LOCK_ENDING)?;
     let excess = locks.len().saturating_sub(most);
     if excess > 0 {
         locks.sort_by_cached_key(|lock| {
@@ -95,10 +84,10 @@ fn prune_to(folder: &Path, most: usize) -> io::Result<()> {
         });
     }
     for lock in &locks[..excess] {
-        if let Some(_unused) = File::open(lock).ok().filter(|file| file.try_lock().is_ok()) {
-            ["json", "new", "lock"]
-                .iter()
-                .for_each(|ending| drop(fs::remove_file(lock.with_extension(ending))));
+        let record = StoreFile::<Record>::owning(lock);
+        if let Ok(Some(_lock)) = record.try_lock() {
+            let _ = record.remove();
+            let _ = fs::remove_file(lock);
         }
     }
     Ok(())
@@ -106,6 +95,7 @@ fn prune_to(folder: &Path, most: usize) -> io::Result<()> {
 
 #[cfg(test)]
 mod tests {
+    use std::fs::File;
     use std::time::{Duration, SystemTime};
 
     use super::*;

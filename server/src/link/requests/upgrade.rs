@@ -11,79 +11,74 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::details::{Details, Outcome};
-use super::record::{self, Record, State};
+use super::record::{Record, State};
 use crate::base::folders::{self, Folders};
+use crate::base::store::{DRAFT_ENDING, StoreFile};
 
 /// A server of the old release may still be running, so no mark can say that this has been done for good.
 /// One file that fails does not keep the others from being scrubbed.
 pub fn scrub(folders: &Folders) -> io::Result<()> {
     let mut outcome = Ok(());
-    let mut each = |folder: &Path, upgrade: fn(&Path, &Folders) -> io::Result<()>| {
-        for ending in ["json", "new"] {
-            for file in folders::files_ending(folder, ending).unwrap_or_default() {
-                if let Err(error) = upgrade(&file, folders) {
+    let mut each = |folder: &Path, scrub_one: fn(&Path, &Folders) -> io::Result<()>| {
+        for ending in ["json", DRAFT_ENDING] {
+            for path in folders::files_ending(folder, ending).unwrap_or_default() {
+                if let Err(error) = scrub_one(&path, folders) {
                     outcome = Err(error);
                 }
             }
         }
     };
-    each(&folders.request_records(), upgrade_record);
+    each(&folders.request_records(), scrub_record);
     each(&folders.state.join("chat"), move_ledger);
     outcome
 }
 
-/// Runs `work` unless a call is using the file. A draft that nobody is writing was left by a crash, and goes.
+fn is_draft(path: &Path) -> bool {
+    path.extension().is_some_and(|ending| ending == DRAFT_ENDING)
+}
+
+/// Runs `work` unless a call is using the file. A draft that nobody is writing was left by a crash, and is removed.
 fn if_unused(path: &Path, work: impl FnOnce() -> io::Result<()>) -> io::Result<()> {
-    let lock = folders::lock_file(&path.with_extension("lock"))?;
-    match lock.try_lock() {
-        Err(_) => Ok(()),
-        Ok(()) if !path.exists() => Ok(()),
-        Ok(()) if path.extension().is_some_and(|ending| ending == "new") => fs::remove_file(path),
-        Ok(()) => work(),
+    match StoreFile::<Record>::owning(path).try_lock()? {
+        Some(_lock) if is_draft(path) && path.exists() => fs::remove_file(path),
+        Some(_lock) if path.exists() => work(),
+        _ => Ok(()),
     }
 }
 
-fn upgrade_record(path: &Path, folders: &Folders) -> io::Result<()> {
-    let is_draft = path.extension().is_some_and(|ending| ending == "new");
-    if !is_draft && fs::read(path).is_ok_and(|bytes| is_current(&bytes)) {
+fn scrub_record(path: &Path, folders: &Folders) -> io::Result<()> {
+    let file = StoreFile::<Record>::owning(path);
+    if !is_draft(path) && file.read_outdated()?.is_none() {
         return Ok(());
     }
-    if_unused(path, || upgrade_locked(path, folders).map(drop))
+    if_unused(path, || upgrade_locked(&file, folders))
 }
 
-fn is_current(bytes: &[u8]) -> bool {
-    #[derive(Deserialize)]
-    struct Versioned {
-        version: u32,
-    }
-    serde_json::from_slice(bytes).is_ok_and(|record: Versioned| record.version >= record::VERSION)
-}
-
-/// Gives the bytes of a record whose lock the caller holds, upgraded if need be.
-pub fn upgrade_locked(path: &Path, folders: &Folders) -> io::Result<Vec<u8>> {
-    let bytes = fs::read(path)?;
-    if is_current(&bytes) {
-        return Ok(bytes);
-    }
+/// Rewrites a record of version 1 as version 2. The caller holds the record's lock.
+pub fn upgrade_locked(file: &StoreFile<Record>, folders: &Folders) -> io::Result<()> {
+    let Some(bytes) = file.read_outdated()? else { return Ok(()) };
     // A damaged record still shows that its request began.
     let old: Value = serde_json::from_slice(&bytes).unwrap_or_default();
     let state = Outcome::deserialize(&old).map_or(State::Begun, |outcome| State::of(&outcome));
     if let Some(steps) = old["steps"].as_str() {
         let mut details = Details::new(&folders.instance, steps.to_owned());
         details.clue = old["clue"].clone();
+        let name = file.path().file_name().unwrap_or_default();
         // Without details, a repeat still sends nothing.
-        let _ = details.save(&folders.request_details().join(path.file_name().unwrap_or_default()));
+        let _ = details.save(&StoreFile::owning(&folders.request_details().join(name)));
     }
-    Record::new(None, state).save(path)?;
-    fs::read(path)
+    file.write(&Record { shape: None, state })
 }
 
+/// Copies the ledger byte for byte, since its format has not changed. A ledger that is already there wins.
 fn move_ledger(path: &Path, folders: &Folders) -> io::Result<()> {
     if_unused(path, || {
         let moved = folders.chat_ledgers().join(path.file_name().unwrap_or_default());
         if !moved.exists() {
             folders::make_private(&folders.chat_ledgers())?;
-            folders::replace_durably(&moved, &fs::read(path)?)?;
+            let draft = tempfile::NamedTempFile::new_in(folders.chat_ledgers())?;
+            fs::write(&draft, fs::read(path)?)?;
+            draft.persist(moved)?;
         }
         fs::remove_file(path)
     })
@@ -137,7 +132,7 @@ mod tests {
         );
         assert!(!path(9).with_extension("new").exists());
 
-        let details = Details::load(&folders.request_details().join("0.json"), "now").unwrap();
+        let details = Details::load(&StoreFile::new(&folders.request_details(), "0"), "now").unwrap();
         assert!(RECORDS.contains(&details.fingerprint) && details.answer.is_none());
     }
 
@@ -149,8 +144,7 @@ mod tests {
         let texts = [RECORDS.lines().last().unwrap(), r#"{"version":3}"#];
         fs::write(&running, texts[0]).unwrap();
         fs::write(&newer, texts[1]).unwrap();
-        let lock = folders::lock_file(&running.with_extension("lock")).unwrap();
-        lock.lock().unwrap();
+        let _lock = StoreFile::<Record>::owning(&running).lock().unwrap();
         scrub(&folders).unwrap();
         assert_eq!([running, newer].map(|path| fs::read_to_string(path).unwrap()), texts);
     }

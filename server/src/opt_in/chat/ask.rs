@@ -160,7 +160,7 @@ impl Ask {
             if self.new_chat {
                 app.start_new_chat().await?;
             }
-            let handle = self.handle.clone().unwrap_or_else(|| ledger.handle_for(&app.page.messages));
+            let handle = self.handle.clone().map_or_else(|| ledger.handle_for(&app.page.messages), Ok)?;
             let button = app.compose(&self.prompt).await?;
             call.recheck_allowed(app::CLICKING, &bridge).await?;
             let sending = Sending { handle, baseline: Baseline::of(&app.page, &self.prompt) };

@@ -2,12 +2,11 @@
 //!
 //! It lies in the runtime folder, because a short message can be guessed from its hash in a handle.
 
-use std::fs::{self, File, TryLockError};
-use std::io;
+use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
-use agent_bridge_protocol::Status;
+use agent_bridge_protocol::{Error, Status};
 use serde::{Deserialize, Serialize};
 
 use super::exchange::Fingerprint;
@@ -15,29 +14,37 @@ use super::page::Message;
 use super::{Profile, Trouble};
 use crate::base::failure::{Category, Failure, Result};
 use crate::base::folders::{self, Folders};
+use crate::base::store::{Lock, StoreFile, Versioned};
 use crate::link::requests::hash;
 
-const VERSION: u32 = 1;
 const MOST_HANDLES: usize = 1_000;
 
 #[derive(Default, Serialize, Deserialize)]
 struct Contents {
-    version: u32,
     last_sent: Option<SystemTime>,
     /// The oldest first.
     handles: Vec<(String, Fingerprint)>,
 }
 
-/// Whoever has it may work the app.
-pub struct Ledger {
-    path: PathBuf,
-    contents: Contents,
-    _lock: File,
+impl Versioned for Contents {
+    const VERSION: u32 = 1;
 }
 
-fn path_for(status: &Status, profile: &Profile) -> PathBuf {
+/// Whoever has it may work the app.
+pub struct Ledger {
+    file: StoreFile<Contents>,
+    contents: Contents,
+    _lock: Lock,
+}
+
+fn file_for(status: &Status, profile: &Profile) -> StoreFile<Contents> {
     let name = &hash(profile.window_class.to_lowercase().as_bytes())[..16];
-    Folders::of(status).chat_ledgers().join(name).with_extension("json")
+    StoreFile::new(&Folders::of(status).chat_ledgers(), name)
+}
+
+/// This file exists once the holder of the ledger has been told to give up.
+fn cancel_mark(file: &StoreFile<Contents>) -> PathBuf {
+    file.path().with_extension("cancel")
 }
 
 fn broken(path: &Path, error: impl std::fmt::Display) -> Failure {
@@ -45,49 +52,33 @@ fn broken(path: &Path, error: impl std::fmt::Display) -> Failure {
     Failure::new(Category::ConfigError, "store_failed", format!("cannot use {path:?}: {error}"), hint)
 }
 
-/// None if another has it.
-fn try_lock(path: &Path) -> Result<Option<File>> {
-    let lock = folders::lock_file(&path.with_extension("lock")).map_err(|error| broken(path, error))?;
-    match lock.try_lock() {
-        Ok(()) => Ok(Some(lock)),
-        Err(TryLockError::WouldBlock) => Ok(None),
-        Err(TryLockError::Error(error)) => Err(broken(path, error)),
-    }
-}
-
 /// Tells whoever has the ledger to give up. False if nobody has.
 pub fn cancel_holder(status: &Status, profile: &Profile) -> Result<bool> {
-    let path = path_for(status, profile);
-    if try_lock(&path)?.is_some() {
-        return Ok(false);
-    }
-    folders::lock_file(&path.with_extension("cancel")).map(|_| true).map_err(|error| broken(&path, error))
+    let file = file_for(status, profile);
+    let cancel = || match file.try_lock()? {
+        Some(_) => Ok(false),
+        None => folders::open_private(&cancel_mark(&file)).map(|_| true),
+    };
+    cancel().map_err(|error| broken(file.path(), error))
 }
 
 impl Ledger {
     pub fn take(status: &Status, profile: &Profile) -> Result<Self> {
-        let path = path_for(status, profile);
-        let _lock = try_lock(&path)?
-            .ok_or_else(|| Trouble::OperationInProgress.because("another call is working the app"))?;
-        let _ = fs::remove_file(path.with_extension("cancel"));
-        let contents: Contents = match fs::read(&path) {
-            Err(error) if error.kind() == io::ErrorKind::NotFound => Contents::default(),
-            read => serde_json::from_slice(&read.map_err(|error| broken(&path, error))?)
-                .map_err(|error| broken(&path, error))?,
-        };
-        if contents.version > VERSION {
-            return Err(broken(&path, "a newer gnome-agent-bridge wrote it"));
-        }
-        Ok(Self { path, contents: Contents { version: VERSION, ..contents }, _lock })
+        let file = file_for(status, profile);
+        let lock = file.try_lock().map_err(|error| broken(file.path(), error))?;
+        let _lock =
+            lock.ok_or_else(|| Trouble::OperationInProgress.because("another call is working the app"))?;
+        let _ = fs::remove_file(cancel_mark(&file));
+        let contents = file.read().map_err(|error| broken(file.path(), error))?.unwrap_or_default();
+        Ok(Self { file, contents, _lock })
     }
 
     fn save(&self) -> Result<()> {
-        let save = || folders::replace_durably(&self.path, &serde_json::to_vec(&self.contents)?);
-        save().map_err(|error| broken(&self.path, error))
+        self.file.write(&self.contents).map_err(|error| broken(self.file.path(), error))
     }
 
     pub fn check_cancelled(&self) -> Result<()> {
-        match self.path.with_extension("cancel").exists() {
+        match cancel_mark(&self.file).exists() {
             true => Err(Trouble::GenerationCancelled.because("chatgpt_cancel ended it")),
             false => Ok(()),
         }
@@ -113,19 +104,18 @@ impl Ledger {
     }
 
     /// The one that this conversation already has, or a new one. Empty conversations are all different.
-    pub fn handle_for(&self, messages: &[Message]) -> String {
+    pub fn handle_for(&self, messages: &[Message]) -> Result<String> {
         let known = self
             .contents
             .handles
             .iter()
             .rfind(|(_, fingerprint)| !messages.is_empty() && fingerprint.fits(messages));
-        let fresh = || {
-            format!(
-                "cgpt_{}",
-                &hash(format!("{:?} {}", SystemTime::now(), std::process::id()).as_bytes())[..16]
-            )
-        };
-        known.map_or_else(fresh, |(handle, _)| handle.clone())
+        match known {
+            Some((handle, _)) => Ok(handle.clone()),
+            None => getrandom::u64()
+                .map(|number| format!("cgpt_{number:016x}"))
+                .map_err(|error| Error::failed(format!("cannot make a handle: {error}")).into()),
+        }
     }
 
     pub fn remember(&mut self, handle: &str, messages: &[Message]) -> Result<()> {
@@ -144,7 +134,10 @@ mod tests {
     #[test]
     fn version_1_opens() {
         let text = r#"{"version":1,"last_sent":{"secs_since_epoch":5,"nanos_since_epoch":0},"handles":[["cgpt_0",["ab"]]]}"#;
-        let contents: Contents = serde_json::from_str(text).unwrap();
-        assert_eq!(serde_json::to_string(&contents).unwrap(), text);
+        let folder = tempfile::tempdir().unwrap();
+        let file = StoreFile::<Contents>::new(folder.path(), "app");
+        fs::write(file.path(), text).unwrap();
+        file.write(&file.read().unwrap().unwrap()).unwrap();
+        assert_eq!(fs::read_to_string(file.path()).unwrap(), text);
     }
 }

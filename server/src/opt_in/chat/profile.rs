@@ -6,7 +6,7 @@ use serde::Deserialize;
 use toml_edit::DocumentMut;
 
 use crate::base::failure::{Category, Failure, Result};
-use crate::base::{json_file, naming};
+use crate::base::{naming, text};
 
 const BUILT_IN: &str = include_str!("chatgpt.toml");
 const VERSION: i64 = 1;
@@ -37,7 +37,7 @@ pub struct Profile {
 
 impl Profile {
     pub fn load(file: Option<&Path>) -> Result<Self> {
-        let text = file.map(|path| json_file::read_text(path, FILE_MIB)).transpose();
+        let text = file.map(|path| text::read(path, FILE_MIB)).transpose();
         text.and_then(|text| Self::parse(&text.unwrap_or_default())).map_err(|why| {
             let message = format!("cannot use the chat profile {:?}: {why}", file.unwrap_or(Path::new("")));
             Failure::new(

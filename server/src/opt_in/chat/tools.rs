@@ -141,7 +141,7 @@ impl ControlTool for NewChat {
             let mut app = App::find(call, &bridge).await?;
             app.check_free("")?;
             app.start_new_chat().await?;
-            let handle = ledger.handle_for(&[]);
+            let handle = ledger.handle_for(&[])?;
             ledger.remember(&handle, &[])?;
             Ok(Reply::new(
                 json!({ "ok": true, "conversation_handle": handle, "adapter": call.server.chat_profile.name }),

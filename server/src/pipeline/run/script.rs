@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 
 use super::MOST_STEPS;
 use crate::base::failure::{Failure, Result};
+use crate::base::text;
 
 /// Room for the longest text that can be typed, with every character escaped, and as much again.
 const SCRIPT_BYTES: usize = 4 * limits::TEXT_BYTES;
@@ -18,7 +19,7 @@ const GRAMMAR: &str = "Actions are separated by commas: a key or chord, hold(KEY
 /// Each action as a tool and its arguments. With a window, points are relative to it.
 pub fn parse(script: &str, window: Option<&str>) -> Result<Vec<(&'static str, Value)>> {
     limits::check_size("script", script.len(), SCRIPT_BYTES, "bytes")?;
-    let script = script.trim_start_matches('\u{feff}').trim();
+    let script = text::without_mark(script).trim();
     limits::check_size("the run", split(script).count(), MOST_STEPS, "steps")?;
     let parse_one = |(index, text): (usize, &str)| {
         action(text.trim(), window).map_err(|fault| {

@@ -1,25 +1,25 @@
-//! Short ids, and other things that hold from one process to the next.
+//! Tables of short ids, such as the `e12` of an element, that every server on a desktop understands.
 //!
-//! Each kind lives in one file in the desktop's runtime folder. Its counter only rises, so no id is
+//! Each kind of entry has one file in the desktop's runtime folder. Its counter only rises, so no id is
 //! given twice in a login, even after the accessibility bus or the shell has restarted.
 
-use std::fs::{self, File};
-use std::io::{self, Write};
-use std::os::unix::fs::OpenOptionsExt;
+use std::io;
 use std::path::PathBuf;
 
 use agent_bridge_protocol::Status;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
+use super::{StoreFile, Versioned};
 use crate::base::failure::{Category, Failure, Result};
 
-const VERSION: u32 = 1;
-
+/// A kind of entry.
 pub trait Stored: Serialize + DeserializeOwned {
-    /// Names its file.
+    /// Part of the name of this kind's file.
     const KIND: &str;
+    /// The letter that starts each id.
     const PREFIX: char;
+    /// How many entries are kept.
     const MOST: usize;
 
     fn name(id: u64) -> String {
@@ -29,11 +29,14 @@ pub trait Stored: Serialize + DeserializeOwned {
 
 #[derive(Serialize, Deserialize)]
 pub struct Contents<T> {
-    version: u32,
     instance: String,
     pub last_id: u64,
-    /// The first are the first to go.
+    /// Each entry with its id. When there are too many, those at the front are dropped.
     pub entries: Vec<(u64, T)>,
+}
+
+impl<T: Stored> Versioned for Contents<T> {
+    const VERSION: u32 = 1;
 }
 
 impl<T: Stored> Contents<T> {
@@ -43,29 +46,25 @@ impl<T: Stored> Contents<T> {
     }
 }
 
-/// All of this blocks.
+/// The id tables of one desktop.
 pub struct Store {
     pub folder: PathBuf,
-    /// Entries of another instance are void.
+    /// Entries that were stored under another value of this are ignored.
     pub instance: String,
 }
 
 impl Store {
-    /// For what lasts as long as the shell.
+    /// The store whose entries last until the shell restarts.
     pub fn of(status: &Status) -> Self {
         Self { folder: crate::base::folders::runtime(status), instance: status.instance.clone() }
     }
 
-    fn path<T: Stored>(&self, ending: &str) -> PathBuf {
-        self.folder.join(format!("gnome-agent-bridge-{}.{ending}", T::KIND))
-    }
-
-    fn create<T: Stored>(&self, ending: &str) -> io::Result<File> {
-        File::options().write(true).create(true).truncate(true).mode(0o600).open(self.path::<T>(ending))
+    fn file<T: Stored>(&self) -> StoreFile<Contents<T>> {
+        StoreFile::new(&self.folder, &format!("gnome-agent-bridge-{}", T::KIND))
     }
 
     fn failure<T: Stored>(&self, error: io::Error) -> Failure {
-        let message = format!("cannot use {:?}: {error}", self.path::<T>("json"));
+        let message = format!("cannot use {:?}: {error}", self.file::<T>().path());
         Failure::new(
             Category::ConfigError,
             "store_failed",
@@ -75,20 +74,12 @@ impl Store {
     }
 
     fn load<T: Stored>(&self) -> io::Result<Contents<T>> {
-        let empty = |last_id| Contents {
-            version: VERSION,
-            instance: self.instance.clone(),
-            last_id,
-            entries: Vec::new(),
-        };
-        let contents: Contents<T> = match fs::read(self.path::<T>("json")) {
-            Err(error) if error.kind() == io::ErrorKind::NotFound => empty(0),
-            read => serde_json::from_slice(&read?)?,
-        };
-        if contents.version > VERSION {
-            return Err(io::Error::other("a newer gnome-agent-bridge wrote it"));
-        }
-        Ok(if contents.instance == self.instance { contents } else { empty(contents.last_id) })
+        let empty = |last_id| Contents { instance: self.instance.clone(), last_id, entries: Vec::new() };
+        Ok(match self.file().read()? {
+            Some(contents) if contents.instance == self.instance => contents,
+            Some(of_another_instance) => empty(of_another_instance.last_id),
+            None => empty(0),
+        })
     }
 
     pub fn look_up<T: Stored + Clone>(&self, name: &str) -> Result<Option<T>> {
@@ -97,13 +88,12 @@ impl Store {
 
     pub fn update<T: Stored, R>(&self, change: impl FnOnce(&mut Contents<T>) -> R) -> Result<R> {
         let update = || {
-            let lock = self.create::<T>("lock")?;
-            lock.lock()?;
+            let file = self.file::<T>();
+            let _lock = file.lock()?;
             let mut contents = self.load()?;
             let result = change(&mut contents);
             contents.entries.drain(..contents.entries.len().saturating_sub(T::MOST));
-            self.create::<T>("new")?.write_all(&serde_json::to_vec(&contents)?)?;
-            fs::rename(self.path::<T>("new"), self.path::<T>("json")).map(|()| result)
+            file.write(&contents).map(|()| result)
         };
         update().map_err(|error| self.failure::<T>(error))
     }
