@@ -58,7 +58,7 @@ def test_it_passes_things_through_and_leaves_the_user_s_desktop_alone(desktop, a
     )
 
 
-@pytest.mark.parametrize("victim", ["terminated", "killed", "group", "keeper"])
+@pytest.mark.parametrize("victim", ["terminated", "killed", "group", "runner"])
 def test_no_process_is_left_however_it_ends(victim):
     script = """
         setsid sh -c 'trap "" TERM; sleep 600' &
@@ -70,9 +70,9 @@ def test_no_process_is_left_however_it_ends(victim):
         text=True,
         process_group=0,
     )
-    folder, keeper = process.stdout.readline().split()
+    folder, runner = process.stdout.readline().split()
     assert len(processes_of(folder)) > 5
-    eventually(lambda: os.getpgid(int(keeper)), int(keeper))
+    eventually(lambda: os.getpgid(int(runner)), int(runner))
     match victim:
         case "terminated":
             process.terminate()
@@ -81,8 +81,8 @@ def test_no_process_is_left_however_it_ends(victim):
             process.kill()
         case "group":
             os.killpg(process.pid, signal.SIGKILL)
-        case "keeper":
-            os.kill(int(keeper), signal.SIGKILL)
+        case "runner":
+            os.kill(int(runner), signal.SIGKILL)
     process.wait()
     eventually(lambda: (processes_of(folder), Path(folder).exists()), ([], False))
 

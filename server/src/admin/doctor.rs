@@ -1,4 +1,4 @@
-//! Tries each link from this program to the desktop.
+//! `doctor`: tries each thing that the server depends on, from the bus to the recorder, and says how to fix a failure.
 
 use std::io::Write;
 use std::process::ExitCode;
@@ -33,20 +33,25 @@ struct Check {
 
 enum Verdict {
     Works(String),
-    Untried(&'static str),
+    Skipped(&'static str),
 }
 
 fn fault(message: impl Into<String>, fix: impl Into<String>) -> Failure {
     Failure::new(Category::ConfigError, "unhealthy", message, fix)
 }
 
-fn judged(check: &'static str, outcome: Result<Verdict>) -> Check {
+fn check(name: &'static str, outcome: Result<Verdict>) -> Check {
     match outcome {
-        Ok(Verdict::Works(detail)) => Check { check, status: "ok", detail, fix: None },
-        Ok(Verdict::Untried(why)) => Check { check, status: "skipped", detail: why.to_owned(), fix: None },
-        Err(failure) => {
-            Check { check, status: "failed", fix: Some(failure.hint().to_owned()), detail: failure.message }
+        Ok(Verdict::Works(detail)) => Check { check: name, status: "ok", detail, fix: None },
+        Ok(Verdict::Skipped(why)) => {
+            Check { check: name, status: "skipped", detail: why.to_owned(), fix: None }
         }
+        Err(failure) => Check {
+            check: name,
+            status: "failed",
+            fix: Some(failure.hint().to_owned()),
+            detail: failure.message,
+        },
     }
 }
 
@@ -71,9 +76,9 @@ pub async fn run(call: &Call, json: bool) -> Result<Ending> {
 async fn examine(call: &Call) -> Vec<Check> {
     const REST: [&str; 6] = ["extension", "library", "capture", "accessibility", "recorder", "policy"];
     let skipped = |names: &[&'static str], why| {
-        names.iter().map(|name| judged(name, Ok(Verdict::Untried(why)))).collect::<Vec<_>>()
+        names.iter().map(|name| check(name, Ok(Verdict::Skipped(why)))).collect::<Vec<_>>()
     };
-    let mut checks = vec![judged(
+    let mut checks = vec![check(
         "bus",
         call.server.shell.link().await.map(|_| Verdict::Works("the session bus answers".into())),
     )];
@@ -90,21 +95,21 @@ async fn examine(call: &Call) -> Vec<Check> {
     let (bridge, status) = match reached.await {
         Ok(reached) => reached,
         Err(failure) => {
-            checks.push(judged("extension", Err(setup::shadowing_copy().unwrap_or(failure))));
+            checks.push(check("extension", Err(setup::shadowing_copy().unwrap_or(failure))));
             return checks.into_iter().chain(skipped(&REST[1..], "it needs the extension")).collect();
         }
     };
     let running = format!("running in GNOME Shell {} on {}", status.shell_version, status.session_type);
-    checks.push(judged("extension", Ok(Verdict::Works(running))));
-    checks.push(judged("library", library(&bridge, &status).await));
+    checks.push(check("extension", Ok(Verdict::Works(running))));
+    checks.push(check("library", library(&bridge, &status).await));
     if status.locked {
         checks.extend(skipped(&REST[2..5], "the screen is locked"));
     } else {
-        checks.push(judged("capture", capture(call).await));
-        checks.push(judged("accessibility", accessibility(&bridge).await));
-        checks.push(judged("recorder", recorder(call, &bridge, &status).await));
+        checks.push(check("capture", capture(call).await));
+        checks.push(check("accessibility", accessibility(&bridge).await));
+        checks.push(check("recorder", recorder(call, &bridge, &status).await));
     }
-    checks.push(judged("policy", policy(call, &bridge, &status).await));
+    checks.push(check("policy", policy(call, &bridge, &status).await));
     checks
 }
 
@@ -129,7 +134,7 @@ async fn library(bridge: &BridgeProxy, status: &Status) -> Result<Verdict> {
 
 async fn capture(call: &Call) -> Result<Verdict> {
     let shot = match registry::find("screenshot")?.call(Arguments::new(), call).await {
-        Err(failure) if failure.code == "tool_denied" => return Ok(Verdict::Untried("screenshot is denied")),
+        Err(failure) if failure.code == "tool_denied" => return Ok(Verdict::Skipped("screenshot is denied")),
         shot => shot?.data,
     };
     Ok(Verdict::Works(format!("took a screenshot of {}x{}", shot["image"]["width"], shot["image"]["height"])))
@@ -156,7 +161,7 @@ async fn recorder(call: &Call, bridge: &BridgeProxy, status: &Status) -> Result<
             .iter()
             .all(|tool| call.check_allowed(tool).is_ok() && !status.denied_tools.iter().any(|it| it == tool));
     if !is_allowed || !status.enabled {
-        return Ok(Verdict::Untried("the policy does not allow it now"));
+        return Ok(Verdict::Skipped("the policy does not allow it now"));
     }
     let folder = tempfile::tempdir_in(&status.runtime_folder).or_else(|_| tempfile::tempdir());
     let folder = folder.map_err(|error| {
@@ -176,7 +181,7 @@ async fn recorder(call: &Call, bridge: &BridgeProxy, status: &Status) -> Result<
             return Ok(Verdict::Works("it is recording now".into()));
         }
         Err(error) if error.kind == ErrorKind::AppDenied => {
-            return Ok(Verdict::Untried("a denied app has a window"));
+            return Ok(Verdict::Skipped("a denied app has a window"));
         }
         started => started?,
     };
@@ -187,7 +192,8 @@ async fn recorder(call: &Call, bridge: &BridgeProxy, status: &Status) -> Result<
     }
 }
 
-/// A limit that someone chose is no fault.
+/// Reports the mode and the denied tools. They pass the check, since someone chose them; a stop or a misspelt
+/// tool name fails it.
 async fn policy(call: &Call, bridge: &BridgeProxy, status: &Status) -> Result<Verdict> {
     match bridge.admit(Access::Act).await {
         Err(error) if error.kind != ErrorKind::ReadOnly => return Err(error.into()),

@@ -11,7 +11,8 @@ use crate::base::reply::Reply;
 
 /// How a command ended.
 pub enum Ending {
+    /// The command line prints this, as text or as JSON.
     Reply(Reply),
-    /// It has done its own printing.
+    /// The command has printed its own output.
     Exit(ExitCode),
 }

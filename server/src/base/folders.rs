@@ -1,4 +1,4 @@
-//! The desktop's private folders, and how we write in them. All of this blocks.
+//! The folders in which the server keeps files for a desktop. Every function here blocks.
 
 use std::fs::{self, DirBuilder, File};
 use std::io::{self, Write};
@@ -9,15 +9,17 @@ use agent_bridge_protocol::{Status, output_file};
 
 use crate::base::failure::Result;
 
-/// They lie in memory, so old ones go.
+/// Scratch files are in the runtime folder, which uses memory, so only the newest are kept.
 const MOST_SCRATCH_FILES: usize = 20;
 
-/// Gone at logout. A server in a container may see the bus, but not the desktop's folders.
+/// The desktop's runtime folder, which is emptied at logout. A server in a container may reach the bus but not
+/// that folder, and then uses its own.
 pub fn runtime(status: &Status) -> PathBuf {
     let folder = Some(PathBuf::from(&status.runtime_folder)).filter(|folder| folder.is_dir());
     folder.unwrap_or_else(super::runtime_folder::runtime_folder)
 }
 
+/// The desktop's state folder, or this process's own if the desktop's home folder cannot be seen from here.
 fn state(status: &Status) -> PathBuf {
     let folder = Some(PathBuf::from(&status.state_folder))
         .filter(|folder| folder.ancestors().nth(3).is_some_and(Path::is_dir));
@@ -26,10 +28,10 @@ fn state(status: &Status) -> PathBuf {
 
 /// Where one desktop keeps its requests and chat ledgers.
 pub struct Folders {
-    /// Lasts, so it holds no text that was typed, copied or read, and no hash of any.
+    /// This folder outlasts the login, so it must hold no text that was typed, copied or read, and no hash of any.
     pub state: PathBuf,
     pub runtime: PathBuf,
-    /// Differs from one login to the next.
+    /// Identifies the running shell, and so differs from one login to the next.
     pub instance: String,
 }
 
@@ -80,7 +82,7 @@ pub fn open_private(path: &Path) -> io::Result<File> {
     File::options().append(true).create(true).mode(0o600).open(path)
 }
 
-/// Keeps what is too large for a reply, and gives its path.
+/// Saves data that is too large for a reply in the runtime folder, and returns the file's path.
 pub fn save_scratch(status: &Status, ending: &str, data: &[u8]) -> Result<PathBuf> {
     let folder = runtime(status).join("gnome-agent-bridge-files");
     let save = || {

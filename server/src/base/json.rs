@@ -41,7 +41,8 @@ impl std::fmt::Display for Error {
     }
 }
 
-/// Read the result's numbers with `number_text`. A lone surrogate becomes NUL, which the tools refuse by name.
+/// Read the result's numbers with `number_text`. A lone surrogate becomes NUL, which the check of a tool's
+/// arguments then refuses, naming the argument.
 pub fn parse(text: &[u8]) -> Result<Value, Error> {
     let text = &text[text::mark_length(text)..];
     serde_json::from_slice(&rewritten(text)?).map_err(|error| {
@@ -79,7 +80,8 @@ pub fn forget_spelling(value: &mut Value) {
     }
 }
 
-/// Copies the text only if something in it has to change.
+/// Counts the values, and replaces those that serde_json would refuse or respell. The text is copied only if
+/// something has to be replaced.
 fn rewritten(text: &[u8]) -> Result<Cow<'_, [u8]>, Error> {
     let (mut copy, mut copied_to) = (Vec::new(), 0);
     let (mut place, mut in_string, mut values) = (0, false, 0);
@@ -123,7 +125,8 @@ fn rewritten(text: &[u8]) -> Result<Cow<'_, [u8]>, Error> {
     Ok(copy.into())
 }
 
-/// False for a word that is no number at all, which is left for serde_json to refuse.
+/// Whether serde_json would print this number differently, or cannot hold it, as with `NaN`. A word that is not
+/// a number at all is left for serde_json to refuse.
 fn loses_its_spelling(word: &str) -> bool {
     match word.parse::<Number>() {
         Ok(number) => number.to_string() != word,

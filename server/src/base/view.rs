@@ -1,11 +1,11 @@
-//! Which window is where, by the compositor's stacking.
+//! Works out which windows show, and which one is at a point, from the compositor's stacking order.
 
 use agent_bridge_protocol::{BridgeProxy, Layout, Point, Result, Window};
 
 #[derive(Clone, Copy)]
 pub struct View<'a> {
     pub layout: &'a Layout,
-    /// Popups are among them.
+    /// All windows, including popups.
     pub windows: &'a [Window],
 }
 
@@ -14,7 +14,7 @@ impl<'a> View<'a> {
         self.windows.iter().find(|window| window.id == id)
     }
 
-    /// It is on the screen, although others may cover it.
+    /// Whether the window is on the screen, although others may cover it.
     pub fn shows(self, window: &Window) -> bool {
         !window.minimized && [-1, self.layout.active_workspace as i32].contains(&window.workspace)
     }
@@ -32,19 +32,19 @@ impl<'a> View<'a> {
         self.stack().into_iter().find(|window| window.frame.contains(point))
     }
 
-    /// Itself, or for a popup the window that it belongs to.
+    /// For a popup, the window that it belongs to. Any other window is its own owner.
     pub fn owner(self, window: &'a Window) -> &'a Window {
         let owner = |window: &&Window| self.window(window.parent.filter(|_| window.popup)?);
         std::iter::successors(Some(window), owner).take(self.windows.len()).last().unwrap_or(window)
     }
 
-    /// None for the shell.
+    /// The window that owns whatever is on top at the point. None means that the shell itself is there.
     pub fn window_at(self, point: Point) -> Option<u32> {
         self.top_at(point).map(|top| self.owner(top).id)
     }
 }
 
-/// What a view is made of.
+/// Fetches the layout and the windows that a `View` borrows.
 pub async fn look(bridge: &BridgeProxy<'_>) -> Result<(Layout, Vec<Window>)> {
     tokio::try_join!(bridge.get_layout(), bridge.list_windows())
 }

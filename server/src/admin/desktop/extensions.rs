@@ -7,7 +7,7 @@ use agent_bridge_protocol::EXTENSION_UUID;
 use serde_json::Value;
 
 use super::folder::Folder;
-use super::{Step, cannot_start};
+use super::{OrCannot, cannot_start};
 use crate::base::failure::Result;
 
 const EXTENSIONS: &str = "gnome-shell/extensions";
@@ -20,7 +20,7 @@ const STARTUP_FILES: [(&str, &str); 2] = [
 pub struct Installed {
     /// In the order in which to enable them.
     pub uuids: Vec<String>,
-    /// One of the user's has taken the place of ours.
+    /// An `--extension` has our uuid, and is loaded instead of ours.
     pub ours_replaced: bool,
 }
 
@@ -33,16 +33,17 @@ pub fn install(folder: &Folder, extra: &[PathBuf]) -> Result<Installed> {
     }
     let destination = folder.data().join(EXTENSIONS);
     let startup = destination.join(STARTUP_UUID);
-    fs::create_dir_all(&startup).step("install extensions")?;
+    fs::create_dir_all(&startup).or_cannot("install extensions")?;
     for (name, content) in STARTUP_FILES {
-        fs::write(startup.join(name), content).step("install extensions")?;
+        fs::write(startup.join(name), content).or_cannot("install extensions")?;
     }
     for (uuid, source) in &sources {
         let link = fs::canonicalize(source)
             .and_then(|source| std::os::unix::fs::symlink(source, destination.join(uuid)));
-        link.step(&format!("install the extension {uuid}"))?;
+        link.or_cannot(&format!("install the extension {uuid}"))?;
     }
-    // Disabling an extension also cycles all later ones, so the startup helper goes first.
+    // When the shell disables an extension, it also restarts all that were enabled after it. The startup extension
+    // goes first, so that it is never restarted.
     let uuids =
         [STARTUP_UUID.to_owned()].into_iter().chain(sources.into_iter().map(|(uuid, _)| uuid)).collect();
     Ok(Installed { uuids, ours_replaced })
@@ -80,12 +81,13 @@ fn ours_in(data: &Path) -> PathBuf {
     data.join(EXTENSIONS).join(EXTENSION_UUID)
 }
 
-/// The old GJS extension has the same uuid, but no library.
+/// Tells this extension from the old GJS one, which has the same uuid but no library.
 pub fn has_library(extension: &Path) -> bool {
     extension.join("lib").is_dir()
 }
 
-/// Beside this program if it is there, since that copy matches it; else where the shell would look.
+/// Prefers the copy that was installed with this program, since their versions match. Otherwise it looks where the
+/// shell would.
 fn find_ours() -> Result<PathBuf> {
     let beside =
         env::current_exe().ok().and_then(|program| Some(ours_in(&program.parent()?.parent()?.join("share"))));

@@ -1,22 +1,23 @@
 //! The folder that holds all of a private desktop's files, and the environment that points into it.
 
 use std::env;
-use std::fs::{self, DirBuilder, Permissions};
+use std::fs::{self, Permissions};
 use std::os::unix::ffi::OsStrExt;
-use std::os::unix::fs::{DirBuilderExt, PermissionsExt};
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use super::Step;
+use super::OrCannot;
 use crate::base::failure::Result;
+use crate::base::folders;
 pub use crate::base::runtime_folder::VARIABLE;
 use crate::base::runtime_folder::{PREFIX, is_desktop_folder};
 use crate::link::{bus, limits};
 
-/// Sockets lie some 70 bytes below the temporary folder, and their paths may have 107.
+/// A socket's path may have 107 bytes, and the desktop's sockets add about 70 to the temporary folder's path.
 const LONGEST_TEMPORARY_FOLDER: usize = 32;
 
-/// Variables that start with one of these would lead back to the user's own session.
+/// Variables with these prefixes are removed, because they would connect a program to the user's own session.
 const SESSION_VARIABLES: &[&str] = &[
     "AT_SPI_",
     "DBUS_",
@@ -47,7 +48,7 @@ const SESSION_VARIABLES: &[&str] = &[
 
 pub struct Folder(pub(super) PathBuf);
 
-/// Removed when dropped.
+/// A desktop's folder that is deleted when this value is dropped.
 pub struct OwnFolder(Folder);
 
 impl std::ops::Deref for OwnFolder {
@@ -66,14 +67,14 @@ impl OwnFolder {
             .prefix(PREFIX)
             .permissions(Permissions::from_mode(0o700))
             .tempdir_in(parent.unwrap_or("/tmp".into()));
-        let folder = Self(Folder(created.step("make the desktop's folder")?.keep()));
+        let folder = Self(Folder(created.or_cannot("make the desktop's folder")?.keep()));
         for path in [folder.runtime(), folder.config(), folder.data()] {
-            DirBuilder::new().recursive(true).mode(0o700).create(path).step("make the desktop's folder")?;
+            folders::make_private(&path).or_cannot("make the desktop's folder")?;
         }
         Ok(folder)
     }
 
-    /// The one that our parent made.
+    /// The folder that the supervisor made, as the runner finds it in its environment.
     pub fn inherited() -> Option<Self> {
         let path = PathBuf::from(env::var_os(VARIABLE)?);
         is_desktop_folder(&path).then(|| Self(Folder(path)))
@@ -110,7 +111,7 @@ impl Folder {
     }
 
     /// Cuts a command off from the user's session and settings, and gives it this desktop's.
-    pub fn enclose(&self, command: &mut Command) {
+    pub fn set_environment(&self, command: &mut Command) {
         for (name, _) in env::vars_os() {
             let is_limit = limits::VARIABLES.iter().any(|limit| name == *limit);
             if !is_limit
@@ -130,14 +131,14 @@ impl Folder {
             .env("DBUS_SYSTEM_BUS_ADDRESS", bus::address_of(&self.system_bus()))
             .env("XDG_CURRENT_DESKTOP", "GNOME")
             .env("XDG_SESSION_TYPE", "wayland")
-            // A FUSE mount would outlive its process.
+            // A FUSE mount would stay after the desktop has ended, and keep its folder from being removed.
             .env("GVFS_DISABLE_FUSE", "1");
     }
 }
 
 impl Drop for OwnFolder {
     fn drop(&mut self) {
-        // The other of the two processes may have been first.
+        // The supervisor and the runner both do this, so the folder may be gone already.
         let _ = fs::remove_dir_all(self.path());
     }
 }

@@ -1,14 +1,15 @@
 //! Private headless desktops.
 //!
-//! Two processes look after one: the command that the user started, and a keeper below it that owns
-//! everything else. Each adopts orphans and cleans up if the other is killed.
+//! `desktop run` is two processes. The one that the user starts is the supervisor. It starts a copy of itself, the
+//! runner, which starts the desktop's services and the user's command. Both adopt orphaned processes, so if
+//! either is killed, the other can still end every process and remove the desktop's folder.
 
 pub mod extensions;
 mod folder;
-mod keeper;
 mod monitors;
 pub mod named;
 mod processes;
+mod runner;
 mod services;
 mod throwaway;
 mod x11;
@@ -21,7 +22,7 @@ use clap::{Args, Subcommand};
 
 use self::folder::OwnFolder;
 use self::monitors::MonitorSpec;
-use self::processes::{Family, Interruption};
+use self::processes::{Descendants, Event};
 pub use self::throwaway::Throwaway;
 use super::Ending;
 use crate::base::failure::{Category, Failure, Result};
@@ -50,9 +51,9 @@ pub enum DesktopCommand {
 pub struct RunOptions {
     #[command(flatten)]
     layout: DesktopOptions,
-    /// Makes this process the keeper, for the process with this id.
-    #[arg(long, hide = true, env = KEEPER_FOR)]
-    keeper_for: Option<i32>,
+    /// Makes this process the runner for the supervisor with this process id.
+    #[arg(long, hide = true, env = SUPERVISOR_PID)]
+    supervisor_pid: Option<i32>,
     /// The command, after --
     #[arg(last = true, required = true, value_name = "CMD")]
     command: Vec<OsString>,
@@ -77,16 +78,16 @@ pub struct DesktopOptions {
     x11: bool,
 }
 
-const KEEPER_FOR: &str = "GNOME_AGENT_BRIDGE_KEEPER_FOR";
+const SUPERVISOR_PID: &str = "GNOME_AGENT_BRIDGE_SUPERVISOR_PID";
 
 impl DesktopCommand {
-    /// `on` is the name that --desktop gave.
+    /// `on` is the desktop that --desktop names, if it was given.
     pub async fn run(self, on: Option<&str>) -> Result<Ending> {
         match (self, on) {
             (Self::Run(options), Some(name)) => Err(named::exec_on(name, &options.command)),
-            (Self::Run(options), None) => match options.keeper_for {
-                Some(parent) => keeper::keep(parent, &options).await.map(Ending::Exit),
-                None => supervise_keeper().await.map(Ending::Exit),
+            (Self::Run(options), None) => match options.supervisor_pid {
+                Some(parent) => runner::run(parent, &options).await.map(Ending::Exit),
+                None => supervise_runner().await.map(Ending::Exit),
             },
             (Self::Start { name, options }, _) => named::start(&name, &options).map(Ending::Reply),
             (Self::List, _) => named::list().await.map(Ending::Reply),
@@ -113,20 +114,20 @@ impl DesktopOptions {
     }
 }
 
-async fn supervise_keeper() -> Result<ExitCode> {
-    let mut family = Family::found()?;
+async fn supervise_runner() -> Result<ExitCode> {
+    let mut descendants = Descendants::adopt()?;
     let folder = OwnFolder::create()?;
-    let mut keeper = Command::new("/proc/self/exe");
-    std::os::unix::process::CommandExt::arg0(&mut keeper, "gnome-agent-bridge");
-    keeper.args(std::env::args_os().skip(1)).env(KEEPER_FOR, std::process::id().to_string());
-    let keeper = processes::spawn(keeper.env(folder::VARIABLE, folder.path()))?;
+    let mut runner = Command::new("/proc/self/exe");
+    std::os::unix::process::CommandExt::arg0(&mut runner, "gnome-agent-bridge");
+    runner.args(std::env::args_os().skip(1)).env(SUPERVISOR_PID, std::process::id().to_string());
+    let runner = processes::spawn(runner.env(folder::VARIABLE, folder.path()))?;
     let exit_code = loop {
-        match family.next_event(keeper).await {
-            Interruption::Exited(exit_code) => break exit_code,
-            Interruption::Signal(signal) => processes::pass_on(signal, keeper),
+        match descendants.next_event(runner).await {
+            Event::Exited(exit_code) => break exit_code,
+            Event::Signal(signal) => processes::pass_on(signal, runner),
         }
     };
-    family.end_all().await;
+    descendants.end_all().await;
     Ok(exit_code)
 }
 
@@ -134,13 +135,13 @@ fn cannot_start(message: impl Into<String>, hint: impl Into<String>) -> Failure 
     Failure::new(Category::ConfigError, "desktop_failed", message, hint)
 }
 
-/// Names the step that an I/O or D-Bus error belongs to.
-trait Step<T> {
-    fn step(self, what: &str) -> Result<T>;
+/// Turns an I/O or D-Bus error into the failure "cannot WHAT: ERROR".
+trait OrCannot<T> {
+    fn or_cannot(self, what: &str) -> Result<T>;
 }
 
-impl<T, E: std::fmt::Display> Step<T> for std::result::Result<T, E> {
-    fn step(self, what: &str) -> Result<T> {
+impl<T, E: std::fmt::Display> OrCannot<T> for std::result::Result<T, E> {
+    fn or_cannot(self, what: &str) -> Result<T> {
         self.map_err(|error| {
             cannot_start(
                 format!("cannot {what}: {error}"),

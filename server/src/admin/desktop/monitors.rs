@@ -6,7 +6,7 @@ use std::str::FromStr;
 use zbus::Connection;
 use zbus::zvariant::OwnedValue;
 
-use super::{Step, cannot_start};
+use super::{OrCannot, cannot_start};
 use crate::base::failure::Result;
 
 const EDGES: std::ops::RangeInclusive<u32> = 320..=8_192;
@@ -67,8 +67,8 @@ trait DisplayConfig {
 
 /// Lays the monitors out from left to right, the first as the primary one.
 pub async fn arrange(connection: &Connection, specs: &[MonitorSpec]) -> Result<()> {
-    let config = DisplayConfigProxy::new(connection).await.step("reach mutter")?;
-    let (serial, monitors, placed, _) = config.get_current_state().await.step("list the monitors")?;
+    let config = DisplayConfigProxy::new(connection).await.or_cannot("reach mutter")?;
+    let (serial, monitors, placed, _) = config.get_current_state().await.or_cannot("list the monitors")?;
     if let ([spec], [(_, _, scale, ..)]) = (specs, &placed[..])
         && spec.scale == *scale
     {
@@ -81,7 +81,7 @@ pub async fn arrange(connection: &Connection, specs: &[MonitorSpec]) -> Result<(
         let (mode, .., scales, _) = modes
             .and_then(|modes| modes.first())
             .ok_or("it is missing")
-            .step(&format!("find {connector}"))?;
+            .or_cannot(&format!("find {connector}"))?;
         let scale =
             scales.iter().copied().find(|scale| (scale - spec.scale).abs() <= SCALE_TOLERANCE).ok_or_else(
                 || {
@@ -97,7 +97,7 @@ pub async fn arrange(connection: &Connection, specs: &[MonitorSpec]) -> Result<(
     config
         .apply_monitors_config(serial, APPLY_TEMPORARILY, wanted, Properties::new())
         .await
-        .step("arrange the monitors")
+        .or_cannot("arrange the monitors")
 }
 
 #[cfg(test)]

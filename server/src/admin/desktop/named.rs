@@ -1,12 +1,13 @@
 //! Desktops that stay until they are stopped.
 //!
-//! Each is a `desktop run` of a command that waits. Its processes share a lock on its record, so a record
-//! that is not locked is that of a desktop that has gone, however it went.
+//! Each is a `desktop run` of a command that waits for ever, and has a record file. The desktop's processes inherit
+//! a lock on that file, so an unlocked record means that the desktop has ended, even if it crashed. That lock
+//! belongs to the open file, which is why the record is appended to in place and is not a `StoreFile`.
 
 use std::ffi::OsString;
-use std::fs::{self, DirBuilder, File};
+use std::fs::{self, File};
 use std::io::{BufRead, BufReader, Read, Seek, Write};
-use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
+use std::os::unix::fs::OpenOptionsExt;
 use std::os::unix::process::CommandExt;
 use std::path::PathBuf;
 use std::process::{Command, Stdio};
@@ -18,8 +19,9 @@ use serde_json::{Value, json};
 
 use super::folder::{Folder, VARIABLE};
 use super::services::Displays;
-use super::{DesktopOptions, Step, cannot_start};
+use super::{DesktopOptions, OrCannot, cannot_start};
 use crate::base::failure::{Category, Failure, Result};
+use crate::base::folders;
 use crate::base::reply::Reply;
 use crate::link::Shell;
 use crate::link::bus::{self, Destination};
@@ -33,12 +35,13 @@ const STOP_POLL: Duration = Duration::from_millis(20);
 struct Record {
     version: u32,
     pid: i32,
-    /// None while it is starting.
+    /// None while the desktop is starting.
     folder: Option<PathBuf>,
 }
 
-/// By the home folder alone, since some clients pass on no XDG variables, and a private desktop has its own.
-fn registry() -> PathBuf {
+/// The folder of records. It ignores `XDG_STATE_HOME`, because some clients do not pass that on, and a private
+/// desktop sets its own.
+fn records_folder() -> PathBuf {
     std::env::home_dir().unwrap_or_default().join(".local/state/gnome-agent-bridge/desktops")
 }
 
@@ -50,7 +53,7 @@ fn record_path(name: &str) -> Result<PathBuf> {
             format!("Give up to {NAME_BYTES} letters, digits, dots, - and _."),
         ));
     }
-    Ok(registry().join(format!("{name}.json")))
+    Ok(records_folder().join(format!("{name}.json")))
 }
 
 /// The session bus of the desktop that has this name.
@@ -62,7 +65,7 @@ fn is_running(record: &File) -> bool {
     record.try_lock_shared().and_then(|()| record.unlock().map_err(fs::TryLockError::Error)).is_err()
 }
 
-/// The file gains a line as the desktop starts.
+/// Reads a running desktop's record. Only the last line counts: a second one is added once the desktop is up.
 fn read(name: &str) -> Result<(File, Record)> {
     let missing = || {
         let message = format!("no desktop named {name} is running");
@@ -90,15 +93,15 @@ fn view(name: &str, folder: &Folder, pid: i32) -> Value {
 
 pub fn start(name: &str, options: &DesktopOptions) -> Result<Reply> {
     let path = record_path(name)?;
-    DirBuilder::new().recursive(true).mode(0o700).create(registry()).step("keep a list of desktops")?;
+    folders::make_private(&records_folder()).or_cannot("keep a list of desktops")?;
     let mut file = File::options()
         .read(true)
         .append(true)
         .create(true)
         .mode(0o600)
         .open(&path)
-        .step(&format!("open {path:?}"))?;
-    // Someone who only looks holds the lock for a moment.
+        .or_cannot(&format!("open {path:?}"))?;
+    // Try a few times, because `is_running` in another process holds the lock for a moment.
     if !(0..5).any(|_| file.try_lock().inspect_err(|_| std::thread::sleep(STOP_POLL)).is_ok()) {
         return Err(Failure::new(
             Category::Validation,
@@ -107,32 +110,31 @@ pub fn start(name: &str, options: &DesktopOptions) -> Result<Reply> {
             "Use it with --desktop, or stop it first.",
         ));
     }
-    file.set_len(0).step("keep a list of desktops")?;
+    file.set_len(0).or_cannot("keep a list of desktops")?;
 
-    let mut complaints = tempfile::tempfile().step("keep the desktop's errors")?;
+    let mut errors = tempfile::tempfile().or_cannot("keep the desktop's errors")?;
     let mut command = Command::new("setsid");
     command
-        .arg(std::env::current_exe().step("find this program")?)
+        .arg(std::env::current_exe().or_cannot("find this program")?)
         .args(["desktop", "run"])
         .args(options.as_flags());
     command.args(["--", "sh", "-c", &format!("echo \"${VARIABLE}\"; exec sleep infinity")]);
-    command.stdin(file.try_clone().step("share the lock")?).stdout(Stdio::piped());
+    command.stdin(file.try_clone().or_cannot("share the lock")?).stdout(Stdio::piped());
     let mut child = command
-        .stderr(complaints.try_clone().step("keep the desktop's errors")?)
+        .stderr(errors.try_clone().or_cannot("keep the desktop's errors")?)
         .spawn()
-        .step("start the desktop")?;
+        .or_cannot("start the desktop")?;
     let pid = child.id().cast_signed();
     let mut note = |folder| {
         file.write_all(format!("{}\n", json!(Record { version: VERSION, pid, folder })).as_bytes())
-            .step("keep a list of desktops")
+            .or_cannot("keep a list of desktops")
     };
     note(None)?;
 
     let announced = child.stdout.take().and_then(|output| BufReader::new(output).lines().next()?.ok());
     let Some(folder) = announced.map(PathBuf::from) else {
         let mut why = String::new();
-        let _ =
-            child.wait().and_then(|_| complaints.rewind()).and_then(|()| complaints.read_to_string(&mut why));
+        let _ = child.wait().and_then(|_| errors.rewind()).and_then(|()| errors.read_to_string(&mut why));
         let failure = cannot_start(format!("the desktop {name} did not start"), "The notes say why.");
         return Err(failure.with("notes", why.lines().collect::<Vec<_>>()));
     };
@@ -141,7 +143,7 @@ pub fn start(name: &str, options: &DesktopOptions) -> Result<Reply> {
 }
 
 pub async fn list() -> Result<Reply> {
-    let files = fs::read_dir(registry()).into_iter().flatten().flatten();
+    let files = fs::read_dir(records_folder()).into_iter().flatten().flatten();
     let mut names: Vec<_> =
         files.filter_map(|file| Some(file.file_name().to_str()?.strip_suffix(".json")?.to_owned())).collect();
     names.sort();
@@ -161,10 +163,10 @@ pub async fn list() -> Result<Reply> {
     Ok(Reply::new(json!({ "count": desktops.len(), "desktops": desktops })))
 }
 
-/// Returns once all its processes and files have gone.
+/// Returns once all of the desktop's processes and files have gone.
 pub async fn stop(name: &str) -> Result<Reply> {
     let (file, record) = read(name)?;
-    // If it has already died, its keeper is ending the rest.
+    // If the supervisor has already died, the runner is ending the other processes.
     let _ = Pid::from_raw(record.pid).map(|pid| kill_process(pid, Signal::TERM));
     let gone = async {
         while is_running(&file) {
@@ -180,13 +182,14 @@ pub async fn stop(name: &str) -> Result<Reply> {
 /// A command that has that desktop's buses, displays and settings.
 pub fn command_on(name: &str, program: impl AsRef<std::ffi::OsStr>) -> Result<Command> {
     let (folder, mut command) = (find(name)?, Command::new(program));
-    folder.enclose(&mut command);
-    let displays = fs::read(folder.runtime().join("displays.json")).step("find the desktop's displays")?;
-    command.envs(serde_json::from_slice::<Displays>(&displays).step("find the desktop's displays")?);
+    folder.set_environment(&mut command);
+    let displays =
+        fs::read(folder.runtime().join("displays.json")).or_cannot("find the desktop's displays")?;
+    command.envs(serde_json::from_slice::<Displays>(&displays).or_cannot("find the desktop's displays")?);
     Ok(command)
 }
 
-/// Returns only if it fails.
+/// Replaces this process with a command on that desktop, and so returns only on failure.
 pub fn exec_on(name: &str, words: &[OsString]) -> Failure {
     match command_on(name, &words[0]) {
         Ok(mut command) => Failure::invalid(

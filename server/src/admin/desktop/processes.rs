@@ -1,4 +1,4 @@
-//! Starting processes, and making sure that none is left.
+//! Starts a desktop's processes, and makes sure that none outlives the desktop.
 
 use std::collections::HashSet;
 use std::fs;
@@ -10,36 +10,36 @@ use rustix::process::{self, Pid, Signal, WaitOptions, WaitStatus};
 use tokio::signal::unix::{self, SignalKind};
 use tokio::time::Instant;
 
-use super::Step;
+use super::OrCannot;
 use crate::base::failure::Result;
 use crate::base::runtime_folder::parent_of;
 
-/// What the keeper gets when the process above it dies.
-pub const ORPHANED: Signal = Signal::USR1;
-/// Between asking a process to end and killing it.
+/// The signal that the kernel sends to the runner when the supervisor dies.
+pub const SUPERVISOR_DIED: Signal = Signal::USR1;
+/// How long a process has to exit after SIGTERM, before it gets SIGKILL.
 const GRACE: Duration = Duration::from_secs(3);
-/// Adopting an orphan raises no signal.
+/// How often to look for newly adopted children. The kernel sends no signal when we adopt one.
 const ADOPTION_POLL: Duration = Duration::from_millis(20);
 
-pub enum Interruption {
+pub enum Event {
     Exited(ExitCode),
     Signal(Signal),
 }
 
 /// This process's descendants, which it adopts when their parents die.
-pub struct Family {
-    /// The child whose status is kept, whenever it exits.
+pub struct Descendants {
+    /// One child, the shell, with its exit status once it has been reaped.
     watched: Option<(Pid, Option<WaitStatus>)>,
     child_exits: unix::Signal,
     signals: Vec<(Signal, unix::Signal)>,
 }
 
-impl Family {
-    pub fn found() -> Result<Self> {
-        process::set_child_subreaper(Some(process::getpid())).step("adopt orphans")?;
+impl Descendants {
+    pub fn adopt() -> Result<Self> {
+        process::set_child_subreaper(Some(process::getpid())).or_cannot("adopt orphans")?;
         let listen =
-            |signal: Signal| unix::signal(SignalKind::from_raw(signal.as_raw())).step("handle signals");
-        let signals = [Signal::TERM, Signal::INT, Signal::HUP, Signal::QUIT, ORPHANED]
+            |signal: Signal| unix::signal(SignalKind::from_raw(signal.as_raw())).or_cannot("handle signals");
+        let signals = [Signal::TERM, Signal::INT, Signal::HUP, Signal::QUIT, SUPERVISOR_DIED]
             .map(|signal| Ok((signal, listen(signal)?)));
         Ok(Self {
             watched: None,
@@ -53,7 +53,7 @@ impl Family {
     }
 
     /// Waits until `child` exits or a signal comes, and reaps other children meanwhile.
-    pub async fn next_event(&mut self, child: Pid) -> Interruption {
+    pub async fn next_event(&mut self, child: Pid) -> Event {
         loop {
             while let Ok(Some((pid, status))) = process::wait(WaitOptions::NOHANG) {
                 if self.watched.is_some_and(|(watched, _)| watched == pid) {
@@ -62,12 +62,12 @@ impl Family {
                 if pid == child {
                     let code =
                         status.exit_status().or(status.terminating_signal().map(|signal| 128 + signal));
-                    return Interruption::Exited(ExitCode::from(code.unwrap_or(1) as u8));
+                    return Event::Exited(ExitCode::from(code.unwrap_or(1) as u8));
                 }
             }
             tokio::select! {
                 _ = self.child_exits.recv() => {}
-                signal = next_of(&mut self.signals) => return Interruption::Signal(signal),
+                signal = next_of(&mut self.signals) => return Event::Signal(signal),
             }
         }
     }
@@ -85,12 +85,12 @@ impl Family {
     pub async fn end_watched(&mut self, limit: Duration) {
         let Some((child, None)) = self.watched else { return };
         let _ = process::kill_process(child, Signal::TERM);
-        let exit = async { while !matches!(self.next_event(child).await, Interruption::Exited(_)) {} };
+        let exit = async { while !matches!(self.next_event(child).await, Event::Exited(_)) {} };
         let _ = tokio::time::timeout(limit, exit).await;
     }
 
-    /// Ends every descendant. Only unreaped children are signalled, so no pid can have been reused;
-    /// their own children then become ours.
+    /// Ends every descendant. It signals only our own unreaped children, whose pids cannot have been reused.
+    /// As they exit we adopt their children, and signal those in turn.
     pub async fn end_all(&mut self) {
         let (kill_at, mut asked) = (Instant::now() + GRACE, HashSet::new());
         loop {
@@ -123,7 +123,7 @@ async fn next_of(signals: &mut [(Signal, unix::Signal)]) -> Signal {
     .await
 }
 
-/// Hands a signal down, unless it is one that a terminal sends to the child by itself.
+/// Forwards a signal to the child, unless the terminal has already sent it to the whole foreground group.
 pub fn pass_on(signal: Signal, child: Pid) {
     let is_foreground = || {
         rustix::termios::tcgetpgrp(std::io::stdin()).is_ok_and(|group| Ok(group) == process::getpgid(None))
@@ -134,15 +134,15 @@ pub fn pass_on(signal: Signal, child: Pid) {
 }
 
 /// A command that the kernel kills if we die first.
-pub fn tied(program: impl AsRef<std::ffi::OsStr>) -> Command {
+pub fn killed_with_us(program: impl AsRef<std::ffi::OsStr>) -> Command {
     let mut command = Command::new("setpriv");
     command.args(["--pdeathsig", "KILL", "--"]).arg(program);
     command
 }
 
-/// `Family` reaps it.
+/// Nobody needs to wait for the child, because `Descendants` reaps it.
 pub fn spawn(command: &mut Command) -> Result<Pid> {
-    let child = command.spawn().step(&format!("start {:?}", command.get_program()))?;
+    let child = command.spawn().or_cannot(&format!("start {:?}", command.get_program()))?;
     Ok(Pid::from_child(&child))
 }
 

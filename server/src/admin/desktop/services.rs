@@ -14,7 +14,7 @@ use tokio::time::Instant;
 use zbus::Connection;
 
 use super::folder::Folder;
-use super::{DesktopOptions, Step, cannot_start, extensions, monitors, processes, x11};
+use super::{DesktopOptions, OrCannot, cannot_start, extensions, monitors, processes, x11};
 use crate::base::failure::{Failure, Result};
 use crate::link::{self, bus, diagnosis};
 
@@ -55,8 +55,8 @@ struct Startup<'a> {
     folder: &'a Folder,
     log_path: PathBuf,
     log: File,
-    /// Those without which there is no desktop.
-    vital: Vec<(&'static str, Pid)>,
+    /// The services that the desktop cannot run without. The start fails as soon as one of them exits.
+    required: Vec<(&'static str, Pid)>,
     deadline: Instant,
 }
 
@@ -74,9 +74,9 @@ pub async fn start(folder: &Folder, options: &DesktopOptions) -> Result<Running>
         .create(true)
         .mode(0o600)
         .open(&log_path)
-        .step(&format!("open {log_path:?}"))?;
+        .or_cannot(&format!("open {log_path:?}"))?;
     let mut startup =
-        Startup { folder, log_path, log, vital: Vec::new(), deadline: Instant::now() + START_LIMIT };
+        Startup { folder, log_path, log, required: Vec::new(), deadline: Instant::now() + START_LIMIT };
 
     let connection = startup.start_buses().await?;
     startup.apply_settings(&installed.uuids)?;
@@ -87,13 +87,14 @@ pub async fn start(folder: &Folder, options: &DesktopOptions) -> Result<Running>
         monitors::arrange(&connection, &options.monitors).await?;
     }
     if is_installed("ibus-daemon") {
-        let bus = zbus::fdo::DBusProxy::new(&connection).await.step("reach the session bus")?;
-        let name = zbus::names::BusName::from_static_str("org.freedesktop.IBus").step("name IBus")?;
+        let bus = zbus::fdo::DBusProxy::new(&connection).await.or_cannot("reach the session bus")?;
+        let name = zbus::names::BusName::from_static_str("org.freedesktop.IBus").or_cannot("name IBus")?;
         startup
             .wait_for("IBus", async || bus.name_has_owner(name.clone()).await.ok().filter(|owned| *owned))
             .await?;
     }
-    // From at-spi2-core 2.61 the setting alone does not turn it on. Without that package there is none.
+    // From at-spi2-core 2.61 the GSettings key alone does not turn accessibility on. Errors are ignored, because
+    // that package may not be installed.
     if let Ok(accessibility) = atspi::proxy::bus::StatusProxy::new(&connection).await {
         let _ = accessibility.set_is_enabled(true).await;
     }
@@ -109,17 +110,17 @@ fn is_installed(program: &str) -> bool {
 impl Startup<'_> {
     /// Services get a home of their own too, since the apps that they launch write there.
     fn service(&self, program: &str) -> Result<Command> {
-        let log = || self.log.try_clone().step("share the log");
-        let mut command = processes::tied(program);
-        self.folder.enclose(&mut command);
+        let log = || self.log.try_clone().or_cannot("share the log");
+        let mut command = processes::killed_with_us(program);
+        self.folder.set_environment(&mut command);
         command.env("HOME", self.folder.home()).current_dir(self.folder.home());
         command.stdin(Stdio::null()).stdout(log()?).stderr(log()?).process_group(0);
         Ok(command)
     }
 
-    fn start_vital(&mut self, name: &'static str, command: &mut Command) -> Result<Pid> {
+    fn start_required(&mut self, name: &'static str, command: &mut Command) -> Result<Pid> {
         let pid = processes::spawn(command)?;
-        self.vital.push((name, pid));
+        self.required.push((name, pid));
         Ok(pid)
     }
 
@@ -131,13 +132,13 @@ impl Startup<'_> {
             .with("notes", last_lines)
     }
 
-    /// These are other people's programs, with no common way to say that they are ready.
+    /// Polls until `probe` succeeds, because the services have no common way to announce that they are ready.
     async fn wait_for<T>(&self, what: &str, probe: impl AsyncFn() -> Option<T>) -> Result<T> {
         loop {
             if let Ok(Some(found)) = tokio::time::timeout_at(self.deadline, probe()).await {
                 return Ok(found);
             }
-            if let Some((name, _)) = self.vital.iter().find(|(_, pid)| processes::has_exited(*pid)) {
+            if let Some((name, _)) = self.required.iter().find(|(_, pid)| processes::has_exited(*pid)) {
                 return Err(self.failure(format!("{name} exited while the desktop was starting")));
             }
             if Instant::now() >= self.deadline {
@@ -149,16 +150,19 @@ impl Startup<'_> {
 
     async fn start_buses(&mut self) -> Result<Connection> {
         let config = self.folder.path().join("system-bus.conf");
-        fs::write(&config, include_str!("system-bus.conf")).step("configure the system bus")?;
+        fs::write(&config, include_str!("system-bus.conf")).or_cannot("configure the system bus")?;
         let [system, session] =
             [self.folder.system_bus(), self.folder.session_bus()].map(|socket| bus::address_of(&socket));
         let mut daemon = self.service("dbus-daemon")?;
-        self.start_vital(
+        self.start_required(
             "the system bus",
             daemon.arg("--config-file").arg(config).args(["--nofork", "--address", &system]),
         )?;
         let mut daemon = self.service("dbus-daemon")?;
-        self.start_vital("the session bus", daemon.args(["--session", "--nofork", "--address", &session]))?;
+        self.start_required(
+            "the session bus",
+            daemon.args(["--session", "--nofork", "--address", &session]),
+        )?;
         self.wait_for("the system bus", async || link::connect(&system).await.ok().map(drop)).await?;
         self.wait_for("the session bus", async || link::connect(&session).await.ok()).await
     }
@@ -166,20 +170,20 @@ impl Startup<'_> {
     fn apply_settings(&self, uuids: &[String]) -> Result<()> {
         let enabled = format!("{uuids:?}");
         let set = |setting: [&str; 3]| {
-            self.service("gsettings")?.arg("set").args(setting).spawn().step("run gsettings")
+            self.service("gsettings")?.arg("set").args(setting).spawn().or_cannot("run gsettings")
         };
-        let vital = set(["org.gnome.shell", "enabled-extensions", &enabled]);
-        // The other keys come and go between releases.
+        let required = set(["org.gnome.shell", "enabled-extensions", &enabled]);
+        // These keys may fail to be set, because not every GNOME release has all of them.
         for mut optional in SETTINGS.map(set).into_iter().flatten() {
-            optional.wait().step("run gsettings")?;
+            optional.wait().or_cannot("run gsettings")?;
         }
-        match vital?.wait().step("run gsettings")?.success() {
+        match required?.wait().or_cannot("run gsettings")?.success() {
             true => Ok(()),
             false => Err(self.failure("gsettings could not enable the extensions".to_owned())),
         }
     }
 
-    /// Without these, all but recording works.
+    /// Starts PipeWire and WirePlumber if they are installed. Without them, everything but recording still works.
     async fn start_media(&mut self) -> Result<()> {
         if !(is_installed("pipewire") && is_installed("wireplumber")) {
             return Ok(());
@@ -187,8 +191,8 @@ impl Startup<'_> {
         let config = self.folder.config().join("wireplumber/wireplumber.conf.d");
         let written = fs::create_dir_all(&config)
             .and_then(|()| fs::write(config.join("no-hardware.conf"), include_str!("wireplumber.conf")));
-        written.step("configure WirePlumber")?;
-        self.start_vital("PipeWire", &mut self.service("pipewire")?)?;
+        written.or_cannot("configure WirePlumber")?;
+        self.start_required("PipeWire", &mut self.service("pipewire")?)?;
         let socket = self.folder.runtime().join("pipewire-0");
         self.wait_for("PipeWire", async || std::os::unix::net::UnixStream::connect(&socket).ok()).await?;
         processes::spawn(&mut self.service("wireplumber")?).map(drop)
@@ -206,7 +210,7 @@ impl Startup<'_> {
         }
         let [authority, number] =
             ["Xauthority", "display-number"].map(|name| self.folder.runtime().join(name));
-        x11::write_authority(&authority).step("write the X authority file")?;
+        x11::write_authority(&authority).or_cannot("write the X authority file")?;
         let mut server = self.service("Xvfb")?;
         server.args([
             "-displayfd",
@@ -218,8 +222,8 @@ impl Startup<'_> {
             "0",
             &format!("{width}x{height}x24"),
         ]);
-        server.arg("-auth").arg(&authority).stdout(File::create(&number).step("start Xvfb")?);
-        self.start_vital("Xvfb", &mut server)?;
+        server.arg("-auth").arg(&authority).stdout(File::create(&number).or_cannot("start Xvfb")?);
+        self.start_required("Xvfb", &mut server)?;
         let number = self
             .wait_for("Xvfb", async || fs::read_to_string(&number).ok().filter(|line| line.ends_with('\n')))
             .await?;
@@ -237,10 +241,10 @@ impl Startup<'_> {
     async fn tell_services(&self, displays: &Displays) -> Result<()> {
         let connection = link::connect(&bus::address_of(&self.folder.session_bus()))
             .await
-            .step("reach the session bus")?;
-        let bus = zbus::fdo::DBusProxy::new(&connection).await.step("reach the session bus")?;
+            .or_cannot("reach the session bus")?;
+        let bus = zbus::fdo::DBusProxy::new(&connection).await.or_cannot("reach the session bus")?;
         let variables = displays.iter().map(|(name, value)| (name.as_str(), value.as_str())).collect();
-        bus.update_activation_environment(variables).await.step("tell services about the displays")
+        bus.update_activation_environment(variables).await.or_cannot("tell services about the displays")
     }
 
     async fn start_shell(&mut self, options: &DesktopOptions) -> Result<(Displays, Pid)> {
@@ -254,7 +258,7 @@ impl Startup<'_> {
                 shell.arg("--virtual-monitor").arg(format!("{}x{}", monitor.width, monitor.height));
             }
         }
-        let shell = self.start_vital("GNOME Shell", &mut shell)?;
+        let shell = self.start_required("GNOME Shell", &mut shell)?;
         let announcement = self.folder.runtime().join("displays.json");
         let announced = async || serde_json::from_slice(&fs::read(&announcement).ok()?).ok();
         Ok((self.wait_for("GNOME Shell", announced).await?, shell))
@@ -287,7 +291,7 @@ impl Startup<'_> {
             } else if uuid == EXTENSION_UUID
                 && self.folder.data().join("gnome-shell/extensions").join(uuid).join("lib").exists()
             {
-                let bridge = BridgeProxy::new(connection).await.step("reach the plugin")?;
+                let bridge = BridgeProxy::new(connection).await.or_cannot("reach the plugin")?;
                 self.wait_for("the plugin", async || bridge.admit(Access::Read).await.ok()).await?;
             }
         }

@@ -20,7 +20,7 @@ use crate::link::bus::Destination;
 
 #[derive(Default)]
 pub struct Throwaway {
-    /// This and its output are None if it could not be spawned.
+    /// The `desktop run` process. This field and `output` are None if it could not be spawned.
     process: Mutex<Option<Child>>,
     output: Mutex<Option<Lines<BufReader<ChildStdout>>>>,
     outcome: OnceLock<Result<Folder>>,
@@ -41,7 +41,7 @@ impl Throwaway {
         }
     }
 
-    /// Waits until the desktop can be used, or has failed. Callers go on in the order in which they came.
+    /// Waits until the desktop can be used, or has failed. Callers resume in their order of arrival.
     pub async fn started(&self) -> Result<&Folder> {
         if let Some(output) = &mut *self.output.lock().await
             && self.outcome.get().is_none()
@@ -64,8 +64,8 @@ impl Throwaway {
         self.outcome.get().ok_or_else(starting)?.as_ref().map_err(Failure::clone)
     }
 
-    /// Returns once all its processes and files have gone. It is a failure if the desktop could not start, or
-    /// did not end well.
+    /// Returns once all of the desktop's processes and files have gone. The exit code is a failure if the desktop
+    /// could not start, or if `desktop run` failed.
     pub async fn end(&self) -> ExitCode {
         let Some(mut child) = self.process.lock().await.take() else {
             return ExitCode::FAILURE;
@@ -83,7 +83,7 @@ impl Throwaway {
 
 fn spawn() -> io::Result<Child> {
     let mut command = Command::new("setpriv");
-    // If we are killed, alone or with our process group, it survives to clean up, and is told to.
+    // The child gets its own process group, so it survives a kill of ours. If we die, SIGTERM makes it clean up.
     command.args(["--pdeathsig", "TERM", "--"]).process_group(0);
     command.arg(std::env::current_exe()?).args(["--json", "desktop", "run", "--"]);
     command.args(["sh", "-c", &format!("echo \"${VARIABLE}\"; exec cat")]);

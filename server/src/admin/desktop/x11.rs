@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::{fs, io};
 
-/// An entry that matches any host and any display.
+/// The X authority address family that matches any host.
 const ANY_FAMILY: [u8; 2] = [0xff, 0xff];
 
 /// Writes an X authority file with a fresh cookie, which keeps the machine's other users out.

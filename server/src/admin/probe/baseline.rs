@@ -1,4 +1,4 @@
-//! A saved run, and what counts as worse than it.
+//! Loads a saved run of `probe`, and finds the measurements that have got worse since.
 
 use std::path::Path;
 
@@ -42,7 +42,8 @@ impl Baseline {
     }
 }
 
-/// The margins allow for a new version's layout, and for a busy machine.
+/// Small changes for the worse are tolerated, because a new version of an app has a different layout, and the
+/// machine may be busy.
 fn compare(then: &Measures, now: &Measures) -> Vec<String> {
     fn worse<T: Copy + serde::Serialize>(
         what: &str,

@@ -1,4 +1,4 @@
-//! Measures how well each running app can be read and placed.
+//! `probe`: measures how complete each running app's accessibility tree is, and how accurate its positions are.
 
 mod baseline;
 
@@ -19,7 +19,7 @@ use crate::elements::atspi::{Toolkit, describe};
 use crate::elements::model::{Kind, PairedBy, Reach, Surface};
 use crate::tools::Call;
 
-/// Of the JSON that `--against` reads.
+/// The version of the JSON that `--against` reads.
 const FORMAT_VERSION: u32 = 1;
 const SHELL: &str = "shell";
 
@@ -30,7 +30,7 @@ pub struct Probe {
     against: Option<PathBuf>,
 }
 
-/// Of an app's topmost window.
+/// The measurements of one app, taken on its topmost window.
 #[derive(Clone, Default, Serialize, Deserialize)]
 struct Measures {
     app: String,
@@ -40,11 +40,11 @@ struct Measures {
     /// The percentage of its controls that advertise an action.
     with_action: Option<usize>,
     pairing: Option<PairedBy>,
-    /// In stage units: what nine in ten of the controls with a visible box are within.
+    /// The 90th percentile of the distance between a control's reported bounds and its drawn box, in stage units.
     geometry_error: Option<i32>,
     boxes_measured: Option<usize>,
     walk_ms: Option<u64>,
-    /// Why it could not be read.
+    /// The error's code, if the app could not be read.
     error: Option<String>,
 }
 
@@ -92,7 +92,7 @@ impl Probe {
 
 async fn measure(call: &Call, bridge: &BridgeProxy<'static>, window: Option<&Window>) -> Result<Measures> {
     let (scene, id) = (Scene::open(bridge).await?, window.map(|window| window.id));
-    // Some apps build their tree at the first look, which a saved run may have had behind it.
+    // Time the second read. Some apps build their tree during the first one, and a saved run may not have paid that.
     scene.read(id, Reach::Visible).await?;
     let start = Instant::now();
     let surface = scene.read(id, Reach::Visible).await?;
@@ -117,7 +117,7 @@ async fn measure(call: &Call, bridge: &BridgeProxy<'static>, window: Option<&Win
     })
 }
 
-/// Least first.
+/// The distance from each control's reported bounds to its drawn box, in ascending order.
 async fn misplacements(scene: &Scene, surface: &Surface) -> Result<Vec<i32>> {
     let capture = match surface.id() {
         Some(id) => scene.bridge.capture_window(id, false).await?,

@@ -6,7 +6,7 @@ use std::process::{Command, Stdio};
 
 use serde_json::{Value, json};
 
-use super::config_text::{Format, Launch};
+use super::config_text::{ConfigFormat, Launch};
 use super::failed;
 use crate::base::failure::Result;
 
@@ -42,11 +42,11 @@ impl Client {
         }
     }
 
-    pub fn format(self) -> Format {
+    pub fn format(self) -> ConfigFormat {
         match self {
-            Self::Codex => Format::Toml,
-            Self::Vscode => Format::Json { servers: "servers", says_type: true },
-            _ => Format::Json {
+            Self::Codex => ConfigFormat::Toml,
+            Self::Vscode => ConfigFormat::Json { servers: "servers", says_type: true },
+            _ => ConfigFormat::Json {
                 servers: "mcpServers",
                 says_type: matches!(self, Self::ClaudeCode | Self::Cursor),
             },
@@ -82,9 +82,9 @@ impl Client {
     /// Whether the client's own commands would change other parts of this configuration.
     pub fn command_would_spoil(self, text: &str) -> bool {
         match self {
-            // It drops comments.
+            // VS Code's command drops comments.
             Self::Vscode => !text.is_empty() && serde_json::from_str::<Value>(text).is_err(),
-            // It replaces each `$VARIABLE` in the other entries with its value, which may be a token.
+            // Gemini CLI's command replaces each `$VARIABLE` in the other entries with its value, which may be a token.
             Self::Gemini => text.contains('$'),
             _ => false,
         }
@@ -116,7 +116,7 @@ pub fn shell_line(words: &[String]) -> Option<String> {
     shlex::try_join(words.iter().map(String::as_str)).ok()
 }
 
-/// False if the program is not installed.
+/// Runs a client's command. Returns false if the client is not installed.
 pub fn run(words: &[String]) -> Result<bool> {
     let hint = "Update the client, or add the entry that --print shows by hand.";
     match Command::new(&words[0]).args(&words[1..]).stdin(Stdio::null()).output() {

@@ -1,12 +1,13 @@
 //! Reads and replaces a file that belongs to another program.
 
-use std::fs::{self, DirBuilder, File};
+use std::fs::{self, File};
 use std::io::{self, Write};
-use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
+use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
 
 use super::failed;
 use crate::base::failure::{Failure, Result};
+use crate::base::folders;
 
 pub fn untouched(path: &Path, why: impl std::fmt::Display) -> Failure {
     failed(
@@ -15,7 +16,7 @@ pub fn untouched(path: &Path, why: impl std::fmt::Display) -> Failure {
     )
 }
 
-/// Empty if there is no such file.
+/// Returns an empty text if there is no such file.
 pub fn read(path: &Path) -> Result<String> {
     match fs::read_to_string(path) {
         Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(String::new()),
@@ -23,7 +24,7 @@ pub fn read(path: &Path) -> Result<String> {
     }
 }
 
-/// Never over an earlier one. It is private, since such files hold tokens.
+/// Writes a backup under a name that is not yet taken. Only the user can read it, since such files hold tokens.
 pub fn back_up(path: &Path, text: &str) -> Result<PathBuf> {
     for number in 1.. {
         let backup =
@@ -41,12 +42,12 @@ pub fn back_up(path: &Path, text: &str) -> Result<PathBuf> {
     Err(untouched(path, "it has too many backups"))
 }
 
-/// All or nothing. A link stays a link, and a file keeps its mode.
+/// Replaces the file in one step. If the path is a link, its target is replaced. The file keeps its mode.
 pub fn write(path: &Path, text: &str) -> Result<()> {
     let replace = || {
         let target = if path.is_symlink() { fs::canonicalize(path)? } else { path.to_owned() };
         let folder = target.parent().unwrap_or(Path::new("."));
-        DirBuilder::new().recursive(true).mode(0o700).create(folder)?;
+        folders::make_private(folder)?;
         let mut draft = tempfile::NamedTempFile::new_in(folder)?;
         if let Ok(old) = fs::metadata(&target) {
             if old.permissions().readonly() {

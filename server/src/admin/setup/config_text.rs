@@ -1,4 +1,4 @@
-//! Reads and edits the text of a client's configuration, keeping its comments and layout. Pure.
+//! Reads and edits the text of a client's configuration, keeping its comments and layout. It does no I/O.
 
 use jsonc_parser::ParseOptions;
 use jsonc_parser::cst::{CstInputValue, CstObject, CstRootNode};
@@ -11,10 +11,12 @@ pub const SERVER: &str = env!("CARGO_PKG_NAME");
 const TOML_SERVERS: &str = "mcp_servers";
 
 #[derive(Clone, Copy)]
-pub enum Format {
-    /// Comments are allowed.
+pub enum ConfigFormat {
+    /// JSON, in which comments are allowed.
     Json {
+        /// The key of the object that lists the servers.
         servers: &'static str,
+        /// Whether the client wants `"type": "stdio"` in an entry.
         says_type: bool,
     },
     Toml,
@@ -27,7 +29,7 @@ pub struct Launch<'a> {
     pub flags: &'a [String],
 }
 
-impl Format {
+impl ConfigFormat {
     pub fn servers_key(self) -> &'static str {
         match self {
             Self::Json { servers, .. } => servers,
@@ -53,7 +55,7 @@ impl Format {
             }
             Self::Toml => edit_toml(text, |top| set_toml_entry(top, launch))?,
         };
-        // Of two equal keys, we edit the first and clients read the last.
+        // Read the result back: if a key appears twice, we edit the first, but clients read the last.
         let entry = self.parsed(&edited)?[self.servers_key()][launch.name].clone();
         let flags = entry.get("args").cloned().unwrap_or(Value::Array(Vec::new()));
         match entry["command"] == launch.program && flags == Value::from(launch.flags) {
@@ -62,7 +64,7 @@ impl Format {
         }
     }
 
-    /// Removes what `keys` lead to from the top, if it is there.
+    /// Removes the value at the path `keys`, if there is one.
     pub fn without(self, text: &str, keys: &[String]) -> Result<String, String> {
         let Some((last, tables)) = keys.split_last() else { return Ok(text.to_owned()) };
         match self {
@@ -119,7 +121,7 @@ fn set_json_entry(top: CstObject, key: &str, says_type: bool, launch: &Launch<'_
 }
 
 fn toml_document(text: &str) -> Result<DocumentMut, String> {
-    // Its own message quotes the line, which may hold a token.
+    // The parser's full message is not used, because it quotes the line, which may hold a token.
     text.parse().map_err(|error: toml_edit::TomlError| {
         let before = text.get(..error.span().map_or(0, |span| span.start)).unwrap_or(text);
         format!("{} on line {}", error.message(), before.split('\n').count())

@@ -12,29 +12,29 @@ use super::flags::Flags;
 
 /// The name that the Python server's instructions gave its entry.
 pub const OLD_NAME: &str = "gnome";
-/// Its script, and the module that its pipx command imports.
+/// The name of the Python server's script, and of the module that its pipx command imports.
 const OLD_MODULE: &str = "gnome_agent_mcp";
 const URL_FIELDS: [&str; 4] = ["url", "httpUrl", "serverUrl", "tcp"];
 const SCRIPT_BYTES: u64 = 64 << 10;
 
 pub enum Runs {
-    /// A copy of this program, with nothing around it.
+    /// A copy of this program, started directly and not through a wrapper.
     ThisServer(Flags),
     PythonServer,
     /// Another program, which may be a wrapper, or a server at a URL.
     SomethingElse,
 }
 
-pub struct Entry {
-    /// The keys that lead to it from the top of the file. The last is its name.
+pub struct ServerEntry {
+    /// The path of keys from the top of the file to the entry. The last key is the entry's name.
     pub place: Vec<String>,
-    /// Its command and arguments.
+    /// The entry's command and arguments.
     pub line: Vec<String>,
     pub runs: Runs,
     pub fields: Value,
 }
 
-impl Entry {
+impl ServerEntry {
     /// The entries of the table that `keys` lead to.
     pub fn all_in(config: &Value, keys: &[&str], cli: &clap::Command) -> Vec<Self> {
         let table = keys.iter().fold(config, |table, key| &table[key]).as_object();
@@ -57,7 +57,7 @@ impl Entry {
         self.place.last().map_or("", String::as_str)
     }
 
-    /// Without its arguments or its URL, which may hold a token.
+    /// Describes the entry for a message. Its arguments and URL are left out, because they may hold a token.
     pub fn description(&self) -> String {
         let what = match (&self.runs, self.line.first()) {
             (Runs::PythonServer, _) => "runs the old Python server".to_owned(),
@@ -85,7 +85,7 @@ impl Runs {
         let is_named_so = file_name(command) == SERVER || env::current_exe().is_ok_and(|own| own == *command);
         // Only the client knows where a relative path, or one with a variable, leads.
         let is_findable = !command.contains('$') && (command.starts_with('/') || !command.contains('/'));
-        // A script of our name is the user's wrapper, and may set limits.
+        // A script with this program's name is the user's wrapper, which may set limits that we cannot see.
         let is_direct = is_named_so && is_findable && script.is_none();
         is_direct
             .then(|| Flags::parse(arguments, cli).ok())

@@ -8,15 +8,15 @@ use super::config_text::SERVER;
 use crate::base::failure::{Failure, Result};
 use crate::link::limits::{LimitFlags, Limits};
 
-/// Each of these excludes the others.
+/// The flags that choose a desktop. Only one of them may be given.
 const DESKTOP_CHOICES: [&str; 3] = ["headless", "desktop", "bus"];
-/// These hold an agent back, and mean the same whatever starts the server.
+/// The flags that restrict an agent. They are kept when setup replaces a wrapper's entry.
 const RESTRICTIONS: [&str; 5] = ["mode", "deny", "require-observation", "tools", "headless"];
 
 #[derive(Clone, PartialEq)]
 struct Flag {
     name: String,
-    /// As it was written, with any value.
+    /// The flag as it was written, followed by its value if that is a separate word.
     words: Vec<String>,
 }
 
@@ -27,7 +27,7 @@ impl Flag {
 
     fn overrides(&self, old: &Self) -> bool {
         match self.name.as_str() {
-            // Denials add up.
+            // A new --deny adds to the old ones, and replaces only an identical one.
             "deny" => self == old,
             _ => self.name == old.name || (self.chooses_desktop() && old.chooses_desktop()),
         }
@@ -38,7 +38,7 @@ impl Flag {
 pub struct Flags(Vec<Flag>);
 
 impl Flags {
-    /// Refuses what the server would, since a client hides the error of a server that cannot start.
+    /// Refuses the flags that the server would refuse, because a client hides the error of a server that cannot start.
     pub fn parse(words: &[String], cli: &Command) -> Result<Self> {
         let flags = matches(words, cli).map(|_| Self::split(words, cli))?;
         match flags.0.iter().filter(|flag| flag.chooses_desktop()).count() {
@@ -60,7 +60,7 @@ impl Flags {
         flags
             .0
             .retain(|flag| RESTRICTIONS.contains(&flag.name.as_str()) && matches(&flag.words, cli).is_ok());
-        flags.held_to(&Limits::strictest([LimitFlags::of_variables(assigned)])?, cli)
+        flags.with_limits(&Limits::strictest([LimitFlags::of_variables(assigned)])?, cli)
     }
 
     fn split(words: &[String], cli: &Command) -> Self {
@@ -77,14 +77,14 @@ impl Flags {
         Self(flags)
     }
 
-    /// Keeps each old flag that none of these overrides.
+    /// These flags, after each old flag that none of them overrides.
     pub fn over(&self, old: &Self) -> Self {
         let kept = old.0.iter().filter(|old| !self.0.iter().any(|new| new.overrides(old)));
         Self(kept.chain(&self.0).cloned().collect())
     }
 
-    /// Adds each of `limits` that these flags do not already reach.
-    pub fn held_to(self, limits: &Limits, cli: &Command) -> Result<Self> {
+    /// Adds a flag for each of `limits` that is stricter than these flags.
+    pub fn with_limits(self, limits: &Limits, cli: &Command) -> Result<Self> {
         let own = Limits::strictest(LimitFlags::from_arg_matches(&matches(&self.words(), cli)?))?;
         let missing = Self::split(&Vec::from_iter(limits.beyond(&own).as_flags()), cli);
         Ok(missing.over(&self))

@@ -1,4 +1,4 @@
-//! Getting a desktop, and an MCP client, ready for the bridge.
+//! `setup`: enables the extension on a desktop, or registers the server with an MCP client.
 
 mod clients;
 mod config_file;
@@ -10,7 +10,7 @@ mod session;
 
 use self::clients::Client;
 use self::flags::Flags;
-use self::registration::{Configuration, Wishes};
+use self::registration::{Choices, Configuration};
 pub use self::session::shadowing_copy;
 use crate::base::failure::{Category, Failure, Result};
 use crate::base::reply::Reply;
@@ -43,16 +43,16 @@ impl Setup {
         let Some(client) = self.client else { return session::set_up(desktop, self.undo, self.print).await };
         let flags: Vec<_> =
             desktop.map(|name| format!("--desktop={name}")).into_iter().chain(self.server_flags).collect();
-        let wishes = Wishes { flags: Flags::parse(&flags, cli)?, replace: self.replace, reset: self.reset };
+        let choices = Choices { flags: Flags::parse(&flags, cli)?, replace: self.replace, reset: self.reset };
         let configuration = match Configuration::read(client, cli) {
-            // The error about a broken file sends the user to --print.
+            // --print must work even if the file is broken, because the error for a broken file recommends it.
             Err(_) if self.print => Configuration::of_text(client, String::new(), cli)?,
             read => read?,
         };
         match (self.undo, self.print) {
             (true, only_prints) => configuration.remove(only_prints),
-            (false, true) => configuration.print(&wishes),
-            (false, false) => configuration.add(&wishes),
+            (false, true) => configuration.print(&choices),
+            (false, false) => configuration.add(&choices),
         }
     }
 }

@@ -7,7 +7,7 @@ use serde_json::json;
 
 use super::clients::{self, Client};
 use super::config_text::{Launch, SERVER};
-use super::entries::{Entry, OLD_NAME, Runs};
+use super::entries::{OLD_NAME, Runs, ServerEntry};
 use super::flags::Flags;
 use super::{config_file, failed};
 use crate::base::failure::{Failure, Result};
@@ -15,7 +15,7 @@ use crate::base::reply::Reply;
 use crate::link::limits::{self, LimitFlags, Limits};
 
 const RESTART: &str = "Restart the client.";
-/// The fields that served an entry's former command or URL, and would get in the way of ours.
+/// Fields that belong to an entry's previous command or URL. They are removed when the entry is replaced.
 const TRANSPORT_FIELDS: [&str; 12] = [
     "type",
     "cwd",
@@ -31,11 +31,12 @@ const TRANSPORT_FIELDS: [&str; 12] = [
     "auth",
 ];
 
-pub struct Wishes {
+/// What the user asked for on the command line.
+pub struct Choices {
     pub flags: Flags,
     /// An entry that runs something else may be replaced.
     pub replace: bool,
-    /// The entry's own flags and limits may go.
+    /// The entry's existing flags and limits are dropped.
     pub reset: bool,
 }
 
@@ -44,10 +45,10 @@ pub struct Configuration {
     client: Client,
     path: PathBuf,
     text: String,
-    /// The entry that setup looks after.
-    ours: Option<Entry>,
+    /// The entry that setup edits, if there is one already.
+    ours: Option<ServerEntry>,
     /// Further entries, for the user or for one project, that run the Python server.
-    outdated: Vec<Entry>,
+    outdated: Vec<ServerEntry>,
     name: String,
     /// This program's command line, which tells what an entry's flags mean.
     cli: clap::Command,
@@ -61,41 +62,41 @@ impl Configuration {
     pub fn of_text(client: Client, text: String, cli: &clap::Command) -> Result<Self> {
         let (path, key) = (client.file(), client.format().servers_key());
         let config = client.format().parsed(&text).map_err(|why| config_file::untouched(&path, why))?;
-        let mut entries = Entry::all_in(&config, &[key], cli);
+        let mut entries = ServerEntry::all_in(&config, &[key], cli);
         let ours = position_of_ours(&entries).map(|index| entries.remove(index));
         let is_taken = |name: &str| !config[key][name].is_null();
         // `claude mcp add` puts an entry under its project, unless it is told otherwise.
         let projects = config["projects"].as_object().filter(|_| client == Client::ClaudeCode);
         for project in projects.into_iter().flat_map(|projects| projects.keys()) {
-            entries.extend(Entry::all_in(&config, &["projects", project, key], cli));
+            entries.extend(ServerEntry::all_in(&config, &["projects", project, key], cli));
         }
         entries.retain(|entry| matches!(entry.runs, Runs::PythonServer));
         // An entry keeps its name, because the client's permission rules go by that.
-        let inherited = entries.iter().map(Entry::name).find(|name| !is_taken(name));
-        let name = ours.as_ref().map(Entry::name).or(inherited).unwrap_or(SERVER).to_owned();
+        let inherited = entries.iter().map(ServerEntry::name).find(|name| !is_taken(name));
+        let name = ours.as_ref().map(ServerEntry::name).or(inherited).unwrap_or(SERVER).to_owned();
         Ok(Self { client, path, text, ours, outdated: entries, name, cli: cli.clone() })
     }
 
-    pub fn print(&self, wishes: &Wishes) -> Result<Reply> {
-        let (program, flags) = (own_program()?, self.flags(wishes)?.words());
+    pub fn print(&self, choices: &Choices) -> Result<Reply> {
+        let (program, flags) = (own_program()?, self.flags(choices)?.words());
         let launch = Launch { name: &self.name, program: &program, flags: &flags };
         let entry = self.client.format().with_entry("", &launch).map_err(|why| self.untouched(why))?;
         let command = self.client.command_to_add(&launch).and_then(|words| clients::shell_line(&words));
         let reply = self.reply().with("command", command).with("config", entry);
-        Ok(reply.notes(self.foreign_entries(wishes).filter(|_| !wishes.replace).map(offer)))
+        Ok(reply.notes(self.foreign_entries(choices).filter(|_| !choices.replace).map(offer)))
     }
 
-    pub fn add(&self, wishes: &Wishes) -> Result<Reply> {
-        let foreign = self.foreign_entries(wishes);
-        let replaces = foreign.as_deref().is_some_and(|foreign| wishes.replace || user_agrees(foreign));
-        if let Some(foreign) = foreign.as_ref().filter(|_| !replaces && !self.may_edit_ours(wishes)) {
+    pub fn add(&self, choices: &Choices) -> Result<Reply> {
+        let foreign = self.foreign_entries(choices);
+        let replaces = foreign.as_deref().is_some_and(|foreign| choices.replace || user_agrees(foreign));
+        if let Some(foreign) = foreign.as_ref().filter(|_| !replaces && !self.may_edit_ours(choices)) {
             let hint = "Give --replace to have setup rewrite it, or edit the file yourself.";
             return Err(failed(format!("{:?} was left as it is: {foreign}", self.path), hint));
         }
-        let (program, flags) = (own_program()?, self.flags(wishes)?);
+        let (program, flags) = (own_program()?, self.flags(choices)?);
         let words = flags.words();
         let launch = Launch { name: &self.name, program: &program, flags: &words };
-        let mut removals: Vec<_> = self.stale_fields(wishes).collect();
+        let mut removals: Vec<_> = self.stale_fields(choices).collect();
         removals.extend(self.outdated.iter().filter(|_| replaces).map(|entry| entry.place.clone()));
         let format = self.client.format();
         let text = removals
@@ -104,7 +105,8 @@ impl Configuration {
             .and_then(|text| format.with_entry(&text, &launch))
             .map_err(|why| self.untouched(why))?;
 
-        // The clients' commands refuse or replace an entry, with all that the user has added to it.
+        // A client's own command is used only for a new entry. Given an existing one, it would either refuse, or
+        // discard all that the user has added to it.
         let only_adds = self.ours.is_none() && removals.is_empty();
         let reply = self.save(&text, self.client.command_to_add(&launch).filter(|_| only_adds))?;
         let dropped = self.old_flags().unwrap_or_default().missing_from(&flags).words();
@@ -113,7 +115,7 @@ impl Configuration {
             foreign.map(|foreign| if replaces { format!("replaced: {foreign}") } else { offer(foreign) }),
             (!dropped.is_empty()).then(|| format!("the entry no longer has {}", dropped.join(" "))),
         ];
-        let about_variable = |name| match wishes.reset {
+        let about_variable = |name| match choices.reset {
             true => format!("the entry no longer sets {name}"),
             false => format!("the entry also sets {name}, and the stricter limit wins; --reset removes it"),
         };
@@ -125,7 +127,7 @@ impl Configuration {
 
     pub fn remove(&self, only_prints: bool) -> Result<Reply> {
         let is_removable =
-            |entry: &&Entry| self.has_usual_name() && !matches!(entry.runs, Runs::PythonServer);
+            |entry: &&ServerEntry| self.has_usual_name() && !matches!(entry.runs, Runs::PythonServer);
         let Some(entry) = self.ours.as_ref().filter(is_removable) else {
             let left = self.ours.as_ref().map(|entry| format!("{}, and was left", entry.description()));
             return Ok(self.reply().with("changed", false).notes(left));
@@ -139,10 +141,11 @@ impl Configuration {
         Ok(self.save(&text, command)?.with("next", vec![RESTART]))
     }
 
-    /// The given flags, over the entry's own, with the limits that are exported: Codex passes on no variable.
-    fn flags(&self, wishes: &Wishes) -> Result<Flags> {
-        let old = if wishes.reset { Flags::default() } else { self.old_flags()? };
-        wishes.flags.over(&old).held_to(&Limits::strictest([LimitFlags::of_environment()])?, &self.cli)
+    /// The entry's new flags: its old ones, overridden by those given, plus the limits set in our environment.
+    /// Those limits become flags because Codex passes no such variable on to its servers.
+    fn flags(&self, choices: &Choices) -> Result<Flags> {
+        let old = if choices.reset { Flags::default() } else { self.old_flags()? };
+        choices.flags.over(&old).with_limits(&Limits::strictest([LimitFlags::of_environment()])?, &self.cli)
     }
 
     fn direct_flags(&self) -> Option<&Flags> {
@@ -163,10 +166,10 @@ impl Configuration {
         limits::VARIABLES.into_iter().filter(is_set)
     }
 
-    /// The places of what must go from our entry.
-    fn stale_fields(&self, wishes: &Wishes) -> impl Iterator<Item = Vec<String>> {
+    /// The key paths of the fields that must be removed from our entry.
+    fn stale_fields(&self, choices: &Choices) -> impl Iterator<Item = Vec<String>> {
         let transport = TRANSPORT_FIELDS.into_iter().filter(|_| self.direct_flags().is_none());
-        let variables = self.limit_variables().filter(|_| wishes.reset);
+        let variables = self.limit_variables().filter(|_| choices.reset);
         let fields = transport.map(|field| vec![field]).chain(variables.map(|name| vec!["env", name]));
         fields.filter_map(|keys| {
             Some(
@@ -181,9 +184,10 @@ impl Configuration {
         })
     }
 
-    /// The flags of an entry that the user has named are the user's to change.
-    fn may_edit_ours(&self, wishes: &Wishes) -> bool {
-        let changes_flags = wishes.reset || !wishes.flags.words().is_empty();
+    /// Whether setup may edit the entry without --replace. It never changes the flags of an entry that the user
+    /// has given a name of their own.
+    fn may_edit_ours(&self, choices: &Choices) -> bool {
+        let changes_flags = choices.reset || !choices.flags.words().is_empty();
         self.direct_flags().is_some() && (self.has_usual_name() || !changes_flags)
     }
 
@@ -191,14 +195,14 @@ impl Configuration {
         [SERVER, OLD_NAME].contains(&self.name.as_str())
     }
 
-    /// Describes the entries that only the user's consent may replace.
-    fn foreign_entries(&self, wishes: &Wishes) -> Option<String> {
-        let ours = self.ours.iter().filter(|_| !self.may_edit_ours(wishes));
-        let descriptions: Vec<_> = ours.chain(&self.outdated).map(Entry::description).collect();
+    /// Describes the entries that setup replaces only with the user's consent.
+    fn foreign_entries(&self, choices: &Choices) -> Option<String> {
+        let ours = self.ours.iter().filter(|_| !self.may_edit_ours(choices));
+        let descriptions: Vec<_> = ours.chain(&self.outdated).map(ServerEntry::description).collect();
         (!descriptions.is_empty()).then(|| descriptions.join(", and "))
     }
 
-    /// With the client's own command if it is installed, and else by writing `text`.
+    /// Saves the change with the client's own command if that is installed and safe, and otherwise by writing `text`.
     fn save(&self, text: &str, command: Option<Vec<String>>) -> Result<Reply> {
         if text == self.text {
             return Ok(self.reply().with("changed", false));
@@ -228,9 +232,9 @@ impl Configuration {
     }
 }
 
-/// Finding the entry under another name spares the user a second server, which would lack the first's limits.
-fn position_of_ours(entries: &[Entry]) -> Option<usize> {
-    let tests: [fn(&Entry) -> bool; 4] = [
+/// Finds our entry even under another name. Otherwise setup would add a second one, without the first one's limits.
+fn position_of_ours(entries: &[ServerEntry]) -> Option<usize> {
+    let tests: [fn(&ServerEntry) -> bool; 4] = [
         |entry| entry.name() == SERVER,
         |entry| entry.name() == OLD_NAME && entry.line.iter().any(|word| word.contains(SERVER)),
         |entry| matches!(&entry.runs, Runs::ThisServer(flags) if !flags.aim_at_another_desktop()),
@@ -243,7 +247,7 @@ fn offer(foreign: String) -> String {
     format!("{foreign}; give --replace to have this program take its place")
 }
 
-/// False unless a person is at the terminal.
+/// Asks at the terminal. Without a terminal, the answer is no.
 fn user_agrees(foreign: &str) -> bool {
     if !io::stdin().is_terminal() || !io::stderr().is_terminal() {
         return false;

@@ -24,7 +24,7 @@ const DISABLED: Key = ["org.gnome.shell", "disabled-extensions"];
 const ALL_DISABLED: Key = ["org.gnome.shell", "disable-user-extensions"];
 const ACCESSIBILITY: Key = ["org.gnome.desktop.interface", "toolkit-accessibility"];
 const SCREEN_READER: Key = ["org.gnome.desktop.a11y.applications", "screen-reader-enabled"];
-/// While this file exists, accessibility is on because of us.
+/// This file records that setup turned accessibility on, so that --undo knows to turn it off.
 const MARKER: &str = "setup.json";
 const LOAD_LIMIT: Duration = Duration::from_secs(5);
 const LOAD_POLL: Duration = Duration::from_millis(50);
@@ -64,7 +64,7 @@ impl Settings<'_> {
         self.gsettings(&["get", schema, key])
     }
 
-    /// Gives whether it was a change.
+    /// Returns whether the key had another value before.
     fn set(&mut self, [schema, key]: Key, value: &str) -> Result<bool> {
         if self.get([schema, key])? == value {
             return Ok(false);
@@ -104,11 +104,12 @@ fn with_our_entry(list: &str, is_listed: bool) -> String {
     if entries.is_empty() { "@as []".to_owned() } else { format!("[{}]", entries.join(", ")) }
 }
 
-/// In the order in which the shell looks.
+/// The installed copies of our extension, in the order in which the shell looks for them.
 fn installed_copies() -> Vec<PathBuf> {
     extensions::search_path().into_iter().filter(|copy| copy.join("metadata.json").exists()).collect()
 }
 
+/// The failure to report if the shell would load a copy of the old GJS extension instead of ours.
 pub fn shadowing_copy() -> Option<Failure> {
     let old = installed_copies().into_iter().next().filter(|first| !extensions::has_library(first))?;
     let message = format!("the old GJS extension in {old:?} would load instead of this one");
@@ -130,7 +131,7 @@ pub async fn set_up(desktop: Option<&str>, undo: bool, only_prints: bool) -> Res
     Ok(reply.with(if only_prints { "would_change" } else { "changes" }, settings.changes))
 }
 
-/// From at-spi2-core 2.61 the setting alone does not reach a running session.
+/// Switches accessibility in the running session. From at-spi2-core 2.61 the GSettings key alone does not.
 async fn tell_session(shell: &Shell, is_on: bool) {
     if let Ok(bridge) = shell.link().await
         && let Ok(status) = StatusProxy::new(bridge.inner().connection()).await
@@ -178,7 +179,7 @@ async fn apply(settings: &mut Settings<'_>, shell: &Shell, marker: &Path) -> Res
     let are_all_off = absence.is_some() && settings.get(ALL_DISABLED)? == "true";
     let needs_login = absence.is_some() && !are_all_off;
     match &absence {
-        // That would start the user's other extensions too, so it is theirs to do.
+        // Setup does not switch extensions back on, because that would start the user's other extensions too.
         Some(_) if are_all_off => next.push(format!(
             "All extensions are switched off. Run: gsettings set {} false",
             ALL_DISABLED.join(" ")

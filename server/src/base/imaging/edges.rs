@@ -1,18 +1,20 @@
-//! Finds how far a control's drawn box lies from where it is said to be. Pure.
+//! Measures how far a control's drawn box is from the bounds that its app reports.
 
 use agent_bridge_protocol::Rect;
 
 use super::Picture;
 
+/// How far from the reported bounds to search, in pixels.
 const MOST_SHIFT: i32 = 14;
-/// A theme may draw a control within a margin.
+/// A theme may draw a control up to this many pixels inside its bounds.
 const MOST_MARGIN: i32 = 3;
-/// Summed over red, green and blue.
+/// The difference between two pixels, summed over red, green and blue, that counts as an edge.
 const LEAST_CONTRAST: u32 = 12;
 
 impl Picture {
-    /// The larger of the shifts across and down. None for a flat control, which has no box to find.
-    pub fn misplacement(&self, said: Rect) -> Option<i32> {
+    /// The larger of the horizontal and vertical distances from `reported` to the drawn box. Returns None if no box
+    /// is found, as for a flat control.
+    pub fn misplacement(&self, reported: Rect) -> Option<i32> {
         let spans = |length: i32, start: i32, shift: i32, margin: i32| {
             (start + shift + margin, start + length + shift - margin)
         };
@@ -20,9 +22,11 @@ impl Picture {
             let margins =
                 || (0..=MOST_MARGIN).flat_map(|across| (0..=MOST_MARGIN).map(move |down| (across, down)));
             margins().any(|(across, down)| {
-                let ((left, right), (top, bottom)) =
-                    (spans(said.width, said.x, dx, across), spans(said.height, said.y, dy, down));
-                // The corners may be round.
+                let ((left, right), (top, bottom)) = (
+                    spans(reported.width, reported.x, dx, across),
+                    spans(reported.height, reported.y, dy, down),
+                );
+                // Only the middle third of each side is tested, because the corners may be round.
                 let middle = |start: i32, end: i32| start + (end - start) / 3..end - (end - start) / 3;
                 [left, right].iter().all(|&x| middle(top, bottom).all(|y| self.differ((x - 1, y), (x, y))))
                     && [top, bottom]
@@ -34,7 +38,7 @@ impl Picture {
             (-reach..=reach)
                 .flat_map(move |along| [(along, -reach), (along, reach), (-reach, along), (reach, along)])
         };
-        let is_large_enough = said.width.min(said.height) > 4 * MOST_MARGIN;
+        let is_large_enough = reported.width.min(reported.height) > 4 * MOST_MARGIN;
         (0..=MOST_SHIFT)
             .filter(|_| is_large_enough)
             .find(|&reach| ring(reach).any(|(dx, dy)| is_drawn_at(dx, dy)))

@@ -1,8 +1,8 @@
-//! PNG and JPEG.
+//! Encodes a picture as PNG or JPEG.
 
 use super::Picture;
 
-/// In base64 this is just under the 1 MB that Claude Desktop takes in one result.
+/// The largest image for a reply. In base64 it is just under the 1 MB that Claude Desktop takes in one result.
 pub const REPLY_BYTES: usize = 700_000;
 pub const DEFAULT_QUALITY: u8 = 80;
 const QUALITY_STEP: u8 = 15;
@@ -33,7 +33,8 @@ impl Format {
 }
 
 impl Picture {
-    /// With no format, PNG; or, if that would be too large for a reply, a JPEG that is not.
+    /// With no `format` this gives a PNG, unless that is too large for a reply. It then gives a JPEG, and lowers
+    /// the quality until that fits.
     pub fn encode(&self, format: Option<Format>, mut quality: u8) -> std::io::Result<Encoded> {
         if format == Some(Format::Png) || (format.is_none() && self.may_fit_as_png()?) {
             let bytes = agent_bridge_protocol::encode_png(&self.rgba, self.size.width, self.size.height)?;
@@ -50,7 +51,7 @@ impl Picture {
         }
     }
 
-    /// By a sample of its rows, which spares a photograph the whole attempt.
+    /// Estimates the PNG's size from a sample of rows, so that no time is spent encoding a photograph that cannot fit.
     fn may_fit_as_png(&self) -> std::io::Result<bool> {
         const RUN_ROWS: usize = 6;
         const ONE_RUN_IN: usize = 20;

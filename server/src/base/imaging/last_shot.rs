@@ -1,10 +1,11 @@
-//! The last screenshot, which serves again for as long as the plugin vouches for its stamp.
+//! A cache of the last screenshot. The plugin gives each capture a stamp, and later says whether the screen has
+//! changed since that stamp. While it has not, the encoded image is used again.
 
 use agent_bridge_protocol::Rect;
 
 use super::{Encoded, Format, REPLY_BYTES, Size};
 
-/// All that makes an image out of the screen.
+/// The options that an image was made with. A cached image serves only a request with the same options.
 #[derive(Clone, Copy, PartialEq)]
 pub struct Recipe {
     pub area: Rect,
@@ -21,7 +22,7 @@ pub struct LastShot {
 }
 
 impl LastShot {
-    /// None for one that is too large to keep while idle.
+    /// Returns None if the image is too large to keep in memory while the server is idle.
     pub fn of(recipe: Recipe, stamp: u64, image: &Encoded) -> Option<Self> {
         (image.bytes.len() <= 4 * REPLY_BYTES).then(|| Self { recipe, stamp, image: image.clone() })
     }

@@ -12,11 +12,11 @@ use embedded_graphics::text::{Baseline, Text};
 
 use super::{Picture, place_in};
 
-/// Few themes use it, and black reads well on it.
+/// The labels are yellow, because few themes use that colour and black text reads well on it.
 const INK: Rgb888 = Rgb888::new(255, 214, 0);
 
 impl Picture {
-    /// The picture shows `region`, and each label's place is on the stage too.
+    /// Outlines and labels each rectangle. The picture shows `region`; it and the rectangles are in stage units.
     pub fn marked(mut self, region: Rect, labels: &[(String, Rect)]) -> Self {
         let size = self.size;
         let frame = |rect: Rect| {

@@ -22,7 +22,7 @@ pub use self::size::{Budget, Size};
 /// Rows of premultiplied RGBA.
 pub struct Picture {
     size: Size,
-    /// Mapped, because the heap would keep these megabytes while the server is idle.
+    /// A memory map, not a `Vec`, because the allocator would keep these megabytes after the picture is dropped.
     rgba: MmapMut,
 }
 
@@ -49,7 +49,7 @@ impl Picture {
         canvas.ok_or_else(|| io::Error::other("the capture has no layers"))
     }
 
-    /// With one pixel to a stage unit.
+    /// A picture of the capture with one pixel for each stage unit.
     pub fn of_stage(capture: Capture) -> io::Result<Self> {
         let size =
             Size { width: capture.region.width.unsigned_abs(), height: capture.region.height.unsigned_abs() };
@@ -78,7 +78,7 @@ impl Picture {
         Ok(Self { size, rgba: MmapMut::map_anon(size.width as usize * size.height as usize * 4)? })
     }
 
-    /// A PNG or JPEG file, fitted to a budget.
+    /// Decodes a PNG or JPEG file, shrinks it to the budget and encodes it for a reply.
     pub fn preview(file: &[u8], budget: Budget) -> io::Result<Encoded> {
         let mut reader = image::ImageReader::new(io::Cursor::new(file)).with_guessed_format()?;
         let mut bounds = image::Limits::default();
@@ -87,7 +87,7 @@ impl Picture {
         let decoded = reader.decode().map_err(io::Error::other)?.into_rgba8();
         let size = Size { width: decoded.width(), height: decoded.height() };
         let mut rgba = decoded.into_raw();
-        // On white, where dark marks on a clear background can be seen.
+        // Blend onto white, so that dark content on a transparent background stays visible.
         for pixel in rgba.as_chunks_mut::<4>().0 {
             let alpha = u16::from(pixel[3]);
             *pixel = pixel.map(|channel| (u16::from(channel) * alpha / 255 + 255 - alpha) as u8);

@@ -1,17 +1,18 @@
-//! Tells a screen that is changing from one where only a caret blinks. Pure.
+//! Tells a screen that is changing from one where only a caret blinks.
 
 use agent_bridge_protocol::Rect;
 
 use super::Picture;
 
-/// In pixels of a picture with one to a stage unit.
+/// The largest sizes of a text caret, in stage units.
 const BAR_CARET_WIDTH: i32 = 4;
 const BLOCK_CARET_WIDTH: i32 = 24;
 const CARET_HEIGHT: i32 = 64;
 
 pub struct Motion {
+    /// The picture that new ones are compared with.
     resting: Picture,
-    /// The one other look that a block caret has.
+    /// The picture after a change the size of a block caret. If it comes again, the change was a blink.
     blinked: Option<Picture>,
 }
 
@@ -20,11 +21,11 @@ impl Motion {
         Self { resting: first, blinked: None }
     }
 
-    /// Where `next` has changed, unless only as a caret would.
+    /// Returns the area in which `next` has changed, or None if the only change is a blinking caret.
     pub fn observe(&mut self, next: Picture) -> Option<Rect> {
         let area = self.resting.difference(&next)?;
         let is_within = |width| area.width <= width && area.height <= CARET_HEIGHT;
-        // A bar may fade, so any look of it will do.
+        // A bar caret may fade through many shades, so any change that narrow is ignored.
         if is_within(BAR_CARET_WIDTH)
             || self.blinked.as_ref().is_some_and(|blinked| *blinked.rgba == *next.rgba)
         {

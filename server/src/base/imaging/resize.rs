@@ -1,4 +1,5 @@
-//! Scaling, in bands. They fit the processor's cache, share out over its cores, and spare a copy of the source.
+//! Scales a picture in bands of rows. A band fits the processor's cache, several threads can each take one, and
+//! the whole source never has to be copied into memory.
 
 use std::io;
 use std::num::NonZero;
@@ -14,7 +15,7 @@ const BAND_ROWS: usize = 48;
 const FILTER_REACH: f64 = 2.0;
 const MOST_THREADS: usize = 4;
 
-/// `read` fills a buffer from that offset of the source's rows.
+/// `read(buffer, offset)` fills the buffer with the source's RGBA bytes, starting at that byte offset.
 pub fn resized(
     from: Size,
     to: Size,

@@ -1,6 +1,7 @@
-//! How large a screenshot comes out.
+//! Chooses the size of a screenshot.
 
-/// Claude shrinks anything beyond this edge, or this many tiles, without saying so; clicks then drift.
+/// Claude models silently shrink an image with a longer edge, or more tiles, than this. The coordinates that they
+/// then give no longer match the image.
 const MODEL_EDGE: u32 = 1_568;
 const MODEL_TILES: u32 = 1_568;
 const TILE_EDGE: u32 = 28;
@@ -13,7 +14,7 @@ pub struct Size {
 
 #[derive(Clone, Copy)]
 pub enum Budget {
-    /// What vision models take in unchanged.
+    /// The largest image that vision models take without shrinking it.
     Model,
     Within(Size),
 }
