@@ -1,4 +1,8 @@
 //! The `gnome-agent-bridge` command: an MCP server, the same tools as subcommands, and headless desktops.
+//!
+//! The modules are layers. From the bottom up, each imports only those before it: `base`, `link`, `elements`,
+//! `changes`, `trace`, `tools`, `pipeline`, `opt_in`, `registry`, `admin`, `frontends`, `parsers`. Only `registry`
+//! imports `opt_in`.
 
 #![forbid(unsafe_code)]
 

@@ -8,7 +8,6 @@ use crate::base::{Arguments, json, json_object};
 use crate::frontends::guest::request;
 use crate::frontends::lines::Line;
 use crate::frontends::mcp::message;
-use crate::opt_in::chat::Profile;
 use crate::pipeline::replay;
 use crate::pipeline::run::{Origin, Plan, script};
 use crate::registry;
@@ -73,7 +72,7 @@ fn keys(input: &[u8]) -> Result<()> {
 }
 
 fn scripts(input: &[u8]) -> Result<()> {
-    let mut plan = Plan::default();
+    let mut plan = Plan::new(&registry::REGISTRY);
     for (tool, arguments) in script::parse(&String::from_utf8_lossy(input), None)? {
         plan.add(Origin::Action(plan.len()), tool, json_object(arguments))?;
     }
@@ -96,14 +95,13 @@ fn messages(input: &[u8]) -> Result<()> {
 }
 
 fn profiles(input: &[u8]) -> Result<()> {
-    Profile::parse(&String::from_utf8_lossy(input))
-        .map(drop)
+    registry::check_chat_profile(&String::from_utf8_lossy(input))
         .map_err(|why| Failure::invalid(why, "Correct it."))
 }
 
 fn traces(input: &[u8]) -> Result<()> {
     let values = Arguments::from_iter([("who".to_owned(), "${who}".into())]);
-    replay::load(&String::from_utf8_lossy(input), values).map(drop)
+    replay::load(&String::from_utf8_lossy(input), values, &registry::REGISTRY).map(drop)
 }
 
 #[cfg(test)]

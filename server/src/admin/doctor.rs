@@ -3,7 +3,7 @@
 use std::io::Write;
 use std::process::ExitCode;
 
-use agent_bridge_protocol::{Access, ErrorKind, Mode, RecordingOptions, Rect, Status};
+use agent_bridge_protocol::{Access, ErrorKind, Mode, RecordingOptions, Rect, Status, tools};
 use atspi::proxy::bus::StatusProxy;
 use serde::Serialize;
 use serde_json::json;
@@ -16,8 +16,8 @@ use crate::base::reply::Reply;
 use crate::elements::Scene;
 use crate::elements::model::Reach;
 use crate::link::BridgeProxy;
-use crate::registry;
 use crate::tools::Call;
+use crate::{pipeline, registry};
 
 const LOG_IN_AGAIN: &str = "Log out and in again.";
 const RECORDING_TIME: std::time::Duration = std::time::Duration::from_millis(500);
@@ -80,13 +80,13 @@ async fn examine(call: &Call) -> Vec<Check> {
     };
     let mut checks = vec![check(
         "bus",
-        call.server.shell.link().await.map(|_| Verdict::Works("the session bus answers".into())),
+        call.server.link.shell.proxy().await.map(|_| Verdict::Works("the session bus answers".into())),
     )];
     if checks[0].fix.is_some() {
         return checks.into_iter().chain(skipped(&REST, "it needs the bus")).collect();
     }
     let reached = async {
-        let (bridge, status) = call.status().await?;
+        let (bridge, status) = call.turn.status().await?;
         match bridge.admit(Access::Read).await {
             Err(error) if error.kind != ErrorKind::Locked => Err(Failure::from(error)),
             _ => Ok((bridge, status)),
@@ -133,11 +133,14 @@ async fn library(bridge: &BridgeProxy, status: &Status) -> Result<Verdict> {
 }
 
 async fn capture(call: &Call) -> Result<Verdict> {
-    let shot = match registry::find("screenshot")?.call(Arguments::new(), call).await {
-        Err(failure) if failure.code == "tool_denied" => return Ok(Verdict::Skipped("screenshot is denied")),
-        shot => shot?.data,
+    let shot = match pipeline::call_tool(registry::find(tools::SCREENSHOT)?, Arguments::new(), call).await {
+        Err(failure) if failure.is(ErrorKind::ToolDenied) => {
+            return Ok(Verdict::Skipped("screenshot is denied"));
+        }
+        shot => shot?,
     };
-    Ok(Verdict::Works(format!("took a screenshot of {}x{}", shot["image"]["width"], shot["image"]["height"])))
+    let (width, height) = shot.fields.image_size().map_or((0, 0), |size| (size.width, size.height));
+    Ok(Verdict::Works(format!("took a screenshot of {width}x{height}")))
 }
 
 async fn accessibility(bridge: &BridgeProxy) -> Result<Verdict> {
@@ -156,10 +159,11 @@ async fn accessibility(bridge: &BridgeProxy) -> Result<Verdict> {
 }
 
 async fn recorder(call: &Call, bridge: &BridgeProxy, status: &Status) -> Result<Verdict> {
-    let is_allowed = status.mode.max(call.server.limits.mode) == Mode::AllowAll
-        && ["record_start", "record_stop"]
+    let policy = &call.server.link.policy;
+    let is_allowed = policy.mode(status) == Mode::AllowAll
+        && [tools::RECORD_START, tools::RECORD_STOP]
             .iter()
-            .all(|tool| call.check_allowed(tool).is_ok() && !status.denied_tools.iter().any(|it| it == tool));
+            .all(|tool| policy.check_tool(tool, Some(status)).is_ok());
     if !is_allowed || !status.enabled {
         return Ok(Verdict::Skipped("the policy does not allow it now"));
     }
@@ -205,16 +209,11 @@ async fn policy(call: &Call, bridge: &BridgeProxy, status: &Status) -> Result<Ve
             "Correct it; `gnome-agent-bridge --help` lists the tools.",
         ));
     }
-    let denied: Vec<_> = status
-        .denied_tools
-        .iter()
-        .map(String::as_str)
-        .chain(call.server.limits.denied.iter().copied())
-        .collect();
+    let denied: Vec<_> = call.server.link.policy.denied_tools(status).collect();
     let denied = if denied.is_empty() {
         "no tool is denied".to_owned()
     } else {
         format!("denied: {}", denied.join(", "))
     };
-    Ok(Verdict::Works(format!("{}; {denied}", status.mode.max(call.server.limits.mode).name())))
+    Ok(Verdict::Works(format!("{}; {denied}", call.server.link.policy.mode(status).name())))
 }

@@ -1,10 +1,13 @@
 //! Why a tool failed, and the envelope that says so.
 
 use std::borrow::Cow;
+use std::fmt;
 
 use agent_bridge_protocol::{self as protocol, ErrorKind};
 use serde::{Deserialize, Serialize};
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
+
+use super::fields::{Effect, Field, Fields, Keep};
 
 pub type Result<T> = std::result::Result<T, Failure>;
 
@@ -21,38 +24,103 @@ pub enum Category {
     ConfigError,
 }
 
+/// The word by which callers tell one failure from another. Those that the server itself acts on are constants.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(transparent)]
+pub struct Code(Cow<'static, str>);
+
+impl Code {
+    pub const ELEMENT_NOT_FOUND: Self = Self::new("element_not_found");
+    pub const EXTENSION_DISABLED: Self = Self::new("extension_disabled");
+    pub const EXTENSION_FAILED: Self = Self::new("extension_failed");
+    pub const NO_ACCESSIBILITY: Self = Self::new("no_accessibility");
+    pub const NO_TREE: Self = Self::new("no_tree");
+    pub const REQUEST_IN_PROGRESS: Self = Self::new("request_in_progress");
+    pub const SHELL_UNREACHABLE: Self = Self::new("shell_unreachable");
+    pub const UNKNOWN_COMMIT_STATE: Self = Self::new("unknown_commit_state");
+    pub const WINDOW_AMBIGUOUS: Self = Self::new("window_ambiguous");
+    pub const WINDOW_NOT_FOUND: Self = Self::new("window_not_found");
+
+    pub const fn new(word: &'static str) -> Self {
+        Self(Cow::Borrowed(word))
+    }
+}
+
+impl From<&'static str> for Code {
+    fn from(word: &'static str) -> Self {
+        Self::new(word)
+    }
+}
+
+impl From<ErrorKind> for Code {
+    fn from(kind: ErrorKind) -> Self {
+        Self::new(kind.code())
+    }
+}
+
+impl fmt::Display for Code {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(&self.0)
+    }
+}
+
 #[derive(Clone, Debug, Serialize)]
 pub struct Failure {
     pub category: Category,
-    pub code: Cow<'static, str>,
+    pub code: Code,
     pub message: String,
-    /// Always has `hint` and `input_sent`.
-    pub details: Box<Map<String, Value>>,
+    /// Always has a hint, and says whether input was sent.
+    pub details: Fields,
 }
 
 impl Failure {
     pub fn new(
         category: Category,
-        code: &'static str,
+        code: impl Into<Code>,
         message: impl Into<String>,
         hint: impl Into<String>,
     ) -> Self {
-        let failure =
-            Self { category, code: code.into(), message: bounded(message.into()), details: Box::default() };
-        failure.with("hint", bounded(hint.into())).with("input_sent", false)
+        let failure = Self {
+            category,
+            code: code.into(),
+            message: bounded(message.into()),
+            details: Fields::default(),
+        };
+        failure.field(Field::Hint(bounded(hint.into()))).input_sent(false)
     }
 
     pub fn invalid(message: impl Into<String>, hint: impl Into<String>) -> Self {
         protocol::Error::invalid(message, hint).into()
     }
 
-    pub fn with(mut self, key: &str, value: impl Into<Value>) -> Self {
-        self.details.insert(key.to_owned(), value.into());
+    /// Whether it has the code of this error of the plugin's.
+    pub fn is(&self, kind: ErrorKind) -> bool {
+        self.code == kind.into()
+    }
+
+    /// Adds a detail that only the caller reads.
+    pub fn with(self, key: &str, value: impl Into<Value>) -> Self {
+        self.field(Field::data(key, value))
+    }
+
+    pub fn field(mut self, field: Field) -> Self {
+        self.details.set(field);
         self
     }
 
+    /// Allows the details under `keys` to be copied to `place`.
+    pub fn keep(mut self, place: Keep, keys: &[&str]) -> Self {
+        self.details.keep(place, keys);
+        self
+    }
+
+    /// Says whether any input reached the desktop. None means that this is not known.
+    pub fn input_sent(self, sent: impl Into<Option<bool>>) -> Self {
+        self.field(Field::InputSent(sent.into()))
+    }
+
     pub fn hint(&self) -> &str {
-        self.details.get("hint").and_then(Value::as_str).unwrap_or_default()
+        self.details.hint().unwrap_or_default()
     }
 
     pub fn envelope(&self, command: &str) -> Value {
@@ -96,8 +164,7 @@ impl From<protocol::Error> for Failure {
             | WindowMoved | ModifierHeld | ClipboardTooLarge | AlreadyRecording | NotRecording
             | RecordingFailed | DiskFull | Failed => Category::ExecutionFailure,
         };
-        let mut failure =
-            Self::new(category, kind.code(), message, details.hint).with("input_sent", details.input_sent);
+        let mut failure = Self::new(category, kind, message, details.hint).input_sent(details.input_sent);
         if let Some(grant) = details.queue {
             failure = failure.with("queue", grant.to_json());
         }
@@ -105,9 +172,11 @@ impl From<protocol::Error> for Failure {
             failure = failure.with("stopped_by", json!(by));
         }
         match details.done.zip(details.total) {
-            Some((done, total)) if details.input_sent == Some(true) => {
-                failure.with("effect", "partial").with("done", done).with("total", total)
-            }
+            Some((done, total)) if details.input_sent == Some(true) => failure
+                .field(Field::Effect(Effect::Partial))
+                .with("done", done)
+                .with("total", total)
+                .keep(Keep::InTrace, &["done", "total"]),
             _ => failure,
         }
     }

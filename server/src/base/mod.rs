@@ -1,6 +1,7 @@
 //! What every layer uses: failures, files, JSON and images. It imports nothing else of the server.
 
 pub mod failure;
+pub mod fields;
 pub mod folders;
 pub mod imaging;
 pub mod json;
@@ -10,9 +11,12 @@ pub mod paths;
 pub mod readable;
 pub mod reply;
 pub mod runtime_folder;
+pub mod secret;
 pub mod store;
 pub mod text;
 pub mod view;
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use serde_json::{Map, Value};
 
@@ -31,4 +35,8 @@ pub async fn blocking<T: Send + 'static>(work: impl FnOnce() -> Result<T> + Send
     tokio::task::spawn_blocking(work)
         .await
         .map_err(|error| agent_bridge_protocol::Error::failed(error.to_string()))?
+}
+/// Locks a mutex whose contents stay usable even if a panic has poisoned it.
+pub fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -1,62 +1,62 @@
-//! What a tool answers.
+//! What a tool answers when it succeeds.
 
-use serde_json::{Map, Value};
+use serde_json::Value;
 
+use super::fields::{Effect, Field, Fields, Keep};
 use super::imaging::Encoded;
+use super::json_object;
 
-/// What an action is known to have done.
-#[derive(Clone, Copy)]
-pub enum Effect {
-    /// Read back.
-    Confirmed,
-    /// Delivered, with a result that we cannot know.
-    Sent,
-    NoChange,
-}
-
+#[derive(Default)]
 pub struct Reply {
-    pub data: Map<String, Value>,
+    pub fields: Fields,
     pub image: Option<Encoded>,
+    /// The effect becomes `Confirmed` if the element that was acted on is then seen to change.
+    pub is_confirmed_by_change: bool,
 }
 
 impl Reply {
-    /// `data` is a JSON object.
+    /// `data` is a JSON object of things that only the caller reads.
     pub fn new(data: Value) -> Self {
-        Self { data: super::json_object(data), image: None }
+        Self::of(Fields::of_data(json_object(data)))
     }
 
-    pub fn with(mut self, key: &str, value: impl Into<Value>) -> Self {
-        self.data.insert(key.to_owned(), value.into());
+    pub fn of(fields: Fields) -> Self {
+        Self { fields, ..Self::default() }
+    }
+
+    /// Adds something that only the caller reads.
+    pub fn with(self, key: &str, value: impl Into<Value>) -> Self {
+        self.field(Field::data(key, value))
+    }
+
+    pub fn field(mut self, field: Field) -> Self {
+        self.fields.set(field);
+        self
+    }
+
+    /// Allows the data under `keys` to be copied to `place`.
+    pub fn keep(mut self, place: Keep, keys: &[&str]) -> Self {
+        self.fields.keep(place, keys);
+        self
+    }
+
+    pub fn effect(self, effect: Effect) -> Self {
+        self.field(Field::Effect(effect))
+    }
+
+    pub fn confirmed_by_change(self) -> Self {
+        Self { is_confirmed_by_change: true, ..self }
+    }
+
+    pub fn notes(mut self, notes: impl IntoIterator<Item = String>) -> Self {
+        self.fields.add_notes(notes);
         self
     }
 
     /// Puts the lines first, if there are any.
-    pub fn led_by(mut self, key: &str, lines: Vec<String>) -> Self {
+    pub fn after_late_changes(mut self, lines: Vec<String>) -> Self {
         if !lines.is_empty() {
-            self.data.shift_insert(0, key.to_owned(), lines.into());
-        }
-        self
-    }
-
-    pub fn note_texts(&self) -> Vec<String> {
-        let notes = self.data.get("notes").and_then(Value::as_array).into_iter().flatten();
-        notes.filter_map(Value::as_str).map(str::to_owned).collect()
-    }
-
-    pub fn effect(self, effect: Effect) -> Self {
-        let word = match effect {
-            Effect::Confirmed => "confirmed",
-            Effect::Sent => "sent",
-            Effect::NoChange => "no_change",
-        };
-        self.with("effect", word)
-    }
-
-    pub fn notes(mut self, notes: impl IntoIterator<Item = String>) -> Self {
-        for note in notes {
-            if let Value::Array(all) = self.data.entry("notes").or_insert(Value::Array(Vec::new())) {
-                all.push(note.into());
-            }
+            self.fields.set_first(Field::LateChanges(lines));
         }
         self
     }

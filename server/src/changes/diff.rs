@@ -5,12 +5,13 @@ use std::collections::HashMap;
 use agent_bridge_protocol::Window;
 
 use super::snapshot::{Line, Snapshot};
+use crate::base::secret::Secret;
 use crate::elements::outline::quoted;
 use crate::elements::refs::Referent;
 
 const NAME_CHARS: usize = 80;
 /// Says more than an echo would, in fewer bytes.
-pub const TOOK_TEXT: &str = "took the typed text";
+const TOOK_TEXT: &str = "took the typed text";
 /// In place of text that the user may have typed.
 const CHANGED: &str = "changed";
 const VALUE_CHARS: usize = 60;
@@ -23,18 +24,27 @@ pub struct Change {
     pub before_ref: String,
     pub referent: Option<Referent>,
     pub after_ref: String,
-    /// It says that the element's own value or state is now another.
-    pub is_of_state: bool,
+    pub evidence: Evidence,
+}
+
+/// What a change says about whether an action worked.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Evidence {
+    None,
+    /// The element's own value or state has changed.
+    StateChanged,
+    /// The element's value has taken the typed text, and none of its states has changed.
+    TookText,
 }
 
 impl Change {
     fn plain(text: String) -> Self {
-        Self { before_ref: String::new(), referent: None, after_ref: text, is_of_state: false }
+        Self { before_ref: String::new(), referent: None, after_ref: text, evidence: Evidence::None }
     }
 
     pub fn about(line: &Line, before_ref: &str, after_ref: String) -> Self {
         let referent = (!line.is_text).then(|| line.referent.clone());
-        Self { before_ref: before_ref.to_owned(), referent, after_ref, is_of_state: false }
+        Self { before_ref: before_ref.to_owned(), referent, after_ref, evidence: Evidence::None }
     }
 }
 
@@ -42,7 +52,7 @@ impl Change {
 #[derive(Clone, Copy)]
 pub enum Cause<'a> {
     /// An action, which typed these texts.
-    Action(&'a [String]),
+    Action(&'a [Secret]),
     /// Nothing of ours, so a field's new text may be anybody's.
     Unknown,
 }
@@ -158,10 +168,12 @@ fn of_tree(old: &[Line], new: &[Line], cause: Cause<'_>) -> (Vec<Change>, Vec<Ch
 fn alteration(was: &Line, is: &Line, cause: Cause<'_>) -> Option<Change> {
     let switch = |on: bool| if on { "on" } else { "off" };
     let mut parts = Vec::new();
+    let mut took_text = false;
     if was.value != is.value {
         let values = [was, is].map(|line| line.value.as_deref().unwrap_or("\"\""));
+        took_text = matches!(cause, Cause::Action(typed) if typed.iter().any(|text| has_taken(values, text.expose())));
         parts.push(match cause {
-            Cause::Action(typed) if typed.iter().any(|text| has_taken(values, text)) => TOOK_TEXT.to_owned(),
+            _ if took_text => TOOK_TEXT.to_owned(),
             Cause::Unknown if is.is_editable => CHANGED.to_owned(),
             _ if is.is_users => CHANGED.to_owned(),
             _ => excerpts(values).join(" -> "),
@@ -193,7 +205,12 @@ fn alteration(was: &Line, is: &Line, cause: Cause<'_>) -> Option<Change> {
     if !parts.is_empty() {
         text += &format!(": {}", parts.join(", "));
     }
-    Some(Change { is_of_state, ..Change::about(is, "", text) })
+    let evidence = match (took_text && parts.len() == 1, is_of_state) {
+        (true, _) => Evidence::TookText,
+        (_, true) => Evidence::StateChanged,
+        _ => Evidence::None,
+    };
+    Some(Change { evidence, ..Change::about(is, "", text) })
 }
 
 /// Whether a quoted value has become exactly the text, or itself with the text put in.

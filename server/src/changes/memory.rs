@@ -1,13 +1,14 @@
-//! What the last action's reply told, so that the next reply can say what has come since.
+//! What the last action's reply reported, so that the next reply can say what has come since.
+
+use std::sync::Mutex;
 
 use agent_bridge_protocol::Window;
 use serde::{Deserialize, Serialize};
 
 use super::Snapshot;
-use crate::base::blocking;
 use crate::base::store::Stored;
-use crate::link::BridgeProxy;
-use crate::tools::Call;
+use crate::base::{blocking, locked};
+use crate::link::{BridgeProxy, Turn};
 
 /// From one command-line call to the next. Ids alone, so that no screen text is written to a file.
 #[derive(Clone, Serialize, Deserialize)]
@@ -19,8 +20,8 @@ impl Stored for OpenWindows {
     const MOST: usize = 1;
 }
 
-async fn exchange(call: &Call, next: Option<OpenWindows>) -> Option<OpenWindows> {
-    let store = call.store().await.ok()?;
+async fn exchange(turn: &Turn, next: Option<OpenWindows>) -> Option<OpenWindows> {
+    let store = turn.store().await.ok()?;
     let swap = move || {
         store.update(|contents| {
             std::mem::replace(&mut contents.entries, Vec::from_iter(next.map(|next| (0, next)))).pop()
@@ -29,22 +30,42 @@ async fn exchange(call: &Call, next: Option<OpenWindows>) -> Option<OpenWindows>
     blocking(swap).await.ok()?.map(|(_, last)| last)
 }
 
-pub async fn keep(call: &Call, told: Snapshot) {
-    if call.server.one_shot {
-        let ids = told.windows.iter().filter(|window| !window.popup).map(|window| window.id);
-        exchange(call, Some(OpenWindows(ids.collect()))).await;
-    } else {
-        *call.server.last_told.lock().await = Some(told);
-    }
+/// The desktop as the last action's reply left it.
+pub enum Memory {
+    InProcess(Mutex<Option<Snapshot>>),
+    /// For the command line, where each call is a new process. Only the windows' ids are kept.
+    InStore,
 }
 
-/// Each is given once.
-pub async fn take(call: &Call, bridge: &BridgeProxy) -> Option<Snapshot> {
-    if !call.server.one_shot {
-        return call.server.last_told.lock().await.take();
+impl Memory {
+    pub fn in_process() -> Self {
+        Self::InProcess(Mutex::default())
     }
-    let OpenWindows(ids) = exchange(call, None).await?;
-    let now = Snapshot::of_windows(bridge).await.ok()?;
-    let window = |&id: &u32| now.window(id).cloned().unwrap_or(Window { id, ..Window::default() });
-    Some(Snapshot { windows: ids.iter().map(window).collect(), ..now })
+
+    pub(super) async fn keep(&self, turn: &Turn, reported: Snapshot) {
+        match self {
+            Self::InProcess(last) => *locked(last) = Some(reported),
+            Self::InStore => {
+                let ids = reported.windows.iter().filter(|window| !window.popup).map(|window| window.id);
+                exchange(turn, Some(OpenWindows(ids.collect()))).await;
+            }
+        }
+    }
+
+    /// Gives what was kept, and forgets it, so that no change is reported twice.
+    pub(super) async fn take(&self, turn: &Turn, bridge: &BridgeProxy) -> Option<Snapshot> {
+        if let Self::InProcess(last) = self {
+            return locked(last).take();
+        }
+        let OpenWindows(ids) = exchange(turn, None).await?;
+        let now = Snapshot::of_windows(bridge).await.ok()?;
+        let window = |&id: &u32| now.window(id).cloned().unwrap_or(Window { id, ..Window::default() });
+        Some(Snapshot { windows: ids.iter().map(window).collect(), ..now })
+    }
+
+    pub(super) fn forget(&self) {
+        if let Self::InProcess(last) = self {
+            locked(last).take();
+        }
+    }
 }

@@ -1,31 +1,34 @@
 //! What an action changed: windows, focus, and the controls of the windows that it was aimed at.
 //!
-//! `begin` lists the windows. A tool then names each window that it is about to work in, which is read
-//! once. `finish` waits for the screen to settle, reads them again, and compares.
+//! Before an action, the [`Tracker`] lists the windows. The tool then names each window that it is about to work
+//! in, whose controls are read once. Afterwards the tracker waits for the screen to settle, reads them again, and
+//! compares. What changes after that is reported with the next reply, as late changes.
 
 mod diff;
 mod memory;
+mod render;
 mod settle;
 mod snapshot;
-mod telling;
 
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use agent_bridge_protocol::{Allowance, Point};
+use agent_bridge_protocol::{Allowance, ErrorKind, Point, tools};
 use futures_util::future::join_all;
 
+use self::diff::Evidence;
+pub use self::memory::Memory;
 pub use self::settle::settle;
-pub use self::snapshot::Snapshot;
-use self::snapshot::{Line, lines_of};
+use self::snapshot::{Line, Snapshot, lines_of};
 use crate::base::failure::{Failure, Result};
-use crate::base::reply::{Effect, Reply};
+use crate::base::fields::{Effect, Field, Fields};
+use crate::base::locked;
+use crate::base::reply::Reply;
+use crate::base::secret::Secret;
 use crate::base::view::View;
 use crate::elements::model::{Object, Reach, Surface};
-use crate::elements::{Poller, Scene};
-use crate::link::BridgeProxy;
-use crate::tools::Call;
-
-pub const LATE: &str = "late_changes";
+use crate::elements::{Poller, Scene, SceneSource};
+use crate::link::{BridgeProxy, Turn};
 
 const SETTLE_LIMIT: Duration = Duration::from_millis(600);
 /// A tree that takes longer is not compared.
@@ -40,51 +43,269 @@ const NEW_WINDOW_BYTES: usize = 1_800;
 const LAUNCH_BYTES: usize = 5_000;
 const MOST_TREES: usize = 4;
 
-pub struct Watch {
+/// The desktop before an action, and what the action has done so far.
+struct Baseline {
     before: Snapshot,
-    /// The element that was acted on, if the call is that one action.
+    /// The element that was acted on last.
     subject: Option<Object>,
     launched: bool,
-    typed: Vec<String>,
+    typed: Vec<Secret>,
 }
 
-/// Gives what has changed since the last action's reply.
-pub async fn begin(call: &Call, bridge: &BridgeProxy) -> Result<Vec<String>> {
-    let told = memory::take(call, bridge).await;
-    let (before, late) = match told {
-        Some(told) => since(&told, SUSPICION * 2, call, bridge).await?,
-        None => (Snapshot::of_windows(bridge).await?, Vec::new()),
-    };
-    *call.watch() = Some(Watch { before, subject: None, launched: false, typed: Vec::new() });
-    Ok(late)
+/// What an action changed.
+struct Comparison {
+    /// The part of the reply that says so.
+    fields: Fields,
+    /// The element that was acted on has changed its state, or a field has taken the typed text.
+    confirms_action: bool,
 }
 
-/// For a read that follows an action.
-pub async fn late(call: &Call, bridge: &BridgeProxy) -> Vec<String> {
-    let Some(told) = memory::take(call, bridge).await else { return Vec::new() };
-    since(&told, SUSPICION * 2, call, bridge).await.map(|(_, late)| late).unwrap_or_default()
+/// Follows the changes that one call makes.
+pub struct Tracker {
+    turn: Arc<Turn>,
+    scenes: Arc<SceneSource>,
+    memory: Arc<Memory>,
+    /// Present while an observed action runs.
+    baseline: Mutex<Option<Baseline>>,
+    outermost: tokio::sync::Mutex<()>,
 }
 
-pub async fn forget(call: &Call) {
-    call.server.last_told.lock().await.take();
-}
+impl Tracker {
+    pub fn new(turn: Arc<Turn>, scenes: Arc<SceneSource>, memory: Arc<Memory>) -> Self {
+        Self { turn, scenes, memory, baseline: Mutex::default(), outermost: Default::default() }
+    }
 
-/// A tree that is not read within `limit` is left out, so that a frozen app holds up no work elsewhere.
-async fn since(
-    told: &Snapshot,
-    limit: Duration,
-    call: &Call,
-    bridge: &BridgeProxy,
-) -> Result<(Snapshot, Vec<String>)> {
-    let (mut now, scene) = look_again(told, limit, call, bridge).await?;
-    now.trees.retain(|(_, lines)| lines.is_some());
-    let late = telling::changes(diff::between(told, &now, diff::Cause::Unknown), scene.as_ref()).await;
-    Ok((now, late))
-}
+    /// Claims the reporting of changes for as long as the guard lives. None if an enclosing call has claimed it.
+    pub fn enter(&self) -> Option<tokio::sync::MutexGuard<'_, ()>> {
+        self.outermost.try_lock().ok()
+    }
 
-async fn scene(call: &Call, bridge: &BridgeProxy) -> Option<Scene> {
-    call.check_allowed("ui_tree").ok()?;
-    call.scene(bridge).await.ok()
+    /// Runs a read, and adds the late changes to its reply.
+    pub async fn around_read(
+        &self,
+        bridge: &BridgeProxy,
+        work: impl Future<Output = Result<Reply>>,
+    ) -> Result<Reply> {
+        let Some(_outermost) = self.enter() else { return work.await };
+        let reply = work.await?;
+        let Some(reported) = self.memory.take(&self.turn, bridge).await else { return Ok(reply) };
+        let late = self.since(&reported, bridge).await.map(|(_, late)| late).unwrap_or_default();
+        Ok(reply.after_late_changes(late))
+    }
+
+    /// Runs an action, and adds the late changes and its own changes to its outcome.
+    pub async fn around_action(
+        &self,
+        bridge: &BridgeProxy,
+        work: impl Future<Output = Result<Reply>>,
+    ) -> Result<Reply> {
+        let (before, late) = match self.memory.take(&self.turn, bridge).await {
+            Some(reported) => self.since(&reported, bridge).await?,
+            None => (Snapshot::of_windows(bridge).await?, Vec::new()),
+        };
+        *locked(&self.baseline) =
+            Some(Baseline { before, subject: None, launched: false, typed: Vec::new() });
+        match work.await {
+            Ok(reply) => Ok(self.after_success(bridge, reply).await.after_late_changes(late)),
+            Err(failure) if late.is_empty() => Err(self.after_failure(bridge, failure).await),
+            Err(failure) => Err(self.after_failure(bridge, failure.field(Field::LateChanges(late))).await),
+        }
+    }
+
+    /// Call this for an action that is not observed, so that its changes are not reported as late ones.
+    pub fn forget(&self) {
+        self.memory.forget();
+    }
+
+    /// Call this before acting on an element, with the tree that it was found in.
+    pub fn watch_surface(&self, surface: &Surface, subject: &Object) {
+        if self.wants_tree(surface.id()) {
+            let may_compare = surface.is_certain() && self.turn.check_allowed(tools::UI_TREE).is_ok();
+            self.add_tree(surface.id(), may_compare.then(|| lines_of(surface)));
+        }
+        if let Some(baseline) = &mut *locked(&self.baseline) {
+            baseline.subject = Some(subject.clone());
+        }
+    }
+
+    pub fn watch_typing(&self, text: &Secret) {
+        if let Some(baseline) = locked(&self.baseline).as_mut().filter(|_| !text.expose().is_empty()) {
+            baseline.typed.push(Secret::new(text.expose().replace("\r\n", "\n")));
+        }
+    }
+
+    pub fn watch_launch(&self) {
+        if let Some(baseline) = &mut *locked(&self.baseline) {
+            baseline.launched = true;
+        }
+    }
+
+    /// Call this before keys go to `window`, or without one, to whatever has the focus.
+    pub async fn watch_keys(&self, bridge: &BridgeProxy, window: Option<u32>) -> Result<()> {
+        if locked(&self.baseline).is_none() {
+            return Ok(());
+        }
+        let window = match window {
+            Some(_) => window,
+            None => Snapshot::of_windows(bridge).await?.front(),
+        };
+        self.watch_window(bridge, window).await
+    }
+
+    /// Call this before the pointer acts at `point`, or without one, where it is.
+    pub async fn watch_point(&self, bridge: &BridgeProxy, point: Option<Point>) -> Result<()> {
+        if locked(&self.baseline).is_none() {
+            return Ok(());
+        }
+        let Snapshot { layout, windows, .. } = Snapshot::of_windows(bridge).await?;
+        let window = View { layout: &layout, windows: &windows }.window_at(point.unwrap_or(layout.pointer));
+        self.watch_window(bridge, window).await
+    }
+
+    /// If the app is frozen, this fails as the input would, so that the call does not wait for the app twice.
+    async fn watch_window(&self, bridge: &BridgeProxy, window: Option<u32>) -> Result<()> {
+        if !self.wants_tree(window) {
+            return Ok(());
+        }
+        let scene = self.scene(bridge).await;
+        let mut reading = std::pin::pin!(read(scene.as_ref(), window, READ_LIMIT.get()));
+        let surface = match (tokio::time::timeout(SUSPICION, &mut reading).await, window) {
+            (Ok(surface), _) => surface,
+            (_, Some(id)) => tokio::try_join!(async { Ok(reading.await) }, bridge.ping_window(id))?.0,
+            (_, None) => reading.await,
+        };
+        self.add_tree(window, surface.as_ref().map(lines_of));
+        Ok(())
+    }
+
+    /// A window that the call itself has opened needs no earlier tree, since the reply has its whole outline.
+    fn wants_tree(&self, window: Option<u32>) -> bool {
+        locked(&self.baseline).as_ref().is_some_and(|Baseline { before, .. }| {
+            !before.has_tree(window) && window.is_none_or(|id| before.window(id).is_some())
+        })
+    }
+
+    fn add_tree(&self, window: Option<u32>, lines: Option<Vec<Line>>) {
+        if let Some(Baseline { before, .. }) = &mut *locked(&self.baseline) {
+            before.trees.push((window, lines));
+            before.trees.drain(..before.trees.len().saturating_sub(MOST_TREES));
+        }
+    }
+
+    /// None if controls cannot be read, or the policy forbids it.
+    async fn scene(&self, bridge: &BridgeProxy) -> Option<Scene> {
+        self.turn.check_allowed(tools::UI_TREE).ok()?;
+        self.scenes.open(bridge).await.ok()
+    }
+
+    /// The desktop now, and how it differs from what the last reply reported. A tree that is slow to read is left
+    /// out, so that a frozen app holds up no work in other apps.
+    async fn since(&self, reported: &Snapshot, bridge: &BridgeProxy) -> Result<(Snapshot, Vec<String>)> {
+        let (mut now, scene) = self.look_again(reported, SUSPICION * 2, bridge).await?;
+        now.trees.retain(|(_, lines)| lines.is_some());
+        let late = render::changes(diff::between(reported, &now, diff::Cause::Unknown), scene.as_ref()).await;
+        Ok((now, late))
+    }
+
+    /// Takes a new snapshot with the same trees as `earlier`, and gives each tree `limit` to be read.
+    async fn look_again(
+        &self,
+        earlier: &Snapshot,
+        limit: Duration,
+        bridge: &BridgeProxy,
+    ) -> Result<(Snapshot, Option<Scene>)> {
+        let mut now = Snapshot::of_windows(bridge).await?;
+        let still_there = |(window, lines): &&(Option<u32>, Option<_>)| {
+            lines.is_some() && window.is_none_or(|id| now.window(id).is_some())
+        };
+        let windows: Vec<_> = earlier.trees.iter().filter(still_there).map(|(window, _)| *window).collect();
+        let scene = if windows.is_empty() { None } else { self.scene(bridge).await };
+        let surfaces = join_all(windows.iter().map(|window| read(scene.as_ref(), *window, limit))).await;
+        now.trees =
+            windows.into_iter().zip(surfaces.iter().map(|surface| surface.as_ref().map(lines_of))).collect();
+        Ok((now, scene))
+    }
+
+    async fn after_success(&self, bridge: &BridgeProxy, mut reply: Reply) -> Reply {
+        let Some(baseline) = locked(&self.baseline).take() else { return reply };
+        match self.compare(&baseline, bridge).await {
+            Ok(Comparison { fields, confirms_action }) => {
+                if confirms_action && reply.is_confirmed_by_change {
+                    reply = reply.effect(Effect::Confirmed);
+                }
+                reply.fields.extend(fields);
+                reply
+            }
+            // The action has happened, so its reply is still a success.
+            Err(failure) => reply.notes([format!("what changed is not known: {}", failure.message)]),
+        }
+    }
+
+    /// A run that broke off says what its earlier steps changed. Other failures are answered at once, and the
+    /// next reply has their changes.
+    async fn after_failure(&self, bridge: &BridgeProxy, mut failure: Failure) -> Failure {
+        let Some(baseline) = locked(&self.baseline).take() else { return failure };
+        let has_done_steps = failure.details.steps_done().is_some_and(|done| done > 0);
+        if !has_done_steps || failure.is(ErrorKind::NotResponding) {
+            self.memory.keep(&self.turn, baseline.before).await;
+        } else if let Ok(comparison) = self.compare(&baseline, bridge).await {
+            failure.details.extend(comparison.fields);
+        }
+        failure
+    }
+
+    async fn compare(&self, baseline: &Baseline, bridge: &BridgeProxy) -> Result<Comparison> {
+        let Baseline { before, subject, launched, typed } = baseline;
+        settle(bridge, SETTLE_LIMIT, &before.layout.opening).await?;
+        let (mut after, mut scene) = self.look_again(before, READ_LIMIT.get(), bridge).await?;
+        let is_unread = |snapshot: &Snapshot| snapshot.trees.iter().any(|(_, lines)| lines.is_none());
+        let is_partial = is_unread(before) || is_unread(&after);
+
+        let front = after.front();
+        let is_front_new = match front {
+            Some(id) => before.window(id).is_none(),
+            None => after.layout.shell_in_front && !before.layout.shell_in_front && !before.has_tree(None),
+        };
+        let mut outline = None;
+        if is_front_new || (*launched && front.is_some()) {
+            if scene.is_none() {
+                scene = self.scene(bridge).await;
+            }
+            let (limit, bytes) = if *launched {
+                (LAUNCH_LIMIT.get(), LAUNCH_BYTES)
+            } else {
+                (NEW_WINDOW_LIMIT, NEW_WINDOW_BYTES)
+            };
+            let time_left = self.turn.deadline() - tokio::time::Instant::now();
+            let lines = filled_in(scene.as_mut(), front, limit.min(time_left)).await;
+            if let Some(lines) = &lines {
+                outline = Some(render::outline(lines, bytes, scene.as_ref()).await);
+            }
+            after.trees.retain(|(window, _)| *window != front);
+            after.trees.push((front, lines));
+            after.windows = bridge.list_windows().await?;
+        }
+
+        let changes = diff::between(before, &after, diff::Cause::Action(typed));
+        let confirms_action = changes.iter().any(|change| match typed.is_empty() {
+            true => {
+                let is_of_subject =
+                    change.referent.as_ref().is_some_and(|it| Some(&it.object) == subject.as_ref());
+                is_of_subject && change.evidence == Evidence::StateChanged
+            }
+            false => change.evidence == Evidence::TookText,
+        });
+        let mut fields = Fields::default();
+        fields.set(Field::data("changes", render::changes(changes, scene.as_ref()).await));
+        if is_partial || is_unread(&after) {
+            fields.set(Field::data("controls_compared", false));
+        }
+        if let Some(outline) = outline {
+            fields.set(Field::data("outline", outline));
+        }
+        self.memory.keep(&self.turn, after).await;
+        Ok(Comparison { fields, confirms_action })
+    }
 }
 
 async fn read(scene: Option<&Scene>, window: Option<u32>, limit: Duration) -> Option<Surface> {
@@ -93,193 +314,6 @@ async fn read(scene: Option<&Scene>, window: Option<u32>, limit: Duration) -> Op
         .ok()?
         .ok()
         .filter(Surface::is_certain)
-}
-
-async fn look_again(
-    earlier: &Snapshot,
-    limit: Duration,
-    call: &Call,
-    bridge: &BridgeProxy,
-) -> Result<(Snapshot, Option<Scene>)> {
-    let mut now = Snapshot::of_windows(bridge).await?;
-    let still_there = |(window, lines): &&(Option<u32>, Option<_>)| {
-        lines.is_some() && window.is_none_or(|id| now.window(id).is_some())
-    };
-    let windows: Vec<_> = earlier.trees.iter().filter(still_there).map(|(window, _)| *window).collect();
-    let scene = if windows.is_empty() { None } else { scene(call, bridge).await };
-    let surfaces = join_all(windows.iter().map(|window| read(scene.as_ref(), *window, limit))).await;
-    now.trees =
-        windows.into_iter().zip(surfaces.iter().map(|surface| surface.as_ref().map(lines_of))).collect();
-    Ok((now, scene))
-}
-
-fn add_tree(call: &Call, window: Option<u32>, lines: Option<Vec<Line>>) {
-    if let Some(Watch { before, .. }) = &mut *call.watch() {
-        before.trees.push((window, lines));
-        before.trees.drain(..before.trees.len().saturating_sub(MOST_TREES));
-    }
-}
-
-/// A window that the call itself has opened is told whole at the end.
-fn wants_tree(call: &Call, window: Option<u32>) -> bool {
-    let is_old = |before: &Snapshot| window.is_none_or(|id| before.window(id).is_some());
-    call.watch().as_ref().is_some_and(|watch| !watch.before.has_tree(window) && is_old(&watch.before))
-}
-
-/// Call with the tree that an element was found in, before acting on that.
-pub fn watch_surface(call: &Call, surface: &Surface, subject: &Object) {
-    if wants_tree(call, surface.id()) {
-        add_tree(
-            call,
-            surface.id(),
-            (surface.is_certain() && call.check_allowed("ui_tree").is_ok()).then(|| lines_of(surface)),
-        );
-    }
-    if let Some(watch) = &mut *call.watch() {
-        watch.subject = Some(subject.clone());
-    }
-}
-
-pub fn watch_typing(call: &Call, text: &str) {
-    if let Some(watch) = call.watch().as_mut().filter(|_| !text.is_empty()) {
-        watch.typed.push(text.replace("\r\n", "\n"));
-    }
-}
-
-pub fn watch_launch(call: &Call) {
-    if let Some(watch) = &mut *call.watch() {
-        watch.launched = true;
-    }
-}
-
-/// Call before keys go to a window, or else to what has the focus.
-pub async fn watch_keys(call: &Call, bridge: &BridgeProxy, window: Option<u32>) -> Result<()> {
-    if call.watch().is_none() {
-        return Ok(());
-    }
-    let window = match window {
-        Some(_) => window,
-        None => Snapshot::of_windows(bridge).await?.front(),
-    };
-    watch_window(call, bridge, window).await
-}
-
-/// Call before the pointer acts at a point, or else where it is.
-pub async fn watch_point(call: &Call, bridge: &BridgeProxy, point: Option<Point>) -> Result<()> {
-    if call.watch().is_none() {
-        return Ok(());
-    }
-    let Snapshot { layout, windows, .. } = Snapshot::of_windows(bridge).await?;
-    let window = View { layout: &layout, windows: &windows }.window_at(point.unwrap_or(layout.pointer));
-    watch_window(call, bridge, window).await
-}
-
-/// Fails for a frozen app as the input would, so that it is not waited for twice.
-async fn watch_window(call: &Call, bridge: &BridgeProxy, window: Option<u32>) -> Result<()> {
-    if !wants_tree(call, window) {
-        return Ok(());
-    }
-    let scene = scene(call, bridge).await;
-    let mut reading = std::pin::pin!(read(scene.as_ref(), window, READ_LIMIT.get()));
-    let surface = match (tokio::time::timeout(SUSPICION, &mut reading).await, window) {
-        (Ok(surface), _) => surface,
-        (_, Some(id)) => tokio::try_join!(async { Ok(reading.await) }, bridge.ping_window(id))?.0,
-        (_, None) => reading.await,
-    };
-    add_tree(call, window, surface.as_ref().map(lines_of));
-    Ok(())
-}
-
-pub async fn finish(call: &Call, bridge: &BridgeProxy, reply: Reply) -> Reply {
-    let Some(watch) = call.watch().take() else { return reply };
-    match compare(&watch, call, bridge).await {
-        Ok((told, is_confirmed)) => {
-            let upgrades =
-                is_confirmed && ["clicked_via", "typed"].iter().any(|key| reply.data.contains_key(*key));
-            let mut reply = if upgrades { reply.effect(Effect::Confirmed) } else { reply };
-            reply.data.extend(told.data);
-            reply
-        }
-        // The action has happened, whatever keeps us from seeing its results.
-        Err(failure) => reply.notes([format!("what changed is not known: {}", failure.message)]),
-    }
-}
-
-/// A run that broke off at a step says what its earlier steps changed. Other failures are answered at
-/// once, and the next reply has their changes.
-pub async fn after_failure(
-    call: &Call,
-    bridge: &BridgeProxy,
-    mut failure: Failure,
-    late: Vec<String>,
-) -> Failure {
-    if !late.is_empty() {
-        failure = failure.with(LATE, late);
-    }
-    let Some(watch) = call.watch().take() else { return failure };
-    let has_done_steps = failure.details.get("steps_done").is_some_and(|done| *done != 0);
-    if has_done_steps && failure.code != "not_responding" {
-        failure
-            .details
-            .extend(compare(&watch, call, bridge).await.into_iter().flat_map(|(told, _)| told.data));
-    } else {
-        memory::keep(call, watch.before).await;
-    }
-    failure
-}
-
-/// The reply's keys, and whether the element that was acted on has changed its state or taken the text.
-async fn compare(
-    Watch { before, subject, launched, typed }: &Watch,
-    call: &Call,
-    bridge: &BridgeProxy,
-) -> Result<(Reply, bool)> {
-    settle(bridge, SETTLE_LIMIT, &before.layout.opening).await?;
-    let (mut after, mut scene) = look_again(before, READ_LIMIT.get(), call, bridge).await?;
-    let is_unread = |snapshot: &Snapshot| snapshot.trees.iter().any(|(_, lines)| lines.is_none());
-    let is_partial = is_unread(before) || is_unread(&after);
-
-    let front = after.front();
-    let has_come = match front {
-        Some(id) => before.window(id).is_none(),
-        None => after.layout.shell_in_front && !before.layout.shell_in_front && !before.has_tree(None),
-    };
-    let mut outline = None;
-    if has_come || (*launched && front.is_some()) {
-        if scene.is_none() {
-            scene = self::scene(call, bridge).await;
-        }
-        let (limit, bytes) =
-            if *launched { (LAUNCH_LIMIT.get(), LAUNCH_BYTES) } else { (NEW_WINDOW_LIMIT, NEW_WINDOW_BYTES) };
-        let lines =
-            filled_in(scene.as_mut(), front, limit.min(call.deadline() - tokio::time::Instant::now())).await;
-        if let Some(lines) = &lines {
-            outline = Some(telling::outline(lines, bytes, scene.as_ref()).await);
-        }
-        after.trees.retain(|(window, _)| *window != front);
-        after.trees.push((front, lines));
-        after.windows = bridge.list_windows().await?;
-    }
-
-    let changes = diff::between(before, &after, diff::Cause::Action(typed));
-    let is_of_subject = |change: &diff::Change| {
-        change.referent.as_ref().is_some_and(|it| Some(&it.object) == subject.as_ref())
-    };
-    let is_confirmed = changes.iter().any(|change| {
-        change.is_of_state
-            && if typed.is_empty() {
-                is_of_subject(change)
-            } else {
-                change.after_ref.ends_with(diff::TOOK_TEXT)
-            }
-    });
-    let mut told =
-        Reply::new(serde_json::json!({ "changes": telling::changes(changes, scene.as_ref()).await }));
-    if is_partial || is_unread(&after) {
-        told = told.with("controls_compared", false);
-    }
-    memory::keep(call, after).await;
-    Ok((outline.into_iter().fold(told, |told, outline| told.with("outline", outline)), is_confirmed))
 }
 
 /// A new window's lines, once it has some and they have stopped changing.

@@ -11,8 +11,10 @@ pub mod outline;
 mod poller;
 pub mod refs;
 mod scene;
+mod scene_source;
 pub mod target;
 pub mod window_match;
 
 pub use self::poller::Poller;
 pub use self::scene::Scene;
+pub use self::scene_source::SceneSource;

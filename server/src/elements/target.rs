@@ -3,17 +3,15 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use super::act::{ELEMENT_LIMIT, Element, read_around};
+use super::atspi::spreadsheet;
 use super::lookup::{self, Reading, Scope};
-use crate::base::failure::{Category, Failure, Result};
+use super::model::{Kind, Object, Reach, Surface, parse_place};
+use super::outline::OutlineEntry;
+use super::{Poller, Scene};
+use crate::base::failure::{Category, Code, Failure, Result};
 use crate::base::naming::{self, Match};
-use crate::elements::act::{ELEMENT_LIMIT, Element, read_around};
-use crate::elements::atspi::spreadsheet;
-use crate::elements::model::{Kind, Object, Reach, Surface, parse_place};
-use crate::elements::outline::OutlineEntry;
-use crate::elements::{Poller, Scene};
-use crate::link::BridgeProxy;
-use crate::tools::Call;
-use crate::{changes, trace};
+use crate::link::Turn;
 
 #[derive(Clone, Deserialize, JsonSchema)]
 pub struct Target {
@@ -60,9 +58,7 @@ impl Target {
         }
     }
 
-    pub async fn find<'a>(&self, call: &'a Call, bridge: &BridgeProxy) -> Result<Element<'a>> {
-        self.require()?;
-        let mut scene = call.scene(bridge).await?;
+    pub async fn find<'a>(&self, turn: &'a Turn, mut scene: Scene) -> Result<Element<'a>> {
         let (surface, object) = match self.query() {
             Some(query) => {
                 let windows = self.scope.windows(&scene).await?;
@@ -70,31 +66,24 @@ impl Target {
             }
             None => self.follow(&scene).await?,
         };
-        call.note_window(surface.id());
-        call.notes().elements.extend(trace::Found::of(&surface, &object));
-        changes::watch_surface(call, &surface, &object);
-        let element = Element { call, scene, surface, object };
-        if let Some(wanted) = self.query().and_then(|query| query.name) {
-            remark_on_partial_match(&element, wanted);
-        }
-        Ok(element)
+        Ok(Element { turn, scene, surface, object })
     }
 }
 
-/// The control that was meant may be missing from the tree, and this one merely named like it.
-pub fn remark_on_partial_match(element: &Element<'_>, wanted: &str) {
+/// A note for the agent if `wanted` is only a part of the element's name. The control that was meant may be
+/// missing from the tree, and this one merely named like it.
+pub fn describe_partial_match(element: &Element<'_>, wanted: &str) -> Option<String> {
     let entry = element.node().map(|node| OutlineEntry::of(node, element.window()));
-    if let Some(entry) = entry.ok().filter(|entry| !naming::is_whole(&entry.name, wanted)) {
-        let (wanted, name) = (naming::quoted(wanted), naming::quoted(&entry.name));
-        element.call.remark(format!("{wanted} was taken for {} {name}", entry.word()));
-    }
+    let entry = entry.ok().filter(|entry| !naming::is_whole(&entry.name, wanted))?;
+    let (wanted, name) = (naming::quoted(wanted), naming::quoted(&entry.name));
+    Some(format!("{wanted} was taken for {} {name}", entry.word()))
 }
 
 async fn by_path(scene: &Scene, path: &str, scope: &Scope) -> Result<(Surface, Object)> {
     let missing = || {
         Failure::new(
             Category::TargetNotFound,
-            "element_not_found",
+            Code::ELEMENT_NOT_FOUND,
             format!("no element has the path {}", naming::quoted(path)),
             "ui_tree with format json gives the current paths.",
         )
@@ -256,7 +245,7 @@ impl Query<'_> {
         };
         Failure::new(
             Category::TargetNotFound,
-            "element_not_found",
+            Code::ELEMENT_NOT_FOUND,
             format!("no element matches {}", self.wanted()),
             hint,
         )

@@ -5,9 +5,9 @@ use std::borrow::Borrow;
 use agent_bridge_protocol::Window;
 use serde_json::{Value, json};
 
-use crate::base::failure::{Category, Failure, Result};
+use super::atspi::bus::Bus;
+use crate::base::failure::{Category, Code, Failure, Result};
 use crate::base::naming::{self, Match, contains, quoted, shortened};
-use crate::elements::atspi::bus::Bus;
 use crate::link::BridgeProxy;
 
 /// The windows that a person would call windows: no menus or tooltips.
@@ -34,8 +34,12 @@ pub fn pick<'a>(windows: &'a [Window], wanted: &str) -> Result<&'a Window> {
         Match::One(window) => Ok(window),
         Match::Several(matches) => {
             let message = format!("{} windows match {}", matches.len(), quoted(wanted));
-            let failure =
-                Failure::new(Category::Validation, "window_ambiguous", message, "Give one candidate's id.");
+            let failure = Failure::new(
+                Category::Validation,
+                Code::WINDOW_AMBIGUOUS,
+                message,
+                "Give one candidate's id.",
+            );
             Err(failure.with("candidates", naming::candidates(matches, describe)))
         }
         Match::None => Err(not_found(windows, wanted)),
@@ -74,7 +78,7 @@ pub fn not_found(windows: &[Window], wanted: &str) -> Failure {
         if windows.is_empty() { "No window is open." } else { "Give the id of one of the candidates." };
     Failure::new(
         Category::TargetNotFound,
-        "window_not_found",
+        Code::WINDOW_NOT_FOUND,
         format!("no window matches {}", quoted(wanted)),
         hint,
     )
@@ -98,7 +102,7 @@ mod tests {
         };
         let windows =
             [window(1, "Notes", "editor"), window(2, "Notes 17", "editor"), window(3, "Calculator", "calc")];
-        pick(&windows, wanted).map(|window| window.id).map_err(|failure| failure.code.into_owned())
+        pick(&windows, wanted).map(|window| window.id).map_err(|failure| failure.code.to_string())
     }
 
     #[test]

@@ -10,7 +10,7 @@ use clap::{ArgMatches, Args, CommandFactory, FromArgMatches, Subcommand};
 
 use super::guest::Guest;
 use super::manuals::Manual;
-use super::options::Options;
+use super::options::{Options, Serves};
 use super::{elsewhere, help, mcp, tool_flags};
 use crate::admin::desktop::DesktopCommand;
 use crate::admin::probe::Probe;
@@ -19,10 +19,11 @@ use crate::admin::{Ending, doctor};
 use crate::base::failure::{Failure, Result, success_envelope};
 use crate::base::readable;
 use crate::base::reply::Reply;
-use crate::link::limits::{LimitFlags, Limits};
+use crate::pipeline;
 use crate::pipeline::replay::Replay;
-use crate::registry;
-use crate::tools::Call;
+use crate::registry::limit_flags::{self, LimitFlags};
+use crate::registry::{self};
+use crate::tools::{Call, Progress};
 
 const LIMITS_ORDER: usize = 100;
 
@@ -94,7 +95,7 @@ async fn parse_and_run() -> std::result::Result<ExitCode, clap::Error> {
     let utility = (!is_tool && !name.is_empty()).then(|| Utility::from_arg_matches(&matches)).transpose()?;
     Ok(match dispatch(name, flags, utility, &options, limits).await {
         Ok(Ending::Exit(exit_code)) => exit_code,
-        Ok(Ending::Reply(reply)) => report(name, Ok(with_image_told(reply, options.json)), options.json),
+        Ok(Ending::Reply(reply)) => report(name, Ok(with_image_in_fields(reply, options.json)), options.json),
         Err(failure) => report(name, Err(failure), options.json),
     })
 }
@@ -108,7 +109,7 @@ async fn dispatch(
 ) -> Result<Ending> {
     let has_limits = sources.iter().any(|source| !source.is_empty());
     sources.push(LimitFlags::of_environment());
-    let limits = Limits::strictest(sources)?;
+    let limits = limit_flags::strictest(sources)?;
     if let Some(host) = &options.remote {
         return elsewhere::over_ssh(host, &limits, name.is_empty()).await.map(Ending::Exit);
     }
@@ -135,29 +136,30 @@ async fn dispatch(
         Some(Utility::Guest(guest)) => return guest.serve(options, &limits).await.map(Ending::Exit),
         _ => {}
     }
-    let server = options.server(limits, !name.is_empty())?;
     if name.is_empty() {
+        let server = options.server(limits, Serves::Client)?;
         if options.headless {
-            return Ok(Ending::Exit(mcp::serve_headless(server).await));
+            return Ok(Ending::Exit(mcp::serve_headless(server, options.toolsets()).await));
         }
-        mcp::serve(server, None).await;
+        mcp::serve(server, options.toolsets(), None).await;
         return Ok(Ending::Exit(ExitCode::SUCCESS));
     }
-    let call = Call::new(Arc::new(server), Some("command line".to_owned()), None);
+    let server = options.server(limits, Serves::OneCommand)?;
+    let call = Call::new(Arc::new(server), Some("command line".to_owned()), Progress::default());
     let reply = match utility {
         Some(Utility::Doctor) => return doctor::run(&call, options.json).await,
         Some(Utility::Replay(replay)) => replay.run(&call).await,
         Some(Utility::Probe(probe)) => probe.run(&call).await,
         _ => {
             let tool = registry::find(name)?;
-            tool.call(tool_flags::arguments(tool, flags)?, &call).await
+            pipeline::call_tool(tool, tool_flags::arguments(tool, flags)?, &call).await
         }
     };
     reply.map(Ending::Reply)
 }
 
-fn with_image_told(mut reply: Reply, json: bool) -> Reply {
-    let is_saved = reply.data.get("saved_to").is_some_and(|path| !path.is_null());
+fn with_image_in_fields(mut reply: Reply, json: bool) -> Reply {
+    let is_saved = reply.fields.saved_to().is_some();
     match reply.image.take().filter(|_| !is_saved) {
         Some(image) if json => reply.with("image_base64", BASE64_STANDARD.encode(image.bytes)),
         Some(_) => reply
@@ -171,15 +173,17 @@ fn report(command: &str, outcome: Result<Reply>, json: bool) -> ExitCode {
     let exit_code = if outcome.is_ok() { ExitCode::SUCCESS } else { ExitCode::FAILURE };
     // A reader that has gone, as `head` does, changes nothing about what happened.
     let _ = match outcome {
-        Ok(reply) if json => writeln!(std::io::stdout(), "{}", success_envelope(command, reply.data.into())),
-        Ok(reply) => write!(std::io::stdout(), "{}", readable::render(&reply.data)),
+        Ok(reply) if json => {
+            writeln!(std::io::stdout(), "{}", success_envelope(command, reply.fields.to_json().into()))
+        }
+        Ok(reply) => write!(std::io::stdout(), "{}", readable::render(&reply.fields.to_json())),
         Err(failure) if json => writeln!(std::io::stdout(), "{}", failure.envelope(command)),
         Err(Failure { code, message, details, .. }) => {
             write!(
                 std::io::stderr(),
                 "error ({code}): {}\n{}",
                 readable::printable(&message),
-                readable::render(&details)
+                readable::render(&details.to_json())
             )
         }
     };

@@ -9,7 +9,7 @@ use clap::error::ErrorKind;
 
 use super::cli;
 use crate::base::failure::{Category, Failure, Result};
-use crate::link::limits::Limits;
+use crate::link::policy::Limits;
 
 /// A command run by sshd gets no login shell's PATH.
 const REMOTE_PROGRAM: &str = r#"PATH=$PATH:$HOME/.local/bin:$HOME/.cargo/bin exec gnome-agent-bridge "$@""#;
@@ -78,8 +78,7 @@ pub async fn over_ssh(host: &str, limits: &Limits, serves_mcp: bool) -> Result<E
         }
         Some(SSH_FAILED) | None => {
             let hint = "See that ssh reaches it with no prompt. If the link broke in mid-call, look before repeating an action.";
-            Err(failed(format!("the ssh connection to {host:?} failed"), hint)
-                .with("input_sent", serde_json::Value::Null))
+            Err(failed(format!("the ssh connection to {host:?} failed"), hint).input_sent(None))
         }
         Some(_) => Ok(ExitCode::FAILURE),
     }

@@ -4,7 +4,7 @@ use std::io::{self, Write};
 use std::process::ExitCode;
 
 use clap::builder::PossibleValue;
-use clap::{Arg, Subcommand, ValueEnum};
+use clap::{Arg, Subcommand};
 use clap_mangen::roff::{Roff, bold, roman};
 use serde_json::Value;
 
@@ -122,8 +122,8 @@ fn reference() -> String {
     );
     for tool in REGISTRY.iter() {
         text += &format!("\n## {}\n\n{}\n", tool.name, tool.description);
-        if let Some(set) = tool.opt_in.and_then(|set| set.to_possible_value()) {
-            text += &format!("\nIn the opt-in toolset `{}`.\n", set.get_name());
+        if let Some(set) = tool.opt_in {
+            text += &format!("\nIn the opt-in toolset `{}`.\n", set);
         }
         for (index, (name, property)) in schema::properties(&tool.schema).enumerate() {
             if index == 0 {

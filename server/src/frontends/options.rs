@@ -1,6 +1,7 @@
 //! The flags that are not a tool's own.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use agent_bridge_protocol::limits;
@@ -8,11 +9,12 @@ use clap::{Parser, value_parser};
 
 use crate::admin::desktop::named;
 use crate::base::failure::Result;
-use crate::link::Shell;
+use crate::changes::Memory;
+use crate::elements::SceneSource;
 use crate::link::bus::Destination;
-use crate::link::limits::Limits;
-use crate::opt_in::chat::Profile;
-use crate::registry::{Toolset, Toolsets};
+use crate::link::policy::{Limits, Policy};
+use crate::link::{Link, Shell};
+use crate::registry::{self, Toolset, Toolsets};
 use crate::tools::{Observe, Server, TreeFormat};
 use crate::trace::Trace;
 
@@ -81,31 +83,52 @@ impl Options {
         *self != Self { json: self.json, desktop: self.desktop.clone(), ..defaults }
     }
 
-    pub fn server(&self, limits: Limits, one_shot: bool) -> Result<Server> {
+    pub fn toolsets(&self) -> Toolsets {
+        Toolsets(self.tools.clone())
+    }
+
+    pub fn server(&self, limits: Limits, serves: Serves) -> Result<Server> {
         agent_bridge_protocol::Allowance::factor()?;
+        let is_one_command = serves == Serves::OneCommand;
+        let opt_in_state = registry::opt_in_state(self.chat_profile.as_deref())?;
+        // On the command line, naming an opt-in tool is enough to choose it.
+        let switched_off = if is_one_command { Vec::new() } else { self.toolsets().switched_off() };
+        let link = Link {
+            shell: Shell::new(self.destination()),
+            policy: Policy { limits, switched_off },
+            deadline: self
+                .deadline_ms
+                .map_or(limits::DEFAULT_DEADLINE.get(), |ms| Duration::from_millis(ms.into())),
+            exits_after_call: is_one_command,
+            action_order: Arc::default(),
+        };
         Ok(Server {
-            limits,
-            toolsets: Toolsets(self.tools.clone()),
-            chat_profile: Profile::load(self.chat_profile.as_deref())?,
-            identity: if one_shot {
+            link: Arc::new(link),
+            scenes: Arc::new(SceneSource { enables_accessibility: self.enable_accessibility }),
+            tools: &registry::REGISTRY,
+            identity: if is_one_command {
                 String::new()
             } else {
                 format!("{} {:?}", std::process::id(), Instant::now())
             },
-            shell: Shell::new(self.destination()),
-            deadline: self
-                .deadline_ms
-                .map_or(limits::DEFAULT_DEADLINE.get(), |ms| Duration::from_millis(ms.into())),
+            limits_reply_size: !is_one_command,
+            may_replace_files: is_one_command,
             image_edge: self.image_edge,
-            enable_accessibility: self.enable_accessibility,
             tree_format: self.tree_format,
             observe: self.default_observe,
             trace: self.trace.as_deref().map(|folder| Trace::open(folder, self.trace_text)).transpose()?,
-            one_shot,
-            action_order: Default::default(),
+            change_memory: Arc::new(if is_one_command { Memory::InStore } else { Memory::in_process() }),
             last_shot: Default::default(),
-            last_told: Default::default(),
-            last_observation: Default::default(),
+            opt_in_state,
         })
     }
+}
+
+/// Whom a server works for.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Serves {
+    /// A person or a script at the command line, for one call.
+    OneCommand,
+    /// An MCP client or a guest connection, for as long as it stays.
+    Client,
 }

@@ -7,7 +7,7 @@ use rustix::io::Errno;
 use zbus::Connection;
 use zbus::zvariant::OwnedValue;
 
-use crate::base::failure::{Category, Failure};
+use crate::base::failure::{Category, Code, Failure};
 
 const SHELL: &str = "org.gnome.Shell";
 
@@ -63,7 +63,7 @@ pub async fn explain_absence(connection: &Connection) -> Failure {
         connection.call_method(Some(SHELL), OBJECT_PATH, Some("org.gnome.AgentBridge"), "Ping", &());
     if old_ping.await.is_ok() {
         return failure(
-            "old_extension",
+            Code::new("old_extension"),
             "the old GJS extension (agentbridge/2) is still loaded, and a new login is needed to load this one",
             "Log out and in again. If that does not help, first remove the old copy from \
              ~/.local/share/gnome-shell/extensions/agentbridge@local.",
@@ -71,31 +71,31 @@ pub async fn explain_absence(connection: &Connection) -> Failure {
     }
     let Ok(info) = extension_info(connection, EXTENSION_UUID).await else {
         let hint = "Log in to GNOME, or give --headless for a private desktop.";
-        return failure("shell_unreachable", "GNOME Shell is not running on the session bus", hint);
+        return failure(Code::SHELL_UNREACHABLE, "GNOME Shell is not running on the session bus", hint);
     };
     match info.state {
         None => failure(
-            "extension_missing",
+            Code::new("extension_missing"),
             "GNOME Shell has not found the extension agentbridge@local",
             "Install it, run `gnome-agent-bridge setup`, and log out and in again.",
         ),
         Some(state::ERROR) => failure(
-            "extension_failed",
+            Code::EXTENSION_FAILED,
             &format!("the extension failed to load: {}", info.error),
             "Put that right, then log out and in again.",
         ),
         Some(state::OUT_OF_DATE) => failure(
-            "extension_failed",
+            Code::EXTENSION_FAILED,
             "the extension does not support this version of GNOME",
             "Install a newer gnome-agent-bridge, then log out and in again.",
         ),
         Some(state::ACTIVE | state::ACTIVATING) => failure(
-            "shell_unreachable",
+            Code::SHELL_UNREACHABLE,
             "the extension is enabled, but its plugin is not on the bus yet",
             "Try again in a moment. If it persists, see `journalctl --user -b`.",
         ),
         Some(_) => {
-            failure("extension_disabled", "the extension is disabled", "Run `gnome-agent-bridge setup`.")
+            failure(Code::EXTENSION_DISABLED, "the extension is disabled", "Run `gnome-agent-bridge setup`.")
         }
     }
 }

@@ -1,14 +1,21 @@
-//! The D-Bus client of the plugin. It connects on first use and again whenever the bus has gone.
+//! The server's way to the plugin: the D-Bus connection, the policy, and each call's turn on the desktop.
 
 pub mod bus;
 pub mod diagnosis;
-pub mod limits;
+mod gate;
+pub mod policy;
 pub mod requests;
+mod turn;
+
+use std::sync::Arc;
+use std::time::Duration;
 
 use agent_bridge_protocol::{self as protocol, Allowance, ErrorKind};
 use tokio::sync::Mutex;
 use zbus::Connection;
 
+use self::policy::Policy;
+pub use self::turn::Turn;
 use crate::base::failure::{Category, Failure, Result};
 
 /// The plugin's D-Bus methods.
@@ -17,28 +24,54 @@ pub type BridgeProxy = protocol::BridgeProxy<'static>;
 /// For a question that a working shell answers in a millisecond.
 const ANSWER_LIMIT: Allowance = Allowance::from_secs(10);
 
+/// What all the turns of one server share.
+pub struct Link {
+    pub shell: Shell,
+    pub policy: Policy,
+    /// How long a call may take, unless its tool has a timeout of its own.
+    pub deadline: Duration,
+    /// The process exits after its one call. Keys that the call holds down must stay down without it, and the
+    /// plugin must have heard the call's end by then.
+    pub exits_after_call: bool,
+    /// Keeps actions in the order in which the client sent them, even if it does not wait for replies.
+    pub action_order: Arc<Mutex<()>>,
+}
+
+impl Link {
+    /// A link with the same settings to another desktop.
+    pub fn redirected(&self, destination: bus::Destination) -> Self {
+        Self {
+            shell: Shell::new(destination),
+            policy: self.policy.clone(),
+            action_order: Arc::default(),
+            ..*self
+        }
+    }
+}
+
+/// The D-Bus client of the plugin. It connects on first use, and again whenever the bus has gone.
 pub struct Shell {
     destination: bus::Destination,
-    link: Mutex<Option<BridgeProxy>>,
+    proxy: Mutex<Option<BridgeProxy>>,
 }
 
 impl Shell {
     pub fn new(destination: bus::Destination) -> Self {
-        Self { destination, link: Mutex::default() }
+        Self { destination, proxy: Mutex::default() }
     }
 
-    /// Puts a harmless question to the plugin, and gives its answer with the link that carried it.
+    /// Puts a harmless question to the plugin, and gives its answer with the proxy that carried it.
     ///
-    /// Only this and `Begin`, which sends no input, are ever repeated. An action follows on the same link, once.
+    /// Only this and `Begin`, which sends no input, are ever repeated. An action follows on the same proxy, once.
     pub async fn reach<T, F>(&self, question: impl Fn(BridgeProxy) -> F) -> Result<(BridgeProxy, T)>
     where
         F: Future<Output = protocol::Result<T>>,
     {
         let attempts = async {
-            let mut bridge = self.link().await?;
+            let mut bridge = self.proxy().await?;
             let mut answer = question(bridge.clone()).await;
             if is_unreachable(&answer) && self.forget_if_dead(&bridge).await {
-                bridge = self.link().await?;
+                bridge = self.proxy().await?;
                 answer = question(bridge.clone()).await;
             }
             if is_unreachable(&answer) {
@@ -56,14 +89,14 @@ impl Shell {
         })
     }
 
-    /// The link, if there is one already.
-    pub async fn existing_link(&self) -> Option<BridgeProxy> {
-        self.link.lock().await.clone()
+    /// The proxy, if the bus has been connected to.
+    pub async fn existing_proxy(&self) -> Option<BridgeProxy> {
+        self.proxy.lock().await.clone()
     }
 
-    pub async fn link(&self) -> Result<BridgeProxy> {
-        let mut link = self.link.lock().await;
-        if let Some(bridge) = &*link {
+    pub async fn proxy(&self) -> Result<BridgeProxy> {
+        let mut proxy = self.proxy.lock().await;
+        if let Some(bridge) = &*proxy {
             return Ok(bridge.clone());
         }
         let address = self.destination.address()?;
@@ -71,7 +104,7 @@ impl Shell {
         let bridge = connect.await.map_err(|error| diagnosis::explain_no_bus(&address, &error))?;
         // This answers the plugin's pings, by which it learns that we have read its replies.
         bridge.inner().connection().object_server();
-        Ok(link.insert(bridge).clone())
+        Ok(proxy.insert(bridge).clone())
     }
 
     async fn forget_if_dead(&self, bridge: &BridgeProxy) -> bool {
@@ -80,7 +113,7 @@ impl Shell {
         if is_dead {
             let is_same =
                 |link: &mut BridgeProxy| link.inner().connection().server_guid() == connection.server_guid();
-            self.link.lock().await.take_if(is_same);
+            self.proxy.lock().await.take_if(is_same);
         }
         is_dead
     }

@@ -2,14 +2,14 @@
 //! treats them alike.
 
 use std::iter::Peekable;
-use std::sync::LazyLock;
 
-use agent_bridge_protocol::{Access, Rect, capability};
+use agent_bridge_protocol::{Access, Rect};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 use crate::base::failure::{Category, Failure, Result};
+use crate::base::fields::Field;
 use crate::base::reply::Reply;
 use crate::base::store::Stored;
 use crate::elements::act::Press;
@@ -22,16 +22,13 @@ use crate::elements::target::Target;
 use crate::link::BridgeProxy;
 use crate::tools::element_actions::{self, ClickElement};
 use crate::tools::tree::{self, UiTree};
-use crate::tools::{Call, Tool, ToolSpec};
+use crate::tools::{Call, Tool};
 
 const DEFAULT_MAX_NODES: usize = 2_000;
 
-pub static DUMP: LazyLock<ToolSpec> = LazyLock::new(ToolSpec::tool::<Dump>);
-pub static ACTION: LazyLock<ToolSpec> = LazyLock::new(ToolSpec::tool::<Action>);
-
 /// The controls and text of some windows, nested.
 #[derive(Deserialize, JsonSchema)]
-struct Dump {
+pub struct Dump {
     #[serde(flatten)]
     scope: Scope,
     include_offscreen: Option<bool>,
@@ -42,7 +39,6 @@ struct Dump {
 impl Tool for Dump {
     const NAME: &str = UiTree::NAME;
     const ACCESS: Access = Access::Read;
-    const CAPABILITY: &str = capability::WINDOWS;
 
     async fn run(self, call: &Call, bridge: &BridgeProxy) -> Result<Reply> {
         let offscreen = self.include_offscreen == Some(true);
@@ -50,7 +46,7 @@ impl Tool for Dump {
         let windows = self.scope.windows(&scene).await?;
         let reach = if offscreen { Reach::Everything } else { Reach::Visible };
         let reading = Reading::once_ready(&mut scene, &windows, reach, true).await?;
-        call.note_window(reading.surfaces[0].id());
+        call.turn.note_window(reading.surfaces[0].id());
 
         let (mut left, mut is_cut) = (self.max_nodes.unwrap_or(DEFAULT_MAX_NODES), reading.is_cut());
         let mut roots = Vec::new();
@@ -111,7 +107,7 @@ fn frame_of(surface: &Surface, node: &Node) -> Option<Rect> {
 
 /// An element's accessible action.
 #[derive(Deserialize, JsonSchema)]
-struct Action {
+pub struct Action {
     #[serde(flatten)]
     target: Target,
     action: Option<String>,
@@ -120,20 +116,19 @@ struct Action {
 impl Tool for Action {
     const NAME: &str = ClickElement::NAME;
     const ACCESS: Access = Access::Act;
-    const CAPABILITY: &str = capability::POINTER;
 
     fn check(&self) -> Result<()> {
         self.target.require()
     }
 
     async fn run(self, call: &Call, bridge: &BridgeProxy) -> Result<Reply> {
-        let element = self.target.find(call, bridge).await?;
+        let element = call.find(&self.target, bridge).await?;
         if self.action.is_none() && element.activating_action(&element.actions().await?)?.is_none() {
             let hint =
                 "Click inside frame, or send click_element with this ref, which also scrolls and raises.";
             let failure =
                 Failure::new(Category::UnsupportedCapability, "no_action", "the element has no action", hint);
-            return Err(failure.with("frame", json!(frame_of(&element.surface, element.node()?))));
+            return Err(failure.field(Field::Frame(frame_of(&element.surface, element.node()?))));
         }
         element_actions::click(element, &Press { action: self.action, ..Press::default() }).await
     }

@@ -3,14 +3,14 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use agent_bridge_protocol::limits;
+use agent_bridge_protocol::{limits, tools};
 use serde_json::Value;
 
 use super::run::{Origin, Plan};
 use crate::base::failure::{Failure, Result};
 use crate::base::reply::Reply;
 use crate::base::{Arguments, json, json_object, naming, text};
-use crate::tools::Call;
+use crate::tools::{Call, ToolList};
 use crate::trace::{LINES, VERSION};
 
 const KEYS: [&str; 9] = ["tool", "arguments", "v", "result", "error", "time", "ms", "picture", "comment"];
@@ -44,7 +44,7 @@ struct Parameters {
 
 impl Replay {
     pub async fn run(self, call: &Call) -> Result<Reply> {
-        replay(&self.file, self.parameters()?, "run", call).await
+        replay(&self.file, self.parameters()?, tools::RUN, call).await
     }
 
     fn parameters(&self) -> Result<Arguments> {
@@ -70,16 +70,16 @@ pub async fn replay(file: &Path, values: Arguments, tool: &str, call: &Call) -> 
     let path = if file.is_dir() { file.join(LINES) } else { file.to_owned() };
     let text = text::read(&path, FILE_MIB)
         .map_err(|why| Failure::invalid(format!("cannot read {path:?}: {why}"), FORM))?;
-    let (plan, skipped) = load(&text, values)?;
+    let (plan, skipped) = load(&text, values, call.server.tools)?;
     let note = (!skipped.is_empty())
         .then(|| format!("lines {skipped:?} had failed when they were traced, and were left out"));
     Ok(plan.run(tool, call).await?.notes(note))
 }
 
 /// The plan, and the lines that are left out of it.
-pub fn load(text: &str, values: Arguments) -> Result<(Plan, Vec<usize>)> {
+pub fn load(text: &str, values: Arguments, tools: &'static ToolList) -> Result<(Plan, Vec<usize>)> {
     let mut parameters = Parameters::new(values)?;
-    let (mut plan, mut skipped, mut first_incomplete) = (Plan::default(), Vec::new(), None);
+    let (mut plan, mut skipped, mut first_incomplete) = (Plan::new(tools), Vec::new(), None);
     for (number, line) in (1..).zip(text.replace("\r\n", "\n").split(['\n', '\r'])) {
         // Files that were joined can have a BOM on any line.
         let line = text::without_mark(line).trim();
@@ -212,7 +212,15 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
+    use crate::tools::{ToolSpec, keyboard, wait};
     use crate::trace::escape_parameters;
+
+    fn tool_list() -> &'static ToolList {
+        Box::leak(Box::new(ToolList(vec![
+            ToolSpec::of::<keyboard::TypeText>(),
+            ToolSpec::self_gated::<wait::Wait>(),
+        ])))
+    }
 
     fn parameters(pairs: &[(&str, &str)]) -> Parameters {
         Parameters {
@@ -222,7 +230,7 @@ mod tests {
     }
 
     fn refusal(text: &str, values: &str) -> Failure {
-        load(text, json_object(json::parse(values.as_bytes()).unwrap())).err().unwrap()
+        load(text, json_object(json::parse(values.as_bytes()).unwrap()), tool_list()).err().unwrap()
     }
 
     #[test]
@@ -259,7 +267,10 @@ mod tests {
     fn a_bad_line_is_named_whatever_the_line_endings() {
         for ending in ["\n", "\r\n", "\r"] {
             let text = ["\u{feff}{\"tool\":\"wait\"}", "", "# note", "{\"tool\":\"wait\",}"].join(ending);
-            assert_eq!(load(&text, Arguments::new()).err().unwrap().details["line"], 4);
+            assert_eq!(
+                load(&text, Arguments::new(), tool_list()).err().unwrap().details.to_json()["line"],
+                4
+            );
         }
     }
 

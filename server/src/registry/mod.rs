@@ -1,65 +1,87 @@
 //! The list of all tools, and which of them a client is offered.
 
+#[cfg(test)]
+mod argument_tests;
+pub mod limit_flags;
 mod toolsets;
 mod validating_clients;
 
+use std::any::Any;
+use std::path::Path;
 use std::sync::LazyLock;
 
 pub use self::toolsets::{Toolset, Toolsets};
 use crate::base::failure::Result;
-use crate::base::naming;
-use crate::opt_in::{chat, computer, media, operator};
+use crate::opt_in::{ax, chat, computer, media, operator};
 use crate::pipeline::run;
 use crate::tools::{
-    ToolSpec, apps, clipboard, element_actions, keyboard, pointer, read_text, recording, screenshot, status,
-    tree, wait, windows,
+    ToolList, ToolSpec, apps, clipboard, element_actions, keyboard, pointer, read_text, recording,
+    screenshot, status, tree, wait, windows,
 };
 
-pub static REGISTRY: LazyLock<Vec<ToolSpec>> = LazyLock::new(|| {
+/// Every tool, in the order in which clients list them. A new tool gets its line here.
+pub static REGISTRY: LazyLock<ToolList> = LazyLock::new(|| {
     let mut tools = vec![
-        ToolSpec::control::<status::BridgeStatus>(),
-        ToolSpec::tool::<screenshot::ListMonitors>(),
-        ToolSpec::tool::<windows::ListWindows>(),
-        ToolSpec::tool::<screenshot::Screenshot>(),
-        ToolSpec::tool::<tree::UiTree>(),
-        ToolSpec::tool::<read_text::ReadText>(),
-        ToolSpec::tool::<element_actions::ClickElement>(),
-        ToolSpec::tool::<element_actions::SetValue>(),
-        ToolSpec::tool::<pointer::PointerMove>(),
-        ToolSpec::tool::<pointer::Click>(),
-        ToolSpec::tool::<pointer::PointerButton>(),
-        ToolSpec::tool::<pointer::Drag>(),
-        ToolSpec::tool::<pointer::Scroll>(),
-        ToolSpec::tool::<keyboard::PressKey>(),
-        ToolSpec::tool::<keyboard::TypeText>(),
-        ToolSpec::tool::<windows::FocusWindow>(),
-        ToolSpec::tool::<windows::FocusApp>(),
-        ToolSpec::tool::<windows::MoveWindow>(),
-        ToolSpec::tool::<windows::WindowAction>(),
-        ToolSpec::tool::<apps::ListApps>(),
-        ToolSpec::tool::<apps::LaunchApp>(),
-        ToolSpec::tool::<clipboard::ClipboardGet>(),
-        ToolSpec::tool::<clipboard::ClipboardSet>(),
-        ToolSpec::tool::<recording::RecordStart>(),
-        ToolSpec::control::<recording::RecordStop>(),
-        ToolSpec::control::<recording::RecordStatus>(),
-        ToolSpec::control::<status::SetAutomation>(),
-        ToolSpec::control::<wait::Wait>(),
-        ToolSpec::control::<run::Run>(),
-        ToolSpec::control::<computer::Computer>(),
+        ToolSpec::self_gated::<status::BridgeStatus>(),
+        ToolSpec::of::<screenshot::ListMonitors>(),
+        ToolSpec::of::<windows::ListWindows>(),
+        ToolSpec::of::<screenshot::Screenshot>(),
+        ToolSpec::of::<tree::UiTree>(),
+        ToolSpec::of::<read_text::ReadText>(),
+        ToolSpec::of::<element_actions::ClickElement>(),
+        ToolSpec::of::<element_actions::SetValue>(),
+        ToolSpec::of::<pointer::PointerMove>(),
+        ToolSpec::of::<pointer::Click>(),
+        ToolSpec::of::<pointer::PointerButton>(),
+        ToolSpec::of::<pointer::Drag>(),
+        ToolSpec::of::<pointer::Scroll>(),
+        ToolSpec::of::<keyboard::PressKey>(),
+        ToolSpec::of::<keyboard::TypeText>(),
+        ToolSpec::of::<windows::FocusWindow>(),
+        ToolSpec::of::<windows::FocusApp>(),
+        ToolSpec::of::<windows::MoveWindow>(),
+        ToolSpec::of::<windows::WindowAction>(),
+        ToolSpec::of::<apps::ListApps>(),
+        ToolSpec::of::<apps::LaunchApp>(),
+        ToolSpec::of::<clipboard::ClipboardGet>(),
+        ToolSpec::of::<clipboard::ClipboardSet>(),
+        ToolSpec::of::<recording::RecordStart>(),
+        ToolSpec::self_gated::<recording::RecordStop>(),
+        ToolSpec::self_gated::<recording::RecordStatus>(),
+        ToolSpec::self_gated::<status::SetAutomation>(),
+        ToolSpec::self_gated::<wait::Wait>(),
+        ToolSpec::self_gated::<run::Run>(),
+        ToolSpec::self_gated::<computer::Computer>(),
     ];
     let opt_ins = [
-        (Toolset::Operator, operator::entries()),
-        (Toolset::Media, media::tools::entries()),
-        (Toolset::Chatgpt, chat::tools::entries()),
+        (Toolset::Operator, operator::specs()),
+        (Toolset::Media, media::tools::specs()),
+        (Toolset::Chatgpt, chat::tools::specs()),
     ];
-    for (set, entries) in opt_ins {
-        tools.extend(entries.into_iter().map(|entry| entry.only_in(set)));
+    for (set, specs) in opt_ins {
+        tools.extend(specs.into_iter().map(|mut spec| {
+            spec.opt_in = Some(set.name());
+            spec
+        }));
     }
-    tools
+    ToolList(tools)
 });
 
 pub fn find(name: &str) -> Result<&'static ToolSpec> {
-    let found = REGISTRY.iter().find(|tool| tool.name == name);
-    found.ok_or_else(|| naming::unknown("tool", name, REGISTRY.iter().map(|tool| tool.name)))
+    REGISTRY.find(name)
+}
+
+/// The guest protocol's own forms of `ui_tree` and `click_element`, which no other frontend offers.
+pub static GUEST_TREE: LazyLock<ToolSpec> = LazyLock::new(ToolSpec::of::<ax::Dump>);
+pub static GUEST_ACTION: LazyLock<ToolSpec> = LazyLock::new(ToolSpec::of::<ax::Action>);
+
+/// What the opt-in toolsets keep in a new server. `chat_profile` is the file that `--chat-profile` names.
+pub fn opt_in_state(chat_profile: Option<&Path>) -> Result<Vec<Box<dyn Any + Send + Sync>>> {
+    Ok(vec![Box::new(chat::Profile::load(chat_profile)?), Box::new(computer::LastObservation::default())])
+}
+
+/// Parses a chat profile, for the property tests and the fuzzer.
+#[cfg(any(test, feature = "fuzzing"))]
+pub fn check_chat_profile(text: &str) -> std::result::Result<(), String> {
+    chat::Profile::parse(text).map(drop)
 }

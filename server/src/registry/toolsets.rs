@@ -1,29 +1,30 @@
 //! Which tools an MCP client is offered.
 
+use agent_bridge_protocol::tools;
 use clap::ValueEnum;
 use serde_json::json;
 
-use crate::base::failure::{Category, Failure, Result};
+use super::{REGISTRY, validating_clients};
+use crate::base::failure::{Failure, Result};
 use crate::base::{Arguments, naming};
+use crate::link::policy::Policy;
 use crate::opt_in::computer::{self, Anthropic, OpenAi};
-use crate::registry::{self, REGISTRY, validating_clients};
 use crate::tools::ToolSpec;
 use crate::tools::schema::{self, Schema};
 
-const COMPUTER: &str = "computer";
 const LEAN: [&str; 12] = [
-    "list_windows",
-    "screenshot",
-    "ui_tree",
-    "read_text",
-    "click_element",
-    "set_value",
-    "click",
-    "press_key",
-    "type_text",
-    "focus_window",
-    "launch_app",
-    "run",
+    tools::LIST_WINDOWS,
+    tools::SCREENSHOT,
+    tools::UI_TREE,
+    tools::READ_TEXT,
+    tools::CLICK_ELEMENT,
+    tools::SET_VALUE,
+    tools::CLICK,
+    tools::PRESS_KEY,
+    tools::TYPE_TEXT,
+    tools::FOCUS_WINDOW,
+    tools::LAUNCH_APP,
+    tools::RUN,
 ];
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
@@ -40,96 +41,111 @@ pub enum Toolset {
 pub struct Toolsets(pub Vec<Toolset>);
 
 pub struct Listing {
-    pub entry: &'static ToolSpec,
+    pub spec: &'static ToolSpec,
     pub description: String,
     pub schema: Schema,
 }
 
-fn opt_in_of(tool: &str) -> Option<Toolset> {
-    REGISTRY.iter().find(|entry| entry.name == tool)?.opt_in
+impl Toolset {
+    /// Its name in `--tools`.
+    pub(super) fn name(self) -> &'static str {
+        match self {
+            Self::Default => "default",
+            Self::Lean => "lean",
+            Self::Anthropic => "anthropic",
+            Self::Openai => "openai",
+            Self::Operator => "operator",
+            Self::Media => "media",
+            Self::Chatgpt => "chatgpt",
+        }
+    }
+
+    fn contains(self, tool: &ToolSpec) -> bool {
+        match self {
+            Self::Default => tool.name != tools::COMPUTER && tool.opt_in.is_none(),
+            Self::Lean => LEAN.contains(&tool.name),
+            Self::Anthropic | Self::Openai => tool.name == tools::COMPUTER,
+            Self::Operator | Self::Media | Self::Chatgpt => tool.opt_in == Some(self.name()),
+        }
+    }
 }
 
 impl Toolsets {
-    fn offers(&self, tool: &str) -> bool {
-        let opt_in = opt_in_of(tool);
-        self.0.iter().any(|set| match set {
-            Toolset::Default => tool != COMPUTER && opt_in.is_none(),
-            Toolset::Lean => LEAN.contains(&tool),
-            Toolset::Anthropic | Toolset::Openai => tool == COMPUTER,
-            _ => opt_in == Some(*set),
-        })
+    fn offers(&self, tool: &ToolSpec) -> bool {
+        self.0.iter().any(|set| set.contains(tool))
     }
 
-    /// A tool of an opt-in toolset cannot be reached in any way without it, not even as a step.
-    pub fn check_chosen(&self, tool: &str) -> Result<()> {
-        let missing =
-            opt_in_of(tool).filter(|set| !self.0.contains(set)).and_then(|set| set.to_possible_value());
-        let Some(set) = missing else { return Ok(()) };
-        let hint = format!("The user can start the server with --tools default,{}.", set.get_name());
-        Err(Failure::new(
-            Category::UnsupportedCapability,
-            "toolset_off",
-            format!("{tool} is in a toolset that is off"),
-            hint,
-        ))
+    /// The tools of the opt-in toolsets that are not among these, each with its toolset's name.
+    pub fn switched_off(&self) -> Vec<(&'static str, &'static str)> {
+        REGISTRY
+            .iter()
+            .filter(|tool| !self.offers(tool))
+            .filter_map(|tool| Some((tool.name, tool.opt_in?)))
+            .collect()
     }
 
-    fn entries(&self) -> impl Iterator<Item = &'static ToolSpec> {
-        REGISTRY.iter().filter(|entry| self.offers(entry.name))
+    fn offered(&self) -> impl Iterator<Item = &'static ToolSpec> {
+        REGISTRY.iter().filter(|spec| self.offers(spec))
     }
 
     pub fn has_elements(&self) -> bool {
-        self.offers("ui_tree")
+        self.offered().any(|spec| spec.name == tools::UI_TREE)
     }
 
     /// `client` is what the MCP client calls itself.
     pub fn listings(&self, client: Option<&str>) -> Vec<Listing> {
         let unlisted: Vec<_> = REGISTRY
             .iter()
-            .filter(|entry| !entry.has_steps && entry.opt_in.is_none() && !self.offers(entry.name))
-            .map(|entry| entry.name)
+            .filter(|spec| spec.can_be_step() && spec.opt_in.is_none() && !self.offers(spec))
+            .map(|spec| spec.name)
             .collect();
-        let listing = |entry: &'static ToolSpec| {
+        let listing = |spec: &'static ToolSpec| {
             let vendor = match [Toolset::Anthropic, Toolset::Openai]
-                .map(|set| entry.name == COMPUTER && self.0.contains(&set))
+                .map(|set| spec.name == tools::COMPUTER && self.0.contains(&set))
             {
                 [true, false] => Some((schema::of::<Anthropic>().1, "action")),
                 [false, true] => Some((schema::of::<OpenAi>().1, "actions")),
                 _ => None,
             };
-            let mut schema = vendor.map_or(entry.schema.clone(), |(mut schema, required)| {
+            let mut schema = vendor.map_or(spec.schema.clone(), |(mut schema, required)| {
                 schema.insert("required".into(), json!([required]));
                 schema
             });
-            validating_clients::adapt(client, entry.name, &mut schema);
-            let mut description = entry.description.clone();
-            if entry.name == "run" && !unlisted.is_empty() {
+            validating_clients::adapt(client, spec, &mut schema);
+            let mut description = spec.description.clone();
+            if spec.behavior.takes_any_step && !unlisted.is_empty() {
                 description += &format!(" Steps can also be {}.", unlisted.join(", "));
             }
-            Listing { entry, description, schema }
+            Listing { spec, description, schema }
         };
-        self.entries().map(listing).collect()
+        self.offered().map(listing).collect()
     }
 
     /// An Anthropic action can also be called as a tool of its own name.
-    pub fn resolve(&self, name: &str, mut arguments: Arguments) -> Result<(&'static ToolSpec, Arguments)> {
-        if let Some(entry) = self.entries().find(|entry| entry.name == name) {
-            return Ok((entry, arguments));
+    pub fn resolve(
+        &self,
+        name: &str,
+        mut arguments: Arguments,
+        policy: &Policy,
+    ) -> Result<(&'static ToolSpec, Arguments)> {
+        if let Some(spec) = self.offered().find(|spec| spec.name == name) {
+            return Ok((spec, arguments));
         }
         if self.0.contains(&Toolset::Anthropic)
             && computer::action_names().iter().any(|action| action == name)
         {
             arguments.insert("action".into(), name.into());
-            return Ok((registry::find(COMPUTER)?, arguments));
+            return Ok((super::find(tools::COMPUTER)?, arguments));
         }
-        self.check_chosen(name)?;
-        if self.offers("run") && registry::find(name).is_ok_and(|entry| !entry.has_steps) {
+        policy.check_offered(name)?;
+        let offers_steps = self.offered().any(|spec| spec.behavior.takes_any_step);
+        if offers_steps && super::find(name).is_ok_and(|spec| spec.can_be_step()) {
             return Err(Failure::invalid(
                 format!("{name} is not in this toolset"),
                 "Give it to run, as a step.",
             ));
         }
-        Err(naming::unknown("tool", name, self.entries().map(|entry| entry.name)))
+        Err(naming::unknown("tool", name, self.offered().map(|spec| spec.name)))
     }
 }
 
@@ -159,16 +175,16 @@ mod tests {
 
     #[test]
     fn every_argument_is_described_on_its_own_tool() {
-        for Listing { entry, schema, .. } in every_listing() {
-            assert_eq!(undescribed(entry.name, &schema), [""; 0]);
+        for Listing { spec, schema, .. } in every_listing() {
+            assert_eq!(undescribed(spec.name, &schema), [""; 0]);
         }
     }
 
     #[test]
     fn no_schema_or_description_is_longer_than_clients_take() {
-        for Listing { entry, description, schema, .. } in every_listing() {
-            assert!(json!(schema).to_string().len() < 4_000, "{}", entry.name);
-            assert!((1..2_000).contains(&description.len()), "{}", entry.name);
+        for Listing { spec, description, schema, .. } in every_listing() {
+            assert!(json!(schema).to_string().len() < 4_000, "{}", spec.name);
+            assert!((1..2_000).contains(&description.len()), "{}", spec.name);
         }
     }
 
@@ -176,8 +192,8 @@ mod tests {
     fn the_default_list_is_within_its_budget() {
         let as_sent = |listing: &Listing| {
             json!({
-                "name": listing.entry.name, "description": listing.description, "inputSchema": listing.schema,
-                "annotations": { "readOnlyHint": listing.entry.changes_nothing() },
+                "name": listing.spec.name, "description": listing.description, "inputSchema": listing.schema,
+                "annotations": { "readOnlyHint": listing.spec.changes_nothing() },
             })
         };
         for client in [None, Some("gemini-cli-mcp-client")] {
@@ -201,10 +217,8 @@ mod tests {
     #[test]
     fn only_tools_that_can_change_nothing_are_marked_read_only() {
         let listings = Toolsets(Toolset::value_variants().to_vec()).listings(None);
-        let marked = listings
-            .iter()
-            .filter(|listing| listing.entry.changes_nothing())
-            .map(|listing| listing.entry.name);
+        let marked =
+            listings.iter().filter(|listing| listing.spec.changes_nothing()).map(|listing| listing.spec.name);
         let expected = "bridge_status list_monitors list_windows screenshot ui_tree read_text list_apps \
                         record_status wait signal_status watch_dir chatgpt_health chatgpt_list_conversations";
         assert_eq!(Vec::from_iter(marked).join(" "), expected);

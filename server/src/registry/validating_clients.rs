@@ -5,25 +5,22 @@
 
 use serde_json::{Value, json};
 
+use crate::tools::ToolSpec;
 use crate::tools::schema::Schema;
 
 /// What Gemini CLI calls itself.
 const CLIENTS: [&str; 1] = ["gemini-cli-mcp-client"];
 
-/// A tool (or none, for every tool), one of its string arguments, and the other types in which replies give it.
-const OTHER_TYPES: [(Option<&str>, &str, &[&str]); 3] = [
-    (None, "window", &["integer"]),
-    (None, "button", &["integer"]),
-    (Some("set_value"), "text", &["number", "boolean"]),
-];
+/// The string arguments that replies give as other types, on every tool that has them.
+const OTHER_TYPES: [(&str, &[&str]); 2] = [("window", &["integer"]), ("button", &["integer"])];
 
-pub fn adapt(client: Option<&str>, tool: &str, schema: &mut Schema) {
+pub fn adapt(client: Option<&str>, tool: &ToolSpec, schema: &mut Schema) {
     if !client.is_some_and(|name| CLIENTS.contains(&name)) {
         return;
     }
-    for (only_tool, argument, others) in OTHER_TYPES {
+    for &(argument, others) in OTHER_TYPES.iter().chain(tool.behavior.other_types) {
         let property = schema["properties"].get_mut(argument).and_then(Value::as_object_mut);
-        let Some(property) = property.filter(|_| only_tool.is_none_or(|only| only == tool)) else { continue };
+        let Some(property) = property else { continue };
         let types = property.shift_remove("type").into_iter().chain(others.iter().map(|&kind| kind.into()));
         // For a list in `type`, Gemini CLI's validator prints a warning.
         property.insert("anyOf".into(), types.map(|kind| json!({ "type": kind })).collect());

@@ -2,17 +2,18 @@
 
 use std::collections::HashSet;
 
-use agent_bridge_protocol::{Access, App, Launch, capability};
+use agent_bridge_protocol::{Access, App, Launch, tools};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{Call, Tool};
+use super::{Call, StepRules, Tool};
 use crate::base::failure::{Category, Failure, Result};
+use crate::base::fields::{Effect, Field, Keep};
 use crate::base::naming::{self, Match};
 use crate::base::paging::page;
 use crate::base::paths;
-use crate::base::reply::{Effect, Reply};
+use crate::base::reply::Reply;
 use crate::link::BridgeProxy;
 
 /// List the installed apps, and whether each is running.
@@ -29,9 +30,8 @@ fn view(app: &App) -> Value {
 }
 
 impl Tool for ListApps {
-    const NAME: &str = "list_apps";
+    const NAME: &str = tools::LIST_APPS;
     const ACCESS: Access = Access::Read;
-    const CAPABILITY: &str = capability::APPS;
 
     async fn run(self, _: &Call, bridge: &BridgeProxy) -> Result<Reply> {
         let mut apps = bridge.list_apps().await?;
@@ -59,9 +59,12 @@ pub struct LaunchApp {
 }
 
 impl Tool for LaunchApp {
-    const NAME: &str = "launch_app";
+    const NAME: &str = tools::LAUNCH_APP;
     const ACCESS: Access = Access::Act;
-    const CAPABILITY: &str = capability::APPS;
+
+    fn step_rules(&self) -> StepRules {
+        StepRules { launches_app: true, ..StepRules::default() }
+    }
 
     async fn run(self, call: &Call, bridge: &BridgeProxy) -> Result<Reply> {
         let apps = bridge.list_apps().await?;
@@ -72,12 +75,15 @@ impl Tool for LaunchApp {
         uris.extend(self.uris.unwrap_or_default());
         let launch = Launch { app_id: app.id.clone(), uris: Some(uris) };
         launch.check()?;
-        crate::changes::watch_launch(call);
-        let launched = bridge.launch_app(call.job(), launch).await?;
-        let reply = Reply::new(
-            json!({ "app": app.id, "window": launched.window.to_json(), "new_window": launched.new_window }),
-        );
+        call.changes.watch_launch();
+        let launched = bridge.launch_app(call.turn.job(), launch).await?;
+        call.findings().app_is_installed = true;
         let is_certain = launched.new_window && launched.window.app_id.as_ref() == Some(&app.id);
+        let reply = Reply::new(json!({ "app": app.id }))
+            .field(Field::Window(Some(Box::new(launched.window))))
+            .with("new_window", launched.new_window)
+            .keep(Keep::InTrace, &["new_window"])
+            .keep(Keep::InRunSummary, &["new_window"]);
         Ok(reply.effect(if is_certain { Effect::Confirmed } else { Effect::Sent }).notes(launched.notes))
     }
 }

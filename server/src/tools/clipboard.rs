@@ -4,17 +4,19 @@ use std::io::Read;
 use std::os::unix::fs::OpenOptionsExt;
 
 use agent_bridge_protocol::clipboard::{Offer, Selection, TEXT_TYPES, text_type_among};
-use agent_bridge_protocol::{Access, capability, limits, output_file};
+use agent_bridge_protocol::{Access, ErrorKind, limits, output_file, tools};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
 
-use super::{Call, Tool};
+use super::{Behavior, Call, Tool};
 use crate::base::failure::{Failure, Result};
+use crate::base::fields::{Effect, Field};
 use crate::base::imaging::Picture;
 use crate::base::paging::text_page;
-use crate::base::reply::{Effect, Reply};
+use crate::base::reply::Reply;
+use crate::base::secret::Secret;
 use crate::base::{blocking, naming, paths};
 use crate::link::BridgeProxy;
 
@@ -49,10 +51,9 @@ pub struct ClipboardGet {
 }
 
 impl Tool for ClipboardGet {
-    const NAME: &str = "clipboard_get";
+    const NAME: &str = tools::CLIPBOARD_GET;
     const ACCESS: Access = Access::SensitiveRead;
-    const CAPABILITY: &str = capability::CLIPBOARD;
-    const HAS_SIDE_EFFECTS: bool = true;
+    const BEHAVIOR: Behavior = Behavior { has_side_effects: true, ..Behavior::DEFAULT };
 
     fn access(&self) -> Access {
         if self.save_path.is_some() { Access::FileWrite } else { Self::ACCESS }
@@ -61,7 +62,7 @@ impl Tool for ClipboardGet {
     async fn run(self, call: &Call, bridge: &BridgeProxy) -> Result<Reply> {
         match self.read(call, bridge).await {
             // Something else was copied between the list of types and the read.
-            Err(failure) if failure.code == "clipboard_type_not_found" && self.mime_type.is_none() => {
+            Err(failure) if failure.is(ErrorKind::NoSuchClipboardType) && self.mime_type.is_none() => {
                 self.read(call, bridge).await
             }
             outcome => outcome,
@@ -87,10 +88,10 @@ impl ClipboardGet {
         };
 
         let data = bridge.read_clipboard(selection, mime_type).await?.into_vec();
-        call.note_length(data.len());
+        call.turn.note_length(data.len());
         let reply = reply.with("mime_type", mime_type).with("bytes", data.len());
         if let Some(path) = save_path {
-            let reply = reply.with("saved_to", path.to_string_lossy());
+            let reply = reply.field(Field::SavedTo(Some(path.to_string_lossy().into_owned())));
             return blocking(move || Ok(output_file::save(&path, &data)?)).await.map(|()| reply);
         }
         let (exact, offset) = (self.base64 == Some(true), self.offset.unwrap_or(0).min(data.len()));
@@ -101,8 +102,7 @@ impl ClipboardGet {
                     .notes(["a preview; base64 or save_path gives the exact bytes".to_owned()]));
             }
         }
-        // A person or a script at the command line has no limit to mind.
-        let budget = if call.server.one_shot { usize::MAX } else { CONTENT_BUDGET };
+        let budget = if call.server.limits_reply_size { CONTENT_BUDGET } else { usize::MAX };
         let (reply, end) = match std::str::from_utf8(&data).ok().filter(|text| !exact && !text.contains('\0'))
         {
             Some(text) => {
@@ -124,9 +124,9 @@ impl ClipboardGet {
 #[derive(Deserialize, JsonSchema)]
 pub struct ClipboardSet {
     /// The text to put there.
-    text: Option<String>,
+    text: Option<Secret>,
     /// Data, as base64; offered beside text if both are given.
-    base64: Option<String>,
+    base64: Option<Secret>,
     /// A file to take the data from.
     path: Option<String>,
     /// The data's type; needed unless it is plain text or a common image.
@@ -138,9 +138,8 @@ pub struct ClipboardSet {
 }
 
 impl Tool for ClipboardSet {
-    const NAME: &str = "clipboard_set";
+    const NAME: &str = tools::CLIPBOARD_SET;
     const ACCESS: Access = Access::Act;
-    const CAPABILITY: &str = capability::CLIPBOARD;
 
     async fn run(self, call: &Call, bridge: &BridgeProxy) -> Result<Reply> {
         let selection = selection(self.selection);
@@ -149,7 +148,7 @@ impl Tool for ClipboardSet {
         Offer::check_all(&offers)?;
         let bytes: usize = offers.iter().map(|offer| offer.data.len()).sum();
         let wanted: Vec<_> = offers.iter().flat_map(|offer| offer.mime_types.clone()).collect();
-        let types = bridge.set_clipboard(call.job(), selection, offers).await?;
+        let types = bridge.set_clipboard(call.turn.job(), selection, offers).await?;
         let effect =
             if wanted.iter().all(|wanted| types.contains(wanted)) { Effect::Confirmed } else { Effect::Sent };
         Ok(Reply::new(json!({ "selection": selection, "mime_types": types, "bytes": bytes })).effect(effect))
@@ -163,7 +162,7 @@ impl ClipboardSet {
                 return Err(Failure::invalid("base64 does not go with path", "Give one of them."));
             }
             (Some(encoded), _) => {
-                let decoded = BASE64_STANDARD.decode(encoded.replace(char::is_whitespace, ""));
+                let decoded = BASE64_STANDARD.decode(encoded.expose().replace(char::is_whitespace, ""));
                 Some(decoded.map_err(|_| {
                     Failure::invalid("base64 is not valid", "Give standard base64, with its padding.")
                 })?)
@@ -182,7 +181,8 @@ impl ClipboardSet {
             None => Offer::new(&[mime_type], data),
         };
         let text_type = self.mime_type.as_deref().filter(|_| data.is_none()).unwrap_or(TEXT_TYPES[0]);
-        let mut offers = Vec::from_iter(self.text.map(|text| offer(text_type, text.into_bytes())));
+        let mut offers =
+            Vec::from_iter(self.text.map(|text| offer(text_type, text.into_exposed().into_bytes())));
         if let Some(data) = data {
             let unknown =
                 || Failure::invalid("the data's type is not known", "Give mime_type, such as text/plain.");

@@ -1,21 +1,22 @@
 //! Working a window's controls.
 
-use agent_bridge_protocol::{Access, capability, limits};
+use agent_bridge_protocol::{Access, limits, tools};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::pointer::Button;
-use super::{Call, Tool, tree};
+use super::{Behavior, Call, Tool, tree};
 use crate::base::failure::{Category, Failure, Result};
+use crate::base::fields::{Effect, Field, Keep};
 use crate::base::paging::fitting;
-use crate::base::reply::{Effect, Reply};
-use crate::changes;
+use crate::base::reply::Reply;
+use crate::base::secret::Secret;
 use crate::elements::act::{Element, Press};
 use crate::elements::lookup;
 use crate::elements::model::State;
 use crate::elements::outline::OutlineEntry;
-use crate::elements::target::{Query, Target, remark_on_partial_match};
+use crate::elements::target::{Query, Target};
 use crate::link::BridgeProxy;
 
 /// Leaves room in the reply for what changed.
@@ -38,9 +39,8 @@ pub struct ClickElement {
 }
 
 impl Tool for ClickElement {
-    const NAME: &str = "click_element";
+    const NAME: &str = tools::CLICK_ELEMENT;
     const ACCESS: Access = Access::Act;
-    const CAPABILITY: &str = capability::POINTER;
 
     fn check(&self) -> Result<()> {
         self.button.number()?;
@@ -58,7 +58,7 @@ impl Tool for ClickElement {
             Press { button: self.button.number()?, count: self.count.unwrap_or(1), action: self.action };
         let element = match self.menu {
             Some(path) => open_menus(call, bridge, &self.target, &path).await?,
-            None => self.target.find(call, bridge).await?,
+            None => call.find(&self.target, bridge).await?,
         };
         click(element, &press).await
     }
@@ -68,7 +68,9 @@ pub async fn click(mut element: Element<'_>, press: &Press) -> Result<Reply> {
     let view = view(&element).await?;
     let via = element.click(press).await?;
     Ok(Reply::new(json!({ "actions": view["actions"], "element": view, "clicked_via": via }))
-        .effect(Effect::Sent))
+        .keep(Keep::InTrace, &["clicked_via"])
+        .effect(Effect::Sent)
+        .confirmed_by_change())
 }
 
 /// Clicks every step of the path but the last, which it returns.
@@ -89,9 +91,9 @@ async fn open_menus<'a>(
         };
         let query = Query { name: Some(step), role: None, fits: &is_step };
         let (surface, object) = query.find(&mut scene, &[window]).await?;
-        changes::watch_surface(call, &surface, &object);
-        let mut element = Element { call, scene, surface, object };
-        remark_on_partial_match(&element, step);
+        call.changes.watch_surface(&surface, &object);
+        let mut element = Element { turn: &call.turn, scene, surface, object };
+        call.remark_on_partial_match(&element, step);
         if steps.peek().is_none() {
             return Ok(element);
         }
@@ -118,22 +120,25 @@ pub struct SetValue {
     #[serde(flatten)]
     target: Target,
     /// The text, number or option, or true or false.
-    text: String,
+    text: Secret,
 }
 
 impl Tool for SetValue {
-    const NAME: &str = "set_value";
+    const NAME: &str = tools::SET_VALUE;
     const ACCESS: Access = Access::Act;
-    const CAPABILITY: &str = capability::KEYBOARD;
+    const BEHAVIOR: Behavior =
+        Behavior { other_types: &[("text", &["number", "boolean"])], ..Behavior::DEFAULT };
 
     fn check(&self) -> Result<()> {
-        limits::check_size("text", self.text.len(), limits::TEXT_BYTES, "bytes")?;
+        limits::check_size("text", self.text.expose().len(), limits::TEXT_BYTES, "bytes")?;
         self.target.require()
     }
 
     async fn run(self, call: &Call, bridge: &BridgeProxy) -> Result<Reply> {
-        call.note_length(self.text.chars().count());
-        let outcome = self.target.find(call, bridge).await?.set_value(&self.text).await?;
+        call.turn.note_length(self.text.expose().chars().count());
+        let outcome = call.find(&self.target, bridge).await?.set_value(self.text.expose()).await?;
+        let is_choice = call.findings().elements.first().is_some_and(|element| element.is_choice);
+        call.findings().text_is_choice = is_choice;
         let readback = outcome
             .readback
             .map(|value| value.as_str().map_or(value.clone(), |text| fitting(text, TEXT_BUDGET).into()));
@@ -146,18 +151,21 @@ impl Tool for SetValue {
                     "The app may limit or reformat it; see readback.",
                 );
                 return Err(failure
-                    .with("input_sent", true)
-                    .with("verified", false)
+                    .input_sent(true)
+                    .field(Field::Verified(Some(false)))
                     .with("readback", readback));
             }
             (_, "none") => Effect::NoChange,
             (Some(true), _) => Effect::Confirmed,
             (None, _) => Effect::Sent,
         };
-        let reply = Reply::new(json!({ "verified": outcome.verified, "set_via": outcome.via }));
+        let reply =
+            Reply::default().field(Field::Verified(outcome.verified)).with("set_via", json!(outcome.via));
         Ok(readback
             .into_iter()
             .fold(reply, |reply, readback| reply.with("readback", readback))
+            .keep(Keep::InTrace, &["set_via"])
+            .keep(Keep::InRunSummary, &["readback"])
             .effect(effect))
     }
 }

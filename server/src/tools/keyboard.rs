@@ -1,16 +1,18 @@
 //! Keyboard tools.
 
 use agent_bridge_protocol::keys::parse_chord;
-use agent_bridge_protocol::{Access, Error, ErrorKind, KeyPress, TextMethod, Typing, capability, limits};
+use agent_bridge_protocol::{Access, Error, ErrorKind, KeyPress, TextMethod, Typing, limits, tools};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
 
 use super::schema::describe;
-use super::{Call, Tool};
+use super::{Call, Hold, StepRules, Tool};
 use crate::base::failure::{Failure, Result};
-use crate::base::reply::{Effect, Reply};
-use crate::changes;
+use crate::base::fields::{Effect, Keep};
+use crate::base::json_object;
+use crate::base::reply::Reply;
+use crate::base::secret::Secret;
 use crate::elements::target::Target;
 use crate::elements::window_match;
 use crate::link::BridgeProxy;
@@ -56,9 +58,8 @@ impl PressKey {
 }
 
 impl Tool for PressKey {
-    const NAME: &str = "press_key";
+    const NAME: &str = tools::PRESS_KEY;
     const ACCESS: Access = Access::Act;
-    const CAPABILITY: &str = capability::KEYBOARD;
 
     fn check(&self) -> Result<()> {
         let press = self.press(None)?;
@@ -66,15 +67,27 @@ impl Tool for PressKey {
         Ok(press.check()?)
     }
 
+    fn step_rules(&self) -> StepRules {
+        let chord = self.key.clone().or(self.keys.clone());
+        let release = json_object(json!({ "key": chord, "pressed": false }));
+        StepRules {
+            chord,
+            hold: self.pressed.map(|is_press| Hold { is_press, release }),
+            needs_release_at_end: self.pressed == Some(true),
+            ..StepRules::default()
+        }
+    }
+
     async fn run(self, call: &Call, bridge: &BridgeProxy) -> Result<Reply> {
         let press = self.press(self.destination.window_id(bridge).await?)?;
         let key = press.chord.clone();
-        let watched = changes::watch_keys(call, bridge, press.window).await;
+        let watched = call.changes.watch_keys(bridge, press.window).await;
         // A release must get out even if the app has frozen.
         if self.pressed != Some(false) {
             watched?;
         }
-        let done = bridge.press_key(call.job(), press).await?;
+        let done = bridge.press_key(call.turn.job(), press).await?;
+        call.findings().keysyms.clone_from(&done.keysyms);
         let effect = if done.unchanged { Effect::NoChange } else { Effect::Sent };
         Ok(Reply::new(json!({ "key": key, "keysyms": done.keysyms })).effect(effect).notes(done.notes))
     }
@@ -99,7 +112,7 @@ struct ChosenMethod(#[serde(with = "Method")] TextMethod);
 #[schemars(transform = describe("app", "Type only into this app, or shell."))]
 pub struct TypeText {
     /// The text to type.
-    text: String,
+    text: Secret,
     /// Default auto. keysyms is real keys only, commit is the input method, clipboard is a paste.
     method: Option<ChosenMethod>,
     /// After a paste, the least time before the clipboard is restored; default 400.
@@ -110,16 +123,16 @@ pub struct TypeText {
 }
 
 impl Tool for TypeText {
-    const NAME: &str = "type_text";
+    const NAME: &str = tools::TYPE_TEXT;
     const ACCESS: Access = Access::Act;
-    const CAPABILITY: &str = capability::KEYBOARD;
 
     fn check(&self) -> Result<()> {
         // A message beyond the bus's own limit would cost us the connection.
-        limits::check_size("text", self.text.len(), limits::TEXT_BYTES, "bytes")?;
+        limits::check_size("text", self.text.expose().len(), limits::TEXT_BYTES, "bytes")?;
         let is_pasted = matches!(self.method, Some(ChosenMethod(TextMethod::Clipboard)));
         match self
             .text
+            .expose()
             .chars()
             .position(|it| it.is_control() && !"\n\r\t\u{8}".contains(it))
             .filter(|_| !is_pasted)
@@ -139,30 +152,31 @@ impl Tool for TypeText {
     }
 
     async fn run(self, call: &Call, bridge: &BridgeProxy) -> Result<Reply> {
-        let mut typing = Typing {
-            window: None,
-            text: self.text,
+        let window = focus(&self.target, call, bridge).await?;
+        call.changes.watch_keys(bridge, window).await?;
+        call.changes.watch_typing(&self.text);
+        let typing = Typing {
+            window,
+            text: self.text.into_exposed(),
             method: self.method.map(|chosen| chosen.0),
             restore_delay_ms: self.restore_delay_ms,
         };
-
-        typing.window = focus(&self.target, call, bridge).await?;
-        changes::watch_keys(call, bridge, typing.window).await?;
-        changes::watch_typing(call, &typing.text);
         let ascii = typing.text.is_ascii();
-        let done = bridge.type_text(call.job(), typing).await.map_err(|error| match error.details.done {
-            Some(typed) => Failure::from(error).with("typed", typed),
-            None => error.into(),
-        })?;
+        let done =
+            bridge.type_text(call.turn.job(), typing).await.map_err(|error| match error.details.done {
+                Some(typed) => Failure::from(error).with("typed", typed).keep(Keep::InTrace, &["typed"]),
+                None => error.into(),
+            })?;
         let effect = if done.typed == 0 { Effect::NoChange } else { Effect::Sent };
-        Ok(Reply::new(done.to_json(ascii)).effect(effect).notes(done.notes))
+        let reply = Reply::new(done.to_json(ascii)).keep(Keep::InTrace, &["typed", "method"]);
+        Ok(reply.effect(effect).confirmed_by_change().notes(done.notes))
     }
 }
 
 /// Gives the only window that may get the keys, if any was named.
 async fn focus(target: &Target, call: &Call, bridge: &BridgeProxy) -> Result<Option<u32>> {
     if !target.is_empty() {
-        let mut element = target.find(call, bridge).await?;
+        let mut element = call.find(target, bridge).await?;
         element.prepare_for_typing().await?;
         return Ok(element.window());
     }

@@ -1,10 +1,10 @@
-//! The handlers of the default tools. A tool is a struct of its arguments, whose doc comments are its
-//! description.
+//! The handlers of the default tools, and what all handlers are given. `declaration` says how to write one.
 
 pub mod apps;
-mod arguments;
+pub mod arguments;
 mod call;
 pub mod clipboard;
+mod declaration;
 pub mod element_actions;
 pub mod keyboard;
 mod marks;
@@ -12,12 +12,13 @@ mod observation;
 pub mod observe;
 mod place;
 pub mod pointer;
+mod progress;
 pub mod read_text;
 pub mod recording;
 pub mod schema;
 pub mod screenshot;
 mod server;
-pub mod spec;
+mod spec;
 pub mod status;
 mod subject;
 pub mod tree;
@@ -27,9 +28,11 @@ pub mod windows;
 use agent_bridge_protocol::Point;
 
 pub use self::call::Call;
+pub use self::declaration::{Behavior, GateUse, Hold, SelfGatedTool, StepRules, Tool};
 pub use self::observe::Observe;
+pub use self::progress::{Progress, ProgressUpdate};
 pub use self::server::Server;
-pub use self::spec::{ControlTool, Step, Tool, ToolSpec};
+pub use self::spec::{Handler, Running, Step, ToolList, ToolSpec};
 pub use self::tree::TreeFormat;
 use crate::base::failure::{Failure, Result};
 

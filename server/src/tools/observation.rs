@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Call;
 use crate::base::failure::{Category, Failure, Result};
+use crate::base::fields::Field;
 use crate::base::reply::Reply;
 use crate::base::store::Stored;
 use crate::base::view::View;
@@ -76,7 +77,7 @@ impl Observation {
 
     /// Adds its id to a reply, which is worth having even without one.
     pub async fn attach(self, call: &Call, reply: Reply) -> Result<Reply> {
-        let store = call.store().await?;
+        let store = call.turn.store().await?;
         let add = move || {
             store.update(|contents| {
                 contents.last_id += 1;
@@ -85,13 +86,13 @@ impl Observation {
             })
         };
         Ok(match blocking(add).await {
-            Ok(name) => reply.with("observation", name),
+            Ok(name) => reply.field(Field::Observation(name)),
             Err(failure) => reply.notes([format!("there is no observation: {}", failure.message)]),
         })
     }
 
     pub async fn recall(call: &Call, name: &str) -> Result<Self> {
-        let (store, wanted) = (call.store().await?, name.to_owned());
+        let (store, wanted) = (call.turn.store().await?, name.to_owned());
         let found = blocking(move || store.look_up(&wanted)).await?;
         found.ok_or_else(|| {
             stale(format!("the observation {} is unknown, or long past", naming::quoted(name)))
@@ -108,7 +109,7 @@ impl Observation {
         if seconds_since_boot() - self.made_at_s > FRESH_FOR.as_secs().cast_signed() {
             return Err(stale(format!("that observation is over {} s old", FRESH_FOR.as_secs())));
         }
-        let (store, name) = (call.store().await?, name.to_owned());
+        let (store, name) = (call.turn.store().await?, name.to_owned());
         blocking(move || {
             store.update::<Self, _>(|contents| contents.get(&name).into_iter().for_each(|it| it.used = true))
         })

@@ -21,7 +21,7 @@ enum Space {
 }
 
 #[derive(Deserialize, JsonSchema)]
-pub struct Frame {
+pub struct Coordinates {
     /// From a screenshot or ui_tree. Refuses if the window has since moved or been covered.
     observation: Option<String>,
     /// What points count in. Default stage (desktop pixels), or image with a screenshot's observation.
@@ -35,15 +35,20 @@ pub struct Placed {
     pub aim: Aim,
 }
 
-impl Frame {
+impl Coordinates {
     /// For an action that no point of its own aims.
     pub fn refuse_if_given(&self) -> Result<()> {
-        match self.observation.is_some() || self.space.is_some() {
-            true => {
+        match self.is_plain_stage() {
+            true => Ok(()),
+            false => {
                 Err(Failure::invalid("observation and space only say where a point is", "Give x and y too."))
             }
-            false => Ok(()),
         }
+    }
+
+    /// Whether points are in stage units whatever the desktop shows, because nothing says otherwise.
+    pub fn is_plain_stage(&self) -> bool {
+        self.observation.is_none() && self.space.is_none()
     }
 
     /// With `guards_first`, the first point is where a button goes down, and must lie in `window` if that is given.
@@ -65,7 +70,7 @@ impl Frame {
             }
             return Ok(Placed { points: Vec::new(), aim: Aim::default() });
         }
-        let is_required = call.server.limits.require_observation;
+        let is_required = call.server.link.policy.limits.require_observation;
         if is_required && self.observation.is_none() {
             let message = "this server requires an observation for each action at coordinates";
             let hint = "Take a screenshot, and give its observation.";
@@ -93,13 +98,13 @@ impl Frame {
             .map(|point| self.to_stage(*point, seen.as_ref(), named, view))
             .collect::<Result<Vec<_>>>()?;
         points.iter().try_for_each(|point| layout.check_point(*point))?;
-        call.notes().points = points.clone();
+        call.findings().points = points.clone();
         let (first, guarded) = (points[0], named.filter(|_| guards_first));
         if let Some(id) = guarded.filter(|id| seen.is_none() && view.window_at(first) != Some(*id)) {
             if !view.window(id).is_some_and(|window| window.frame.contains(first)) {
                 return Err(outside(&format!("window {id}")));
             }
-            call.sent(bridge.activate_window(call.job(), id).await)?;
+            call.turn.sent(bridge.activate_window(call.turn.job(), id).await)?;
             (layout, windows) = look(bridge).await?;
         }
 
@@ -168,7 +173,7 @@ impl Frame {
             ErrorKind::Covered | ErrorKind::WindowMoved | ErrorKind::NoSuchWindow
                 if self.observation.is_some() =>
             {
-                observation::stale(error.message).with("input_sent", error.details.input_sent)
+                observation::stale(error.message).input_sent(error.details.input_sent)
             }
             _ => error.into(),
         })

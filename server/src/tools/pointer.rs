@@ -1,33 +1,41 @@
 //! Pointer tools.
 
 use agent_bridge_protocol::keys::parse_modifiers;
-use agent_bridge_protocol::{self as protocol, Access, Aim, Point, capability, limits, number};
+use agent_bridge_protocol::{self as protocol, Access, Aim, Point, limits, number, tools};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
 
-use super::place::Frame;
+use super::place::Coordinates;
 use super::schema::describe;
-use super::{Call, Tool};
+use super::{Call, Hold, StepRules, Tool};
 use crate::base::failure::{Failure, Result};
-use crate::base::reply::{Effect, Reply};
-use crate::changes;
+use crate::base::fields::Effect;
+use crate::base::json_object;
+use crate::base::reply::Reply;
 use crate::elements::target::Target;
 use crate::link::BridgeProxy;
 
 /// What every pointer tool takes.
 #[derive(Deserialize, JsonSchema)]
-struct Manner {
+struct PointerOptions {
     /// Keys held meanwhile: ctrl, shift, alt, super.
     modifiers: Option<Vec<String>>,
     #[serde(flatten)]
-    frame: Frame,
+    coordinates: Coordinates,
 }
 
-impl Manner {
+impl PointerOptions {
     fn check(&self, x: Option<f64>, y: Option<f64>) -> Result<()> {
         parse_modifiers(self.modifiers.as_deref().unwrap_or_default())?;
         super::point(x, y).map(drop)
+    }
+
+    /// The rules for a step that acts at these pairs of x and y.
+    fn step_rules(&self, points: &[(Option<f64>, Option<f64>)]) -> StepRules {
+        let points = points.iter().filter(|_| self.coordinates.is_plain_stage());
+        let stage_points = points.filter_map(|(x, y)| Some(Point::new((*x)?, (*y)?))).collect();
+        StepRules { stage_points, ..StepRules::default() }
     }
 
     async fn aim(
@@ -37,7 +45,7 @@ impl Manner {
         call: &Call,
         bridge: &BridgeProxy,
     ) -> Result<Aim> {
-        let placed = self.frame.place(at.as_slice(), window, true, call, bridge).await?;
+        let placed = self.coordinates.place(at.as_slice(), window, true, call, bridge).await?;
         Ok(self.with_modifiers(placed.aim))
     }
 
@@ -55,7 +63,7 @@ impl Manner {
         if at.is_some() {
             return Err(Failure::invalid("an element does not go with a point", "Give one of them."));
         }
-        Ok(self.with_modifiers(target.find(call, bridge).await?.aim().await?))
+        Ok(self.with_modifiers(call.find(target, bridge).await?.aim().await?))
     }
 }
 
@@ -98,24 +106,27 @@ pub struct PointerMove {
     within: Within,
 
     #[serde(flatten)]
-    manner: Manner,
+    options: PointerOptions,
 }
 
 impl Tool for PointerMove {
-    const NAME: &str = "pointer_move";
+    const NAME: &str = tools::POINTER_MOVE;
     const ACCESS: Access = Access::Act;
-    const CAPABILITY: &str = capability::POINTER;
 
     fn check(&self) -> Result<()> {
-        self.manner.check(None, None)
+        self.options.check(None, None)
+    }
+
+    fn step_rules(&self) -> StepRules {
+        StepRules { skips_settling: true, ..self.options.step_rules(&[(Some(self.x), Some(self.y))]) }
     }
 
     async fn run(self, call: &Call, bridge: &BridgeProxy) -> Result<Reply> {
         let aim = self
-            .manner
+            .options
             .aim(Some(Point::new(self.x, self.y)), self.within.window.as_deref(), call, bridge)
             .await?;
-        let done = bridge.move_pointer(call.job(), aim).await?;
+        let done = bridge.move_pointer(call.turn.job(), aim).await?;
         Ok(Reply::new(json!({ "moved_to": done.pointer.to_json() }))
             .effect(Effect::Confirmed)
             .notes(done.notes))
@@ -138,29 +149,32 @@ pub struct Click {
     #[schemars(range(min = *limits::CLICK_COUNT.start(), max = *limits::CLICK_COUNT.end()))]
     count: Option<u32>,
     #[serde(flatten)]
-    manner: Manner,
+    options: PointerOptions,
 }
 
 impl Tool for Click {
-    const NAME: &str = "click";
+    const NAME: &str = tools::CLICK;
     const ACCESS: Access = Access::Act;
-    const CAPABILITY: &str = capability::POINTER;
 
     fn check(&self) -> Result<()> {
-        self.button.number().and(self.manner.check(self.x, self.y))
+        self.button.number().and(self.options.check(self.x, self.y))
+    }
+
+    fn step_rules(&self) -> StepRules {
+        self.options.step_rules(&[(self.x, self.y)])
     }
 
     async fn run(self, call: &Call, bridge: &BridgeProxy) -> Result<Reply> {
         let (button, count) = (self.button.number()?, self.count.unwrap_or(1));
         let aim = self
-            .manner
+            .options
             .aim(super::point(self.x, self.y)?, self.within.window.as_deref(), call, bridge)
             .await?;
-        changes::watch_point(call, bridge, aim.at).await?;
+        call.changes.watch_point(bridge, aim.at).await?;
         let done = self
-            .manner
-            .frame
-            .explain(bridge.click(call.job(), aim, protocol::Click { button, count }).await)?;
+            .options
+            .coordinates
+            .explain(bridge.click(call.turn.job(), aim, protocol::Click { button, count }).await)?;
         let reply =
             Reply::new(json!({ "clicked": done.pointer.to_json(), "button": button, "count": count }));
         Ok(reply.effect(Effect::Sent).notes(done.notes))
@@ -182,30 +196,41 @@ pub struct PointerButton {
     within: Within,
 
     #[serde(flatten)]
-    manner: Manner,
+    options: PointerOptions,
 }
 
 impl Tool for PointerButton {
-    const NAME: &str = "pointer_button";
+    const NAME: &str = tools::POINTER_BUTTON;
     const ACCESS: Access = Access::Act;
-    const CAPABILITY: &str = capability::POINTER;
 
     fn check(&self) -> Result<()> {
-        self.button.number().and(self.manner.check(self.x, self.y))
+        self.button.number().and(self.options.check(self.x, self.y))
+    }
+
+    fn step_rules(&self) -> StepRules {
+        let release = json_object(json!({ "button": self.button.button, "pressed": false }));
+        StepRules {
+            hold: Some(Hold { is_press: self.pressed != Some(false), release }),
+            needs_release_at_end: true,
+            ..self.options.step_rules(&[(self.x, self.y)])
+        }
     }
 
     async fn run(self, call: &Call, bridge: &BridgeProxy) -> Result<Reply> {
         let (button, pressed) = (self.button.number()?, self.pressed.unwrap_or(true));
         let aim = self
-            .manner
+            .options
             .aim(super::point(self.x, self.y)?, self.within.window.as_deref(), call, bridge)
             .await?;
-        let watched = changes::watch_point(call, bridge, aim.at).await;
+        let watched = call.changes.watch_point(bridge, aim.at).await;
         // A release must get out even if the app has frozen.
         if pressed {
             watched?;
         }
-        let done = self.manner.frame.explain(bridge.set_button(call.job(), aim, button, pressed).await)?;
+        let done = self
+            .options
+            .coordinates
+            .explain(bridge.set_button(call.turn.job(), aim, button, pressed).await)?;
         let effect = if done.unchanged { Effect::NoChange } else { Effect::Sent };
         Ok(Reply::new(json!({ "button": button, "pressed": pressed })).effect(effect).notes(done.notes))
     }
@@ -235,16 +260,15 @@ pub struct Drag {
     #[schemars(range(min = *limits::DRAG_STEPS.start(), max = *limits::DRAG_STEPS.end()))]
     steps: Option<u32>,
     #[serde(flatten)]
-    manner: Manner,
+    options: PointerOptions,
 }
 
 impl Tool for Drag {
-    const NAME: &str = "drag";
+    const NAME: &str = tools::DRAG;
     const ACCESS: Access = Access::Act;
-    const CAPABILITY: &str = capability::POINTER;
 
     fn check(&self) -> Result<()> {
-        self.button.number().and(self.manner.check(self.from_x, self.from_y))?;
+        self.button.number().and(self.options.check(self.from_x, self.from_y))?;
         let ends_at_element = self.to_ref.is_some() || self.to_name.is_some();
         if super::point(self.to_x, self.to_y)?.is_some() == ends_at_element
             || (self.source.is_empty() && self.from_x.is_none())
@@ -253,6 +277,10 @@ impl Tool for Drag {
             return Err(Failure::invalid("a drag needs one start and one end", hint));
         }
         Ok(())
+    }
+
+    fn step_rules(&self) -> StepRules {
+        self.options.step_rules(&[(self.from_x, self.from_y), (self.to_x, self.to_y)])
     }
 
     async fn run(self, call: &Call, bridge: &BridgeProxy) -> Result<Reply> {
@@ -264,21 +292,24 @@ impl Tool for Drag {
             if starts_at_point && goal.is_empty() { scope.window_alone()? } else { scope.window.as_deref() };
         let element = match starts_at_point {
             true => None,
-            false => Some(self.manner.aim_at_element(&self.source, from, call, bridge).await?),
+            false => Some(self.options.aim_at_element(&self.source, from, call, bridge).await?),
         };
         // After the start has been raised and scrolled to, which can move or cover the end.
         let given: Vec<_> = from.into_iter().chain(to).collect();
-        let placed =
-            self.manner.frame.place(&given, window, starts_at_point && goal.is_empty(), call, bridge).await?;
+        let placed = self
+            .options
+            .coordinates
+            .place(&given, window, starts_at_point && goal.is_empty(), call, bridge)
+            .await?;
         let to = match placed.points.last().filter(|_| to.is_some()) {
             Some(point) => *point,
-            None => goal.find(call, bridge).await?.uncovered_point()?,
+            None => call.find(&goal, bridge).await?.uncovered_point()?,
         };
-        let aim = element.unwrap_or(self.manner.with_modifiers(placed.aim));
+        let aim = element.unwrap_or(self.options.with_modifiers(placed.aim));
         let from = aim.at.unwrap_or_default();
         let drag = protocol::Drag { to, button, steps: self.steps.unwrap_or(12) };
-        changes::watch_point(call, bridge, aim.at).await?;
-        let done = self.manner.frame.explain(bridge.drag(call.job(), aim, drag).await)?;
+        call.changes.watch_point(bridge, aim.at).await?;
+        let done = self.options.coordinates.explain(bridge.drag(call.turn.job(), aim, drag).await)?;
         let reply = Reply::new(
             json!({ "dragged": { "from": from.to_json(), "to": to.to_json() }, "button": button }),
         );
@@ -303,31 +334,36 @@ pub struct Scroll {
     #[schemars(range(min = *limits::SCROLL_NOTCHES.start(), max = *limits::SCROLL_NOTCHES.end()))]
     dy: Option<f64>,
     #[serde(flatten)]
-    manner: Manner,
+    options: PointerOptions,
 }
 
 impl Tool for Scroll {
-    const NAME: &str = "scroll";
+    const NAME: &str = tools::SCROLL;
     const ACCESS: Access = Access::Act;
-    const CAPABILITY: &str = capability::POINTER;
 
     fn check(&self) -> Result<()> {
-        self.manner.check(self.x, self.y)
+        self.options.check(self.x, self.y)
+    }
+
+    fn step_rules(&self) -> StepRules {
+        self.options.step_rules(&[(self.x, self.y)])
     }
 
     async fn run(self, call: &Call, bridge: &BridgeProxy) -> Result<Reply> {
         let (dx, dy) = (self.dx.unwrap_or(0.0), self.dy.unwrap_or(0.0));
         let at = super::point(self.x, self.y)?;
         let aim = match self.target.is_empty() {
-            true => self.manner.aim(at, self.target.scope.window_alone()?, call, bridge).await?,
+            true => self.options.aim(at, self.target.scope.window_alone()?, call, bridge).await?,
             false => {
-                self.manner.frame.refuse_if_given()?;
-                self.manner.aim_at_element(&self.target, at, call, bridge).await?
+                self.options.coordinates.refuse_if_given()?;
+                self.options.aim_at_element(&self.target, at, call, bridge).await?
             }
         };
-        changes::watch_point(call, bridge, aim.at).await?;
-        let done =
-            self.manner.frame.explain(bridge.scroll(call.job(), aim, protocol::Scroll { dx, dy }).await)?;
+        call.changes.watch_point(bridge, aim.at).await?;
+        let done = self
+            .options
+            .coordinates
+            .explain(bridge.scroll(call.turn.job(), aim, protocol::Scroll { dx, dy }).await)?;
         let effect = if done.unchanged { Effect::NoChange } else { Effect::Sent };
         Ok(Reply::new(json!({ "scrolled": { "dx": number(dx), "dy": number(dy) } }))
             .effect(effect)

@@ -1,18 +1,17 @@
 //! Reading an element's text.
 
-use agent_bridge_protocol::{Access, capability, limits};
+use agent_bridge_protocol::{Access, limits, tools};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
 
 use super::{Call, Tool};
-use crate::base::failure::{Category, Failure, Result};
+use crate::base::failure::{Category, Code, Failure, Result};
 use crate::base::naming;
 use crate::base::paging::text_page;
 use crate::base::reply::Reply;
 use crate::elements::act::Element;
-use crate::elements::atspi::text;
-use crate::elements::atspi::text::{CellRange, Text};
+use crate::elements::atspi::text::{self, CellRange, Text};
 use crate::elements::model::{Feature, Node, Reach};
 use crate::elements::target::Target;
 use crate::link::BridgeProxy;
@@ -31,9 +30,8 @@ pub struct ReadText {
 }
 
 impl Tool for ReadText {
-    const NAME: &str = "read_text";
+    const NAME: &str = tools::READ_TEXT;
     const ACCESS: Access = Access::Read;
-    const CAPABILITY: &str = capability::WINDOWS;
 
     async fn run(self, call: &Call, bridge: &BridgeProxy) -> Result<Reply> {
         let bad_range = || {
@@ -47,7 +45,7 @@ impl Tool for ReadText {
         let element = if self.target.is_empty() {
             self.main_content(call, bridge).await?
         } else {
-            self.target.find(call, bridge).await?
+            call.find(&self.target, bridge).await?
         };
         let (node, bus) = (element.node()?, &element.scene.bus);
         if node.is_password() {
@@ -59,7 +57,7 @@ impl Tool for ReadText {
             ));
         }
         let (offset, budget) =
-            (self.offset.unwrap_or(0), if call.server.one_shot { usize::MAX } else { TEXT_BUDGET });
+            (self.offset.unwrap_or(0), if call.server.limits_reply_size { TEXT_BUDGET } else { usize::MAX });
         let Text { text, cut } = match range {
             Some(range) if node.offers(Feature::Table) => {
                 Text { text: range.read(bus, &node.object).await?, cut: false }
@@ -97,7 +95,7 @@ impl ReadText {
         let missing = || {
             Failure::new(
                 Category::TargetNotFound,
-                "element_not_found",
+                Code::ELEMENT_NOT_FOUND,
                 "the window has no table",
                 "ui_tree shows its text.",
             )
@@ -107,6 +105,6 @@ impl ReadText {
             .ok_or_else(missing)?
             .object
             .clone();
-        Ok(Element { call, scene, surface, object })
+        Ok(Element { turn: &call.turn, scene, surface, object })
     }
 }

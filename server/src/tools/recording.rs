@@ -1,15 +1,16 @@
 //! Screen recording tools.
 
-use agent_bridge_protocol::{Access, RecordingOptions, Rect, capability, limits, number};
+use agent_bridge_protocol::{Access, RecordingOptions, Rect, limits, number, tools};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
 
 use super::screenshot::Area;
-use super::{Call, ControlTool, Tool};
+use super::{Call, GateUse, SelfGatedTool, Tool};
 use crate::base::failure::Result;
+use crate::base::fields::Effect;
 use crate::base::paths;
-use crate::base::reply::{Effect, Reply};
+use crate::base::reply::Reply;
 use crate::link::BridgeProxy;
 
 /// Start recording the screen to a video. It runs until record_stop, even if this server exits.
@@ -27,9 +28,8 @@ pub struct RecordStart {
 }
 
 impl Tool for RecordStart {
-    const NAME: &str = "record_start";
+    const NAME: &str = tools::RECORD_START;
     const ACCESS: Access = Access::FileWrite;
-    const CAPABILITY: &str = capability::RECORDING;
 
     async fn run(self, _: &Call, bridge: &BridgeProxy) -> Result<Reply> {
         let is_local = |path: &str| ["./", "../", "~/"].iter().any(|start| path.starts_with(start));
@@ -57,13 +57,14 @@ impl Tool for RecordStart {
 #[derive(Deserialize, JsonSchema)]
 pub struct RecordStop {}
 
-impl ControlTool for RecordStop {
-    const NAME: &str = "record_stop";
+impl SelfGatedTool for RecordStop {
+    const NAME: &str = tools::RECORD_STOP;
     const READ_ONLY: bool = false;
+    const GATE: GateUse = GateUse::Never;
 
     async fn run(self, call: &Call) -> Result<Reply> {
-        let (bridge, _) = call.status().await?;
-        call.bounded(async {
+        let (bridge, _) = call.turn.status().await?;
+        call.turn.bounded(async {
             let ended = bridge.stop_recording().await?;
             let data = json!({ "recording": ended.recording, "path": ended.path, "bytes": ended.bytes, "seconds": number(ended.seconds) });
             Ok(Reply::new(data).effect(Effect::Confirmed))
@@ -76,11 +77,12 @@ impl ControlTool for RecordStop {
 #[derive(Deserialize, JsonSchema)]
 pub struct RecordStatus {}
 
-impl ControlTool for RecordStatus {
-    const NAME: &str = "record_status";
+impl SelfGatedTool for RecordStatus {
+    const NAME: &str = tools::RECORD_STATUS;
     const READ_ONLY: bool = true;
+    const GATE: GateUse = GateUse::Never;
 
     async fn run(self, call: &Call) -> Result<Reply> {
-        Ok(Reply::new(call.status().await?.1.recording.to_json()))
+        Ok(Reply::new(call.turn.status().await?.1.recording.to_json()))
     }
 }

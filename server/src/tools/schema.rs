@@ -4,21 +4,33 @@ use schemars::JsonSchema;
 use schemars::generate::SchemaSettings;
 use serde_json::{Map, Value};
 
+use crate::base::secret::SCHEMA_MARK;
+
 pub type Schema = Map<String, Value>;
 
 /// The description (the type's doc comment) and the schema.
 pub fn of<T: JsonSchema>() -> (String, Schema) {
+    let (description, schema, _) = with_secrets::<T>();
+    (description, schema)
+}
+
+/// The description, the schema, and the names of the arguments whose type is `Secret`.
+pub fn with_secrets<T: JsonSchema>() -> (String, Schema, Vec<String>) {
     let generator =
         SchemaSettings::draft07().with(|settings| settings.inline_subschemas = true).into_generator();
     let mut schema = generator.into_root_schema_for::<T>().as_object().cloned().unwrap_or_default();
+    let secrets = properties(&schema).filter(|(_, property)| property.contains_key(SCHEMA_MARK));
+    let secrets = secrets.map(|(name, _)| name.to_owned()).collect();
     simplify(&mut schema);
     let description = schema.shift_remove("description");
     schema.entry("properties").or_insert_with(|| Map::new().into());
-    (description.as_ref().and_then(Value::as_str).unwrap_or_default().to_owned(), schema)
+    (description.as_ref().and_then(Value::as_str).unwrap_or_default().to_owned(), schema, secrets)
 }
 
 fn simplify(schema: &mut Schema) {
-    schema.retain(|key, value| !["$schema", "title", "format"].contains(&key.as_str()) && !value.is_null());
+    schema.retain(|key, value| {
+        !["$schema", "title", "format", SCHEMA_MARK].contains(&key.as_str()) && !value.is_null()
+    });
     // An optional field is one that is not required; it needs no null.
     if let Some(Value::Array(types)) = schema.get("type") {
         let only = types.iter().find(|kind| *kind != "null").cloned().unwrap_or_default();

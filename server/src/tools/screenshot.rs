@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use agent_bridge_protocol::{
-    self as protocol, Access, Capture, Layout, Rect, capability, limits, number, output_file,
+    self as protocol, Access, Capture, Layout, Rect, limits, number, output_file, tools,
 };
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -15,6 +15,7 @@ use super::schema::describe;
 use super::subject::Subject;
 use super::{Call, Server, Tool};
 use crate::base::failure::{Failure, Result};
+use crate::base::fields::{Field, Keep};
 use crate::base::imaging::{Budget, DEFAULT_QUALITY, Format, LastShot, Picture, REPLY_BYTES, Recipe, Size};
 use crate::base::reply::Reply;
 use crate::base::view::{self, View};
@@ -33,9 +34,8 @@ static SAVED: output_file::OwnFiles = output_file::OwnFiles::new();
 pub struct ListMonitors {}
 
 impl Tool for ListMonitors {
-    const NAME: &str = "list_monitors";
+    const NAME: &str = tools::LIST_MONITORS;
     const ACCESS: Access = Access::Read;
-    const CAPABILITY: &str = capability::CAPTURE;
 
     async fn run(self, _: &Call, bridge: &BridgeProxy) -> Result<Reply> {
         let layout = bridge.get_layout().await?;
@@ -105,9 +105,8 @@ pub struct Screenshot {
 }
 
 impl Tool for Screenshot {
-    const NAME: &str = "screenshot";
+    const NAME: &str = tools::SCREENSHOT;
     const ACCESS: Access = Access::Read;
-    const CAPABILITY: &str = capability::CAPTURE;
 
     fn access(&self) -> Access {
         if self.save_path.is_some() { Access::FileWrite } else { Access::Read }
@@ -123,7 +122,7 @@ impl Tool for Screenshot {
             Some(true) => Some(marks::collect(call, bridge, subject.window, subject.area).await?),
             _ => None,
         };
-        call.note_window(subject.window);
+        call.turn.note_window(subject.window);
         let Marks { labels, outline, notes: about_marks } = marks.unwrap_or_default();
         let (format, quality) = (self.format(save_path.as_deref()), self.quality.unwrap_or(DEFAULT_QUALITY));
         let plain_area = subject
@@ -134,9 +133,7 @@ impl Tool for Screenshot {
             plain_area.map(|area| Recipe { area, size, format, quality })
         };
         let last = call.server.last_shot.lock().await.clone();
-        let last = last.filter(|last| {
-            Some(last.recipe.area) == plain_area && call.plugin_offers(capability::CAPTURE_STAMPS)
-        });
+        let last = last.filter(|last| Some(last.recipe.area) == plain_area);
         let (mut capture, reused) = match last {
             Some(last) => match bridge.capture_area_if_changed(last.recipe.area, last.stamp).await? {
                 changed if !changed.layers.is_empty() => (changed, None),
@@ -151,14 +148,14 @@ impl Tool for Screenshot {
         let size = self.size(&capture, &call.server, &mut notes);
 
         let (destination, to_keep) = (save_path.clone(), recipe_for(&capture).zip(capture.stamp));
-        let is_command_line = call.server.one_shot;
+        let may_replace_files = call.server.may_replace_files;
         let render = move || {
             let made = || Picture::of_capture(capture, size)?.marked(region, &labels).encode(format, quality);
             let encoded = reused
                 .map_or_else(made, Ok)
                 .map_err(|error| protocol::Error::failed(format!("cannot make the image: {error}")))?;
             match destination {
-                Some(path) if is_command_line => output_file::save(&path, &encoded.bytes)?,
+                Some(path) if may_replace_files => output_file::save(&path, &encoded.bytes)?,
                 Some(path) => SAVED.save(&path, &encoded.bytes)?,
                 None => {}
             }
@@ -177,14 +174,15 @@ impl Tool for Screenshot {
             "stage": layout.stage(),
             "device_scale": number(device_scale),
             "stage_per_image_px": number(f64::from(region.width.max(region.height)) / f64::from(size.width.max(size.height))),
-            "image": { "width": size.width, "height": size.height },
-            "format": image.format.name(),
-            "bytes": image.bytes.len(),
-            "saved_to": save_path.map(|path| path.to_string_lossy().into_owned()),
-            "monitors": layout.monitors_json(),
-            "include_cursor": self.include_cursor == Some(true),
-            "coordinate_space": "stage-logical",
-        }));
+        }))
+        .keep(Keep::WhenObserving, &["region", "stage_per_image_px"])
+        .field(Field::ImageSize(size))
+        .with("format", image.format.name())
+        .with("bytes", image.bytes.len())
+        .field(Field::SavedTo(save_path.map(|path| path.to_string_lossy().into_owned())))
+        .with("monitors", layout.monitors_json())
+        .with("include_cursor", self.include_cursor == Some(true))
+        .with("coordinate_space", "stage-logical");
         if let Some(crop) = self.crop.map(Rect::from).filter(|crop| self.monitor.is_none() && *crop != region)
         {
             reply = reply.with("clamped_from", crop.to_json());
@@ -231,8 +229,11 @@ impl Screenshot {
             }
         };
         let wanted = region.scaled(capture.scale * self.scale.unwrap_or(1.0)).fitted(budget);
-        let edge =
-            if server.one_shot { limits::CAPTURE_EDGE } else { server.image_edge.unwrap_or(SAFE_EDGE) };
+        let edge = if server.limits_reply_size {
+            server.image_edge.unwrap_or(SAFE_EDGE)
+        } else {
+            limits::CAPTURE_EDGE
+        };
         let size = wanted.fitted(Budget::Within(Size::square(edge)));
         if size != wanted {
             notes.push(format!(

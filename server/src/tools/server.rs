@@ -1,51 +1,46 @@
-//! What all the calls of one process share.
+//! What all the calls of one client share.
 
+use std::any::Any;
 use std::sync::Arc;
-use std::time::Duration;
 
-use super::Observe;
-use crate::base::failure::Result;
+use super::{Observe, ToolList, TreeFormat};
 use crate::base::imaging::{Budget, LastShot, Size};
-use crate::changes::Snapshot;
-use crate::link::Shell;
-use crate::link::limits::Limits;
-use crate::opt_in::chat::Profile;
-use crate::registry::Toolsets;
+use crate::changes::Memory;
+use crate::elements::SceneSource;
+use crate::link::Link;
 use crate::trace::Trace;
 
 pub struct Server {
-    pub shell: Shell,
-    pub limits: Limits,
-    pub toolsets: Toolsets,
-    pub chat_profile: Profile,
+    pub link: Arc<Link>,
+    pub scenes: Arc<SceneSource>,
+    /// Every tool, for the tools that run others.
+    pub tools: &'static ToolList,
     /// Differs for each client, but is the same for all command-line calls.
     pub identity: String,
-    pub deadline: Duration,
+    /// Replies go to a model, so their text and images are held to a size that it can take.
+    pub limits_reply_size: bool,
+    /// A screenshot may replace an image file that this server did not write.
+    pub may_replace_files: bool,
     /// Replaces the default image budget with this long edge.
     pub image_edge: Option<u32>,
-    /// The process ends with its one call, so what that call holds down must outlive it.
-    pub one_shot: bool,
-    /// Turn accessibility on before each look at a tree.
-    pub enable_accessibility: bool,
-    pub tree_format: super::TreeFormat,
-    /// Keeps actions in the order in which the client sent them, even if it does not wait for replies.
-    pub action_order: Arc<tokio::sync::Mutex<()>>,
+    /// The default of `ui_tree`'s `format` argument.
+    pub tree_format: TreeFormat,
+    /// The default of each action's `observe` argument.
     pub observe: Observe,
     pub trace: Option<Trace>,
-    /// The desktop as the last action's reply left it.
-    pub last_told: tokio::sync::Mutex<Option<Snapshot>>,
+    pub change_memory: Arc<Memory>,
     pub last_shot: tokio::sync::Mutex<Option<LastShot>>,
-    /// Of the last screenshot that `computer` gave.
-    pub last_observation: tokio::sync::Mutex<Option<String>>,
+    /// The settings and state of the opt-in toolsets, one value of each type. Only they know those types.
+    pub opt_in_state: Vec<Box<dyn Any + Send + Sync>>,
 }
 
 impl Server {
-    /// On the command line, naming a tool is choice enough.
-    pub fn check_offered(&self, tool: &str) -> Result<()> {
-        if self.one_shot { Ok(()) } else { self.toolsets.check_chosen(tool) }
-    }
-
     pub fn image_budget(&self) -> Budget {
         self.image_edge.map_or(Budget::Model, |edge| Budget::Within(Size::square(edge)))
+    }
+
+    pub fn opt_in<T: Any>(&self) -> &T {
+        let state = self.opt_in_state.iter().find_map(|state| state.downcast_ref());
+        state.expect("the registry gives each server the state of every opt-in toolset")
     }
 }

@@ -1,36 +1,35 @@
-//! Tools about the bridge itself.
+//! The tools that report the bridge's status, and work its stop switch.
 
 use std::collections::BTreeSet;
 
-use agent_bridge_protocol::{API_VERSION, capability};
+use agent_bridge_protocol::{API_VERSION, capability, tools};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
 
-use super::{Call, ControlTool};
+use super::{Behavior, Call, GateUse, SelfGatedTool, StepRules};
 use crate::base::failure::Result;
-use crate::base::reply::{Effect, Reply};
-use crate::registry;
+use crate::base::fields::Effect;
+use crate::base::reply::Reply;
 
 /// Report whether the desktop can be driven: versions, capabilities, policy, stop switch and lock.
 #[derive(Deserialize, JsonSchema)]
 pub struct BridgeStatus {}
 
-impl ControlTool for BridgeStatus {
-    const NAME: &str = "bridge_status";
+impl SelfGatedTool for BridgeStatus {
+    const NAME: &str = tools::BRIDGE_STATUS;
     const READ_ONLY: bool = true;
+    const GATE: GateUse = GateUse::Never;
 
     async fn run(self, call: &Call) -> Result<Reply> {
         let ask = |bridge: crate::link::BridgeProxy| async move {
             Ok((bridge.get_status().await?, bridge.get_layout().await))
         };
-        let (_, (status, layout)) = call.server.shell.reach(ask).await?;
+        let (_, (status, layout)) = call.server.link.shell.reach(ask).await?;
         let offers = |name: &str| status.capabilities.iter().any(|offered| offered == name);
-        let limits = &call.server.limits;
-        let mode = status.mode.max(limits.mode);
-        let denied: BTreeSet<_> =
-            status.denied_tools.iter().map(String::as_str).chain(limits.denied.iter().copied()).collect();
-        let misspelt = denied.iter().filter(|name| registry::find(name).is_err());
+        let policy = &call.server.link.policy;
+        let (mode, denied) = (policy.mode(&status), BTreeSet::from_iter(policy.denied_tools(&status)));
+        let misspelt = denied.iter().filter(|name| call.server.tools.find(name).is_err());
         let misspelt =
             misspelt.map(|name| format!("the denied-tools setting lists {name:?}, which is no tool"));
         let reply = Reply::new(json!({
@@ -47,7 +46,7 @@ impl ControlTool for BridgeStatus {
             "state": status.state_json(layout.as_ref().ok()),
             "server_version": env!("CARGO_PKG_VERSION"),
             "policy": {
-                "mode": mode.name(), "denied_tools": denied, "require_observation": limits.require_observation,
+                "mode": mode.name(), "denied_tools": denied, "require_observation": policy.limits.require_observation,
             },
             "plugin": {
                 "version": status.version, "mutter_api": status.mutter_api, "session_type": status.session_type,
@@ -69,27 +68,34 @@ pub struct SetAutomation {
     enabled: Option<bool>,
 }
 
-impl ControlTool for SetAutomation {
-    const NAME: &str = "set_automation";
+impl SelfGatedTool for SetAutomation {
+    const NAME: &str = tools::SET_AUTOMATION;
     const READ_ONLY: bool = false;
+    const GATE: GateUse = GateUse::Never;
+    const BEHAVIOR: Behavior = Behavior { ends_other_calls: true, ..Behavior::DEFAULT };
 
     fn is_always_allowed(&self) -> bool {
         self.enabled != Some(true)
     }
 
+    fn step_rules(&self) -> StepRules {
+        StepRules { only_stops: self.enabled == Some(false), ..StepRules::default() }
+    }
+
     async fn run(self, call: &Call) -> Result<Reply> {
-        let (bridge, before) = call.status().await?;
+        let (bridge, before) = call.turn.status().await?;
         let Some(wanted) = self.enabled else {
             let note = "nothing was changed; give enabled: false to stop, or true to resume".to_owned();
             return Ok(Reply::new(json!({ "enabled": before.enabled }))
                 .effect(Effect::NoChange)
                 .notes([note]));
         };
-        call.bounded(async {
-            let enabled = bridge.set_enabled(wanted).await?;
-            let effect = if enabled == before.enabled { Effect::NoChange } else { Effect::Confirmed };
-            Ok(Reply::new(json!({ "enabled": enabled })).effect(effect))
-        })
-        .await
+        call.turn
+            .bounded(async {
+                let enabled = bridge.set_enabled(wanted).await?;
+                let effect = if enabled == before.enabled { Effect::NoChange } else { Effect::Confirmed };
+                Ok(Reply::new(json!({ "enabled": enabled })).effect(effect))
+            })
+            .await
     }
 }

@@ -19,7 +19,7 @@ impl Subject {
     /// The whole desktop, if nothing is named.
     pub async fn of(target: &Target, call: &Call, bridge: &BridgeProxy) -> Result<Self> {
         if !target.is_empty() {
-            let element = target.find(call, bridge).await?;
+            let element = call.find(target, bridge).await?;
             let area = element.node()?.visible.filter(|_| element.surface.is_certain());
             let hint = "Focus its window, or scroll to it.";
             let unseen = || {

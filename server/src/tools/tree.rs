@@ -1,6 +1,6 @@
 //! Reading a window's controls.
 
-use agent_bridge_protocol::{Access, Point, capability};
+use agent_bridge_protocol::{Access, Point, tools};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -8,15 +8,16 @@ use serde_json::{Value, json};
 use super::observation::Observation;
 use super::{Call, Tool};
 use crate::base::failure::Result;
+use crate::base::fields::Keep;
 use crate::base::naming;
 use crate::base::paging::page;
 use crate::base::reply::Reply;
+use crate::elements::Scene;
 use crate::elements::atspi::bus::App;
 use crate::elements::atspi::{Toolkit, describe};
 use crate::elements::lookup::{self, Reading, Scope};
 use crate::elements::model::{Reach, State, Surface};
-use crate::elements::outline::OutlineEntry;
-use crate::elements::{Scene, outline};
+use crate::elements::outline::{self, OutlineEntry};
 use crate::link::BridgeProxy;
 
 const MOST_APPLICATIONS: usize = 40;
@@ -62,9 +63,8 @@ pub struct UiTree {
 }
 
 impl Tool for UiTree {
-    const NAME: &str = "ui_tree";
+    const NAME: &str = tools::UI_TREE;
     const ACCESS: Access = Access::Read;
-    const CAPABILITY: &str = capability::WINDOWS;
 
     async fn run(self, call: &Call, bridge: &BridgeProxy) -> Result<Reply> {
         let is_json = self.format.unwrap_or(call.server.tree_format) == TreeFormat::Json;
@@ -128,11 +128,11 @@ impl Tool for UiTree {
             .with("truncated", end < total);
         let reply = match is_json {
             true => reply.with("nodes", shown),
-            false => {
-                reply.with("outline", shown.iter().filter_map(Value::as_str).collect::<Vec<_>>().join("\n"))
-            }
+            false => reply
+                .with("outline", shown.iter().filter_map(Value::as_str).collect::<Vec<_>>().join("\n"))
+                .keep(Keep::WhenObserving, &["outline"]),
         };
-        call.note_window(first.id());
+        call.turn.note_window(first.id());
         let observed = first.id().filter(|_| reading.surfaces.len() == 1);
         Ok(Observation::of(scene.view(), observed, None).attach(call, reply).await?.notes(notes))
     }

@@ -1,15 +1,16 @@
 //! Window tools.
 
-use agent_bridge_protocol::{self as protocol, Access, Placement, Window, WindowDone, capability, limits};
+use agent_bridge_protocol::{self as protocol, Access, Placement, Window, WindowDone, limits, tools};
 use schemars::JsonSchema;
 use serde::Deserialize;
-use serde_json::{Value, json};
+use serde_json::json;
 
-use super::{Call, Tool};
+use super::{Call, StepRules, Tool};
 use crate::base::failure::{Failure, Result};
+use crate::base::fields::{Effect, Field};
 use crate::base::naming::contains;
 use crate::base::paging::page;
-use crate::base::reply::{Effect, Reply};
+use crate::base::reply::Reply;
 use crate::elements::atspi::bus::Bus;
 use crate::elements::window_match;
 use crate::link::BridgeProxy;
@@ -24,9 +25,8 @@ pub struct ListWindows {
 }
 
 impl Tool for ListWindows {
-    const NAME: &str = "list_windows";
+    const NAME: &str = tools::LIST_WINDOWS;
     const ACCESS: Access = Access::Read;
-    const CAPABILITY: &str = capability::WINDOWS;
 
     async fn run(self, _: &Call, bridge: &BridgeProxy) -> Result<Reply> {
         let mut windows = bridge.list_windows().await?;
@@ -42,8 +42,8 @@ impl Tool for ListWindows {
 }
 
 /// Adds what the compositor showed afterwards.
-fn with_verdict(data: Value, done: WindowDone) -> Reply {
-    let reply = Reply::new(data).with("verified", done.verified).with("note", done.notes.first().cloned());
+fn with_verdict(reply: Reply, done: WindowDone) -> Reply {
+    let reply = reply.field(Field::Verified(Some(done.verified))).with("note", done.notes.first().cloned());
     reply.effect(if done.verified { Effect::Confirmed } else { Effect::Sent }).notes(done.notes)
 }
 
@@ -51,8 +51,8 @@ fn require_window(is_named: bool) -> Result<()> {
     is_named.then_some(()).ok_or_else(|| Failure::invalid("no window was named", "Give window or id."))
 }
 
-fn view(window: Option<&Window>) -> Value {
-    window.map_or(Value::Null, Window::to_json)
+fn window_after(done: &WindowDone) -> Field {
+    Field::Window(done.window.clone().map(Box::new))
 }
 
 /// Raise and focus a window, on whatever workspace it is.
@@ -70,14 +70,17 @@ pub struct FocusWindow {
 }
 
 impl Tool for FocusWindow {
-    const NAME: &str = "focus_window";
+    const NAME: &str = tools::FOCUS_WINDOW;
     const ACCESS: Access = Access::Act;
-    const CAPABILITY: &str = capability::WINDOWS;
 
     fn check(&self) -> Result<()> {
         require_window(
             self.id.is_some() || self.window.is_some() || self.title.is_some() || self.app.is_some(),
         )
+    }
+
+    fn step_rules(&self) -> StepRules {
+        StepRules { must_verify_focus: true, ..StepRules::default() }
     }
 
     async fn run(self, call: &Call, bridge: &BridgeProxy) -> Result<Reply> {
@@ -92,7 +95,7 @@ impl Tool for FocusWindow {
                 .ok_or_else(|| window_match::not_found(&windows, &part))?,
             _ => return Err(Failure::invalid("no window was named", "Give window, id, title or app.")),
         };
-        let done = bridge.activate_window(call.job(), window.id).await?;
+        let done = bridge.activate_window(call.turn.job(), window.id).await?;
         let focused_now = match done.verified {
             true => done.window.clone(),
             false => bridge
@@ -102,7 +105,12 @@ impl Tool for FocusWindow {
                 .and_then(|windows| windows.into_iter().find(|window| window.focused)),
         };
         let focused = done.window.as_ref().unwrap_or(window).to_json();
-        Ok(with_verdict(json!({ "focused": focused, "focused_now": view(focused_now.as_ref()) }), done))
+        Ok(with_verdict(
+            Reply::new(
+                json!({ "focused": focused, "focused_now": focused_now.as_ref().map(Window::to_json) }),
+            ),
+            done,
+        ))
     }
 }
 
@@ -121,17 +129,20 @@ pub struct FocusApp {
 }
 
 impl Tool for FocusApp {
-    const NAME: &str = "focus_app";
+    const NAME: &str = tools::FOCUS_APP;
     const ACCESS: Access = Access::Act;
-    const CAPABILITY: &str = capability::WINDOWS;
+
+    fn step_rules(&self) -> StepRules {
+        StepRules { must_verify_focus: true, ..StepRules::default() }
+    }
 
     async fn run(self, call: &Call, bridge: &BridgeProxy) -> Result<Reply> {
         let windows = window_match::toplevels(bridge).await?;
         // Without an accessibility bus there are just no more names to try.
         let bus = async { Bus::connect(bridge).await.ok() };
         let window = window_match::of_app(&windows, &self.app, bus).await?;
-        let done = bridge.activate_window(call.job(), window.id).await?;
-        Ok(with_verdict(json!({ "app": self.app, "window": view(done.window.as_ref()) }), done))
+        let done = bridge.activate_window(call.turn.job(), window.id).await?;
+        Ok(with_verdict(Reply::new(json!({ "app": self.app })).field(window_after(&done)), done))
     }
 }
 
@@ -157,9 +168,8 @@ pub struct MoveWindow {
 }
 
 impl Tool for MoveWindow {
-    const NAME: &str = "move_window";
+    const NAME: &str = tools::MOVE_WINDOW;
     const ACCESS: Access = Access::Act;
-    const CAPABILITY: &str = capability::WINDOWS;
 
     fn check(&self) -> Result<()> {
         if [self.x, self.y, self.width, self.height] == [None; 4] {
@@ -176,13 +186,13 @@ impl Tool for MoveWindow {
             (Some(id), _) => by_id(&windows, id)?,
             (_, wanted) => window_match::pick(&windows, &wanted.unwrap_or_default())?,
         };
-        let done = bridge.move_window(call.job(), window.id, Placement { x, y, width, height }).await?;
+        let done = bridge.move_window(call.turn.job(), window.id, Placement { x, y, width, height }).await?;
         let data = json!({
             "id": window.id,
             "requested": { "x": x, "y": y, "width": width, "height": height },
             "geometry": done.window.as_ref().map(|window| window.frame),
         });
-        Ok(with_verdict(data, done))
+        Ok(with_verdict(Reply::new(data), done))
     }
 }
 
@@ -213,9 +223,8 @@ pub struct WindowAction {
 }
 
 impl Tool for WindowAction {
-    const NAME: &str = "window_action";
+    const NAME: &str = tools::WINDOW_ACTION;
     const ACCESS: Access = Access::Act;
-    const CAPABILITY: &str = capability::WINDOWS;
 
     fn check(&self) -> Result<()> {
         let needed = match self.action {
@@ -241,15 +250,18 @@ impl Tool for WindowAction {
             Action::MoveToWorkspace => (MoveToWorkspace, workspace),
             Action::MoveToMonitor => (MoveToMonitor, self.monitor.unwrap_or_default()),
             Action::SwitchWorkspace => {
-                let active = bridge.switch_workspace(call.job(), workspace).await?;
+                let active = bridge.switch_workspace(call.turn.job(), workspace).await?;
                 let done = WindowDone { window: None, verified: active == workspace, notes: Vec::new() };
-                return Ok(with_verdict(json!({ "action": self.action, "workspace": active }), done));
+                return Ok(with_verdict(
+                    Reply::new(json!({ "action": self.action, "workspace": active })),
+                    done,
+                ));
             }
         };
         let window = window_match::find(bridge, self.window.as_deref().unwrap_or_default()).await?;
-        let done = bridge.change_window(call.job(), window.id, action, index).await?;
+        let done = bridge.change_window(call.turn.job(), window.id, action, index).await?;
         Ok(with_verdict(
-            json!({ "action": self.action, "id": window.id, "window": view(done.window.as_ref()) }),
+            Reply::new(json!({ "action": self.action, "id": window.id })).field(window_after(&done)),
             done,
         ))
     }

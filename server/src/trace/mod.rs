@@ -11,20 +11,21 @@ use std::io::{self, BufRead, BufReader, Read, Write};
 use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 
-use agent_bridge_protocol::{Capture, Window, limits, output_file};
+use agent_bridge_protocol::{Capture, Point, Window, limits, output_file, tools};
 use serde_json::{Value, json};
 use tokio::time::Instant;
 
-pub use self::portable::Found;
-use self::secrets::Facts;
+pub use self::portable::NamedElement;
+use self::secrets::StepFacts;
 pub use self::secrets::escape_parameters;
 use self::typed::Typed;
 use crate::base::failure::{Category, Failure, Result};
 use crate::base::imaging::{Budget, Format, Picture, Size};
 use crate::base::reply::Reply;
+use crate::base::secret::Secret;
 use crate::base::store::Store;
 use crate::base::{Arguments, blocking};
-use crate::tools::{Call, Step};
+use crate::link::Turn;
 
 pub const VERSION: u64 = 1;
 pub const LINES: &str = "trace.jsonl";
@@ -40,19 +41,43 @@ pub struct Trace {
     keeps_text: bool,
 }
 
-/// A step that is running, and will be kept.
-pub struct Pending {
+/// The call of one tool, as far as a trace needs to know it.
+pub struct TracedStep<'a> {
+    pub tool: &'static str,
+    pub arguments: &'a Secret<Arguments>,
+    /// The names of the arguments whose type is `Secret`.
+    pub secret_arguments: &'static [String],
+}
+
+/// What a tool finds out while it runs. A trace needs it to make the step portable, and to keep secrets out.
+#[derive(Default)]
+pub struct Findings {
+    /// The elements that the step's arguments named, in order.
+    pub elements: Vec<NamedElement>,
+    /// The step's points, on the stage.
+    pub points: Vec<Point>,
+    /// The keysyms that it pressed.
+    pub keysyms: Vec<u32>,
+    /// Its text was a number or an option of a list, so it is no secret.
+    pub text_is_choice: bool,
+    /// Its `app` argument named an installed app.
+    pub app_is_installed: bool,
+}
+
+/// A step that is running, and will be written to the trace.
+pub struct Pending<'a> {
     trace: Trace,
+    step: TracedStep<'a>,
     windows: Vec<Window>,
     start: Instant,
 }
 
 /// A step that has ended.
-pub struct Event {
+struct Event {
     trace: Trace,
     tool: &'static str,
-    arguments: Arguments,
-    facts: Facts,
+    arguments: Secret<Arguments>,
+    facts: StepFacts,
     outcome: (&'static str, Value),
     ms: u64,
 }
@@ -79,6 +104,16 @@ impl Trace {
             Failure::new(Category::ConfigError, "cannot_write", message, "Give --trace a new folder.")
         })?;
         Ok(trace)
+    }
+
+    /// Call this before the step runs, while the windows that it names are still open.
+    pub async fn begin<'a>(&self, step: TracedStep<'a>, turn: &Turn) -> Pending<'a> {
+        let windows = match NAMING.iter().any(|argument| step.arguments.expose().contains_key(*argument)) {
+            true => turn.link.shell.reach(|bridge| async move { bridge.list_windows().await }).await.ok(),
+            false => None,
+        };
+        let windows = windows.map(|(_, all)| all).unwrap_or_default();
+        Pending { trace: self.clone(), step, windows, start: Instant::now() }
     }
 
     fn file(&self, name: &str) -> io::Result<File> {
@@ -117,12 +152,12 @@ impl Trace {
         let earlier: Vec<_> = bytes.split_inclusive(|byte| *byte == b'\n').collect();
         let number = earlier.len() + 1;
         let arguments = if self.keeps_text {
-            let mut arguments = event.arguments.clone();
+            let mut arguments = event.arguments.expose().clone();
             arguments.values_mut().for_each(escape_parameters);
             arguments
         } else {
             self.with_typed(&earlier, store, |typed| {
-                secrets::parametrized(event.arguments.clone(), number, facts, typed)
+                secrets::parametrized(event.arguments.expose().clone(), number, facts, typed)
             })
         };
         let time = humantime::format_rfc3339_millis(std::time::SystemTime::now()).to_string();
@@ -151,38 +186,44 @@ impl Trace {
     }
 }
 
-impl Pending {
-    /// None unless the step acts or waits, and there is a trace.
-    pub async fn begin(step: &Step, call: &Call) -> Option<Self> {
-        let trace = call.server.trace.clone().filter(|_| step.acts() || step.entry.name == "wait")?;
-        let windows = match NAMING.iter().any(|argument| step.arguments.contains_key(*argument)) {
-            true => call.server.shell.reach(|bridge| async move { bridge.list_windows().await }).await.ok(),
-            false => None,
-        };
-        Some(Self { trace, windows: windows.map(|(_, all)| all).unwrap_or_default(), start: Instant::now() })
+impl Pending<'_> {
+    /// Writes the step's line and picture, and passes its outcome on.
+    pub async fn finish(self, findings: Findings, outcome: Result<Reply>, turn: &Turn) -> Result<Reply> {
+        let event = self.into_event(findings, &outcome);
+        let store = tokio::time::timeout(limits::APP_RESPONSE.get(), turn.store());
+        let (capture, store) = tokio::join!(screen(turn), store);
+        let store = store.ok().and_then(Result::ok);
+        // The action has happened, so a failure to write it down is only a note.
+        let error = blocking(move || Ok(event.trace.append(&event, capture, store.as_ref()).err())).await?;
+        outcome
+            .map(|reply| reply.notes(error.map(|error| format!("this is missing from the trace: {error}"))))
     }
 
-    /// Call this while the call still has the step's notes.
-    pub fn end(self, step: &Step, call: &Call, outcome: &Result<Reply>) -> Event {
-        let (Self { trace, windows, start }, tool) = (self, step.entry.name);
-        let (notes, succeeded) = (call.notes().clone(), outcome.is_ok());
-        let is_choice = tool == "set_value"
-            && succeeded
-            && notes.elements.first().is_some_and(|element| element.is_choice);
-        let keysyms = outcome.as_ref().ok().and_then(|reply| reply.data.get("keysyms").cloned());
+    fn into_event(self, findings: Findings, outcome: &Result<Reply>) -> Event {
+        let (Self { trace, step, windows, start }, succeeded) = (self, outcome.is_ok());
+        let given = step.arguments.expose().clone();
         Event {
-            tool,
-            arguments: portable::arguments(step.arguments.clone(), &windows, &notes.elements, &notes.points),
-            facts: Facts {
+            tool: step.tool,
+            arguments: Secret::new(portable::arguments(
+                given,
+                &windows,
+                &findings.elements,
+                &findings.points,
+            )),
+            facts: StepFacts {
                 succeeded,
-                enters_text: step.acts() && !is_choice,
-                launched: tool == "launch_app" && succeeded,
-                keysyms: keysyms.and_then(|keysyms| serde_json::from_value(keysyms).ok()).unwrap_or_default(),
+                secret_arguments: if succeeded && findings.text_is_choice {
+                    &[]
+                } else {
+                    step.secret_arguments
+                },
+                launched: succeeded && findings.app_is_installed,
+                keysyms: findings.keysyms,
                 windows,
             },
             outcome: match (outcome, trace.keeps_text) {
-                (Ok(reply), true) => ("result", reply.data.clone().into()),
-                (Ok(reply), false) => ("result", secrets::result_without_text(&reply.data)),
+                (Ok(reply), true) => ("result", json!(reply.fields)),
+                (Ok(reply), false) => ("result", secrets::result_without_text(reply)),
                 (Err(failure), true) => ("error", json!(failure)),
                 (Err(failure), false) => ("error", secrets::error_without_text(failure)),
             },
@@ -192,27 +233,9 @@ impl Pending {
     }
 }
 
-/// Runs a step, and keeps it if it acts or waits. A run's steps are kept one by one.
-pub async fn around(step: &Step, call: &Call, work: impl Future<Output = Result<Reply>>) -> Result<Reply> {
-    let pending = Pending::begin(step, call).await;
-    let outcome = work.await;
-    keep(pending.map(|pending| pending.end(step, call, &outcome)), call, outcome).await
-}
-
-/// Writes the event's line and picture, and passes the step's outcome on.
-pub async fn keep(event: Option<Event>, call: &Call, outcome: Result<Reply>) -> Result<Reply> {
-    let Some(event) = event else { return outcome };
-    let store = tokio::time::timeout(limits::APP_RESPONSE.get(), call.store());
-    let (capture, store) = tokio::join!(screen(call), store);
-    let store = store.ok().and_then(Result::ok);
-    // The action has happened, whatever keeps it out of the trace.
-    let unkept = blocking(move || Ok(event.trace.append(&event, capture, store.as_ref()).err())).await?;
-    outcome.map(|reply| reply.notes(unkept.map(|error| format!("this is missing from the trace: {error}"))))
-}
-
-async fn screen(call: &Call) -> Option<Capture> {
-    call.check_allowed("screenshot").ok()?;
-    let bridge = call.server.shell.existing_link().await?;
+async fn screen(turn: &Turn) -> Option<Capture> {
+    turn.check_allowed(tools::SCREENSHOT).ok()?;
+    let bridge = turn.link.shell.existing_proxy().await?;
     let capture = async { bridge.capture_area(bridge.get_layout().await?.stage(), true).await };
     tokio::time::timeout(limits::APP_RESPONSE.get(), capture).await.ok()?.ok()
 }

@@ -9,7 +9,7 @@ use crate::elements::outline::OutlineEntry;
 
 /// An element, by what a person would call it.
 #[derive(Clone)]
-pub struct Found {
+pub struct NamedElement {
     role: &'static str,
     name: String,
     app: String,
@@ -17,7 +17,7 @@ pub struct Found {
     pub is_choice: bool,
 }
 
-impl Found {
+impl NamedElement {
     pub fn of(surface: &Surface, object: &Object) -> Option<Self> {
         let entry = OutlineEntry::of(surface.line_to(object)?.pop()?, surface.id());
         let is_choice =
@@ -49,7 +49,7 @@ fn name_of(id: u64, windows: &[Window]) -> Option<String> {
 pub fn arguments(
     mut given: Arguments,
     windows: &[Window],
-    elements: &[Found],
+    elements: &[NamedElement],
     points: &[Point],
 ) -> Arguments {
     given.shift_remove("observe");

@@ -4,28 +4,16 @@
 use agent_bridge_protocol::keys::parse_modifiers;
 use agent_bridge_protocol::{Window, limits};
 use base64::prelude::{BASE64_STANDARD, Engine};
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 use xkeysym::Keysym;
 
 use super::keys;
 use super::typed::Typed;
 use crate::base::Arguments;
 use crate::base::failure::Failure;
+use crate::base::fields::Keep;
+use crate::base::reply::Reply;
 
-/// The keys of a reply, or of an error's details, that are counts, flags or words of ours.
-const KEPT_OF_OUTCOME: [&str; 11] = [
-    "effect",
-    "verified",
-    "method",
-    "clicked_via",
-    "set_via",
-    "typed",
-    "new_window",
-    "waited_ms",
-    "input_sent",
-    "done",
-    "total",
-];
 /// Arguments whose values come from a fixed set of words, or are ids that we gave out.
 const VOCABULARY: [&str; 11] = [
     "role",
@@ -41,26 +29,21 @@ const VOCABULARY: [&str; 11] = [
     "observation",
 ];
 
-fn kept(fields: &Map<String, Value>) -> Value {
-    let kept = fields.iter().filter(|(key, _)| KEPT_OF_OUTCOME.contains(&key.as_str()));
-    kept.map(|(key, value)| (key.clone(), value.clone())).collect()
-}
-
-pub fn result_without_text(reply: &Map<String, Value>) -> Value {
-    kept(reply)
+pub fn result_without_text(reply: &Reply) -> Value {
+    json!(reply.fields.kept(Keep::InTrace))
 }
 
 /// Its message and hint can quote anything.
 pub fn error_without_text(failure: &Failure) -> Value {
-    json!({ "category": failure.category, "code": failure.code, "details": kept(&failure.details) })
+    json!({ "category": failure.category, "code": failure.code, "details": failure.details.kept(Keep::InTrace) })
 }
 
 /// What is known about a step, besides its arguments.
 #[derive(Default)]
-pub struct Facts {
+pub struct StepFacts {
     pub succeeded: bool,
-    /// Its `text` is typed or copied, rather than waited for or chosen from a list.
-    pub enters_text: bool,
+    /// The arguments whose text it types or copies.
+    pub secret_arguments: &'static [String],
     /// Its `app` was found among the installed apps.
     pub launched: bool,
     /// Those that it pressed.
@@ -68,7 +51,7 @@ pub struct Facts {
     pub windows: Vec<Window>,
 }
 
-impl Facts {
+impl StepFacts {
     fn is_app(&self, name: &str) -> bool {
         let is_it = |known: &str| known.eq_ignore_ascii_case(name);
         let is_of = |window: &Window| {
@@ -90,10 +73,10 @@ enum Kind {
 }
 
 /// An argument that is not listed here counts as a name.
-fn kind_of(argument: &str, value: &str, facts: &Facts) -> Kind {
+fn kind_of(argument: &str, value: &str, facts: &StepFacts) -> Kind {
     match argument {
-        "text" if facts.enters_text => Kind::Text,
         "base64" => Kind::Data,
+        _ if facts.secret_arguments.iter().any(|secret| secret == argument) => Kind::Text,
         "key" | "keys" if keys::types_nothing(value, facts.succeeded) => Kind::Harmless,
         "key" | "keys" => Kind::Key,
         "modifiers" if parse_modifiers(&[value.to_owned()]).is_ok() => Kind::Harmless,
@@ -107,7 +90,7 @@ fn kind_of(argument: &str, value: &str, facts: &Facts) -> Kind {
 }
 
 /// Gives the arguments as `replay` reads them, with parameters named after the argument and the line.
-pub fn parametrized(mut given: Arguments, line: usize, facts: &Facts, typed: &mut Typed) -> Arguments {
+pub fn parametrized(mut given: Arguments, line: usize, facts: &StepFacts, typed: &mut Typed) -> Arguments {
     let mut entered = Vec::new();
     for (argument, value) in &mut given {
         let values: Vec<_> = match value {
@@ -162,7 +145,7 @@ fn name_without_repeats(name: &str, typed: &Typed) -> Option<String> {
     fits.then(|| format!("{}{parameter}{}", escaped(before), escaped(after)))
 }
 
-fn remember(kind: Kind, text: &str, parameter: &str, facts: &Facts, typed: &mut Typed) {
+fn remember(kind: Kind, text: &str, parameter: &str, facts: &StepFacts, typed: &mut Typed) {
     match kind {
         Kind::Key if facts.succeeded => {
             typed.has_composed |= keys::has_alt_gr(text);
@@ -190,18 +173,23 @@ fn remember(kind: Kind, text: &str, parameter: &str, facts: &Facts, typed: &mut 
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::base::fields::Effect;
     use crate::base::json_object;
 
     /// The steps' arguments as a trace has them. Each step succeeds, in a window of the class TextEditor.
     fn traced<const COUNT: usize>(steps: [Value; COUNT]) -> [Value; COUNT] {
         let (mut typed, mut line) = (Typed::default(), 0);
         steps.map(|given| {
-            let facts = Facts {
+            let facts = StepFacts {
                 succeeded: true,
-                enters_text: given.get("until").is_none(),
+                secret_arguments: if given.get("until").is_none() {
+                    vec!["text".to_owned()].leak()
+                } else {
+                    &[]
+                },
                 keysyms: Vec::from_iter((given["key"] == "KP_4").then_some(0xffb4)),
                 windows: vec![Window { wm_class: "TextEditor".into(), ..Window::default() }],
-                ..Facts::default()
+                ..StepFacts::default()
             };
             line += 1;
             parametrized(json_object(given), line, &facts, &mut typed).into()
@@ -251,9 +239,9 @@ mod tests {
 
     #[test]
     fn an_outcome_keeps_only_what_is_listed() {
-        let reply =
-            json!({ "key": "4", "keysyms": [52], "effect": "sent", "changes": ["4"], "new_key": "4" });
-        assert_eq!(result_without_text(&json_object(reply)), json!({ "effect": "sent" }));
+        let reply = Reply::new(json!({ "key": "4", "keysyms": [52], "changes": ["4"], "new_key": "4" }))
+            .effect(Effect::Sent);
+        assert_eq!(result_without_text(&reply), json!({ "effect": "sent" }));
         let failure = Failure::invalid("4 is wrong", "Give 5.").with("candidates", "4");
         assert_eq!(
             error_without_text(&failure),

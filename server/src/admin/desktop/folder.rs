@@ -12,7 +12,8 @@ use crate::base::failure::Result;
 use crate::base::folders;
 pub use crate::base::runtime_folder::VARIABLE;
 use crate::base::runtime_folder::{PREFIX, is_desktop_folder};
-use crate::link::{bus, limits};
+use crate::link::bus;
+use crate::registry::limit_flags;
 
 /// A socket's path may have 107 bytes, and the desktop's sockets add about 70 to the temporary folder's path.
 const LONGEST_TEMPORARY_FOLDER: usize = 32;
@@ -113,7 +114,7 @@ impl Folder {
     /// Cuts a command off from the user's session and settings, and gives it this desktop's.
     pub fn set_environment(&self, command: &mut Command) {
         for (name, _) in env::vars_os() {
-            let is_limit = limits::VARIABLES.iter().any(|limit| name == *limit);
+            let is_limit = limit_flags::VARIABLES.iter().any(|limit| name == *limit);
             if !is_limit
                 && SESSION_VARIABLES.iter().any(|prefix| name.as_bytes().starts_with(prefix.as_bytes()))
             {

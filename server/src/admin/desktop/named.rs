@@ -157,7 +157,8 @@ pub async fn list() -> Result<Reply> {
         let mut desktop = view(&name, &Folder(folder), pid);
         let answer =
             Shell::new(destination(name)).reach(|bridge| async move { bridge.get_status().await }).await;
-        desktop["state"] = answer.map_or_else(|failure| failure.code, |_| "running".into()).into();
+        desktop["state"] =
+            answer.map_or_else(|failure| failure.code.to_string(), |_| "running".into()).into();
         desktops.push(desktop);
     }
     Ok(Reply::new(json!({ "count": desktops.len(), "desktops": desktops })))

@@ -16,6 +16,7 @@ use tokio::sync::Mutex;
 use super::cannot_start;
 use super::folder::{Folder, VARIABLE};
 use crate::base::failure::{Failure, Result};
+use crate::base::fields::Fields;
 use crate::link::bus::Destination;
 
 #[derive(Default)]
@@ -96,6 +97,6 @@ fn failure_in(envelope: &str) -> Failure {
     let why = error["message"].as_str().unwrap_or("it ended without saying why");
     let hint = "Run `gnome-agent-bridge desktop run --log FILE -- true` to see more.";
     let mut failure = cannot_start(format!("the headless desktop did not start: {why}"), hint);
-    failure.details.extend(error["details"].as_object().cloned().unwrap_or_default());
+    failure.details.extend(Fields::parse(error["details"].as_object().cloned().unwrap_or_default()));
     failure
 }

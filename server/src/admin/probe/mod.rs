@@ -4,7 +4,7 @@ mod baseline;
 
 use std::path::PathBuf;
 
-use agent_bridge_protocol::{Access, BridgeProxy, Error, Intent, Rect, Window, capability};
+use agent_bridge_protocol::{Access, BridgeProxy, Error, Intent, Rect, Window, tools};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 use tokio::time::Instant;
@@ -51,10 +51,9 @@ struct Measures {
 impl Probe {
     pub async fn run(self, call: &Call) -> Result<Reply> {
         let baseline = self.against.as_deref().map(Baseline::load).transpose()?;
-        call.through_gate(Intent::new("probe", Access::Read), capability::WINDOWS, |bridge| {
-            Self::survey(call, bridge, baseline)
-        })
-        .await
+        call.turn
+            .through_gate(Intent::new("probe", Access::Read), |bridge| Self::survey(call, bridge, baseline))
+            .await
     }
 
     async fn survey(call: &Call, bridge: BridgeProxy<'static>, baseline: Option<Baseline>) -> Result<Reply> {
@@ -65,7 +64,7 @@ impl Probe {
                 .to_owned();
             if apps.iter().all(|known| known.app != app) {
                 let failed = |failure: Failure| Measures {
-                    error: Some(failure.code.into_owned()),
+                    error: Some(failure.code.to_string()),
                     ..Measures::default()
                 };
                 apps.push(Measures { app, ..measure(call, &bridge, window).await.unwrap_or_else(failed) });
@@ -102,7 +101,7 @@ async fn measure(call: &Call, bridge: &BridgeProxy<'static>, window: Option<&Win
     let controls: Vec<_> = entries.into_iter().filter(|entry| entry.node.kind() == Kind::Control).collect();
     let actions = describe::actions_of_each(&scene.bus, &controls).await?;
     let with_action = actions.iter().filter(|actions| !actions.is_empty()).count();
-    let may_capture = call.check_allowed("screenshot").is_ok();
+    let may_capture = call.turn.check_allowed(tools::SCREENSHOT).is_ok();
     let errors = if may_capture { misplacements(&scene, &surface).await? } else { Vec::new() };
     Ok(Measures {
         toolkit: Some(Toolkit::name_and_version(&scene.bus, &surface.roots[0].object).await?),

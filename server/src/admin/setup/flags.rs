@@ -6,7 +6,8 @@ use clap::{ArgMatches, Command, FromArgMatches};
 
 use super::config_text::SERVER;
 use crate::base::failure::{Failure, Result};
-use crate::link::limits::{LimitFlags, Limits};
+use crate::link::policy::Limits;
+use crate::registry::limit_flags::{self, LimitFlags};
 
 /// The flags that choose a desktop. Only one of them may be given.
 const DESKTOP_CHOICES: [&str; 3] = ["headless", "desktop", "bus"];
@@ -60,7 +61,7 @@ impl Flags {
         flags
             .0
             .retain(|flag| RESTRICTIONS.contains(&flag.name.as_str()) && matches(&flag.words, cli).is_ok());
-        flags.with_limits(&Limits::strictest([LimitFlags::of_variables(assigned)])?, cli)
+        flags.with_limits(&limit_flags::strictest([LimitFlags::of_variables(assigned)])?, cli)
     }
 
     fn split(words: &[String], cli: &Command) -> Self {
@@ -85,7 +86,7 @@ impl Flags {
 
     /// Adds a flag for each of `limits` that is stricter than these flags.
     pub fn with_limits(self, limits: &Limits, cli: &Command) -> Result<Self> {
-        let own = Limits::strictest(LimitFlags::from_arg_matches(&matches(&self.words(), cli)?))?;
+        let own = limit_flags::strictest(LimitFlags::from_arg_matches(&matches(&self.words(), cli)?))?;
         let missing = Self::split(&Vec::from_iter(limits.beyond(&own).as_flags()), cli);
         Ok(missing.over(&self))
     }
@@ -112,7 +113,7 @@ fn matches(words: &[String], cli: &Command) -> Result<ArgMatches> {
     };
     match cli.clone().try_get_matches_from(iter::once(SERVER).chain(words.iter().map(String::as_str))) {
         Ok(matches) if matches.subcommand().is_none() => {
-            Limits::strictest(LimitFlags::from_arg_matches(&matches)).map(|_| matches)
+            limit_flags::strictest(LimitFlags::from_arg_matches(&matches)).map(|_| matches)
         }
         Ok(_) => Err(refusal("they name a command")),
         Err(error) => Err(refusal(

@@ -12,7 +12,7 @@ use super::flags::Flags;
 use super::{config_file, failed};
 use crate::base::failure::{Failure, Result};
 use crate::base::reply::Reply;
-use crate::link::limits::{self, LimitFlags, Limits};
+use crate::registry::limit_flags::{self, LimitFlags};
 
 const RESTART: &str = "Restart the client.";
 /// Fields that belong to an entry's previous command or URL. They are removed when the entry is replaced.
@@ -145,7 +145,10 @@ impl Configuration {
     /// Those limits become flags because Codex passes no such variable on to its servers.
     fn flags(&self, choices: &Choices) -> Result<Flags> {
         let old = if choices.reset { Flags::default() } else { self.old_flags()? };
-        choices.flags.over(&old).with_limits(&Limits::strictest([LimitFlags::of_environment()])?, &self.cli)
+        choices
+            .flags
+            .over(&old)
+            .with_limits(&limit_flags::strictest([LimitFlags::of_environment()])?, &self.cli)
     }
 
     fn direct_flags(&self) -> Option<&Flags> {
@@ -163,7 +166,7 @@ impl Configuration {
     fn limit_variables(&self) -> impl Iterator<Item = &'static str> {
         let is_set =
             |name: &&str| self.ours.as_ref().is_some_and(|entry| !entry.fields["env"][name].is_null());
-        limits::VARIABLES.into_iter().filter(is_set)
+        limit_flags::VARIABLES.into_iter().filter(is_set)
     }
 
     /// The key paths of the fields that must be removed from our entry.

@@ -5,14 +5,14 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
 
-use agent_bridge_protocol::{Access, EXTENSION_UUID, state_folder};
+use agent_bridge_protocol::{Access, EXTENSION_UUID, ErrorKind, state_folder};
 use atspi::proxy::bus::StatusProxy;
 use serde_json::json;
 use tokio::time::Instant;
 
 use super::{config_file, failed};
 use crate::admin::desktop::{extensions, named};
-use crate::base::failure::{Failure, Result};
+use crate::base::failure::{Code, Failure, Result};
 use crate::base::reply::Reply;
 use crate::link::Shell;
 use crate::link::bus::Destination;
@@ -133,7 +133,7 @@ pub async fn set_up(desktop: Option<&str>, undo: bool, only_prints: bool) -> Res
 
 /// Switches accessibility in the running session. From at-spi2-core 2.61 the GSettings key alone does not.
 async fn tell_session(shell: &Shell, is_on: bool) {
-    if let Ok(bridge) = shell.link().await
+    if let Ok(bridge) = shell.proxy().await
         && let Ok(status) = StatusProxy::new(bridge.inner().connection()).await
     {
         let _ = status.set_is_enabled(is_on).await;
@@ -168,12 +168,12 @@ async fn apply(settings: &mut Settings<'_>, shell: &Shell, marker: &Path) -> Res
     let absence = loop {
         match shell.reach(|bridge| async move { bridge.admit(Access::Read).await }).await {
             Err(failure)
-                if ["extension_disabled", "shell_unreachable"].contains(&&*failure.code)
+                if [Code::EXTENSION_DISABLED, Code::SHELL_UNREACHABLE].contains(&failure.code)
                     && Instant::now() < end =>
             {
                 tokio::time::sleep(LOAD_POLL).await;
             }
-            outcome => break outcome.err().filter(|failure| failure.code != "session_locked"),
+            outcome => break outcome.err().filter(|failure| !failure.is(ErrorKind::Locked)),
         }
     };
     let are_all_off = absence.is_some() && settings.get(ALL_DISABLED)? == "true";
@@ -184,7 +184,7 @@ async fn apply(settings: &mut Settings<'_>, shell: &Shell, marker: &Path) -> Res
             "All extensions are switched off. Run: gsettings set {} false",
             ALL_DISABLED.join(" ")
         )),
-        Some(failure) if failure.code == "extension_failed" => return Err(failure.clone()),
+        Some(failure) if failure.code == Code::EXTENSION_FAILED => return Err(failure.clone()),
         Some(_) => {
             next.push("Log out and in again: the shell loads a new extension only at login.".to_owned())
         }

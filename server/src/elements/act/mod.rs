@@ -12,19 +12,18 @@ use std::time::Duration;
 use agent_bridge_protocol::{Allowance, BridgeProxy, KeyPress, Typing};
 
 pub use self::click::Press;
+use super::atspi::describe;
+use super::model::{Node, Object, Reach, Surface};
+use super::{Poller, Scene};
 use crate::base::failure::{Category, Failure, Result};
-use crate::elements::atspi::describe;
-use crate::elements::model::{Node, Object, Reach, Surface};
-use crate::elements::{Poller, Scene};
-use crate::tools::Call;
+use crate::link::Turn;
 
 /// How long an element gets to appear, settle or show a new value.
 pub const ELEMENT_LIMIT: Allowance = Allowance::from_secs(3);
 
 /// An element that was found, in the tree that it was found in.
 pub struct Element<'a> {
-    pub call: &'a Call,
-
+    pub turn: &'a Turn,
     pub scene: Scene,
     pub surface: Surface,
     pub object: Object,
@@ -72,17 +71,17 @@ impl Element<'_> {
     }
 
     async fn permission(&self) -> Result<()> {
-        self.call.confirm_turn(self.bridge(), self.window()).await
+        self.turn.confirm_turn(self.bridge(), self.window()).await
     }
 
     async fn press(&self, chord: &str) -> Result<()> {
         let press = KeyPress { chord: chord.to_owned(), window: self.window(), ..Default::default() };
-        self.call.sent(self.bridge().press_key(self.call.job(), press).await).map(drop)
+        self.turn.sent(self.bridge().press_key(self.turn.job(), press).await).map(drop)
     }
 
     async fn type_text(&self, text: &str) -> Result<()> {
         let typing = Typing { text: text.to_owned(), window: self.window(), ..Default::default() };
-        self.call.sent(self.bridge().type_text(self.call.job(), typing).await).map(drop)
+        self.turn.sent(self.bridge().type_text(self.turn.job(), typing).await).map(drop)
     }
 }
 

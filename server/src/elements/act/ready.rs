@@ -39,7 +39,7 @@ impl Element<'_> {
     pub(super) async fn raise(&mut self) -> Result<()> {
         let Some(window) = &self.surface.window else { return Ok(()) };
         if !window.focused || self.scene.layout.shell_in_front {
-            self.call.sent(self.bridge().activate_window(self.call.job(), window.id).await)?;
+            self.turn.sent(self.bridge().activate_window(self.turn.job(), window.id).await)?;
             self.reread().await?;
         }
         if !self.await_until(ELEMENT_LIMIT.get(), |element| Ok(element.surface.is_certain())).await? {
@@ -147,6 +147,6 @@ impl Element<'_> {
         };
         // At the edge, where no slider or spin button can take the wheel.
         let at = Point::new(view.x + 2, middle.y);
-        Ok(!self.call.sent(self.bridge().scroll(self.call.job(), self.aim_at(at), scroll).await)?.unchanged)
+        Ok(!self.turn.sent(self.bridge().scroll(self.turn.job(), self.aim_at(at), scroll).await)?.unchanged)
     }
 }

@@ -20,7 +20,7 @@ use zbus::{Connection, MessageStream};
 
 use super::direct;
 use super::wire::{self, ROOT_PATH, Reference};
-use crate::base::failure::{Category, Failure};
+use crate::base::failure::{Category, Code, Failure};
 use crate::elements::model::Object;
 
 /// Enough to keep an app busy, and few enough that it still answers its user.
@@ -340,7 +340,7 @@ impl Bus {
 }
 
 fn unavailable(message: String, hint: &str) -> Failure {
-    Failure::new(Category::UnsupportedCapability, "no_accessibility", message, hint)
+    Failure::new(Category::UnsupportedCapability, Code::NO_ACCESSIBILITY, message, hint)
 }
 
 fn split(member: &str) -> (String, &str) {

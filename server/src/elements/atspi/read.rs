@@ -4,10 +4,10 @@ use agent_bridge_protocol::{Error, ErrorKind, Window};
 
 use super::collect::Collector;
 use super::geometry::{Mapping, Surveyor};
-use super::pairing::{Pairing, Toplevel};
+use super::pairing::{self, Pairing, Toplevel};
 use super::quirks::gtk4;
-use super::{Toolkit, pairing, wire};
-use crate::base::failure::{Category, Failure, Result};
+use super::{Toolkit, wire};
+use crate::base::failure::{Category, Code, Failure, Result};
 use crate::elements::Scene;
 use crate::elements::model::{Node, Object, PairedBy, Reach, State, Surface};
 
@@ -98,7 +98,7 @@ impl Scene {
         let missing = || {
             Failure::new(
                 Category::UnsupportedCapability,
-                "no_tree",
+                Code::NO_TREE,
                 "the shell offers no accessibility tree",
                 PIXELS_WORK,
             )
@@ -153,7 +153,7 @@ fn no_tree(window: &Window) -> Failure {
     );
     Failure::new(
         Category::UnsupportedCapability,
-        "no_tree",
+        Code::NO_TREE,
         format!("window {} offers no accessibility tree", window.id),
         hint,
     )

@@ -12,7 +12,7 @@ use super::listener::Stream;
 use super::{operations, request};
 use crate::base::failure::{Failure, Result};
 use crate::frontends::lines::{self, Line};
-use crate::tools::{Call, Server};
+use crate::tools::{Call, Progress, Server};
 
 const LINE_BYTES: usize = 16 << 20;
 /// A peer that never reads must not keep its place.
@@ -34,10 +34,10 @@ pub async fn serve(stream: Box<dyn Stream>, server: Arc<Server>) {
                 (Value::Null, Err(Failure::invalid(message, "Send less at a time.")))
             }
         };
-        let call = Call::new(server.clone(), Some("guest agent".to_owned()), None);
+        let call = Call::new(server.clone(), Some("guest agent".to_owned()), Progress::default());
         let outcome = tokio::select! {
             biased;
-            _ = hang_up.ready(Interest::PRIORITY) => return call.cancel().await,
+            _ = hang_up.ready(Interest::PRIORITY) => return call.turn.cancel().await,
             outcome = async { operations::perform(request?, &call).await } => outcome,
         };
         if reply(&mut stream, id, outcome).await.is_err() {
@@ -60,7 +60,7 @@ async fn reply(
     match outcome {
         Ok(data) => fields.extend(data),
         Err(failure) => {
-            fields.extend(failure.details.get("frame").map(|frame| ("frame".to_owned(), frame.clone())));
+            fields.extend(failure.details.frame().map(|frame| ("frame".to_owned(), json!(frame))));
             fields.insert("error".to_owned(), json!(failure));
         }
     }

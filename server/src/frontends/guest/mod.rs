@@ -14,9 +14,9 @@ use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::Semaphore;
 
 use self::listener::Listener;
-use super::options::Options;
+use super::options::{Options, Serves};
 use crate::base::failure::{Category, Failure, Result};
-use crate::link::limits::Limits;
+use crate::link::policy::Limits;
 
 const MOST_CONNECTIONS: usize = 32;
 /// After a failed accept, which is mostly a lack of descriptors.
@@ -38,7 +38,7 @@ pub struct Guest {
 impl Guest {
     pub async fn serve(self, options: &Options, limits: &Limits) -> Result<ExitCode> {
         // A bad flag must end the service now, not each connection later.
-        options.server(limits.clone(), false)?;
+        options.server(limits.clone(), Serves::Client)?;
         let ending = |kind| signal(kind).map_err(|error| cannot_listen(error.to_string(), "Try again."));
         let (mut terminated, mut interrupted) =
             (ending(SignalKind::terminate())?, ending(SignalKind::interrupt())?);
@@ -62,7 +62,7 @@ impl Guest {
             // Each connection is a client of its own to the plugin, so what it holds down ends with it.
             let admitted = verdict.and_then(|()| {
                 let place = places.clone().try_acquire_owned().map_err(|_| too_many())?;
-                Ok((place, options.server(limits.clone(), false)?))
+                Ok((place, options.server(limits.clone(), Serves::Client)?))
             });
             match admitted {
                 Ok((place, server)) => drop(tokio::spawn(async move {

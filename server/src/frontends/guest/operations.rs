@@ -1,6 +1,6 @@
 //! The guest protocol's operations, as calls of tools.
 
-use agent_bridge_protocol::Access;
+use agent_bridge_protocol::{Access, tools};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Map, Value, json};
 
@@ -8,7 +8,7 @@ use super::request::Request;
 use crate::base::failure::{Failure, Result};
 use crate::base::reply::Reply;
 use crate::base::{Arguments, json_object, naming};
-use crate::opt_in::ax;
+use crate::pipeline;
 use crate::registry::{self, REGISTRY};
 use crate::tools::Call;
 
@@ -18,31 +18,32 @@ const OWN: [&str; 6] = ["ping", "ax_dump", "ax_action", "ax_press", "ax_set_valu
 pub async fn perform(Request { op, mut arguments }: Request, call: &Call) -> Result<Map<String, Value>> {
     let tool = match op.as_str() {
         "ping" => return Ok(ping(call).await),
-        "ax_dump" => &*ax::DUMP,
-        "ax_action" | "ax_press" => &*ax::ACTION,
+        "ax_dump" => &*registry::GUEST_TREE,
+        "ax_action" | "ax_press" => &*registry::GUEST_ACTION,
         "ax_focus" => {
             arguments.insert("action".into(), "focus".into());
-            &*ax::ACTION
+            &*registry::GUEST_ACTION
         }
         "ax_set_value" => {
             let text = take_value(&mut arguments)?;
             arguments.insert("text".into(), text.into());
-            registry::find("set_value")?
+            registry::find(tools::SET_VALUE)?
         }
         name => {
             let known = OWN.into_iter().chain(REGISTRY.iter().map(|tool| tool.name));
             let tool = registry::find(name).map_err(|_| naming::unknown("op", name, known))?;
             // Under a key of its own, since some tools reply with an `id`.
-            return Ok(with_image(tool.call(arguments, call).await?, |data| {
+            return Ok(with_image(pipeline::call_tool(tool, arguments, call).await?, |data| {
                 json_object(json!({ "data": data }))
             }));
         }
     };
-    Ok(with_image(tool.call(arguments, call).await?, |data| data))
+    Ok(with_image(pipeline::call_tool(tool, arguments, call).await?, |data| data))
 }
 
 async fn ping(call: &Call) -> Map<String, Value> {
-    let desktop = call.server.shell.reach(|bridge| async move { bridge.admit(Access::Read).await }).await;
+    let desktop =
+        call.server.link.shell.reach(|bridge| async move { bridge.admit(Access::Read).await }).await;
     let obstacle = desktop.err().map(|failure| failure.code);
     json_object(json!({
         "protocol": PROTOCOL, "version": env!("CARGO_PKG_VERSION"), "ready": obstacle.is_none(), "reason": obstacle,
@@ -64,10 +65,10 @@ fn take_value(arguments: &mut Arguments) -> Result<String> {
 }
 
 fn with_image(
-    Reply { data, image }: Reply,
+    Reply { fields, image, .. }: Reply,
     shape: impl FnOnce(Arguments) -> Arguments,
 ) -> Map<String, Value> {
-    let mut fields = shape(data);
+    let mut fields = shape(fields.to_json());
     fields.extend(image.map(|image| {
         (
             "image".to_owned(),

@@ -8,11 +8,11 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use super::MOST_REQUESTS;
-use crate::base::failure::{Category, Failure, Result};
+use crate::base::failure::{Category, Code, Failure, Result};
+use crate::base::fields::Fields;
 use crate::base::folders;
 use crate::base::reply::Reply;
 use crate::base::store::{StoreFile, Versioned};
-use crate::changes::LATE;
 
 /// Only a command-line call can have a larger reply.
 const FILE_BYTES: usize = 1 << 20;
@@ -43,22 +43,18 @@ pub struct Answer {
 #[serde(tag = "state", rename_all = "snake_case")]
 pub enum Outcome {
     Succeeded { reply: Map<String, Value> },
-    Failed { category: Category, code: String, message: String, details: Map<String, Value> },
+    Failed { category: Category, code: Code, message: String, details: Map<String, Value> },
 }
 
 impl Outcome {
     pub fn of(outcome: &Result<Reply>) -> Self {
         // Late changes belong to an earlier call, and can quote apps that this one never saw.
-        let own = |fields: &Map<String, Value>| {
-            let mut fields = fields.clone();
-            fields.shift_remove(LATE);
-            fields
-        };
+        let own = |fields: &Fields| fields.without_late_changes().to_json();
         match outcome {
-            Ok(reply) => Self::Succeeded { reply: own(&reply.data) },
+            Ok(reply) => Self::Succeeded { reply: own(&reply.fields) },
             Err(Failure { category, code, message, details }) => Self::Failed {
                 category: *category,
-                code: code.to_string(),
+                code: code.clone(),
                 message: message.clone(),
                 details: own(details),
             },
@@ -67,9 +63,9 @@ impl Outcome {
 
     pub fn into_result(self) -> Result<Reply> {
         match self {
-            Self::Succeeded { reply } => Ok(Reply::new(reply.into())),
+            Self::Succeeded { reply } => Ok(Reply::of(Fields::parse(reply))),
             Self::Failed { category, code, message, details } => {
-                Err(Failure { category, code: code.into(), message, details: Box::new(details) })
+                Err(Failure { category, code, message, details: Fields::parse(details) })
             }
         }
     }

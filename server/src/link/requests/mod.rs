@@ -11,22 +11,22 @@ use std::io;
 use std::path::Path;
 use std::time::Duration;
 
-use agent_bridge_protocol::{Access, Mode, Status, limits};
+use agent_bridge_protocol::{Access, Status, limits, tools};
 use serde_json::Value;
 use sha2::{Digest, Sha256};
 use tokio::time::Instant;
 
 use self::details::{Answer, Details, Outcome};
 use self::record::{Record, State};
-use self::repeat::Ending;
+use self::repeat::LastingOutcome;
 pub use self::repeat::refuse;
-use super::BridgeProxy;
+use super::{BridgeProxy, Turn};
 use crate::base::blocking;
-use crate::base::failure::{Category, Failure, Result};
+use crate::base::failure::{Category, Code, Failure, Result};
 use crate::base::folders::Folders;
 use crate::base::reply::Reply;
+use crate::base::secret::Secret;
 use crate::base::store::{Lock, StoreFile};
-use crate::tools::Call;
 
 const MOST_REQUESTS: usize = 1_000;
 const ID_BYTES: usize = 1_024;
@@ -44,7 +44,7 @@ pub struct Description {
     /// Tells it from other requests as far as it can without any argument's value. A hash of this lasts.
     pub shape: Value,
     /// Tells it from all other requests. A hash of this is kept until logout.
-    pub content: Value,
+    pub content: Secret<Value>,
 }
 
 /// A request that has no outcome yet.
@@ -86,8 +86,7 @@ fn broken(path: &Path, error: io::Error) -> Failure {
 
 fn unknown(why: &str) -> Failure {
     let hint = "Look at the screen, and send what is left under a new request_id.";
-    Failure::new(Category::ExecutionFailure, "unknown_commit_state", why, hint)
-        .with("input_sent", Value::Null)
+    Failure::new(Category::ExecutionFailure, Code::UNKNOWN_COMMIT_STATE, why, hint).input_sent(None)
 }
 
 pub fn cut_off() -> Failure {
@@ -102,21 +101,20 @@ pub async fn scrub_old_files(status: &Status) {
 }
 
 /// Waits for another call with that id to end.
-pub async fn claim(id: &str, mut asked: Description, call: &Call) -> Result<Claim> {
+pub async fn claim(id: &str, mut asked: Description, turn: &Turn) -> Result<Claim> {
     limits::check_size("request_id", id.len(), ID_BYTES, "bytes")?;
-    let (bridge, status) = call.status().await?;
+    let (bridge, status) = turn.status().await?;
     scrub_old_files(&status).await;
     let (folders, name) = (Folders::of(&status), hash(id.as_bytes()));
     let record_file = StoreFile::new(&folders.request_records(), &name);
     let request = Request {
-        _lock: await_lock(&record_file, call).await?,
+        _lock: await_lock(&record_file, turn).await?,
         record_file,
         details_file: StoreFile::new(&folders.request_details(), &name),
         shape: hash_of(&mut asked.shape),
-        details: Details::new(&status.instance, hash_of(&mut asked.content)),
+        details: Details::new(&status.instance, hash_of(&mut asked.content.expose().clone())),
         denied_apps: status.denied_apps.clone(),
-        quotes_controls: call.check_allowed("ui_tree").is_ok()
-            && !status.denied_tools.iter().any(|denied| denied == "ui_tree"),
+        quotes_controls: turn.link.policy.check_tool(tools::UI_TREE, Some(&status)).is_ok(),
     };
     let file = &request.record_file;
     let record = match upgrade::upgrade_locked(file, &folders).and_then(|()| file.read()) {
@@ -126,10 +124,10 @@ pub async fn claim(id: &str, mut asked: Description, call: &Call) -> Result<Clai
     };
     let Some(Record { shape, state }) = record else {
         let refusal = unknown("the record of that request_id is damaged, or from a newer release");
-        return Ok(Claim::Answered(refuse(asked.tool, refusal, call).await));
+        return Ok(Claim::Answered(refuse(asked.tool, refusal, turn).await));
     };
     // Even the fingerprint is kept from other callers, who could test their guesses of a secret against it.
-    let details = match may_run(asked.access, call, &bridge).await {
+    let details = match may_run(asked.access, turn, &bridge).await {
         true => Details::load(&request.details_file, &status.instance),
         false => None,
     };
@@ -139,34 +137,36 @@ pub async fn claim(id: &str, mut asked: Description, call: &Call) -> Result<Clai
         let (message, hint) =
             ("that request_id was used for other steps", "Give each request an id of its own.");
         let refusal = Failure::new(Category::Validation, "request_id_reused", message, hint);
-        return Ok(Claim::Answered(refuse(asked.tool, refusal, call).await));
+        return Ok(Claim::Answered(refuse(asked.tool, refusal, turn).await));
     }
     let (clue, answer) = details.map(|details| (details.clue, details.answer)).unwrap_or_default();
     let ending = match state {
         State::Begun => return Ok(Claim::CutOff(request, clue)),
-        State::Succeeded { summary } => Ending { failure: None, summary },
-        State::Failed { category, code, summary } => Ending { failure: Some((category, code)), summary },
+        State::Succeeded { summary } => LastingOutcome { failure: None, summary },
+        State::Failed { category, code, summary } => {
+            LastingOutcome { failure: Some((category, code)), summary }
+        }
     };
     // Other repeats need not wait while the user is asked about this one.
     drop(request);
-    Ok(Claim::Answered(repeat::answer(&asked, ending, answer, call).await))
+    Ok(Claim::Answered(repeat::answer(&asked, ending, answer, turn).await))
 }
 
 /// Whether the modes and the stop switch would let this caller make such a request now.
-async fn may_run(access: Access, call: &Call, bridge: &BridgeProxy) -> bool {
-    (access == Access::Read || call.server.limits.mode != Mode::ReadOnly)
-        && bridge.admit(access).await.is_ok()
+async fn may_run(access: Access, turn: &Turn, bridge: &BridgeProxy) -> bool {
+    (access == Access::Read || !turn.link.policy.is_read_only()) && bridge.admit(access).await.is_ok()
 }
 
-async fn await_lock(record: &StoreFile<Record>, call: &Call) -> Result<Lock> {
+async fn await_lock(record: &StoreFile<Record>, turn: &Turn) -> Result<Lock> {
     loop {
         if let Some(lock) = record.try_lock().map_err(|error| broken(record.path(), error))? {
             return Ok(lock);
         }
-        if Instant::now() >= call.deadline() {
+        if Instant::now() >= turn.deadline() {
             let (message, hint) = ("a call with that request_id is still running", "Send it again later.");
-            return Err(Failure::new(Category::Timeout, "request_in_progress", message, hint)
-                .with("input_sent", Value::Null));
+            return Err(
+                Failure::new(Category::Timeout, Code::REQUEST_IN_PROGRESS, message, hint).input_sent(None)
+            );
         }
         tokio::time::sleep(LOCK_POLL).await;
     }
@@ -187,15 +187,15 @@ impl Request {
 
     pub async fn finish(&self, outcome: Result<Reply>) -> Result<Reply> {
         let did_nothing = |failure: &Failure| {
-            failure.details["input_sent"] == false
-                && failure.details.get("steps_done").is_none_or(|done| *done == 0)
+            failure.details.input_sent() == Some(false)
+                && failure.details.steps_done().is_none_or(|done| done == 0)
         };
         if outcome.as_ref().is_err_and(did_nothing) && self.record_file.remove().is_ok() {
             let _ = self.details_file.remove();
             return outcome;
         }
         let (whole, mut details) = (Outcome::of(&outcome), self.details.clone());
-        let (state, quotes_controls) = (State::of(&whole), self.quotes_controls);
+        let (state, quotes_controls) = (State::of(&outcome), self.quotes_controls);
         details.answer =
             Some(Answer { outcome: whole, denied_apps: self.denied_apps.clone(), quotes_controls });
         let unsaved = self.write(state, details).await.err();

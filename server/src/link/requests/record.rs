@@ -11,24 +11,11 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use super::MOST_REQUESTS;
-use super::details::Outcome;
-use crate::base::failure::Category;
+use crate::base::failure::{Category, Code, Failure, Result};
+use crate::base::fields::{Fields, Keep};
 use crate::base::folders;
+use crate::base::reply::Reply;
 use crate::base::store::{LOCK_ENDING, StoreFile, Versioned};
-
-/// The only keys of a reply, or of an error's details, that last. Each is a count, a flag or a word of ours.
-const LASTING_KEYS: [&str; 10] = [
-    "ok",
-    "effect",
-    "steps_done",
-    "steps_total",
-    "action_index",
-    "tool",
-    "input_sent",
-    "focus_restored",
-    "prompt_sent",
-    "conversation_handle",
-];
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Record {
@@ -44,20 +31,15 @@ pub struct Record {
 pub enum State {
     Begun,
     Succeeded { summary: Map<String, Value> },
-    Failed { category: Category, code: String, summary: Map<String, Value> },
+    Failed { category: Category, code: Code, summary: Map<String, Value> },
 }
 
 impl State {
-    pub fn of(outcome: &Outcome) -> Self {
-        let summary = |fields: &Map<String, Value>| {
-            LASTING_KEYS
-                .iter()
-                .filter_map(|key| Some(((*key).to_owned(), fields.get(*key)?.clone())))
-                .collect()
-        };
+    pub fn of(outcome: &Result<Reply>) -> Self {
+        let summary = |fields: &Fields| fields.kept(Keep::InRecord).to_json();
         match outcome {
-            Outcome::Succeeded { reply } => Self::Succeeded { summary: summary(reply) },
-            Outcome::Failed { category, code, details, .. } => {
+            Ok(reply) => Self::Succeeded { summary: summary(&reply.fields) },
+            Err(Failure { category, code, details, .. }) => {
                 Self::Failed { category: *category, code: code.clone(), summary: summary(details) }
             }
         }

@@ -8,12 +8,26 @@ use std::io;
 use std::path::Path;
 
 use serde::Deserialize;
-use serde_json::Value;
+use serde_json::{Map, Value};
 
 use super::details::{Details, Outcome};
 use super::record::{Record, State};
 use crate::base::folders::{self, Folders};
 use crate::base::store::{DRAFT_ENDING, StoreFile};
+
+/// The keys of a version 1 reply or error that may last. Each is a count, a flag or a word of ours.
+const LASTING_KEYS: [&str; 10] = [
+    "ok",
+    "effect",
+    "steps_done",
+    "steps_total",
+    "action_index",
+    "tool",
+    "input_sent",
+    "focus_restored",
+    "prompt_sent",
+    "conversation_handle",
+];
 
 /// A server of the old release may still be running, so no mark can say that this has been done for good.
 /// One file that fails does not keep the others from being scrubbed.
@@ -59,7 +73,7 @@ pub fn upgrade_locked(file: &StoreFile<Record>, folders: &Folders) -> io::Result
     let Some(bytes) = file.read_outdated()? else { return Ok(()) };
     // A damaged record still shows that its request began.
     let old: Value = serde_json::from_slice(&bytes).unwrap_or_default();
-    let state = Outcome::deserialize(&old).map_or(State::Begun, |outcome| State::of(&outcome));
+    let state = Outcome::deserialize(&old).map_or(State::Begun, lasting_state);
     if let Some(steps) = old["steps"].as_str() {
         let mut details = Details::new(&folders.instance, steps.to_owned());
         details.clue = old["clue"].clone();
@@ -82,6 +96,19 @@ fn move_ledger(path: &Path, folders: &Folders) -> io::Result<()> {
         }
         fs::remove_file(path)
     })
+}
+
+fn lasting_state(outcome: Outcome) -> State {
+    let summary = |mut fields: Map<String, Value>| {
+        fields.retain(|key, _| LASTING_KEYS.contains(&key.as_str()));
+        fields
+    };
+    match outcome {
+        Outcome::Succeeded { reply } => State::Succeeded { summary: summary(reply) },
+        Outcome::Failed { category, code, details, .. } => {
+            State::Failed { category, code, summary: summary(details) }
+        }
+    }
 }
 
 #[cfg(test)]

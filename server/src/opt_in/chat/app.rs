@@ -2,12 +2,12 @@
 
 use std::time::Duration;
 
-use agent_bridge_protocol::{Error, TextMethod, Typing};
-use serde_json::json;
+use agent_bridge_protocol::{Error, TextMethod, Typing, tools};
 
 use super::page::{Page, squeezed};
-use super::{Profile, Trouble};
+use super::{ChatError, Profile};
 use crate::base::failure::Result;
+use crate::base::fields::Field;
 use crate::base::reply::Reply;
 use crate::elements::act::{ELEMENT_LIMIT, Element, Press, read_around};
 use crate::elements::model::{Object, Reach, Role, Surface};
@@ -16,8 +16,8 @@ use crate::link::BridgeProxy;
 use crate::tools::Call;
 
 /// The tools that the policy and the audit log know our steps in the app by.
-pub const TYPING: &str = "type_text";
-pub const CLICKING: &str = "click_element";
+pub const TYPING: &str = tools::TYPE_TEXT;
+pub const CLICKING: &str = tools::CLICK_ELEMENT;
 
 /// For a long prompt to be laid out, or a new chat to load.
 const RENDER_LIMIT: Duration = Duration::from_secs(15);
@@ -31,11 +31,11 @@ pub struct App<'a> {
 
 fn page_of(surface: &Surface, profile: &Profile) -> Result<Page> {
     if surface.lacks_its_page() {
-        return Err(Trouble::AdapterBroken.because("the app's window has no page in its tree"));
+        return Err(ChatError::AdapterBroken.because("the app's window has no page in its tree"));
     }
     if surface.nodes().any(|node| node.cut) {
-        let failure = Trouble::AdapterBroken.because("the conversation is too large to read whole");
-        return Err(failure.with("hint", "Start a new chat."));
+        let failure = ChatError::AdapterBroken.because("the conversation is too large to read whole");
+        return Err(failure.field(Field::Hint("Start a new chat.".to_owned())));
     }
     // A browser's own toolbar has a Stop button too.
     let document =
@@ -46,15 +46,14 @@ fn page_of(surface: &Surface, profile: &Profile) -> Result<Page> {
 impl<'a> App<'a> {
     /// By its class alone: a browser's tab can have the same title.
     pub async fn find(call: &'a Call, bridge: &BridgeProxy) -> Result<Self> {
-        let (mut scene, profile) = (call.scene(bridge).await?, &call.server.chat_profile);
+        let (mut scene, profile) = (call.scene(bridge).await?, call.server.opt_in::<Profile>());
         let mut windows = scene.toplevels();
         windows.retain(|window| {
             window.kind == "normal" && window.wm_class.eq_ignore_ascii_case(&profile.window_class)
         });
         if windows.is_empty() {
-            return Err(
-                Trouble::AppNotRunning.because(format!("no window has the class {:?}", profile.window_class))
-            );
+            return Err(ChatError::AppNotRunning
+                .because(format!("no window has the class {:?}", profile.window_class)));
         }
         let mut poller = Poller::new(ELEMENT_LIMIT.get());
         let mut pages = Vec::new();
@@ -71,21 +70,23 @@ impl<'a> App<'a> {
         }
         match (pages.pop(), pages.len()) {
             (Some((window, true, page)), 0) => {
-                call.note_window(Some(window));
+                call.turn.note_window(Some(window));
                 Ok(Self { call, scene, window, page })
             }
-            (None, _) => Err(Trouble::SurfaceNotFound.because("none of the app's windows shows a chat")),
-            _ => Err(Trouble::SurfaceAmbiguous.because("several of the app's windows show a chat")),
+            (None, _) => Err(ChatError::SurfaceNotFound.because("none of the app's windows shows a chat")),
+            _ => Err(ChatError::SurfaceAmbiguous.because("several of the app's windows show a chat")),
         }
     }
 
     pub async fn reread(&mut self) -> Result<()> {
         self.scene.refresh().await?;
         if self.scene.window(self.window).is_none() {
-            return Err(Trouble::AppNotRunning.because("the app's window has closed"));
+            return Err(ChatError::AppNotRunning.because("the app's window has closed"));
         }
-        self.page =
-            page_of(&self.scene.read(Some(self.window), Reach::Text).await?, &self.call.server.chat_profile)?;
+        self.page = page_of(
+            &self.scene.read(Some(self.window), Reach::Text).await?,
+            self.call.server.opt_in::<Profile>(),
+        )?;
         Ok(())
     }
 
@@ -102,11 +103,11 @@ impl<'a> App<'a> {
 
     async fn element(&self, object: Option<&Object>, part: &str) -> Result<Element<'a>> {
         let object = object
-            .ok_or_else(|| Trouble::SurfaceNotFound.because(format!("the app shows no {part} button")))?
+            .ok_or_else(|| ChatError::SurfaceNotFound.because(format!("the app shows no {part} button")))?
             .clone();
         let scene = self.call.scene(&self.scene.bridge).await?;
         Ok(Element {
-            call: self.call,
+            turn: &self.call.turn,
             surface: read_around(&scene, Some(self.window), &object).await?,
             scene,
             object,
@@ -115,13 +116,13 @@ impl<'a> App<'a> {
 
     /// Runs `work` unless `tool` is denied, and gives it a line in the audit log.
     async fn step<T>(&self, tool: &str, work: impl Future<Output = Result<T>>) -> Result<()> {
-        let outcome = match self.call.recheck_allowed(tool, &self.scene.bridge).await {
-            Ok(()) => work.await.map(|_| Reply::new(json!({}))),
+        let outcome = match self.call.turn.recheck_allowed(tool, &self.scene.bridge).await {
+            Ok(()) => work.await.map(|_| Reply::default()),
             Err(refusal) => Err(refusal),
         };
-        self.call.report_step(tool, &outcome).await;
+        self.call.turn.report_step(tool, &outcome).await;
         // The report has used up the note, and the call's own line needs it too.
-        self.call.note_window(Some(self.window));
+        self.call.turn.note_window(Some(self.window));
         outcome.map(drop)
     }
 
@@ -132,14 +133,14 @@ impl<'a> App<'a> {
     /// The app must be at rest, with nothing of the user's in its composer. `prompt` may be left from our own earlier try.
     pub fn check_free(&self, prompt: &str) -> Result<()> {
         if self.page.composer.is_none() {
-            return Err(Trouble::ComposerNotFound.because("the app shows no composer"));
+            return Err(ChatError::ComposerNotFound.because("the app shows no composer"));
         }
         if self.page.is_generating {
-            return Err(Trouble::OperationInProgress.because("the app is still answering"));
+            return Err(ChatError::OperationInProgress.because("the app is still answering"));
         }
         if !self.page.draft.is_empty() && squeezed(&self.page.draft) != squeezed(prompt) {
             return Err(
-                Trouble::ComposerSetFailed.because("the composer holds a draft, which was left as it is")
+                ChatError::ComposerSetFailed.because("the composer holds a draft, which was left as it is")
             );
         }
         Ok(())
@@ -155,7 +156,7 @@ impl<'a> App<'a> {
             .await?
         {
             true => Ok(()),
-            false => Err(Trouble::SurfaceNotFound.because("no empty chat appeared")),
+            false => Err(ChatError::SurfaceNotFound.because("no empty chat appeared")),
         }
     }
 
@@ -170,13 +171,13 @@ impl<'a> App<'a> {
             let typing =
                 Typing { text: prompt.to_owned(), method, window: Some(self.window), ..Typing::default() };
             let type_it = async {
-                self.call.note_length(prompt.chars().count());
+                self.call.turn.note_length(prompt.chars().count());
                 composer.prepare_for_typing().await?;
-                self.call.sent(self.scene.bridge.type_text(self.call.job(), typing).await)
+                self.call.turn.sent(self.scene.bridge.type_text(self.call.turn.job(), typing).await)
             };
             self.step(TYPING, type_it).await?;
             if !self.await_until(RENDER_LIMIT, holds_it).await? {
-                return Err(Trouble::ComposerSetFailed
+                return Err(ChatError::ComposerSetFailed
                     .because("the composer did not take the prompt as it is, so it was not sent"));
             }
         }

@@ -2,19 +2,21 @@
 
 use std::time::Duration;
 
-use agent_bridge_protocol::{Access, Intent, Status, capability, limits};
+use agent_bridge_protocol::{Access, ErrorKind, Intent, Status, limits};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use tokio::time::{Instant, sleep, sleep_until};
 
-use super::Trouble;
 use super::app::{self, App};
 use super::exchange::{Baseline, Sight};
 use super::ledger::Ledger;
+use super::{ChatError, Profile};
 use crate::base::failure::Result;
+use crate::base::fields::Keep;
 use crate::base::folders;
 use crate::base::paging::fitting;
 use crate::base::reply::Reply;
+use crate::base::secret::Secret;
 use crate::elements::Poller;
 use crate::link::BridgeProxy;
 use crate::link::requests::{self, Claim, Description, Request};
@@ -28,9 +30,12 @@ const APPEAR_LIMIT: Duration = Duration::from_secs(10);
 const DOUBT_TIME: Duration = Duration::from_millis(500);
 const TEXT_BUDGET: usize = limits::RESULT_BYTES - 3_000;
 
+/// The data of a chat reply or failure that holds no text, and so may last in the record of its request.
+pub const LASTING_KEYS: &[&str] = &["ok", "prompt_sent", "conversation_handle"];
+
 pub struct Ask {
     pub tool: &'static str,
-    pub prompt: String,
+    pub prompt: Secret,
     pub handle: Option<String>,
     pub new_chat: bool,
     pub request_id: Option<String>,
@@ -49,26 +54,23 @@ pub async fn through_gate<F: Future<Output = Result<Reply>>>(
     call: &Call,
     work: impl FnOnce(BridgeProxy) -> F,
 ) -> Result<Reply> {
-    let outcome =
-        call.bounded(call.through_gate(Intent::new(tool, access), capability::KEYBOARD, work)).await;
-    call.leave_order();
+    let outcome = call.turn.bounded(call.turn.through_gate(Intent::new(tool, access), work)).await;
+    call.turn.leave_order();
     outcome
 }
 
 /// Refuses at once what would be refused after a wait. `steps` are the tools whose work the call does.
 pub async fn check_may_act(tool: &str, steps: &[&str], call: &Call) -> Result<Status> {
-    let (bridge, status) = call.status().await?;
-    let check = |tool: &str| match status.denied_tools.iter().any(|denied| denied == tool) {
-        true => Err(agent_bridge_protocol::Error::tool_denied(tool).into()),
-        false => call.check_allowed(tool),
-    };
+    let (bridge, status) = call.turn.status().await?;
+    let policy = &call.server.link.policy;
+    let check = |tool: &str| policy.check_tool(tool, Some(&status));
     let admitted = bridge.admit(Access::Act).await.map(drop).map_err(Into::into);
     // Each refusal passes the gate, which gives it its line in the audit log.
-    if let Err(refusal) = call.server.limits.check(tool, true).and(admitted).and(check(tool)) {
+    if let Err(refusal) = policy.check_limits(tool, true).and(admitted).and(check(tool)) {
         through_gate(tool, Access::Act, call, async |_| Err(refusal)).await?;
     }
     if let Err(refusal) = steps.iter().copied().try_for_each(check) {
-        requests::refuse(tool, refusal, call).await?;
+        requests::refuse(tool, refusal, &call.turn).await?;
     }
     requests::scrub_old_files(&status).await;
     Ok(status)
@@ -82,7 +84,7 @@ pub fn description(tool: &'static str, kind: &str, content: Value) -> Descriptio
         is_sensitive: false,
         steps: Vec::new(),
         shape: kind.into(),
-        content,
+        content: Secret::new(content),
     }
 }
 
@@ -93,20 +95,20 @@ impl Ask {
         let (request, clue) = match &self.request_id {
             None => (None, None),
             Some(id) => {
-                let content = json!(["chat", self.prompt, self.handle, self.new_chat]);
-                match requests::claim(id, description(self.tool, "chat", content), call).await? {
+                let content = json!(["chat", self.prompt.expose(), self.handle, self.new_chat]);
+                match requests::claim(id, description(self.tool, "chat", content), &call.turn).await? {
                     Claim::Answered(outcome) => return outcome,
                     Claim::New(request) => (Some(request), None),
                     Claim::CutOff(request, clue) => (Some(request), Some(clue)),
                 }
             }
         };
-        let mut ledger = Ledger::take(&status, &call.server.chat_profile)?;
+        let mut ledger = Ledger::take(&status, call.server.opt_in::<Profile>())?;
         let is_resumed = clue.is_some();
         let sending = match clue {
             Some(clue) => match serde_json::from_value(clue) {
                 Ok(sending) => sending,
-                Err(_) => return requests::refuse(self.tool, requests::cut_off(), call).await,
+                Err(_) => return requests::refuse(self.tool, requests::cut_off(), &call.turn).await,
             },
             None => self.send(call, &mut ledger, request.as_ref()).await?,
         };
@@ -123,21 +125,27 @@ impl Ask {
                 .map(|last| requests::hash(format!("{:?} {}", last.object, last.digest()).as_bytes()));
             let reply = json!({
                 "ok": true, "conversation_handle": sending.handle, "message_id": id.map(|id| format!("msg_{}", &id[..16])),
-                "adapter": call.server.chat_profile.name, "duration_ms": start.elapsed().as_millis() as u64,
+                "adapter": call.server.opt_in::<Profile>().name, "duration_ms": start.elapsed().as_millis() as u64,
             });
             let resumed =
                 is_resumed.then(|| "an earlier call with this request_id had sent the prompt".to_owned());
-            with_text(Reply::new(reply), &text, Vec::from_iter(resumed), &status)
+            with_text(
+                Reply::new(reply).keep(Keep::InRecord, LASTING_KEYS),
+                &text,
+                Vec::from_iter(resumed),
+                &status,
+            )
         };
         let outcome = through_gate(self.tool, Access::Read, call, wait).await.map_err(|failure| {
             let prompt_sent = if was_seen { true.into() } else { Value::Null };
             failure
-                .with("input_sent", true)
+                .input_sent(true)
                 .with("prompt_sent", prompt_sent)
                 .with("conversation_handle", &*sending.handle)
+                .keep(Keep::InRecord, LASTING_KEYS)
         });
         // After any other failure the answer may yet come, and a repeat looks for it.
-        let ends = [Trouble::GenerationCancelled, Trouble::GenerationFailed, Trouble::RateLimited];
+        let ends = [ChatError::GenerationCancelled, ChatError::GenerationFailed, ChatError::RateLimited];
         let is_final = outcome.as_ref().err().is_none_or(|failure| ends.iter().any(|end| end.is(failure)));
         match request.filter(|_| is_final) {
             Some(request) => request.finish(outcome).await,
@@ -152,18 +160,18 @@ impl Ask {
         let mut sent = None;
         let send = async |bridge: BridgeProxy| {
             let mut app = App::find(call, &bridge).await?;
-            app.check_free(&self.prompt)?;
+            app.check_free(self.prompt.expose())?;
             if fingerprint.is_some_and(|fingerprint| !fingerprint.fits(&app.page.messages)) {
-                return Err(Trouble::ConversationStale
+                return Err(ChatError::ConversationStale
                     .because("the app shows another conversation, or this one has gone on"));
             }
             if self.new_chat {
                 app.start_new_chat().await?;
             }
             let handle = self.handle.clone().map_or_else(|| ledger.handle_for(&app.page.messages), Ok)?;
-            let button = app.compose(&self.prompt).await?;
-            call.recheck_allowed(app::CLICKING, &bridge).await?;
-            let sending = Sending { handle, baseline: Baseline::of(&app.page, &self.prompt) };
+            let button = app.compose(self.prompt.expose()).await?;
+            call.turn.recheck_allowed(app::CLICKING, &bridge).await?;
+            let sending = Sending { handle, baseline: Baseline::of(&app.page, self.prompt.expose()) };
             ledger.mark_sent()?;
             if let Some(request) = request {
                 request.begin(json!(sending)).await?;
@@ -176,11 +184,11 @@ impl Ask {
                     || sending.baseline.new_banner(page).is_some()
             })
             .await?;
-            Ok(Reply::new(json!({})))
+            Ok(Reply::default())
         };
         let noted = async |bridge: BridgeProxy| {
             let outcome = send(bridge).await;
-            call.note_length(self.prompt.chars().count());
+            call.turn.note_length(self.prompt.expose().chars().count());
             outcome
         };
         // Once the click has been tried, only the page can tell what came of it.
@@ -190,10 +198,10 @@ impl Ask {
 }
 
 async fn keep_pace(ledger: &Ledger, call: &Call) -> Result<()> {
-    let pause = ledger.pause_left(Duration::from_millis(call.server.chat_profile.pace_ms.into()));
+    let pause = ledger.pause_left(Duration::from_millis(call.server.opt_in::<Profile>().pace_ms.into()));
     let end = Instant::now() + pause;
-    if end >= call.deadline() {
-        let failure = Trouble::RateLimited.because("the pause between prompts is longer than the timeout");
+    if end >= call.turn.deadline() {
+        let failure = ChatError::RateLimited.because("the pause between prompts is longer than the timeout");
         return Err(failure.with("retry_after_ms", pause.as_millis() as u64).with("prompt_sent", false));
     }
     while Instant::now() < end {
@@ -208,19 +216,20 @@ async fn keep_pace(ledger: &Ledger, call: &Call) -> Result<()> {
 enum Verdict {
     Waiting,
     Answer(String),
-    Trouble(Trouble, String),
+    ChatError(ChatError, String),
 }
 
 fn verdict(app: &App<'_>, baseline: &Baseline, sight: &Sight) -> Verdict {
     match (sight, baseline.new_banner(&app.page)) {
-        (Sight::Elsewhere(why), _) => Verdict::Trouble(Trouble::UserInterference, (*why).to_owned()),
+        (Sight::Elsewhere(why), _) => Verdict::ChatError(ChatError::UserInterference, (*why).to_owned()),
         _ if app.page.is_generating => Verdict::Waiting,
         (_, Some(banner)) => {
-            let trouble = if banner.is_rate_limit { Trouble::RateLimited } else { Trouble::GenerationFailed };
-            Verdict::Trouble(trouble, format!("the app says {}", crate::base::naming::quoted(&banner.text)))
+            let trouble =
+                if banner.is_rate_limit { ChatError::RateLimited } else { ChatError::GenerationFailed };
+            Verdict::ChatError(trouble, format!("the app says {}", crate::base::naming::quoted(&banner.text)))
         }
-        (Sight::Unsent, _) => Verdict::Trouble(
-            Trouble::UnknownCommitState,
+        (Sight::Unsent, _) => Verdict::ChatError(
+            ChatError::UnknownCommitState,
             "the prompt does not show in the conversation".to_owned(),
         ),
         (Sight::Sent(index), _) => {
@@ -241,8 +250,8 @@ async fn await_answer(
     was_seen: &mut bool,
     call: &Call,
 ) -> Result<String> {
-    let settle = Duration::from_millis(call.server.chat_profile.settle_ms.into());
-    let mut poller = Poller::new(call.deadline().saturating_duration_since(Instant::now()));
+    let settle = Duration::from_millis(call.server.opt_in::<Profile>().settle_ms.into());
+    let mut poller = Poller::new(call.turn.deadline().saturating_duration_since(Instant::now()));
     let (mut last, mut since) = (Verdict::Waiting, Instant::now());
     let mut looked = since;
     loop {
@@ -258,28 +267,28 @@ async fn await_answer(
             Verdict::Answer(text) if looked >= since + settle => {
                 return ledger.remember(&sending.handle, &app.page.messages).map(|()| text);
             }
-            Verdict::Trouble(Trouble::UnknownCommitState, _) if looked < since + APPEAR_LIMIT => {}
+            Verdict::ChatError(ChatError::UnknownCommitState, _) if looked < since + APPEAR_LIMIT => {}
             // Before our prompt has been seen, another conversation says nothing of where it went.
-            Verdict::Trouble(Trouble::UserInterference, why)
+            Verdict::ChatError(ChatError::UserInterference, why)
                 if looked >= since + DOUBT_TIME && !*was_seen =>
             {
                 return Err(
-                    Trouble::UnknownCommitState.because(format!("{why}, and the prompt does not show"))
+                    ChatError::UnknownCommitState.because(format!("{why}, and the prompt does not show"))
                 );
             }
-            Verdict::Trouble(trouble, why) if looked >= since + DOUBT_TIME => {
+            Verdict::ChatError(trouble, why) if looked >= since + DOUBT_TIME => {
                 return Err(trouble.because(why));
             }
             _ => {}
         }
         sleep(LEAST_PAUSE).await;
         if !poller.pause_at_most(&app.scene, LEAST_PAUSE).await? {
-            return Err(Trouble::GenerationTimeout.because("the answer was not finished in time"));
+            return Err(ChatError::GenerationTimeout.because("the answer was not finished in time"));
         }
         looked = Instant::now();
         match app.reread().await {
             // A page that is busy drawing, or loading, may answer the next time.
-            Err(failure) if failure.code == "not_responding" => {
+            Err(failure) if failure.is(ErrorKind::NotResponding) => {
                 (last, app.page.is_generating) = (Verdict::Waiting, true)
             }
             read => read?,

@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use super::exchange::Fingerprint;
 use super::page::Message;
-use super::{Profile, Trouble};
+use super::{ChatError, Profile};
 use crate::base::failure::{Category, Failure, Result};
 use crate::base::folders::{self, Folders};
 use crate::base::store::{Lock, StoreFile, Versioned};
@@ -67,7 +67,7 @@ impl Ledger {
         let file = file_for(status, profile);
         let lock = file.try_lock().map_err(|error| broken(file.path(), error))?;
         let _lock =
-            lock.ok_or_else(|| Trouble::OperationInProgress.because("another call is working the app"))?;
+            lock.ok_or_else(|| ChatError::OperationInProgress.because("another call is working the app"))?;
         let _ = fs::remove_file(cancel_mark(&file));
         let contents = file.read().map_err(|error| broken(file.path(), error))?.unwrap_or_default();
         Ok(Self { file, contents, _lock })
@@ -79,7 +79,7 @@ impl Ledger {
 
     pub fn check_cancelled(&self) -> Result<()> {
         match cancel_mark(&self.file).exists() {
-            true => Err(Trouble::GenerationCancelled.because("chatgpt_cancel ended it")),
+            true => Err(ChatError::GenerationCancelled.because("chatgpt_cancel ended it")),
             false => Ok(()),
         }
     }
@@ -99,7 +99,7 @@ impl Ledger {
     pub fn fingerprint(&self, handle: &str) -> Result<&Fingerprint> {
         let known = self.contents.handles.iter().find(|(known, _)| known == handle);
         known.map(|(_, fingerprint)| fingerprint).ok_or_else(|| {
-            Trouble::ConversationNotFound.because("no conversation of this login has that handle")
+            ChatError::ConversationNotFound.because("no conversation of this login has that handle")
         })
     }
 

@@ -11,11 +11,13 @@ pub mod page;
 mod profile;
 pub mod tools;
 
+use agent_bridge_protocol::ErrorKind;
+
 pub use self::profile::Profile;
-use crate::base::failure::{Category, Failure};
+use crate::base::failure::{Category, Code, Failure};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Trouble {
+pub enum ChatError {
     AppNotRunning,
     AdapterBroken,
     SurfaceNotFound,
@@ -33,7 +35,7 @@ pub enum Trouble {
     OperationInProgress,
 }
 
-impl Trouble {
+impl ChatError {
     fn parts(self) -> (Category, &'static str, &'static str) {
         use Category::*;
         match self {
@@ -97,17 +99,17 @@ impl Trouble {
     }
 
     pub fn is(self, failure: &Failure) -> bool {
-        failure.code == self.parts().1
+        failure.code == Code::new(self.parts().1)
     }
 }
 
 /// Gives the core's errors the codes that this toolset's callers know.
 pub fn translated(failure: Failure) -> Failure {
-    let trouble = match &*failure.code {
-        "user_interference" => Trouble::UserInterference,
-        "unknown_commit_state" => Trouble::UnknownCommitState,
-        "request_in_progress" => Trouble::OperationInProgress,
-        "no_tree" | "no_accessibility" => Trouble::AdapterBroken,
+    let trouble = match () {
+        _ if failure.is(ErrorKind::UserInterference) => ChatError::UserInterference,
+        _ if failure.code == Code::UNKNOWN_COMMIT_STATE => ChatError::UnknownCommitState,
+        _ if failure.code == Code::REQUEST_IN_PROGRESS => ChatError::OperationInProgress,
+        _ if [Code::NO_TREE, Code::NO_ACCESSIBILITY].contains(&failure.code) => ChatError::AdapterBroken,
         _ => return failure,
     };
     Failure { code: trouble.parts().1.into(), ..failure }

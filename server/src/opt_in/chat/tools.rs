@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use agent_bridge_protocol::{Access, limits};
+use agent_bridge_protocol::{Access, limits, tools};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
@@ -10,28 +10,30 @@ use serde_json::json;
 use super::app::{self, App};
 use super::ask::{self, Ask, through_gate};
 use super::ledger::{self, Ledger};
-use super::{Trouble, translated};
+use super::{ChatError, Profile, translated};
 use crate::base::failure::{Failure, Result};
+use crate::base::fields::Keep;
 use crate::base::naming;
 use crate::base::paging::page;
 use crate::base::reply::Reply;
+use crate::base::secret::Secret;
 use crate::link::BridgeProxy;
 use crate::link::requests::{self, Claim};
-use crate::tools::{Call, ControlTool, ToolSpec};
+use crate::tools::{Behavior, Call, GateUse, SelfGatedTool, ToolSpec};
 
 const DEFAULT_TIMEOUT_MS: u32 = 180_000;
 const PROMPT_CHARS: usize = 200_000;
 const ID_CHARS: usize = 128;
 const DEFAULT_CONVERSATIONS: usize = 50;
 
-pub fn entries() -> Vec<ToolSpec> {
+pub fn specs() -> Vec<ToolSpec> {
     vec![
-        ToolSpec::control::<Health>(),
-        ToolSpec::control::<NewChat>(),
-        ToolSpec::control::<AskTool>(),
-        ToolSpec::control::<Continue>(),
-        ToolSpec::control::<Cancel>(),
-        ToolSpec::control::<ListConversations>(),
+        ToolSpec::self_gated::<Health>(),
+        ToolSpec::self_gated::<NewChat>(),
+        ToolSpec::self_gated::<AskTool>(),
+        ToolSpec::self_gated::<Continue>(),
+        ToolSpec::self_gated::<Cancel>(),
+        ToolSpec::self_gated::<ListConversations>(),
     ]
 }
 
@@ -52,7 +54,7 @@ impl RequestId {
 #[derive(Deserialize, JsonSchema)]
 struct Prompt {
     /// The text to send; at most 200,000 characters.
-    prompt: String,
+    prompt: Secret,
     /// From an earlier reply. The app must still show that conversation, as it was left.
     conversation_handle: Option<String>,
     /// How long to wait for the answer; default 180000.
@@ -64,8 +66,8 @@ struct Prompt {
 
 impl Prompt {
     async fn ask(self, tool: &'static str, new_chat: bool, call: &Call) -> Result<Reply> {
-        limits::check_size("prompt", self.prompt.chars().count(), PROMPT_CHARS, "characters")?;
-        if self.prompt.trim().is_empty() {
+        limits::check_size("prompt", self.prompt.expose().chars().count(), PROMPT_CHARS, "characters")?;
+        if self.prompt.expose().trim().is_empty() {
             return Err(Failure::invalid("prompt is empty", "Give some text."));
         }
         let handle = self.conversation_handle.filter(|handle| !handle.is_empty());
@@ -76,8 +78,11 @@ impl Prompt {
             ));
         }
         let ask = Ask { tool, prompt: self.prompt, handle, new_chat, request_id: self.id.checked()? };
-        call.allow(Duration::from_millis(self.timeout_ms.unwrap_or(DEFAULT_TIMEOUT_MS).into()));
-        call.with_progress("waiting for the answer", ask.run(call)).await.map_err(translated)
+        call.turn.allow(Duration::from_millis(self.timeout_ms.unwrap_or(DEFAULT_TIMEOUT_MS).into()));
+        call.progress
+            .each_second(call.turn.deadline(), "waiting for the answer", ask.run(call))
+            .await
+            .map_err(translated)
     }
 }
 
@@ -90,10 +95,10 @@ struct AskTool {
     new_chat: Option<bool>,
 }
 
-impl ControlTool for AskTool {
-    const NAME: &str = "chatgpt_ask";
+impl SelfGatedTool for AskTool {
+    const NAME: &str = tools::CHATGPT_ASK;
     const READ_ONLY: bool = false;
-    const HAS_STEPS: bool = true;
+    const GATE: GateUse = GateUse::ByItself;
 
     async fn run(self, call: &Call) -> Result<Reply> {
         self.prompt.ask(Self::NAME, self.new_chat == Some(true), call).await
@@ -108,10 +113,10 @@ struct Continue {
     prompt: Prompt,
 }
 
-impl ControlTool for Continue {
-    const NAME: &str = "chatgpt_continue";
+impl SelfGatedTool for Continue {
+    const NAME: &str = tools::CHATGPT_CONTINUE;
     const READ_ONLY: bool = false;
-    const HAS_STEPS: bool = true;
+    const GATE: GateUse = GateUse::ByItself;
 
     async fn run(self, call: &Call) -> Result<Reply> {
         if self.prompt.conversation_handle.as_ref().is_none_or(String::is_empty) {
@@ -128,29 +133,28 @@ struct NewChat {
     id: RequestId,
 }
 
-impl ControlTool for NewChat {
-    const NAME: &str = "chatgpt_new_chat";
+impl SelfGatedTool for NewChat {
+    const NAME: &str = tools::CHATGPT_NEW_CHAT;
     const READ_ONLY: bool = false;
-    const HAS_STEPS: bool = true;
+    const GATE: GateUse = GateUse::ByItself;
 
     async fn run(self, call: &Call) -> Result<Reply> {
         let (id, status) =
             (self.id.checked()?, ask::check_may_act(Self::NAME, &[app::CLICKING], call).await?);
         let open = async |bridge: BridgeProxy| {
-            let mut ledger = Ledger::take(&status, &call.server.chat_profile)?;
+            let mut ledger = Ledger::take(&status, call.server.opt_in::<Profile>())?;
             let mut app = App::find(call, &bridge).await?;
             app.check_free("")?;
             app.start_new_chat().await?;
             let handle = ledger.handle_for(&[])?;
             ledger.remember(&handle, &[])?;
             Ok(Reply::new(
-                json!({ "ok": true, "conversation_handle": handle, "adapter": call.server.chat_profile.name }),
-            ))
+                json!({ "ok": true, "conversation_handle": handle, "adapter": call.server.opt_in::<Profile>().name })).keep(Keep::InRecord, ask::LASTING_KEYS))
         };
         let work = async { through_gate(Self::NAME, Access::Act, call, open).await.map_err(translated) };
         let Some(id) = id else { return work.await };
         let asked = ask::description(Self::NAME, "new chat", json!([Self::NAME]));
-        match requests::claim(&id, asked, call).await.map_err(translated)? {
+        match requests::claim(&id, asked, &call.turn).await.map_err(translated)? {
             Claim::Answered(outcome) => outcome.map_err(translated),
             // In a chat that is empty already, it does nothing.
             Claim::New(request) | Claim::CutOff(request, _) => request.record(work).await,
@@ -162,15 +166,17 @@ impl ControlTool for NewChat {
 #[derive(Deserialize, JsonSchema)]
 struct Cancel {}
 
-impl ControlTool for Cancel {
-    const NAME: &str = "chatgpt_cancel";
+impl SelfGatedTool for Cancel {
+    const NAME: &str = tools::CHATGPT_CANCEL;
     const READ_ONLY: bool = false;
-    const HAS_STEPS: bool = true;
+    const GATE: GateUse = GateUse::ByItself;
+    const BEHAVIOR: Behavior = Behavior { ends_other_calls: true, ..Behavior::DEFAULT };
 
     async fn run(self, call: &Call) -> Result<Reply> {
         let cancel = async |bridge: BridgeProxy| {
-            call.check_allowed(app::CLICKING)?;
-            let had_caller = ledger::cancel_holder(&bridge.get_status().await?, &call.server.chat_profile)?;
+            call.turn.check_allowed(app::CLICKING)?;
+            let had_caller =
+                ledger::cancel_holder(&bridge.get_status().await?, call.server.opt_in::<Profile>())?;
             let was_generating = App::find(call, &bridge).await?.stop_generating().await?;
             Ok(Reply::new(json!({ "ok": true, "cancelled": had_caller || was_generating })))
         };
@@ -182,19 +188,19 @@ impl ControlTool for Cancel {
 #[derive(Deserialize, JsonSchema)]
 struct Health {}
 
-impl ControlTool for Health {
-    const NAME: &str = "chatgpt_health";
+impl SelfGatedTool for Health {
+    const NAME: &str = tools::CHATGPT_HEALTH;
     const READ_ONLY: bool = true;
-    const HAS_STEPS: bool = true;
+    const GATE: GateUse = GateUse::ByItself;
 
     async fn run(self, call: &Call) -> Result<Reply> {
         let examine = async |bridge: BridgeProxy| {
-            let reply = Reply::new(json!({ "adapter": call.server.chat_profile.name }));
+            let reply = Reply::new(json!({ "adapter": call.server.opt_in::<Profile>().name }));
             let App { window, page, .. } = match App::find(call, &bridge).await.map_err(translated) {
                 Ok(app) => app,
                 Err(failure) => {
                     let missing =
-                        Vec::from_iter(Trouble::AppNotRunning.is(&failure).then_some("window_class"));
+                        Vec::from_iter(ChatError::AppNotRunning.is(&failure).then_some("window_class"));
                     return Ok(reply
                         .with("ok", false)
                         .with("missing", missing)
@@ -241,10 +247,10 @@ struct ListConversations {
     limit: Option<usize>,
 }
 
-impl ControlTool for ListConversations {
-    const NAME: &str = "chatgpt_list_conversations";
+impl SelfGatedTool for ListConversations {
+    const NAME: &str = tools::CHATGPT_LIST_CONVERSATIONS;
     const READ_ONLY: bool = true;
-    const HAS_STEPS: bool = true;
+    const GATE: GateUse = GateUse::ByItself;
 
     async fn run(self, call: &Call) -> Result<Reply> {
         let list = async |bridge: BridgeProxy| {

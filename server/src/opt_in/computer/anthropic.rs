@@ -1,11 +1,13 @@
 //! Anthropic's actions: one a call.
 
+use agent_bridge_protocol::tools;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{Deed, Screen, missing};
+use super::{Screen, ToolCall, missing};
 use crate::base::failure::{Failure, Result};
+use crate::base::secret::Secret;
 use crate::tools::schema;
 
 /// Device pixels are enlarged this much, within the image budget.
@@ -53,7 +55,7 @@ pub struct Anthropic {
     /// For zoom: [x0, y0, x1, y1]
     region: Option<Vec<f64>>,
     /// The text to type, the keys to press (xdotool names), or the modifiers to hold during a click or scroll.
-    text: Option<String>,
+    text: Option<Secret>,
     /// For scroll: which way.
     scroll_direction: Option<Direction>,
     /// For scroll: wheel notches.
@@ -76,17 +78,18 @@ fn exactly<const COUNT: usize>(name: &str, numbers: &Option<Vec<f64>>) -> Result
 }
 
 impl Anthropic {
-    pub(super) fn deeds(&self, action: Action, screen: &Screen) -> Result<Vec<Deed>> {
+    pub(super) fn tool_calls(&self, action: Action, screen: &Screen) -> Result<Vec<ToolCall>> {
         let at = exactly("coordinate", &self.coordinate)?;
         let needed = |pixel: Option<[f64; 2]>| pixel.map(Some).ok_or_else(|| missing("coordinate"));
-        let text = || self.text.as_deref().ok_or_else(|| missing("text"));
+        let text = || self.text.as_ref().map(|text| text.expose().as_str()).ok_or_else(|| missing("text"));
         let milliseconds = || {
             self.duration.map(|seconds| (seconds * 1e3).round().max(1.0)).ok_or_else(|| missing("duration"))
         };
         let held = |mut given: Value| {
             given["modifiers"] = json!(
                 self.text
-                    .as_deref()
+                    .as_ref()
+                    .map(|text| text.expose().as_str())
                     .filter(|text| !text.is_empty())
                     .map(|text| text.split('+').collect::<Vec<_>>())
             );
@@ -94,18 +97,18 @@ impl Anthropic {
         };
         let click = |button: &str, count: u32| {
             Ok::<_, Failure>((
-                "click",
+                tools::CLICK,
                 screen.aimed(held(json!({ "button": button, "count": count })), "", at)?,
             ))
         };
         Ok(vec![match action {
-            Action::Screenshot | Action::CursorPosition => ("screenshot", json!({})),
+            Action::Screenshot | Action::CursorPosition => (tools::SCREENSHOT, json!({})),
             Action::Zoom => {
                 let [left, top, right, bottom] =
                     exactly("region", &self.region)?.ok_or_else(|| missing("region"))?;
                 let (start, end) = (screen.to_stage(left, top), screen.to_stage(right, bottom));
                 let crop = json!({ "x": start.x, "y": start.y, "width": end.x - start.x, "height": end.y - start.y });
-                ("screenshot", json!({ "crop": crop, "scale": ZOOM }))
+                (tools::SCREENSHOT, json!({ "crop": crop, "scale": ZOOM }))
             }
             Action::LeftClick => click("left", 1)?,
             Action::RightClick => click("right", 1)?,
@@ -115,11 +118,14 @@ impl Anthropic {
             Action::LeftClickDrag => {
                 let here = screen.pointer_pixel();
                 let start = exactly("start_coordinate", &self.start_coordinate)?.or(Some([here.x, here.y]));
-                ("drag", screen.aimed(screen.aimed(held(json!({})), "from_", start)?, "to_", needed(at)?)?)
+                (
+                    tools::DRAG,
+                    screen.aimed(screen.aimed(held(json!({})), "from_", start)?, "to_", needed(at)?)?,
+                )
             }
-            Action::MouseMove => ("pointer_move", screen.aimed(json!({}), "", needed(at)?)?),
+            Action::MouseMove => (tools::POINTER_MOVE, screen.aimed(json!({}), "", needed(at)?)?),
             Action::LeftMouseDown | Action::LeftMouseUp => (
-                "pointer_button",
+                tools::POINTER_BUTTON,
                 screen.aimed(json!({ "pressed": action == Action::LeftMouseDown }), "", at)?,
             ),
             Action::Scroll => {
@@ -130,19 +136,19 @@ impl Anthropic {
                     Direction::Left => json!({ "dx": -amount }),
                     Direction::Right => json!({ "dx": amount }),
                 };
-                ("scroll", screen.aimed(held(turn), "", at)?)
+                (tools::SCROLL, screen.aimed(held(turn), "", at)?)
             }
-            Action::Type => ("type_text", json!({ "text": text()? })),
+            Action::Type => (tools::TYPE_TEXT, json!({ "text": text()? })),
             // xdotool takes several chords, with spaces between them.
             Action::Key if text()?.trim().contains(' ') && !text()?.contains(" +") => {
                 return Ok(text()?
                     .split_whitespace()
-                    .map(|key| ("press_key", json!({ "key": key, "repeat": self.repeat })))
+                    .map(|key| (tools::PRESS_KEY, json!({ "key": key, "repeat": self.repeat })))
                     .collect());
             }
-            Action::Key => ("press_key", json!({ "key": text()?, "repeat": self.repeat })),
-            Action::HoldKey => ("press_key", json!({ "key": text()?, "hold_ms": milliseconds()? })),
-            Action::Wait => ("wait", json!({ "ms": milliseconds()? })),
+            Action::Key => (tools::PRESS_KEY, json!({ "key": text()?, "repeat": self.repeat })),
+            Action::HoldKey => (tools::PRESS_KEY, json!({ "key": text()?, "hold_ms": milliseconds()? })),
+            Action::Wait => (tools::WAIT, json!({ "ms": milliseconds()? })),
         }])
     }
 }

@@ -3,8 +3,10 @@
 mod anthropic;
 mod openai;
 
+use std::sync::Mutex;
+
 use agent_bridge_protocol::{
-    self as protocol, Access, ErrorKind, Intent, Layout, Point, Rect, capability, limits,
+    self as protocol, Access, ErrorKind, Intent, Layout, Point, Rect, limits, tools,
 };
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -13,11 +15,12 @@ use serde_json::{Value, json};
 pub use self::anthropic::{Anthropic, action_names};
 pub use self::openai::OpenAi;
 use crate::base::failure::{Failure, Result};
+use crate::base::fields::{Effect, Field, Fields};
 use crate::base::imaging::Size;
-use crate::base::json_object;
 use crate::base::reply::Reply;
+use crate::base::{json_object, locked};
 use crate::pipeline::run::{MOST_STEPS, Origin, Plan};
-use crate::tools::{Call, ControlTool, Observe};
+use crate::tools::{Call, GateUse, Observe, SelfGatedTool};
 
 /// Use the mouse and keyboard, and get a screenshot afterwards. Coordinates are pixels of the last screenshot.
 #[derive(Deserialize, JsonSchema)]
@@ -28,8 +31,12 @@ pub struct Computer {
     openai: OpenAi,
 }
 
+/// The observation of the last screenshot that `computer` gave.
+#[derive(Default)]
+pub struct LastObservation(Mutex<Option<String>>);
+
 /// A tool and its arguments.
-type Deed = (&'static str, Value);
+type ToolCall = (&'static str, Value);
 
 /// The default screenshot of the whole stage, which is the only one that these actions aim by.
 struct Screen {
@@ -98,35 +105,33 @@ fn missing(name: &str) -> Failure {
     Failure::invalid(format!("{name} is missing"), format!("This action needs {name}."))
 }
 
-impl ControlTool for Computer {
-    const NAME: &str = "computer";
+impl SelfGatedTool for Computer {
+    const NAME: &str = tools::COMPUTER;
     const READ_ONLY: bool = false;
-    const HAS_STEPS: bool = true;
+    const GATE: GateUse = GateUse::ByItself;
 
     async fn run(self, call: &Call) -> Result<Reply> {
-        call.keep_order().await?;
-        let (_, layout) = call.server.shell.reach(|bridge| async move { bridge.get_layout().await }).await?;
-        let observation = call
-            .server
-            .last_observation
-            .lock()
-            .await
-            .clone()
-            .filter(|_| call.server.limits.require_observation);
+        call.turn.keep_order().await?;
+        let (_, layout) =
+            call.server.link.shell.reach(|bridge| async move { bridge.get_layout().await }).await?;
+        let LastObservation(last_observation) = call.server.opt_in();
+        let observation =
+            locked(last_observation).clone().filter(|_| call.server.link.policy.limits.require_observation);
         let screen = Screen::of(&layout, call, observation);
-        let mut deeds = match (self.anthropic.action, self.openai.actions) {
+        let mut tool_calls = match (self.anthropic.action, self.openai.actions) {
             (Some(anthropic::Action::CursorPosition), None) => {
                 let tell = |_| async { Ok(Reply::new(screen.pointer_pixel().to_json())) };
-                return call
-                    .through_gate(Intent::new(Self::NAME, Access::Read), capability::WINDOWS, tell)
-                    .await;
+                return call.turn.through_gate(Intent::new(Self::NAME, Access::Read), tell).await;
             }
-            (Some(action), None) => {
-                self.anthropic.deeds(action, &screen)?.into_iter().map(|deed| (0, deed)).collect()
-            }
+            (Some(action), None) => self
+                .anthropic
+                .tool_calls(action, &screen)?
+                .into_iter()
+                .map(|tool_call| (0, tool_call))
+                .collect(),
             (None, Some(actions)) => {
                 limits::check_size("actions", actions.len(), MOST_STEPS, "entries")?;
-                openai::deeds(&actions, &screen)?
+                openai::tool_calls(&actions, &screen)?
             }
             _ => {
                 return Err(Failure::invalid(
@@ -135,25 +140,25 @@ impl ControlTool for Computer {
                 ));
             }
         };
-        if deeds.last().is_none_or(|(_, (tool, _))| *tool != "screenshot") {
-            deeds.push((deeds.last().map_or(0, |(index, _)| index + 1), ("screenshot", json!({}))));
+        if tool_calls.last().is_none_or(|(_, (tool, _))| *tool != tools::SCREENSHOT) {
+            tool_calls
+                .push((tool_calls.last().map_or(0, |(index, _)| index + 1), (tools::SCREENSHOT, json!({}))));
         }
-        let mut plan = Plan::default();
+        let mut plan = Plan::new(call.server.tools);
         (plan.keeps_holds, plan.observe) = (self.anthropic.action.is_some(), Some(Observe::None));
         let is_zoom = self.anthropic.action == Some(anthropic::Action::Zoom);
-        for (index, (tool, given)) in deeds {
+        for (index, (tool, given)) in tool_calls {
             plan.add(Origin::Action(index), tool, json_object(given))?;
         }
-        let Reply { data, image } = plan.run(Self::NAME, call).await?;
-        let results = data["results"].as_array().cloned().unwrap_or_default();
-        let shot = results.last().cloned().unwrap_or_default();
+        let Reply { fields, image, .. } = plan.run(Self::NAME, call).await?;
+        let shot = fields.steps().last();
         if !is_zoom {
-            *call.server.last_observation.lock().await = shot["observation"].as_str().map(str::to_owned);
+            *locked(last_observation) = shot.and_then(Fields::observation).map(str::to_owned);
         }
-        let notes = results.into_iter().flat_map(|result| Reply::new(result).note_texts());
-        Ok(Reply {
-            image,
-            ..Reply::new(json!({ "effect": data["effect"], "image": shot["image"] })).notes(notes)
-        })
+        let size =
+            shot.and_then(Fields::image_size).map_or(Field::data("image", Value::Null), Field::ImageSize);
+        let notes = fields.steps().iter().flat_map(Fields::notes).cloned();
+        let reply = Reply::default().effect(fields.effect().unwrap_or(Effect::Sent)).field(size).notes(notes);
+        Ok(Reply { image, ..reply })
     }
 }

@@ -1,11 +1,13 @@
 //! OpenAI's actions: a batch a call.
 
+use agent_bridge_protocol::tools;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
 
-use super::{Deed, Screen, missing};
+use super::{Screen, ToolCall, missing};
 use crate::base::failure::{Failure, Result};
+use crate::base::secret::Secret;
 use crate::pipeline::run::Origin;
 
 /// About what a notch moves in a browser.
@@ -53,7 +55,7 @@ pub struct Action {
     /// For scroll: pixels; positive is down.
     scroll_y: Option<f64>,
     /// For type: the text.
-    text: Option<String>,
+    text: Option<Secret>,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -63,11 +65,11 @@ pub struct OpenAi {
 }
 
 /// Each with the index of its action.
-pub(super) fn deeds(actions: &[Action], screen: &Screen) -> Result<Vec<(usize, Deed)>> {
+pub(super) fn tool_calls(actions: &[Action], screen: &Screen) -> Result<Vec<(usize, ToolCall)>> {
     let mut all = Vec::new();
     for (index, action) in actions.iter().enumerate() {
-        let deeds = action.deeds(screen).map_err(|failure| Origin::Action(index).mark(failure))?;
-        all.extend(deeds.into_iter().map(|deed| (index, deed)));
+        let tool_calls = action.tool_calls(screen).map_err(|failure| Origin::Action(index).mark(failure))?;
+        all.extend(tool_calls.into_iter().map(|tool_call| (index, tool_call)));
     }
     Ok(all)
 }
@@ -80,7 +82,7 @@ fn notches(pixels: Option<f64>) -> Option<f64> {
 }
 
 impl Action {
-    fn deeds(&self, screen: &Screen) -> Result<Vec<Deed>> {
+    fn tool_calls(&self, screen: &Screen) -> Result<Vec<ToolCall>> {
         let at = || self.x.zip(self.y).map(|(x, y)| Some([x, y])).ok_or_else(|| missing("x or y"));
         let button = self
             .button
@@ -90,30 +92,31 @@ impl Action {
             screen.aimed(json!({ "button": button, "count": count, "modifiers": self.keys }), "", at()?)
         };
         Ok(vec![match self.r#type {
-            Kind::Click => ("click", click(1)?),
-            Kind::DoubleClick => ("click", click(2)?),
+            Kind::Click => (tools::CLICK, click(1)?),
+            Kind::DoubleClick => (tools::CLICK, click(2)?),
             Kind::Drag => return self.drag(screen),
-            Kind::Move => ("pointer_move", screen.aimed(json!({ "modifiers": self.keys }), "", at()?)?),
+            Kind::Move => (tools::POINTER_MOVE, screen.aimed(json!({ "modifiers": self.keys }), "", at()?)?),
             Kind::Scroll => {
                 let turn = json!({ "dx": notches(self.scroll_x), "dy": notches(self.scroll_y), "modifiers": self.keys });
-                ("scroll", screen.aimed(turn, "", at()?)?)
+                (tools::SCROLL, screen.aimed(turn, "", at()?)?)
             }
             Kind::Keypress => {
                 // These name keys, and are written in capitals whether or not Shift is meant.
                 let name =
                     |key: &String| if key.chars().count() == 1 { key.to_lowercase() } else { key.clone() };
                 let keys = self.keys.as_ref().ok_or_else(|| missing("keys"))?;
-                ("press_key", json!({ "key": keys.iter().map(name).collect::<Vec<_>>().join("+") }))
+                (tools::PRESS_KEY, json!({ "key": keys.iter().map(name).collect::<Vec<_>>().join("+") }))
             }
-            Kind::Type => {
-                ("type_text", json!({ "text": self.text.as_deref().ok_or_else(|| missing("text"))? }))
-            }
-            Kind::Wait => ("wait", json!({ "ms": WAIT_MS })),
-            Kind::Screenshot => ("screenshot", json!({})),
+            Kind::Type => (
+                tools::TYPE_TEXT,
+                json!({ "text": self.text.as_ref().map(|text| text.expose().as_str()).ok_or_else(|| missing("text"))? }),
+            ),
+            Kind::Wait => (tools::WAIT, json!({ "ms": WAIT_MS })),
+            Kind::Screenshot => (tools::SCREENSHOT, json!({})),
         }])
     }
 
-    fn drag(&self, screen: &Screen) -> Result<Vec<Deed>> {
+    fn drag(&self, screen: &Screen) -> Result<Vec<ToolCall>> {
         let pixel = |pixel: &Pixel| Some([pixel.x, pixel.y]);
         match self.path.as_deref().unwrap_or_default() {
             [] | [_] => Err(Failure::invalid(
@@ -122,20 +125,20 @@ impl Action {
             )),
             [start, end] => {
                 let from = screen.aimed(json!({ "modifiers": self.keys }), "from_", pixel(start))?;
-                Ok(vec![("drag", screen.aimed(from, "to_", pixel(end))?)])
+                Ok(vec![(tools::DRAG, screen.aimed(from, "to_", pixel(end))?)])
             }
             [start, rest @ ..] => {
                 let chord = self.keys.as_ref().filter(|keys| !keys.is_empty()).map(|keys| keys.join("+"));
                 let hold = |pressed: bool| {
-                    chord.as_ref().map(|key| ("press_key", json!({ "key": key, "pressed": pressed })))
+                    chord.as_ref().map(|key| (tools::PRESS_KEY, json!({ "key": key, "pressed": pressed })))
                 };
-                let mut deeds = Vec::from_iter(hold(true));
-                deeds.push(("pointer_button", screen.aimed(json!({}), "", pixel(start))?));
+                let mut tool_calls = Vec::from_iter(hold(true));
+                tool_calls.push((tools::POINTER_BUTTON, screen.aimed(json!({}), "", pixel(start))?));
                 for point in rest {
-                    deeds.push(("pointer_move", screen.aimed(json!({}), "", pixel(point))?));
+                    tool_calls.push((tools::POINTER_MOVE, screen.aimed(json!({}), "", pixel(point))?));
                 }
-                deeds.push(("pointer_button", json!({ "pressed": false })));
-                Ok(deeds.into_iter().chain(hold(false)).collect())
+                tool_calls.push((tools::POINTER_BUTTON, json!({ "pressed": false })));
+                Ok(tool_calls.into_iter().chain(hold(false)).collect())
             }
         }
     }

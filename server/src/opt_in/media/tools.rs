@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use agent_bridge_protocol::{Access, Device, Error, Intent, Status, capability, number, output_file};
+use agent_bridge_protocol::{Access, Device, Error, Intent, Status, number, output_file, tools};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
@@ -12,18 +12,19 @@ use super::camera;
 use super::sound::Sound;
 use super::sources::{self, Source};
 use crate::base::failure::Result;
+use crate::base::fields::Field;
 use crate::base::imaging::Picture;
 use crate::base::paging::page;
 use crate::base::reply::Reply;
 use crate::base::{blocking, folders, paths};
 use crate::link::BridgeProxy;
-use crate::tools::{Call, ControlTool, ToolSpec};
+use crate::tools::{Behavior, Call, GateUse, SelfGatedTool, ToolSpec};
 
 const DEFAULT_SECONDS: f64 = 5.0;
 pub const MOST_SECONDS: f64 = 300.0;
 
-pub fn entries() -> Vec<ToolSpec> {
-    vec![ToolSpec::control::<Listen>(), ToolSpec::control::<Camera>()]
+pub fn specs() -> Vec<ToolSpec> {
+    vec![ToolSpec::self_gated::<Listen>(), ToolSpec::self_gated::<Camera>()]
 }
 
 /// Passes the gate as a call that the indicator shows.
@@ -34,12 +35,12 @@ async fn using<F: Future<Output = Result<Reply>>>(
     work: impl FnOnce(BridgeProxy) -> F,
 ) -> Result<Reply> {
     let intent = Intent { device: Some(device), ..Intent::new(tool, Access::SensitiveRead) };
-    call.bounded(call.through_gate(intent, capability::OPERATOR, work)).await
+    call.turn.bounded(call.turn.through_gate(intent, work)).await
 }
 
 /// Ends when the user lets go of the talk key, and fails once the call may not go on.
 pub async fn release(call: &Call, bridge: &BridgeProxy) -> Result<()> {
-    Ok(bridge.await_release(call.job_id()).await?)
+    Ok(bridge.await_release(call.turn.job_id()).await?)
 }
 
 /// Checked before recording, so that nothing is recorded in vain.
@@ -88,11 +89,11 @@ struct Listen {
     list: Option<bool>,
 }
 
-impl ControlTool for Listen {
-    const NAME: &str = "listen";
+impl SelfGatedTool for Listen {
+    const NAME: &str = tools::LISTEN;
     const READ_ONLY: bool = true;
-    const HAS_SIDE_EFFECTS: bool = true;
-    const HAS_STEPS: bool = true;
+    const GATE: GateUse = GateUse::ByItself;
+    const BEHAVIOR: Behavior = Behavior { has_side_effects: true, ..Behavior::DEFAULT };
 
     async fn run(self, call: &Call) -> Result<Reply> {
         if self.list == Some(true) {
@@ -101,20 +102,23 @@ impl ControlTool for Listen {
                 Ok(Reply::new(json!({ "sources": page(sources.iter().map(Source::to_json), 0).0 })))
             };
             return call
-                .bounded(call.through_gate(Intent::new(Self::NAME, Access::Read), capability::OPERATOR, list))
+                .turn
+                .bounded(call.turn.through_gate(Intent::new(Self::NAME, Access::Read), list))
                 .await;
         }
         let device =
             if matches!(self.source, Some(Kind::Microphone)) { Device::Microphone } else { Device::Output };
         let seconds = self.seconds.unwrap_or(DEFAULT_SECONDS);
-        call.allow(call.server.deadline + Duration::from_secs_f64(seconds));
+        call.turn.allow(call.server.link.deadline + Duration::from_secs_f64(seconds));
         let record = async |bridge: BridgeProxy| {
             let (path, status) =
                 (destination(self.save_path.as_deref(), "audio/wav")?, bridge.get_status().await?);
             let source = sources::find(&status, device, self.device.as_deref()).await?;
             saved(Sound::record(&source, seconds, release(call, &bridge)).await?, &source, path, status).await
         };
-        call.with_progress("recording", using(device, Self::NAME, call, record)).await
+        call.progress
+            .each_second(call.turn.deadline(), "recording", using(device, Self::NAME, call, record))
+            .await
     }
 }
 
@@ -127,11 +131,11 @@ struct Camera {
     save_path: Option<String>,
 }
 
-impl ControlTool for Camera {
-    const NAME: &str = "camera";
+impl SelfGatedTool for Camera {
+    const NAME: &str = tools::CAMERA;
     const READ_ONLY: bool = true;
-    const HAS_SIDE_EFFECTS: bool = true;
-    const HAS_STEPS: bool = true;
+    const GATE: GateUse = GateUse::ByItself;
+    const BEHAVIOR: Behavior = Behavior { has_side_effects: true, ..Behavior::DEFAULT };
 
     async fn run(self, call: &Call) -> Result<Reply> {
         let take = async |bridge: BridgeProxy| {
@@ -146,7 +150,7 @@ impl ControlTool for Camera {
                 Ok(Picture::preview(&file, budget)
                     .map_err(|error| Error::failed(format!("cannot read the frame: {error}")))?)
             };
-            let reply = Reply::new(json!({ "source": source.to_json(), "saved_to": saved_to }));
+            let reply = Reply::new(json!({ "source": source.to_json() })).field(Field::SavedTo(saved_to));
             Ok(Reply { image: Some(blocking(encode).await?), ..reply })
         };
         using(Device::Camera, Self::NAME, call, take).await

@@ -2,19 +2,18 @@
 
 use std::time::Duration;
 
-use agent_bridge_protocol::{Access, Device, Intent, Medium, capability, limits};
+use agent_bridge_protocol::{Access, Device, Intent, Medium, limits, tools};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
 
-use crate::base::Arguments;
 use crate::base::failure::Result;
 use crate::base::reply::Reply;
 use crate::link::BridgeProxy;
 use crate::opt_in::media::sound::Sound;
 use crate::opt_in::media::{sources, tools as media_tools};
-use crate::registry;
-use crate::tools::{Call, ControlTool};
+use crate::pipeline;
+use crate::tools::{Behavior, Call, GateUse, SelfGatedTool};
 
 /// An answer that is under way at the deadline needs a moment to be saved.
 const SAVING_TIME: Duration = Duration::from_secs(1);
@@ -33,12 +32,14 @@ impl Timeout {
         call: &Call,
         work: impl FnOnce(BridgeProxy) -> F,
     ) -> Result<Reply> {
-        self.timeout_ms.inspect(|ms| call.allow(Duration::from_millis((*ms).into())));
-        call.with_progress(
-            "waiting for the user",
-            call.bounded(call.through_gate(intent, capability::OPERATOR, work)),
-        )
-        .await
+        self.timeout_ms.inspect(|ms| call.turn.allow(Duration::from_millis((*ms).into())));
+        call.progress
+            .each_second(
+                call.turn.deadline(),
+                "waiting for the user",
+                call.turn.bounded(call.turn.through_gate(intent, work)),
+            )
+            .await
     }
 }
 
@@ -56,26 +57,26 @@ pub struct Chat {
     timeout: Timeout,
 }
 
-impl ControlTool for Chat {
-    const NAME: &str = "chat";
+impl SelfGatedTool for Chat {
+    const NAME: &str = tools::CHAT;
     const READ_ONLY: bool = true;
-    const HAS_SIDE_EFFECTS: bool = true;
-    const HAS_STEPS: bool = true;
+    const GATE: GateUse = GateUse::ByItself;
+    const BEHAVIOR: Behavior = Behavior { has_side_effects: true, ..Behavior::DEFAULT };
 
     async fn run(self, call: &Call) -> Result<Reply> {
         let ask = async |bridge: BridgeProxy| {
-            let words = bridge.ask_user(call.job_id(), Medium::Text, &self.message).await?;
+            let words = bridge.ask_user(call.turn.job_id(), Medium::Text, &self.message).await?;
             if words.dismissed {
                 return Ok(unanswered());
             }
-            call.note_length(words.text.chars().count());
+            call.turn.note_length(words.text.chars().count());
             let reply = Reply::new(json!({ "answered": true, "text": words.text }));
             if !words.screenshot {
                 return Ok(reply);
             }
-            Ok(match registry::find("screenshot")?.prepare(Arguments::new())?.run(call).await {
+            Ok(match pipeline::run_within(call, tools::SCREENSHOT, json!({})).await {
                 Ok(shot) => {
-                    Reply { image: shot.image, ..reply.with("observation", shot.data["observation"].clone()) }
+                    Reply { image: shot.image, ..reply.with("observation", shot.fields.observation()) }
                 }
                 Err(failure) => reply
                     .notes([format!("the user attached a screenshot, which failed: {}", failure.message)]),
@@ -98,11 +99,11 @@ pub struct Talk {
     timeout: Timeout,
 }
 
-impl ControlTool for Talk {
-    const NAME: &str = "talk";
+impl SelfGatedTool for Talk {
+    const NAME: &str = tools::TALK;
     const READ_ONLY: bool = true;
-    const HAS_SIDE_EFFECTS: bool = true;
-    const HAS_STEPS: bool = true;
+    const GATE: GateUse = GateUse::ByItself;
+    const BEHAVIOR: Behavior = Behavior { has_side_effects: true, ..Behavior::DEFAULT };
 
     async fn run(self, call: &Call) -> Result<Reply> {
         let ask = async |bridge: BridgeProxy| {
@@ -112,7 +113,7 @@ impl ControlTool for Talk {
             );
             let source = sources::find(&status, Device::Microphone, self.device.as_deref()).await?;
             if bridge
-                .ask_user(call.job_id(), Medium::Voice, self.message.as_deref().unwrap_or_default())
+                .ask_user(call.turn.job_id(), Medium::Voice, self.message.as_deref().unwrap_or_default())
                 .await?
                 .dismissed
             {
@@ -121,7 +122,7 @@ impl ControlTool for Talk {
             let mut was_released = false;
             let end = async {
                 let released = tokio::time::timeout_at(
-                    call.deadline() - SAVING_TIME,
+                    call.turn.deadline() - SAVING_TIME,
                     media_tools::release(call, &bridge),
                 )
                 .await;

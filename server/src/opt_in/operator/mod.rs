@@ -7,14 +7,14 @@ mod watch;
 
 use crate::tools::ToolSpec;
 
-pub fn entries() -> Vec<ToolSpec> {
+pub fn specs() -> Vec<ToolSpec> {
     vec![
-        ToolSpec::control::<signal::SignalShow>(),
-        ToolSpec::control::<signal::SignalHide>(),
-        ToolSpec::tool::<signal::SignalStatus>(),
-        ToolSpec::control::<ask::Chat>(),
-        ToolSpec::control::<ask::Talk>(),
-        ToolSpec::tool::<watch::WatchDir>(),
-        ToolSpec::control::<replay::RecReplay>(),
+        ToolSpec::self_gated::<signal::SignalShow>(),
+        ToolSpec::self_gated::<signal::SignalHide>(),
+        ToolSpec::of::<signal::SignalStatus>(),
+        ToolSpec::self_gated::<ask::Chat>(),
+        ToolSpec::self_gated::<ask::Talk>(),
+        ToolSpec::of::<watch::WatchDir>(),
+        ToolSpec::self_gated::<replay::RecReplay>(),
     ]
 }

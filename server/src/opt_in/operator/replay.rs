@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use agent_bridge_protocol::limits;
+use agent_bridge_protocol::{limits, tools};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -11,7 +11,7 @@ use crate::base::reply::Reply;
 use crate::base::{Arguments, paths};
 use crate::pipeline::replay;
 use crate::pipeline::run::AnyObject;
-use crate::tools::{Call, ControlTool};
+use crate::tools::{Call, GateUse, SelfGatedTool};
 use crate::trace::LINES;
 
 /// Run a trace or a macro again, finding each element by role and name. All is checked first.
@@ -27,13 +27,13 @@ pub struct RecReplay {
     timeout_ms: Option<u32>,
 }
 
-impl ControlTool for RecReplay {
-    const NAME: &str = "rec_replay";
+impl SelfGatedTool for RecReplay {
+    const NAME: &str = tools::REC_REPLAY;
     const READ_ONLY: bool = false;
-    const HAS_STEPS: bool = true;
+    const GATE: GateUse = GateUse::ByItself;
 
     async fn run(self, call: &Call) -> Result<Reply> {
-        self.timeout_ms.inspect(|ms| call.allow(Duration::from_millis((*ms).into())));
+        self.timeout_ms.inspect(|ms| call.turn.allow(Duration::from_millis((*ms).into())));
         let path = paths::absolute(&self.path)?;
         let path = if path.is_dir() { path.join(LINES) } else { path };
         // A pipe or a device would hold up the whole server.

@@ -2,15 +2,16 @@
 
 use std::time::Duration;
 
-use agent_bridge_protocol::{Access, Intent, Signal, capability, limits};
+use agent_bridge_protocol::{Access, Intent, Signal, limits, tools};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
 
 use crate::base::failure::Result;
-use crate::base::reply::{Effect, Reply};
+use crate::base::fields::Effect;
+use crate::base::reply::Reply;
 use crate::link::BridgeProxy;
-use crate::tools::{Call, ControlTool, Tool};
+use crate::tools::{Call, GateUse, SelfGatedTool, Tool};
 
 const DEFAULT_SECONDS: u32 = 60;
 
@@ -22,7 +23,10 @@ struct Owner {
 
 impl Owner {
     fn name(self, call: &Call) -> String {
-        self.owner.filter(|name| !name.is_empty()).or(call.client.clone()).unwrap_or("An agent".to_owned())
+        self.owner
+            .filter(|name| !name.is_empty())
+            .or(call.turn.client.clone())
+            .unwrap_or("An agent".to_owned())
     }
 }
 
@@ -46,10 +50,10 @@ pub struct SignalShow {
     seconds: Option<u32>,
 }
 
-impl ControlTool for SignalShow {
-    const NAME: &str = "signal_show";
+impl SelfGatedTool for SignalShow {
+    const NAME: &str = tools::SIGNAL_SHOW;
     const READ_ONLY: bool = false;
-    const HAS_STEPS: bool = true;
+    const GATE: GateUse = GateUse::ByItself;
 
     async fn run(self, call: &Call) -> Result<Reply> {
         let countdown_ms = self.countdown.unwrap_or(0) * 1_000;
@@ -62,17 +66,17 @@ impl ControlTool for SignalShow {
             expires_ms,
         };
         signal.check()?;
-        let show = async |bridge: BridgeProxy| Ok(described(&bridge.show_signal(call.job(), signal).await?));
-        let mut reply = call
-            .bounded(call.through_gate(Intent::new(Self::NAME, Access::Act), capability::OPERATOR, show))
-            .await?;
+        let show =
+            async |bridge: BridgeProxy| Ok(described(&bridge.show_signal(call.turn.job(), signal).await?));
+        let mut reply =
+            call.turn.bounded(call.turn.through_gate(Intent::new(Self::NAME, Access::Act), show)).await?;
         if countdown_ms > 0 {
             // Without the input lock: the user is meant to finish what they are doing.
             tokio::time::sleep(Duration::from_millis(countdown_ms.into())).await;
             let look = |bridge: BridgeProxy| async move {
                 bridge.admit(Access::Act).await.and(bridge.get_signal().await)
             };
-            reply = described(&call.server.shell.reach(look).await?.1);
+            reply = described(&call.server.link.shell.reach(look).await?.1);
         }
         Ok(reply.effect(Effect::Confirmed))
     }
@@ -85,22 +89,21 @@ pub struct SignalHide {
     owner: Owner,
 }
 
-impl ControlTool for SignalHide {
-    const NAME: &str = "signal_hide";
+impl SelfGatedTool for SignalHide {
+    const NAME: &str = tools::SIGNAL_HIDE;
     const READ_ONLY: bool = false;
-    const HAS_STEPS: bool = true;
+    const GATE: GateUse = GateUse::ByItself;
 
     async fn run(self, call: &Call) -> Result<Reply> {
         let hide = async |bridge: BridgeProxy| {
-            let was_showing = bridge.hide_signal(call.job(), &self.owner.name(call)).await?;
+            let was_showing = bridge.hide_signal(call.turn.job(), &self.owner.name(call)).await?;
             Ok(described(&Signal::default()).effect(if was_showing {
                 Effect::Confirmed
             } else {
                 Effect::NoChange
             }))
         };
-        call.bounded(call.through_gate(Intent::new(Self::NAME, Access::Act), capability::OPERATOR, hide))
-            .await
+        call.turn.bounded(call.turn.through_gate(Intent::new(Self::NAME, Access::Act), hide)).await
     }
 }
 
@@ -109,9 +112,8 @@ impl ControlTool for SignalHide {
 pub struct SignalStatus {}
 
 impl Tool for SignalStatus {
-    const NAME: &str = "signal_status";
+    const NAME: &str = tools::SIGNAL_STATUS;
     const ACCESS: Access = Access::Read;
-    const CAPABILITY: &str = capability::OPERATOR;
 
     async fn run(self, _: &Call, bridge: &BridgeProxy) -> Result<Reply> {
         Ok(described(&bridge.get_signal().await?))

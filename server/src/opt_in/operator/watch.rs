@@ -7,11 +7,11 @@ use std::sync::Arc;
 use std::time::Duration;
 use std::{fs, io};
 
-use agent_bridge_protocol::{Access, Error, capability, limits};
+use agent_bridge_protocol::{Access, Error, limits, tools};
 use notify::{RecursiveMode, Watcher};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use serde_json::json;
+use serde_json::{Value, json};
 use tokio::sync::Notify;
 use tokio::time::Instant;
 
@@ -40,12 +40,12 @@ struct Key {
 }
 
 #[derive(Serialize, Deserialize)]
-struct Watch {
+struct WatchedFolder {
     key: Key,
     told: Listing,
 }
 
-impl Stored for Watch {
+impl Stored for WatchedFolder {
     const KIND: &str = "watches";
     const PREFIX: char = 'w';
     const MOST: usize = 32;
@@ -65,9 +65,8 @@ pub struct WatchDir {
 }
 
 impl Tool for WatchDir {
-    const NAME: &str = "watch_dir";
+    const NAME: &str = tools::WATCH_DIR;
     const ACCESS: Access = Access::SensitiveRead;
-    const CAPABILITY: &str = capability::WINDOWS;
 
     async fn run(self, call: &Call, bridge: &BridgeProxy) -> Result<Reply> {
         let given = paths::absolute(&self.path)?;
@@ -75,7 +74,7 @@ impl Tool for WatchDir {
             (given.canonicalize().map_err(|error| unreadable(&given, &error))?, self.recursive == Some(true));
         let wait = Duration::from_millis(self.wait_ms.unwrap_or(0).into());
         let (end, status) =
-            ((Instant::now() + wait).min(call.deadline() - BURST * 5), bridge.get_status().await?);
+            ((Instant::now() + wait).min(call.turn.deadline() - BURST * 5), bridge.get_status().await?);
         let key = Key {
             client: call.server.identity.clone(),
             folder: folder.to_string_lossy().into_owned(),
@@ -85,29 +84,42 @@ impl Tool for WatchDir {
             let (folder, key, store) = (folder.clone(), key.clone(), Store::of(&status));
             blocking(move || {
                 let now = list(&folder, recursive)?;
-                store.update(|watches| tell(watches, key, now))
+                store.update(|watches| take_changes(watches, key, now))
             })
         };
-        let has_news = |reply: &Reply| reply.data["changes"] != json!([]);
 
         // This also shows that the folder is small enough to watch.
         let first = look().await?;
-        if has_news(&first) || wait.is_zero() {
-            return Ok(first);
+        if !first.changes.is_empty() || wait.is_zero() {
+            return Ok(first.into_reply());
         }
         let (_watcher, stirred) = watcher(&folder, recursive)?;
         loop {
-            let reply = look().await?;
-            if has_news(&reply) || Instant::now() >= end {
-                return Ok(reply.with("first_call", first.data["first_call"].clone()));
+            let news = look().await?;
+            if !news.changes.is_empty() || Instant::now() >= end {
+                return Ok(FolderChanges { is_first_call: first.is_first_call, ..news }.into_reply());
             }
             if call
+                .turn
                 .while_in_turn(async { Ok(tokio::time::timeout_at(end, stirred.notified()).await.is_ok()) })
                 .await?
             {
                 tokio::time::sleep(BURST).await;
             }
         }
+    }
+}
+
+struct FolderChanges {
+    changes: Vec<Value>,
+    /// How many further changes did not fit the reply.
+    more: usize,
+    is_first_call: bool,
+}
+
+impl FolderChanges {
+    fn into_reply(self) -> Reply {
+        Reply::new(json!({ "more": self.more, "changes": self.changes, "first_call": self.is_first_call }))
     }
 }
 
@@ -159,8 +171,9 @@ fn list(top: &Path, recursive: bool) -> Result<Listing> {
     Ok(listing)
 }
 
-/// What does not fit the reply stays untold, for the next call.
-fn tell(watches: &mut Contents<Watch>, key: Key, now: Listing) -> Reply {
+/// Compares `now` with the listing that the client last heard of. Changes that do not fit the reply are left for
+/// the next call.
+fn take_changes(watches: &mut Contents<WatchedFolder>, key: Key, now: Listing) -> FolderChanges {
     let known = watches.entries.iter().position(|(_, watch)| watch.key == key);
     let mut told = known.map_or_else(|| now.clone(), |index| watches.entries.remove(index).1.told);
     let gone = told.keys().filter(|name| !now.contains_key(*name));
@@ -179,8 +192,6 @@ fn tell(watches: &mut Contents<Watch>, key: Key, now: Listing) -> Reply {
             None => told.remove(name),
         };
     }
-    watches.entries.push((0, Watch { key, told }));
-    Reply::new(
-        json!({ "more": changed.len() - changes.len(), "changes": changes, "first_call": known.is_none() }),
-    )
+    watches.entries.push((0, WatchedFolder { key, told }));
+    FolderChanges { more: changed.len() - changes.len(), changes, is_first_call: known.is_none() }
 }

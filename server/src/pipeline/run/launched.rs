@@ -4,11 +4,13 @@
 
 use agent_bridge_protocol::Window;
 
-use crate::base::failure::Result;
+use crate::base::failure::{Code, Result};
 use crate::base::reply::Reply;
+use crate::base::secret::Secret;
 use crate::elements::atspi::bus::Bus;
 use crate::elements::window_match;
 use crate::link::BridgeProxy;
+use crate::pipeline::stages::run_step;
 use crate::tools::{Call, Step, schema};
 
 #[derive(Default)]
@@ -21,16 +23,17 @@ pub struct Launched {
 
 impl Launched {
     pub async fn run(&mut self, step: &Step, call: &Call, bridge: &BridgeProxy) -> Result<Reply> {
-        if step.entry.name != "launch_app" {
-            return self.aimed(step, bridge).await?.as_ref().unwrap_or(step).run(call).await;
+        if !step.rules.launches_app {
+            return run_step(self.aimed(step, bridge).await?.as_ref().unwrap_or(step), call).await;
         }
         if self.earlier.is_none() {
             self.earlier = Some(bridge.list_windows().await?.iter().map(|window| window.id).collect());
         }
-        let reply = step.run(call).await?;
+        let reply = run_step(step, call).await?;
         // The launch is done, so a fault here is the next step's to report.
         let open = bridge.list_windows().await.unwrap_or_default();
-        if let Some(window) = open.into_iter().find(|window| reply.data["window"]["id"] == window.id) {
+        let id = reply.fields.window().map(|window| window.id);
+        if let Some(window) = open.into_iter().find(|window| Some(window.id) == id) {
             self.windows.insert(0, window);
         }
         Ok(reply)
@@ -47,10 +50,10 @@ impl Launched {
 
     /// The step with its window named by id, if a bystander could otherwise be taken for that window.
     async fn aimed(&self, step: &Step, bridge: &BridgeProxy) -> Result<Option<Step>> {
-        let text = |name| step.arguments.get(name).and_then(|value| value.as_str());
+        let text = |name| step.arguments.expose().get(name).and_then(|value| value.as_str());
         // Only in the tools that take an element does `app` stand for all of an app's windows.
         let app =
-            text("app").filter(|_| schema::properties(&step.entry.schema).any(|(name, _)| name == "ref"));
+            text("app").filter(|_| schema::properties(&step.tool.schema).any(|(name, _)| name == "ref"));
         if self.windows.is_empty() || text("window").or(app).is_none() {
             return Ok(None);
         }
@@ -64,9 +67,9 @@ impl Launched {
             _ => None,
         };
         Ok(id.map(|id| {
-            let mut arguments = step.arguments.clone();
+            let mut arguments = step.arguments.expose().clone();
             arguments.insert("window".into(), id.to_string().into());
-            Step { arguments, ..*step }
+            Step { arguments: Secret::new(arguments), ..step.clone() }
         }))
     }
 
@@ -78,11 +81,11 @@ impl Launched {
         let closed = || id_among(self.windows.iter().filter(is_closed).cloned().collect());
         match window_match::pick(open, wanted) {
             Ok(only) => self.is_bystander(only).then(closed).flatten(),
-            Err(failure) if failure.code == "window_ambiguous" => {
+            Err(failure) if failure.code == Code::WINDOW_AMBIGUOUS => {
                 let others: Vec<_> =
                     open.iter().filter(|window| !self.is_bystander(window)).cloned().collect();
                 match window_match::pick(&others, wanted) {
-                    Err(failure) if failure.code == "window_not_found" => closed(),
+                    Err(failure) if failure.code == Code::WINDOW_NOT_FOUND => closed(),
                     found => found.ok().map(|window| window.id),
                 }
             }

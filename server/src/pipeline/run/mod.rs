@@ -5,17 +5,18 @@ mod plan;
 mod results;
 pub mod script;
 
-use agent_bridge_protocol::{Access, limits};
+use agent_bridge_protocol::{Access, limits, tools};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 pub use self::plan::{Origin, Plan};
 use crate::base::failure::{Failure, Result};
 use crate::base::reply::Reply;
+use crate::base::secret::Secret;
 use crate::base::{Arguments, json_object};
 use crate::link::requests::{self, Claim};
 use crate::tools::observe::Observing;
-use crate::tools::{Call, ControlTool};
+use crate::tools::{Behavior, Call, GateUse, SelfGatedTool, ToolList};
 
 pub const MOST_STEPS: usize = 200;
 
@@ -39,7 +40,7 @@ pub struct Run {
     /// Any other tools, in order.
     steps: Option<Vec<WrittenStep>>,
     /// Instead: ctrl+s, send("text"), Return, click(e12), lclick(x,y), wait(250ms), hold(ctrl), release(ctrl)
-    script: Option<String>,
+    script: Option<Secret>,
     /// A window to focus first. A script's points are relative to it.
     window: Option<String>,
     /// Give the focus back afterwards.
@@ -50,21 +51,24 @@ pub struct Run {
     observing: Observing,
 }
 
-impl ControlTool for Run {
-    const NAME: &str = "run";
+impl SelfGatedTool for Run {
+    const NAME: &str = tools::RUN;
     const READ_ONLY: bool = false;
-    const HAS_STEPS: bool = true;
+    const GATE: GateUse = GateUse::ByItself;
+    const BEHAVIOR: Behavior = Behavior { takes_any_step: true, ..Behavior::DEFAULT };
 
     async fn run(self, call: &Call) -> Result<Reply> {
         let id = self.request_id.clone().filter(|id| !id.is_empty());
-        let mut plan = self.plan()?;
+        let mut plan = self.plan(call.server.tools)?;
         if plan.access() == Access::Act {
-            call.keep_order().await?;
+            call.turn.keep_order().await?;
         }
         if let Some(id) = id {
-            match requests::claim(&id, plan.description(Self::NAME), call).await? {
+            match requests::claim(&id, plan.description(Self::NAME), &call.turn).await? {
                 Claim::Answered(outcome) => return outcome,
-                Claim::CutOff(..) => return requests::refuse(Self::NAME, requests::cut_off(), call).await,
+                Claim::CutOff(..) => {
+                    return requests::refuse(Self::NAME, requests::cut_off(), &call.turn).await;
+                }
                 Claim::New(request) => plan.request = Some(request),
             }
         }
@@ -73,13 +77,13 @@ impl ControlTool for Run {
 }
 
 impl Run {
-    fn plan(self) -> Result<Plan> {
+    fn plan(self, tools: &'static ToolList) -> Result<Plan> {
         // Each pointer action of a script gets a copy of it.
         let window_chars = self.window.as_ref().map_or(0, |window| window.chars().count());
         limits::check_size("window", window_chars, limits::TITLE_CHARS, "characters")?;
         let steps: Vec<_> = match (
             self.steps.filter(|steps| !steps.is_empty()),
-            self.script.filter(|script| !script.is_empty()),
+            self.script.map(Secret::into_exposed).filter(|script| !script.is_empty()),
         ) {
             (Some(steps), None) => {
                 limits::check_size("the run", steps.len(), MOST_STEPS, "steps")?;
@@ -96,7 +100,7 @@ impl Run {
                 ));
             }
         };
-        let mut plan = Plan::default();
+        let mut plan = Plan::new(tools);
         (plan.window, plan.restore_focus, plan.observe) =
             (self.window, self.restore_focus == Some(true), self.observing.observe);
         for (index, (tool, given)) in steps.into_iter().enumerate() {

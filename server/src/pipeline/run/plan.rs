@@ -3,26 +3,29 @@
 use std::collections::BTreeSet;
 use std::time::Duration;
 
-use agent_bridge_protocol::{Access, Allowance, Error, ErrorKind, Intent, Point, capability};
-use serde_json::{Value, json};
+use agent_bridge_protocol::{Access, Allowance, Error, ErrorKind, Intent, tools};
+use serde_json::json;
 use tokio::time::Instant;
 
 use super::launched::Launched;
 use super::results::Results;
-use crate::base::failure::{Category, Failure, Result};
+use crate::base::failure::{Category, Code, Failure, Result};
+use crate::base::fields::Keep;
 use crate::base::reply::Reply;
+use crate::base::secret::Secret;
 use crate::base::{Arguments, json_object};
+use crate::changes;
 use crate::elements::window_match;
 use crate::link::BridgeProxy;
 use crate::link::requests::{Description, Request};
-use crate::tools::{Call, Observe, Step, observe, spec};
-use crate::{changes, registry, trace};
+use crate::pipeline::{observe, stages};
+use crate::tools::{Call, Hold, Observe, Step, ToolList};
 
 /// How long a step's window or element gets to appear after the step before.
 const TARGET_LIMIT: Allowance = Allowance::from_secs(8);
 const TARGET_POLL_MS: u32 = 200;
 const STEP_SETTLE: Duration = Duration::from_millis(250);
-const NOT_THERE_YET: [&str; 3] = ["element_not_found", "window_not_found", "no_tree"];
+const NOT_THERE_YET: [Code; 3] = [Code::ELEMENT_NOT_FOUND, Code::WINDOW_NOT_FOUND, Code::NO_TREE];
 
 /// Where a step was written.
 #[derive(Clone, Copy)]
@@ -37,12 +40,14 @@ impl Origin {
             Self::Action(index) => ("action", "action_index", index),
             Self::Line(number) => ("line", "line", number),
         };
-        Failure { message: format!("{place} {number}: {}", failure.message), ..failure }.with(key, number)
+        Failure { message: format!("{place} {number}: {}", failure.message), ..failure }
+            .with(key, number)
+            .keep(Keep::InRecord, &[key])
     }
 }
 
-#[derive(Default)]
 pub struct Plan {
+    tools: &'static ToolList,
     steps: Vec<(Origin, Step)>,
     /// Focused before the first step.
     pub window: Option<String>,
@@ -54,16 +59,28 @@ pub struct Plan {
 }
 
 impl Plan {
+    pub fn new(tools: &'static ToolList) -> Self {
+        Self {
+            tools,
+            steps: Vec::new(),
+            window: None,
+            restore_focus: false,
+            keeps_holds: false,
+            observe: None,
+            request: None,
+        }
+    }
+
     pub fn add(&mut self, origin: Origin, tool: &str, arguments: Arguments) -> Result<()> {
         let prepare = || {
-            let entry = registry::find(tool)?;
-            if entry.has_steps {
+            let spec = self.tools.find(tool)?;
+            if !spec.can_be_step() {
                 return Err(Failure::invalid(
                     format!("{tool} cannot be a step"),
                     "Call it by itself, or list its steps instead.",
                 ));
             }
-            let step = entry.prepare(arguments)?;
+            let step = spec.prepare(arguments)?;
             if step.observe.is_some_and(|observe| matches!(observe, Observe::Tree | Observe::Screenshot)) {
                 return Err(Failure::invalid(
                     "a step does not observe",
@@ -82,16 +99,17 @@ impl Plan {
 
     pub(super) fn description(&self, tool: &'static str) -> Description {
         let steps = || self.steps.iter().map(|(_, step)| step);
-        let shape = |step: &Step| json!([step.entry.name, BTreeSet::from_iter(step.arguments.keys())]);
-        let content = |step: &Step| json!([step.entry.name, step.arguments]);
+        let shape =
+            |step: &Step| json!([step.tool.name, BTreeSet::from_iter(step.arguments.expose().keys())]);
+        let content = |step: &Step| json!([step.tool.name, step.arguments.expose()]);
         Description {
             tool,
             access: self.access(),
             is_sensitive: steps()
                 .any(|step| matches!(step.access, Some(Access::SensitiveRead | Access::FileWrite))),
-            steps: steps().filter(|step| !only_stops(step)).map(|step| step.entry.name).collect(),
+            steps: steps().filter(|step| !step.rules.only_stops).map(|step| step.tool.name).collect(),
             shape: json!([self.window.is_some(), Vec::from_iter(steps().map(shape))]),
-            content: json!([self.window, Vec::from_iter(steps().map(content))]),
+            content: Secret::new(json!([self.window, Vec::from_iter(steps().map(content))])),
         }
     }
 
@@ -104,24 +122,20 @@ impl Plan {
 
     /// `tool` is what the policy knows the whole by.
     pub async fn run(&self, tool: &str, call: &Call) -> Result<Reply> {
-        if self.window.is_none() && self.steps.iter().all(|(_, step)| only_stops(step)) {
+        if self.window.is_none() && self.steps.iter().all(|(_, step)| step.rules.only_stops) {
             // Nothing may refuse a stop, and the plugin logs it by itself.
             return self.recorded(self.take_steps(call, None)).await;
         }
         if let Some(denial) = self.first_denial(call) {
             // As a plain read, the refusal reaches the audit log without a wait or a question to the user.
             let (intent, refuse) = (Intent::new(tool, Access::Read), |_| denial.report(call));
-            return call.bounded(call.through_gate(intent, capability::WINDOWS, refuse)).await;
+            return call.turn.bounded(call.turn.through_gate(intent, refuse)).await;
         }
-        let holds = |(_, step): &(Origin, Step)| {
-            step.entry.name == "pointer_button" || step.arguments.get("pressed") == Some(&json!(true))
-        };
-        if !self.keeps_holds && self.steps.iter().any(holds) {
-            call.release_holds_at_end();
+        if !self.keeps_holds && self.steps.iter().any(|(_, step)| step.rules.needs_release_at_end) {
+            call.turn.release_holds_at_end();
         }
         let access = self.access();
-        let describe =
-            |(_, step): &(Origin, Step)| format!("{}({})", step.entry.name, spec::summary(&step.arguments));
+        let describe = |(_, step): &(Origin, Step)| format!("{}({})", step.tool.name, step.summary());
         let detail = format!(
             "{} steps: {}",
             self.len(),
@@ -136,7 +150,7 @@ impl Plan {
             self.recorded(observe::around(steps, access, self.observe, call, &bridge)).await
         };
         let intent = Intent { detail: Some(detail), ..Intent::new(tool, access) };
-        call.bounded(call.through_gate(intent, capability::WINDOWS, work)).await
+        call.turn.bounded(call.turn.through_gate(intent, work)).await
     }
 
     async fn recorded(&self, work: impl Future<Output = Result<Reply>>) -> Result<Reply> {
@@ -148,12 +162,11 @@ impl Plan {
 
     /// The settings count only once the gate is open.
     fn first_denial(&self, call: &Call) -> Option<Denial> {
-        let denial = |tool| call.check_allowed(tool).err().map(|failure| Denial { tool, failure });
-        let of_focusing = self.window.as_ref().and_then(|_| denial("focus_window"));
+        let denial = |tool| call.turn.check_allowed(tool).err().map(|failure| Denial { tool, failure });
+        let of_focusing = self.window.as_ref().and_then(|_| denial(tools::FOCUS_WINDOW));
         of_focusing.or_else(|| {
-            self.steps.iter().filter(|(_, step)| !only_stops(step)).find_map(|(origin, step)| {
-                denial(step.entry.name)
-                    .map(|denial| Denial { failure: origin.mark(denial.failure), ..denial })
+            self.steps.iter().filter(|(_, step)| !step.rules.only_stops).find_map(|(origin, step)| {
+                denial(step.tool.name).map(|denial| Denial { failure: origin.mark(denial.failure), ..denial })
             })
         })
     }
@@ -161,21 +174,12 @@ impl Plan {
     /// What only the desktop can judge, and no earlier step can change: key names and the stage's bounds.
     async fn check_on_desktop(&self, bridge: &BridgeProxy) -> Result<()> {
         let layout = bridge.get_layout().await?;
-        for (origin, step) in self.steps.iter().filter(|(_, step)| step.acts()) {
-            let (given, mark) = (&step.arguments, |error: Error| origin.mark(error.into()));
-            if let Some(chord) = given.get("key").or(given.get("keys")).and_then(Value::as_str) {
+        for (origin, Step { rules, .. }) in &self.steps {
+            let mark = |error: Error| origin.mark(error.into());
+            if let Some(chord) = &rules.chord {
                 bridge.check_chord(chord).await.map_err(mark)?;
             }
-            let is_on_stage = step.entry.name != "move_window"
-                && !given.contains_key("space")
-                && !given.contains_key("observation");
-            for prefix in ["", "from_", "to_"].into_iter().filter(|_| is_on_stage) {
-                if let [Some(x), Some(y)] =
-                    ["x", "y"].map(|axis| given.get(&format!("{prefix}{axis}")).and_then(Value::as_f64))
-                {
-                    layout.check_point(Point::new(x, y)).map_err(mark)?;
-                }
-            }
+            rules.stage_points.iter().try_for_each(|point| layout.check_point(*point)).map_err(mark)?;
         }
         Ok(())
     }
@@ -183,11 +187,12 @@ impl Plan {
     async fn in_its_window(&self, call: &Call, bridge: &BridgeProxy) -> Result<Reply> {
         let windows = if self.restore_focus { window_match::toplevels(bridge).await? } else { Vec::new() };
         if let Some(wanted) = &self.window {
-            take_own_step("focus_window", json!({ "window": wanted }), call, bridge).await?;
+            take_own_step(tools::FOCUS_WINDOW, json_object(json!({ "window": wanted })), call, bridge)
+                .await?;
         }
         let outcome = self.take_steps(call, Some(bridge)).await;
-        let done = outcome.as_ref().err().and_then(|failure| failure.details.get("steps_done")?.as_u64());
-        for (tool, release) in self.left_held(done.map_or(self.len(), |done| done as usize)) {
+        let done = outcome.as_ref().err().and_then(|failure| failure.details.steps_done());
+        for (tool, release) in self.left_held(done.unwrap_or(self.len())) {
             // If this is refused, the end of the call releases it.
             let _ = take_own_step(tool, release, call, bridge).await;
         }
@@ -196,36 +201,31 @@ impl Plan {
         else {
             return outcome;
         };
-        let is_back = take_own_step("focus_window", json!({ "id": home.id }), call, bridge).await.is_ok();
+        let is_back = take_own_step(tools::FOCUS_WINDOW, json_object(json!({ "id": home.id })), call, bridge)
+            .await
+            .is_ok();
         outcome
-            .map(|reply| reply.with("focus_restored", is_back))
-            .map_err(|failure| failure.with("focus_restored", is_back))
+            .map(|reply| reply.with("focus_restored", is_back).keep(Keep::InRecord, &["focus_restored"]))
+            .map_err(|failure| {
+                failure.with("focus_restored", is_back).keep(Keep::InRecord, &["focus_restored"])
+            })
     }
 
     /// The steps that release what the first `done` leave held, last pressed first.
-    fn left_held(&self, done: usize) -> Vec<(&'static str, Value)> {
+    fn left_held(&self, done: usize) -> Vec<(&'static str, Arguments)> {
         let mut releases = Vec::new();
-        for (_, Step { entry, arguments: given, .. }) in
-            self.steps.iter().take(done).filter(|_| !self.keeps_holds)
-        {
-            let pressed = given.get("pressed").and_then(Value::as_bool);
-            let release = match (entry.name, pressed) {
-                ("press_key", Some(_)) => {
-                    json!({ "key": given.get("key").or(given.get("keys")), "pressed": false })
-                }
-                ("pointer_button", _) => json!({ "button": given.get("button"), "pressed": false }),
-                _ => continue,
-            };
-            releases.retain(|(_, known)| *known != release);
-            if pressed != Some(false) {
-                releases.insert(0, (entry.name, release));
+        for (_, step) in self.steps.iter().take(done).filter(|_| !self.keeps_holds) {
+            let Some(Hold { is_press, release }) = &step.rules.hold else { continue };
+            releases.retain(|(_, known)| known != release);
+            if *is_press {
+                releases.insert(0, (step.tool.name, release.clone()));
             }
         }
         releases
     }
 
     async fn take_steps(&self, call: &Call, bridge: Option<&BridgeProxy>) -> Result<Reply> {
-        let mut results = Results::new(self.len(), call.server.one_shot);
+        let mut results = Results::new(self.len(), call.server.limits_reply_size);
         let mut launched = Launched::default();
         for (index, (origin, step)) in self.steps.iter().enumerate() {
             let is_last = index + 1 == self.len();
@@ -234,12 +234,10 @@ impl Plan {
             match outcome {
                 Ok(reply) => results.add(step, reply),
                 Err(failure) => {
-                    return Err(results.broken_off(origin.mark(failure), step, call.inputs_sent() > 0));
+                    return Err(results.broken_off(origin.mark(failure), step, call.turn.inputs_sent() > 0));
                 }
             }
-            if let Some(progress) = &call.progress {
-                let _ = progress.send((index + 1, self.len(), step.entry.name));
-            }
+            call.progress.report(index + 1, self.len(), step.tool.name);
         }
         Ok(results.into_reply())
     }
@@ -254,27 +252,24 @@ struct Denial {
 impl Denial {
     async fn report(self, call: &Call) -> Result<Reply> {
         let refusal = Err(self.failure);
-        call.report_step(self.tool, &refusal).await;
+        call.turn.report_step(self.tool, &refusal).await;
         refusal
     }
 }
 
-fn only_stops(step: &Step) -> bool {
-    step.entry.name == "set_automation" && step.arguments.get("enabled") == Some(&json!(false))
-}
-
 /// Gives a step its line in the audit log and in the trace.
 async fn logged(step: &Step, call: &Call, work: impl Future<Output = Result<Reply>>) -> Result<Reply> {
-    let traced = trace::Pending::begin(step, call).await;
-    let outcome = work.await;
-    let traced = traced.map(|pending| pending.end(step, call, &outcome));
-    call.report_step(step.entry.name, &outcome).await;
-    trace::keep(traced, call, outcome).await
+    let audited = async {
+        let outcome = work.await;
+        call.turn.report_step(step.tool.name, &outcome).await;
+        outcome
+    };
+    stages::traced(step, call, audited).await
 }
 
 /// One that the run adds by itself. It is checked and logged as the others are.
-async fn take_own_step(tool: &str, given: Value, call: &Call, bridge: &BridgeProxy) -> Result<Reply> {
-    let step = registry::find(tool)?.prepare(json_object(given))?;
+async fn take_own_step(tool: &str, given: Arguments, call: &Call, bridge: &BridgeProxy) -> Result<Reply> {
+    let step = call.server.tools.find(tool)?.prepare(given)?;
     logged(&step, call, take_step(&step, call, Some(bridge), &mut Launched::default(), false, false)).await
 }
 
@@ -286,7 +281,7 @@ async fn take_step(
     may_wait: bool,
     settles: bool,
 ) -> Result<Reply> {
-    if Instant::now() >= call.deadline() {
+    if Instant::now() >= call.turn.deadline() {
         return Err(Error::new(
             ErrorKind::DeadlineExceeded,
             "the call's deadline came first",
@@ -294,16 +289,16 @@ async fn take_step(
         )
         .into());
     }
-    let Some(bridge) = bridge else { return step.run(call).await };
-    if !only_stops(step) {
-        call.recheck_allowed(step.entry.name, bridge).await?;
+    let Some(bridge) = bridge else { return stages::run_step(step, call).await };
+    if !step.rules.only_stops {
+        call.turn.recheck_allowed(step.tool.name, bridge).await?;
     }
-    let end = call.deadline().min(Instant::now() + TARGET_LIMIT.get());
+    let end = call.turn.deadline().min(Instant::now() + TARGET_LIMIT.get());
     let stalled = bridge.get_layout().await?.opening;
     let reply = loop {
-        call.check_turn().await?;
+        call.turn.check_turn().await?;
         let is_not_there_yet = |failure: &Failure| {
-            NOT_THERE_YET.contains(&&*failure.code) && failure.details["input_sent"] == false
+            NOT_THERE_YET.contains(&failure.code) && failure.details.input_sent() == Some(false)
         };
         match launched.run(step, call, bridge).await {
             Err(failure) if may_wait && is_not_there_yet(&failure) && Instant::now() < end => {
@@ -315,19 +310,19 @@ async fn take_step(
     if !step.acts() {
         return Ok(reply);
     }
-    call.mark_input_sent();
+    call.turn.mark_input_sent();
     // What follows would go to another window.
-    if step.entry.name.starts_with("focus_") && reply.data["verified"] == false {
-        return Err(unfocused(reply.note_texts()));
+    if step.rules.must_verify_focus && reply.fields.verified() == Some(false) {
+        return Err(unfocused(reply.fields.notes()));
     }
-    if settles && step.entry.name != "pointer_move" {
+    if settles && !step.rules.skips_settling {
         // A fault here is the next step's to report: this one is done.
         let _ = changes::settle(bridge, STEP_SETTLE, &stalled).await;
     }
     Ok(reply)
 }
 
-fn unfocused(notes: Vec<String>) -> Failure {
+fn unfocused(notes: &[String]) -> Failure {
     let message = format!("the window would not take the focus: {}", notes.join("; "));
     Failure::new(
         Category::ExecutionFailure,
@@ -335,5 +330,57 @@ fn unfocused(notes: Vec<String>) -> Failure {
         message,
         "Deal with what is in front of it first.",
     )
-    .with("input_sent", true)
+    .input_sent(true)
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::Value;
+
+    use super::*;
+    use crate::tools::{ToolSpec, keyboard, pointer, status};
+
+    fn plan(steps: &[(&str, Value)]) -> Plan {
+        let tools = ToolList(vec![
+            ToolSpec::of::<keyboard::PressKey>(),
+            ToolSpec::of::<pointer::PointerButton>(),
+            ToolSpec::of::<pointer::Drag>(),
+            ToolSpec::self_gated::<status::SetAutomation>(),
+        ]);
+        let mut plan = Plan::new(Box::leak(Box::new(tools)));
+        for (tool, given) in steps {
+            plan.add(Origin::Action(plan.len()), tool, json_object(given.clone())).unwrap();
+        }
+        plan
+    }
+
+    #[test]
+    fn what_the_steps_so_far_left_down_is_released_last_pressed_first() {
+        let plan = plan(&[
+            (tools::PRESS_KEY, json!({ "keys": "ctrl", "pressed": true })),
+            (tools::PRESS_KEY, json!({ "key": "a" })),
+            (tools::POINTER_BUTTON, json!({})),
+            (tools::PRESS_KEY, json!({ "key": "ctrl", "pressed": false })),
+        ]);
+        let released = |done| Vec::from_iter(plan.left_held(done).into_iter().map(|(tool, _)| tool));
+        assert_eq!(released(2), [tools::PRESS_KEY]);
+        assert_eq!(released(3), [tools::POINTER_BUTTON, tools::PRESS_KEY]);
+        assert_eq!(released(4), [tools::POINTER_BUTTON]);
+    }
+
+    #[test]
+    fn only_points_in_stage_units_are_checked_before_the_first_step() {
+        let drag =
+            |space: Option<&str>| json!({ "from_x": 1, "from_y": 2, "to_x": 3, "to_y": 4, "space": space });
+        let plan = plan(&[(tools::DRAG, drag(None)), (tools::DRAG, drag(Some("window")))]);
+        assert_eq!(Vec::from_iter(plan.steps.iter().map(|(_, step)| step.rules.stage_points.len())), [2, 0]);
+    }
+
+    #[test]
+    fn only_a_stop_is_exempt_from_the_policy() {
+        let steps = [json!(false), json!(true), Value::Null]
+            .map(|on| (tools::SET_AUTOMATION, json!({ "enabled": on })));
+        let exempt = Vec::from_iter(plan(&steps).steps.iter().map(|(_, step)| step.rules.only_stops));
+        assert_eq!(exempt, [true, false, false]);
+    }
 }

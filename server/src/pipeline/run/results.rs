@@ -1,15 +1,14 @@
 //! What a run says about its steps.
 
 use agent_bridge_protocol::limits;
-use serde_json::{Value, json};
+use serde_json::json;
 
 use crate::base::failure::Failure;
+use crate::base::fields::{Effect, Field, Fields, Keep};
 use crate::base::imaging::Encoded;
-use crate::base::reply::{Effect, Reply};
+use crate::base::reply::Reply;
 use crate::tools::Step;
 
-/// Of an action's reply. The rest repeats its arguments, or is told in the run's changes.
-const KEPT: [&str; 4] = ["effect", "readback", "notes", "new_window"];
 /// Leaves room in the reply for changes and an outline.
 const BUDGET: usize = limits::RESULT_BYTES - 9_000;
 /// A run of one read has none of those.
@@ -18,71 +17,77 @@ const SINGLE_BUDGET: usize = limits::RESULT_BYTES - 1_500;
 pub struct Results {
     total: usize,
     budget: usize,
-    steps: Vec<Value>,
-    effects: Vec<Value>,
+    /// Each step's tool and result.
+    steps: Vec<(&'static str, Fields)>,
+    effects: Vec<Effect>,
     image: Option<Encoded>,
 }
 
 impl Results {
-    /// A person or a script at the command line has no limit to mind.
-    pub fn new(total: usize, unlimited: bool) -> Self {
-        let budget = match (unlimited, total) {
-            (true, _) => usize::MAX,
+    pub fn new(total: usize, limits_reply_size: bool) -> Self {
+        let budget = match (limits_reply_size, total) {
+            (false, _) => usize::MAX,
             (_, 1) => SINGLE_BUDGET,
             _ => BUDGET,
         };
         Self { total, budget, steps: Vec::new(), effects: Vec::new(), image: None }
     }
 
-    pub fn add(&mut self, step: &Step, Reply { mut data, image }: Reply) {
-        self.effects.extend(data.get("effect").cloned());
+    pub fn add(&mut self, step: &Step, Reply { mut fields, image, .. }: Reply) {
+        self.effects.extend(fields.effect());
         if step.acts() && self.total > 1 {
-            let window = data.get("window").and_then(|window| window.get("id")).cloned();
-            data.retain(|key, value| KEPT.contains(&key.as_str()) || (key == "verified" && *value != true));
-            data.extend(window.map(|id| ("window".to_owned(), id)));
+            // The rest of an action's reply repeats its arguments, or shows in the run's changes.
+            let window = fields.window().map(|window| window.id);
+            fields = fields.kept(Keep::InRunSummary);
+            if let Some(id) = window {
+                fields.set(Field::data("window", id));
+            }
         }
-        data.shift_insert(0, "tool".to_owned(), step.entry.name.into());
-        self.steps.push(data.into());
+        fields.set_first(Field::data("tool", step.tool.name));
+        self.steps.push((step.tool.name, fields));
         self.image = image.or(self.image.take());
     }
 
-    /// The largest are left out until the rest fit.
-    fn fitted(&mut self) -> Vec<Value> {
-        let size = |step: &Value| step.to_string().len() + 1;
+    /// The steps' results. The largest are left out until the rest fit the budget.
+    fn fitted(&mut self) -> Field {
+        let size = |result: &Fields| json!(result).to_string().len() + 1;
         let mut steps = std::mem::take(&mut self.steps);
-        let mut excess = steps.iter().map(size).sum::<usize>().saturating_sub(self.budget);
+        let mut excess =
+            steps.iter().map(|(_, result)| size(result)).sum::<usize>().saturating_sub(self.budget);
         let mut largest_first: Vec<_> = steps.iter_mut().collect();
-        largest_first.sort_by_cached_key(|step| std::cmp::Reverse(size(step)));
-        for step in largest_first {
-            let stub = json!({ "tool": step["tool"], "cut": "too long for a run's reply; call it alone" });
-            let saved = size(step).saturating_sub(size(&stub));
+        largest_first.sort_by_cached_key(|(_, result)| std::cmp::Reverse(size(result)));
+        for (tool, result) in largest_first {
+            let cut = Reply::new(json!({ "tool": tool, "cut": "too long for a run's reply; call it alone" }))
+                .fields;
+            let saved = size(result).saturating_sub(size(&cut));
             if excess > 0 && saved > 0 {
-                (*step, excess) = (stub, excess.saturating_sub(saved));
+                (*result, excess) = (cut, excess.saturating_sub(saved));
             }
         }
-        steps
+        Field::Steps(steps.into_iter().map(|(_, result)| result).collect())
     }
 
     pub fn into_reply(mut self) -> Reply {
-        let reply = Reply::new(json!({ "steps_done": self.total, "results": self.fitted() }));
-        let all_are =
-            |words: &[&str]| self.effects.iter().all(|effect| words.iter().any(|word| effect == word));
-        let reply = match (all_are(&["no_change"]), all_are(&["no_change", "confirmed"])) {
-            (true, _) => reply.effect(Effect::NoChange),
-            (_, true) => reply.effect(Effect::Confirmed),
-            _ => reply.effect(Effect::Sent),
+        let all_are = |wanted: &[Effect]| self.effects.iter().all(|effect| wanted.contains(effect));
+        let effect = match (all_are(&[Effect::NoChange]), all_are(&[Effect::NoChange, Effect::Confirmed])) {
+            (true, _) => Effect::NoChange,
+            (_, true) => Effect::Confirmed,
+            _ => Effect::Sent,
         };
+        let reply = Reply::default().field(Field::StepsDone(self.total)).field(self.fitted()).effect(effect);
         Reply { image: self.image, ..reply }
     }
 
+    /// Adds to the failure of `step` what the run had done before it.
     pub fn broken_off(mut self, failure: Failure, step: &Step, has_sent_input: bool) -> Failure {
         let failure = failure
-            .with("tool", step.entry.name)
-            .with("steps_done", self.steps.len())
-            .with("steps_total", self.total);
-        let failure = failure.with("results", self.fitted());
+            .with("tool", step.tool.name)
+            .field(Field::StepsDone(self.steps.len()))
+            .with("steps_total", self.total)
+            .keep(Keep::InRecord, &["tool", "steps_total"])
+            .field(self.fitted());
         match has_sent_input {
-            true => failure.with("input_sent", true).with("effect", "partial"),
+            true => failure.input_sent(true).field(Field::Effect(Effect::Partial)),
             false => failure,
         }
     }

@@ -2,7 +2,7 @@
 //!
 //! No error quotes the script, which may hold a password.
 
-use agent_bridge_protocol::limits;
+use agent_bridge_protocol::{limits, tools};
 use serde_json::{Value, json};
 
 use super::MOST_STEPS;
@@ -64,37 +64,37 @@ fn action(text: &str, window: Option<&str>) -> Parsed<(&'static str, Value)> {
     let Some((verb, rest)) =
         text.split_once('(').filter(|(verb, _)| verb.trim_end().ends_with(char::is_alphabetic))
     else {
-        return key(text).map(|key| ("press_key", json!({ "key": key })));
+        return key(text).map(|key| (tools::PRESS_KEY, json!({ "key": key })));
     };
     let inside = rest.strip_suffix(')').ok_or("does not end with its closing parenthesis")?.trim();
     let space = window.map(|_| "window");
     let click = |button: &str, count: u32| {
         numbers(inside).map(|[x, y]| {
             (
-                "click",
+                tools::CLICK,
                 json!({ "x": x, "y": y, "button": button, "count": count, "window": window, "space": space }),
             )
         })
     };
     match verb.trim().to_lowercase().as_str() {
-        "hold" => key(inside).map(|key| ("press_key", json!({ "key": key, "pressed": true }))),
-        "release" => key(inside).map(|key| ("press_key", json!({ "key": key, "pressed": false }))),
-        "send" => unquoted(inside).map(|text| ("type_text", json!({ "text": text }))),
-        "wait" => milliseconds(inside).map(|ms| ("wait", json!({ "ms": ms }))),
-        "click" if inside.starts_with('"') => unquoted(inside).map(|name| ("click_element", json!({ "name": name }))),
+        "hold" => key(inside).map(|key| (tools::PRESS_KEY, json!({ "key": key, "pressed": true }))),
+        "release" => key(inside).map(|key| (tools::PRESS_KEY, json!({ "key": key, "pressed": false }))),
+        "send" => unquoted(inside).map(|text| (tools::TYPE_TEXT, json!({ "text": text }))),
+        "wait" => milliseconds(inside).map(|ms| (tools::WAIT, json!({ "ms": ms }))),
+        "click" if inside.starts_with('"') => unquoted(inside).map(|name| (tools::CLICK_ELEMENT, json!({ "name": name }))),
         "click" if !inside.contains(',') => {
             let number: u64 = inside.trim_start_matches(['e', 'E']).parse().map_err(|_| "needs a ref such as e12")?;
-            Ok(("click_element", json!({ "ref": format!("e{number}") })))
+            Ok((tools::CLICK_ELEMENT, json!({ "ref": format!("e{number}") })))
         }
         "click" | "lclick" => click("left", 1),
         "rclick" => click("right", 1),
         "mclick" => click("middle", 1),
         "dblclick" => click("left", 2),
-        "move" => numbers(inside).map(|[x, y]| ("pointer_move", json!({ "x": x, "y": y, "window": window, "space": space }))),
+        "move" => numbers(inside).map(|[x, y]| (tools::POINTER_MOVE, json!({ "x": x, "y": y, "window": window, "space": space }))),
         "drag" => numbers(inside).map(|[x0, y0, x1, y1]| {
-            ("drag", json!({ "from_x": x0, "from_y": y0, "to_x": x1, "to_y": y1, "window": window, "space": space }))
+            (tools::DRAG, json!({ "from_x": x0, "from_y": y0, "to_x": x1, "to_y": y1, "window": window, "space": space }))
         }),
-        "scroll" => numbers(inside).map(|[x, y, dy]| ("scroll", json!({ "x": x, "y": y, "dy": dy, "window": window, "space": space }))),
+        "scroll" => numbers(inside).map(|[x, y, dy]| (tools::SCROLL, json!({ "x": x, "y": y, "dy": dy, "window": window, "space": space }))),
         _ => Err("has an unknown verb"),
     }
 }
@@ -181,7 +181,10 @@ mod tests {
             "secret(1)",
         ] {
             let failure = parse(&format!("Return, {bad}"), None).unwrap_err();
-            assert!(failure.details["action_index"] == 1 && !failure.message.contains("secret"), "{bad}");
+            assert!(
+                failure.details.to_json()["action_index"] == 1 && !failure.message.contains("secret"),
+                "{bad}"
+            );
         }
     }
 

@@ -2,10 +2,11 @@
 
 use std::time::Duration;
 
+use agent_bridge_protocol::ErrorKind;
 use tokio::time::Instant;
 
-use super::{Ending, Until, Wait};
-use crate::base::failure::{Category, Failure, Result};
+use super::{Until, Wait, WaitResult};
+use crate::base::failure::{Category, Code, Failure, Result};
 use crate::base::naming;
 use crate::elements::atspi::describe::TEXT_CHARS;
 use crate::elements::atspi::text;
@@ -28,7 +29,7 @@ enum Sight {
     },
 }
 
-pub async fn watch(wait: &Wait, until: Until, mut scene: Scene, limit: Duration) -> Result<Ending> {
+pub async fn watch(wait: &Wait, until: Until, mut scene: Scene, limit: Duration) -> Result<WaitResult> {
     // What is to appear may do so in a new window; the rest must not be met by the focus moving away.
     let follows_focus = until == Until::Appears || !wait.target.scope.is_empty();
     let pinned = if follows_focus { None } else { Some(wait.target.scope.windows(&scene).await?) };
@@ -53,7 +54,7 @@ pub async fn watch(wait: &Wait, until: Until, mut scene: Scene, limit: Duration)
             .map_or(rest, |(_, since)| rest.saturating_sub(looked_at.saturating_duration_since(*since)));
         let is_over = is_met && rest_left.is_zero();
         if is_over || !poller.pause_at_most(&scene, if is_met { rest_left } else { Duration::MAX }).await? {
-            return Ok(Ending { is_met: is_over, seen });
+            return Ok(WaitResult { is_met: is_over, seen });
         }
         scene.refresh().await?;
     }
@@ -67,11 +68,15 @@ struct Look<'a> {
 
 impl Look<'_> {
     async fn sight(&self, pinned: Option<&[Option<u32>]>) -> Result<Sight> {
-        self.try_sight(pinned).await.or_else(|failure: Failure| match &*failure.code {
+        self.try_sight(pinned).await.or_else(|failure: Failure| match () {
             _ if failure.category == Category::TargetNotFound => Ok(Sight::Absent(failure.message)),
-            "not_responding" | "no_tree" => Ok(Sight::Unknown(failure.message)),
-            "window_ambiguous"
-                if self.is_about_presence() && !self.needs_text() && self.wait.target.is_empty() =>
+            _ if failure.is(ErrorKind::NotResponding) || failure.code == Code::NO_TREE => {
+                Ok(Sight::Unknown(failure.message))
+            }
+            _ if failure.code == Code::WINDOW_AMBIGUOUS
+                && self.is_about_presence()
+                && !self.needs_text()
+                && self.wait.target.is_empty() =>
             {
                 Ok(Sight::Present { seen: failure.message, has_state: true, text: String::new() })
             }

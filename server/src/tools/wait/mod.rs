@@ -5,7 +5,7 @@ mod settle;
 
 use std::time::Duration;
 
-use agent_bridge_protocol::{Access, Intent, capability};
+use agent_bridge_protocol::{Access, Intent, tools};
 use futures_util::FutureExt;
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -13,8 +13,9 @@ use serde_json::json;
 use tokio::time::Instant;
 
 use super::schema::describe;
-use super::{Call, ControlTool, observe};
+use super::{Behavior, Call, GateUse, SelfGatedTool};
 use crate::base::failure::{Category, Failure, Result};
+use crate::base::fields::Keep;
 use crate::base::reply::Reply;
 use crate::elements::target::Target;
 use crate::link::BridgeProxy;
@@ -58,14 +59,16 @@ pub struct Wait {
 }
 
 /// How a wait for a condition ended.
-struct Ending {
+struct WaitResult {
     is_met: bool,
     seen: String,
 }
 
-impl ControlTool for Wait {
-    const NAME: &str = "wait";
+impl SelfGatedTool for Wait {
+    const NAME: &str = tools::WAIT;
     const READ_ONLY: bool = true;
+    const GATE: GateUse = GateUse::ByItselfToRead;
+    const BEHAVIOR: Behavior = Behavior { is_traced_read: true, ..Behavior::DEFAULT };
 
     fn check(&self) -> Result<()> {
         self.until().map(|until| self.limit(until)).transpose().map(drop)
@@ -74,20 +77,21 @@ impl ControlTool for Wait {
     async fn run(self, call: &Call) -> Result<Reply> {
         let Some(until) = self.until() else {
             let ms = self.ms.unwrap_or(DEFAULT_SLEEP_MS);
-            call.while_in_turn(tokio::time::sleep(Duration::from_millis(ms)).map(Ok)).await?;
-            return Ok(Reply::new(json!({ "waited_ms": ms })));
+            call.turn.while_in_turn(tokio::time::sleep(Duration::from_millis(ms)).map(Ok)).await?;
+            return Ok(Reply::new(json!({ "waited_ms": ms })).keep(Keep::InTrace, &["waited_ms"]));
         };
         let start = Instant::now();
-        let limit = self.limit(until)?.min(call.deadline().saturating_duration_since(start));
+        let limit = self.limit(until)?.min(call.turn.deadline().saturating_duration_since(start));
         let wait = &self;
         let watch = |bridge| async move {
-            let Ending { is_met, seen } = match until {
+            let WaitResult { is_met, seen } = match until {
                 Until::Settled => settle::watch(wait, call, &bridge, limit).await?,
                 _ => condition::watch(wait, until, call.scene(&bridge).await?, limit).await?,
             };
             let waited_ms = start.elapsed().as_millis() as u64;
             if is_met {
-                return Ok(Reply::new(json!({ "waited_ms": waited_ms, "seen": seen })));
+                return Ok(Reply::new(json!({ "waited_ms": waited_ms, "seen": seen }))
+                    .keep(Keep::InTrace, &["waited_ms"]));
             }
             let message = format!("that did not happen within {} ms; last seen: {seen}", limit.as_millis());
             let failure = Failure::new(
@@ -96,17 +100,16 @@ impl ControlTool for Wait {
                 message,
                 "Look with ui_tree or screenshot, or wait again.",
             );
-            Err(failure.with("waited_ms", waited_ms).with("seen", seen))
+            Err(failure.with("waited_ms", waited_ms).with("seen", seen).keep(Keep::InTrace, &["waited_ms"]))
         };
         let observed = |bridge: BridgeProxy| async move {
-            observe::around(watch(bridge.clone()), Access::Read, None, call, &bridge).await
+            call.changes.around_read(&bridge, watch(bridge.clone())).await
         };
-        call.while_in_turn(call.bounded(call.through_gate(
-            Intent::new(Self::NAME, Access::Read),
-            capability::WINDOWS,
-            observed,
-        )))
-        .await
+        call.turn
+            .while_in_turn(
+                call.turn.bounded(call.turn.through_gate(Intent::new(Self::NAME, Access::Read), observed)),
+            )
+            .await
     }
 }
 

@@ -2,10 +2,10 @@
 
 use std::time::Duration;
 
-use agent_bridge_protocol::{Error, Rect};
+use agent_bridge_protocol::{Error, Rect, tools};
 use tokio::time::Instant;
 
-use super::{Ending, Until, Wait};
+use super::{Until, Wait, WaitResult};
 use crate::base::blocking;
 use crate::base::failure::Result;
 use crate::base::imaging::{Motion, Picture};
@@ -16,9 +16,9 @@ use crate::tools::subject::Subject;
 /// A video would otherwise have the shell paint a capture for each of its frames.
 const LEAST_PAUSE: Duration = Duration::from_millis(50);
 
-pub async fn watch(wait: &Wait, call: &Call, bridge: &BridgeProxy, limit: Duration) -> Result<Ending> {
+pub async fn watch(wait: &Wait, call: &Call, bridge: &BridgeProxy, limit: Duration) -> Result<WaitResult> {
     let (end, rest) = (Instant::now() + limit, wait.rest(Until::Settled));
-    call.check_allowed("screenshot")?;
+    call.turn.check_allowed(tools::SCREENSHOT)?;
     let subject = Subject::of(&wait.target, call, bridge).await?;
     let look = async || -> Result<(Picture, Rect)> {
         let capture = subject.capture(bridge, false).await?;
@@ -44,10 +44,10 @@ pub async fn watch(wait: &Wait, call: &Call, bridge: &BridgeProxy, limit: Durati
             seen = format!("a change of {}", Rect { x: region.x + area.x, y: region.y + area.y, ..area });
         }
         if looked_at >= changed_at + rest {
-            return Ok(Ending { is_met: true, seen: format!("no change for {} ms", rest.as_millis()) });
+            return Ok(WaitResult { is_met: true, seen: format!("no change for {} ms", rest.as_millis()) });
         }
         if Instant::now() >= end {
-            return Ok(Ending { is_met: false, seen });
+            return Ok(WaitResult { is_met: false, seen });
         }
     }
 }

@@ -1,0 +1,21 @@
+//! Where a server's scenes come from.
+
+use super::Scene;
+use super::atspi::bus;
+use crate::base::failure::Result;
+use crate::link::BridgeProxy;
+
+pub struct SceneSource {
+    /// Turn the desktop's accessibility setting on before each scene is opened.
+    pub enables_accessibility: bool,
+}
+
+impl SceneSource {
+    pub async fn open(&self, bridge: &BridgeProxy) -> Result<Scene> {
+        if self.enables_accessibility {
+            // If there is no accessibility bus, opening the scene says so.
+            let _ = bus::turn_on(bridge.inner().connection()).await;
+        }
+        Scene::open(bridge).await
+    }
+}
