@@ -1,4 +1,4 @@
-// Answers the plugin's questions about shell state that has no C header (mutter-plugin/src/stub.rs).
+// Answers the plugin's questions about shell state that has no C header (mutter-plugin/src/session/stub.rs).
 
 import Clutter from 'gi://Clutter';
 import Shell from 'gi://Shell';

@@ -1,4 +1,4 @@
-// The dialogs in which an agent asks the user something (mutter-plugin/src/operator/dialog.rs).
+// The dialogs in which an agent asks the user something (mutter-plugin/src/dialog.rs).
 
 import Clutter from 'gi://Clutter';
 import St from 'gi://St';
@@ -26,7 +26,7 @@ function makeDialog(title, {program, text}) {
 const dismissal = userDid => ({label: 'Dismiss', key: Clutter.KEY_Escape, action: () => userDid('dismiss')});
 
 /**
- * @param {object} message - as `Message` in mutter-plugin/src/stub.rs
+ * @param {object} message - as `Message` in mutter-plugin/src/session/stub.rs
  * @param {object} draft - its `text` and `screenshot` follow what the user enters
  * @param {Function} userDid - gets the answer
  * @returns {ModalDialog} not yet open
@@ -55,7 +55,7 @@ export function chatDialog(message, draft, userDid) {
 }
 
 /**
- * @param {object} message - as `Message` in mutter-plugin/src/stub.rs
+ * @param {object} message - as `Message` in mutter-plugin/src/session/stub.rs
  * @param {string} keyName - the talk key
  * @param {Function} userDid - hears of that key
  * @returns {ModalDialog} not yet open

@@ -1,5 +1,5 @@
 // The border, the cursor ring and the banner. They take no input, and the plugin leaves them out of
-// its captures by this actor's name (mutter-plugin/src/mutter/veil.rs).
+// its captures by this actor's name (mutter-plugin/src/mutter/hidden_actors.rs).
 
 import Atk from 'gi://Atk';
 import Meta from 'gi://Meta';

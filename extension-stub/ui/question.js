@@ -21,7 +21,7 @@ export function wrappedLabel(text, styleClass) {
 }
 
 /**
- * @param {object} question - as `Question` in mutter-plugin/src/stub.rs
+ * @param {object} question - as `Question` in mutter-plugin/src/session/stub.rs
  * @param {Function} userDid - gets the answer
  * @returns {ModalDialog} not yet open
  */

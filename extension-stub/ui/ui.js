@@ -1,5 +1,5 @@
-// The user's side of the bridge. It draws what the plugin says (mutter-plugin/src/presence.rs) and
-// reports what the user does (mutter-plugin/src/human); it decides nothing.
+// The user's side of the bridge. It draws what the plugin says (mutter-plugin/src/gate/indicator.rs) and
+// reports what the user does (mutter-plugin/src/gate/user.rs); it decides nothing.
 
 import GLib from 'gi://GLib';
 import Meta from 'gi://Meta';

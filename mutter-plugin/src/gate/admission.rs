@@ -1,70 +1,60 @@
-//! What stands between a call and the desktop, in order: the policy, the queue, consent, the countdown.
+//! The stages that a call passes before its work begins, in order: the policy, waking the screen, the queue, the
+//! user's consent, the countdown, and waiting for the user to let go of the keyboard.
 
 use std::rc::Rc;
 
-use agent_bridge_protocol::{Access, Error, ErrorKind, Grant, Intent, Mode, Result};
+use agent_bridge_protocol::{Access, Error, ErrorKind, Grant, Result};
 
-use super::Permit;
-use crate::bridge::Bridge;
-use crate::policy::{self, Caller, guard};
-use crate::{activity, human, main_loop};
+use super::{Call, Gate, user};
+use crate::ops::activity;
+use crate::policy::{Query, Verdict, off_limits};
+use crate::runtime::main_loop;
 
-pub async fn admit(bridge: &'static Bridge, permit: &Rc<Permit>) -> Result<()> {
-    let (job, access) = (&permit.job, permit.intent.access);
+pub async fn admit(gate: &'static Gate, call: &Rc<Call>) -> Result<()> {
+    let (job, access) = (&call.job, call.intent.access);
     job.check()?;
-    let session = bridge.authorize(&permit.intent)?;
+    let session = gate.policy.authorize(&call.query())?;
     // Waking takes input, which a stop or read-only mode forbids.
-    if bridge.is_asleep()
-        && bridge.authorize(&Intent { access: Access::Act, ..permit.intent.clone() }).is_ok()
+    if gate.attachment.last_shell_state().asleep
+        && gate.policy.authorize(&Query { access: Access::Act, ..call.query() }).is_ok()
     {
         let woken = activity::wake_screen(&session, job).await;
-        bridge.adjust_lookout();
+        gate.update_interference_detection();
         woken?;
     }
     drop(session);
     // A question takes the lock too, so that no input of ours is on its way while the dialog is open.
-    if access == Access::Act || lacks_consent(bridge, permit)? {
-        await_turn(bridge, permit).await?;
-        let session = bridge.authorize(&permit.intent)?;
-        guard::check_shell(&session)?;
-        let asks = lacks_consent(bridge, permit)?;
+    if access == Access::Act || gate.policy.must_ask(&call.query())? {
+        await_turn(gate, call).await?;
+        let (session, verdict) = gate.policy.judge(&call.query())?;
+        off_limits::check_shell(&session)?;
+        let asks = verdict == Verdict::AskUser;
         if asks {
-            bridge.release(|_| true);
-            bridge.consent.obtain(&session, permit).await?;
-            permit.has_consent.set(true);
+            gate.release_all();
+            gate.consent.obtain(&session, call).await?;
+            call.has_consent.set(true);
         }
-        let counted = access == Access::Act && bridge.presence.count_down(bridge, &session, permit).await?;
-        if asks || counted || session.lookout.has_just_seen_input() {
-            job.wait(human::hands_off(bridge)).await?;
+        let counted = access == Access::Act && gate.indicator.count_down(gate, &session, call).await?;
+        if asks || counted || user::was_just_active(&session) {
+            job.wait(user::await_hands_off(gate)).await?;
         }
     }
     if access != Access::Act {
-        permit.place.take();
+        call.place.take();
     }
     job.check()?;
-    permit.granted.set(true);
+    call.granted.set(true);
     Ok(())
 }
 
-pub fn must_ask(bridge: &Bridge, caller: &Caller, intent: &Intent) -> Result<bool> {
-    if intent.access == Access::Read || caller.trusted.get() {
-        return Ok(false);
-    }
-    let session = bridge.session().ok_or_else(policy::detached)?;
-    Ok(session.settings.mode().max(intent.mode.unwrap_or_default()) == Mode::Confirm)
-}
-
-pub fn lacks_consent(bridge: &Bridge, permit: &Permit) -> Result<bool> {
-    Ok(!permit.has_consent.get() && must_ask(bridge, &permit.caller, &permit.intent)?)
-}
-
-pub async fn await_turn(bridge: &'static Bridge, permit: &Permit) -> Result<()> {
-    let place = bridge.gate.queue.join(&permit.job.client)?;
+/// Joins the queue, and waits until the call has the input lock.
+pub async fn await_turn(gate: &'static Gate, call: &Call) -> Result<()> {
+    let place = gate.queue.join(&call.job.client)?;
     let behind = place.behind;
-    permit.place.replace(Some(place));
-    let waited = permit.job.wait(turn(bridge, permit)).await;
-    permit.grant.set(Grant { place: behind, waited_ms: permit.job.arrived.elapsed().as_millis() as u32 });
-    waited.and_then(|()| permit.job.check()).map_err(|error| match error.kind {
+    call.place.replace(Some(place));
+    let waited = call.job.wait(turn(gate, call)).await;
+    call.grant.set(Grant { place: behind, waited_ms: call.job.arrived.elapsed().as_millis() as u32 });
+    waited.and_then(|()| call.job.check()).map_err(|error| match error.kind {
         ErrorKind::DeadlineExceeded => {
             Error::new(error.kind, "the deadline came while others had the input lock", "Send it again.")
         }
@@ -72,13 +62,13 @@ pub async fn await_turn(bridge: &'static Bridge, permit: &Permit) -> Result<()> 
     })
 }
 
-async fn turn(bridge: &Bridge, permit: &Permit) {
-    let queue = &bridge.gate.queue;
-    while !permit.has_turn() {
+async fn turn(gate: &Gate, call: &Call) {
+    let queue = &gate.queue;
+    while !call.has_turn() {
         let moved = queue.moved.listen();
-        // While a call has the lock, its own watchdog sees to silence.
-        match queue.keeper().filter(|_| !queue.is_taken()).map(|keeper| bridge.silence_left(&keeper)) {
-            Some(left) if left.is_zero() => bridge.release(|_| true),
+        // A silent client loses its reservation. If a call has the lock, `close_if_abandoned` deals with silence.
+        match queue.reserved_for().filter(|_| !queue.is_taken()).map(|client| gate.silence_left(&client)) {
+            Some(left) if left.is_zero() => gate.release_all(),
             Some(left) => drop(main_loop::within(left, moved).await),
             None => moved.await,
         }

@@ -6,7 +6,7 @@ use std::collections::VecDeque;
 use agent_bridge_protocol::{Error, ErrorKind, Result, limits};
 use event_listener::Event;
 
-use crate::jobs::Client;
+use crate::runtime::job::Client;
 
 #[derive(Default)]
 pub struct Queue {
@@ -15,7 +15,7 @@ pub struct Queue {
     last_ticket: Cell<u64>,
     holder: Cell<Option<u64>>,
     /// A client that has left a key or button down keeps the lock between its calls.
-    keeper: RefCell<Option<Client>>,
+    reserved_for: RefCell<Option<Client>>,
     pub moved: Event,
 }
 
@@ -33,8 +33,8 @@ impl Queue {
             let message = format!("{} actions are already waiting", limits::QUEUED_JOBS);
             return Err(Error::new(ErrorKind::Busy, message, "Wait for earlier actions to end."));
         }
-        let behind = match self.keeper() {
-            Some(keeper) if keeper == *client => {
+        let behind = match self.reserved_for() {
+            Some(reserver) if reserver == *client => {
                 self.line.borrow().iter().filter(|(_, owner)| owner == client).count()
             }
             Some(_) if self.holder.get().is_none() => self.len() + 1,
@@ -55,19 +55,20 @@ impl Queue {
         self.holder.get().is_some()
     }
 
-    pub fn keeper(&self) -> Option<Client> {
-        self.keeper.borrow().clone()
+    pub fn reserved_for(&self) -> Option<Client> {
+        self.reserved_for.borrow().clone()
     }
 
-    pub fn keep_for(&self, keeper: Option<Client>) {
-        self.keeper.replace(keeper);
+    pub fn reserve_for(&self, reserver: Option<Client>) {
+        self.reserved_for.replace(reserver);
         self.advance();
     }
 
     fn advance(&self) {
         if !self.is_taken() {
-            let (line, keeper) = (self.line.borrow(), self.keeper());
-            let next = line.iter().find(|(_, owner)| keeper.as_ref().is_none_or(|keeper| keeper == owner));
+            let (line, reserver) = (self.line.borrow(), self.reserved_for());
+            let next =
+                line.iter().find(|(_, owner)| reserver.as_ref().is_none_or(|reserver| reserver == owner));
             self.holder.set(next.map(|(ticket, _)| *ticket));
         }
         self.moved.notify(usize::MAX);
@@ -107,10 +108,10 @@ mod tests {
     #[test]
     fn a_client_that_holds_a_key_goes_on_before_the_others() {
         let queue = Queue::default();
-        queue.keep_for(Some("a".into()));
+        queue.reserve_for(Some("a".into()));
         let [other, own] = ["b", "a"].map(|client| queue.join(&client.into()).unwrap());
         assert_eq!([(other.has_turn(), other.behind), (own.has_turn(), own.behind)], [(false, 1), (true, 0)]);
-        queue.keep_for(None);
+        queue.reserve_for(None);
         assert!(!other.has_turn());
         drop(own);
         assert!(other.has_turn());

@@ -5,14 +5,14 @@ use std::rc::Rc;
 
 use agent_bridge_protocol::{Access, Error, ErrorKind, Intent, JobOptions, Report, Result, tools};
 
-use super::{Permit, Visit, admission};
-use crate::activity;
-use crate::audit::AuditLine;
-use crate::human;
-use crate::input::Owner;
-use crate::jobs::{Client, Job};
-use crate::policy::guard;
+use super::audit::{AuditLine, code_of};
+use super::{Call, Request, user};
+use crate::ops::activity;
+use crate::policy::steps::{self, ActionStep};
+use crate::policy::{Query, Verdict, off_limits};
+use crate::runtime::job::{Client, Job};
 use crate::session::Session;
+use crate::session::held::Owner;
 
 /// Lines that may wait for a `ReportStep`, for each call.
 const MOST_UNREPORTED: usize = 64;
@@ -23,43 +23,35 @@ pub(super) struct Unreported {
     line: AuditLine,
 }
 
-fn code_of<T>(outcome: &Result<T>) -> &'static str {
-    outcome.as_ref().map_or_else(|error| error.kind.code(), |_| Report::OK)
-}
-
 fn not_consented(tool: &str) -> Error {
     let message = format!("the user must be asked about {tool}, and was not when this call began");
     Error::new(ErrorKind::ConsentRefused, message, "Send it as a call of its own.")
 }
 
-impl Visit {
+impl Request {
     /// Runs a method that sends no input. `tool` is the one whose work it does.
-    pub async fn look<T>(
+    pub async fn observe<T>(
         &self,
         tool: &str,
         access: Access,
         work: impl AsyncFnOnce(&Job) -> Result<T>,
     ) -> Result<T> {
-        let (bridge, begun) = (self.bridge, self.bridge.gate.begun_by(&self.caller));
+        let (gate, begun) = (self.gate, self.gate.calls.begun_by(&self.caller.name));
         let job = Job::new(self.caller.name.clone(), JobOptions::default())?;
         if tools::lists_targets(tool) && !begun.is_empty() {
             return work(&job).await;
         }
         let client = begun.first().and_then(|call| call.intent.client.clone());
         let intent = Intent { client, ..Intent::new(tool, access) };
-        let has_consent = |call: &&Rc<Permit>| {
+        let has_consent = |call: &&Rc<Call>| {
             access == Access::Read
-                || (call.intent.access != Access::Read && admission::lacks_consent(bridge, call) == Ok(false))
+                || (call.intent.access != Access::Read && gate.policy.must_ask(&call.query()) == Ok(false))
         };
         let own_call = begun.iter().filter(has_consent).find(|call| call.intent.tool == tool);
-        // A wait for the screen to settle takes many captures, which share a line.
-        let has_room = |call: &&Rc<Permit>| {
-            tools::is_made_of_steps(&call.intent.tool)
-                || (call.intent.tool == "wait" && access == Access::Read)
-        };
-        if let Some(call) = own_call.or_else(|| begun.iter().filter(has_consent).find(has_room)) {
+        let may_include = |call: &&Rc<Call>| steps::may_include_reads(&call.intent.tool, access);
+        if let Some(call) = own_call.or_else(|| begun.iter().filter(has_consent).find(may_include)) {
             let outcome = async {
-                bridge.authorize(&intent)?;
+                gate.policy.authorize(&Query::of(&intent))?;
                 work(&job).await
             }
             .await;
@@ -69,14 +61,14 @@ impl Visit {
             return outcome;
         }
         // The question would wait for the input lock, which this very caller has.
-        if begun.iter().any(|call| call.has_turn()) && admission::must_ask(bridge, &self.caller, &intent)? {
+        if begun.iter().any(|call| call.has_turn()) && gate.policy.must_ask(&self.caller.query(&intent))? {
             let refusal = not_consented(tool);
-            bridge.audit.record(&self.caller, &AuditLine::of(&intent, &job, refusal.kind.code()));
+            gate.audit.record(&self.caller, &AuditLine::of(&intent, &job, refusal.kind.code()));
             return Err(refusal);
         }
-        let permit = self.open(intent, job, false).await?;
-        let outcome = work(&permit.job).await;
-        self.close_with(&permit, outcome)
+        let call = self.open(intent, job, false).await?;
+        let outcome = work(&call.job).await;
+        self.close_with(&call, outcome)
     }
 
     /// Runs an action when its turn comes, or at once if it is a step of a call that has the turn.
@@ -88,29 +80,26 @@ impl Visit {
         action: impl AsyncFnOnce(&Session, &Job) -> Result<T>,
     ) -> Result<T> {
         if options.step != Some(true) {
-            let permit = self.open(Intent::new(tool, Access::Act), Job::new(client, options)?, false).await?;
-            let outcome = self.step(&permit, Vec::new(), action).await;
-            return self.close_with(&permit, outcome);
+            let call = self.open(Intent::new(tool, Access::Act), Job::new(client, options)?, false).await?;
+            let outcome = self.step(&call, Vec::new(), action).await;
+            return self.close_with(&call, outcome);
         }
         options.check()?;
-        let call = self.bridge.gate.begun(&client, options.id)?;
-        let has_steps = tools::is_made_of_steps(&call.intent.tool);
-        let step = if has_steps { options.tool.as_deref().unwrap_or(tool) } else { &call.intent.tool };
-        let is_foreign = !tools::works_by(step, tool);
+        let call = self.gate.calls.begun(&client, options.id)?;
+        let step = ActionStep::classify(&call.intent.tool, options.tool.as_deref(), tool);
         let intent = Intent { tool: tool.to_owned(), access: Access::Act, ..call.intent.clone() };
         let outcome = async {
-            if is_foreign && !has_steps && admission::must_ask(self.bridge, &self.caller, &intent)? {
+            if step.needs_own_consent && self.gate.policy.must_ask(&self.caller.query(&intent))? {
                 return Err(not_consented(tool));
             }
-            let needed = [Some(step), is_foreign.then_some(tool)].into_iter().flatten().map(str::to_owned);
-            self.step(&call, needed.collect(), action).await
+            self.step(&call, step.needed_tools(), action).await
         };
         let outcome = outcome.await;
         let line = AuditLine::of(&intent, &call.job, code_of(&outcome));
-        if is_foreign {
-            self.bridge.audit.record(&self.caller, &line);
-        } else if has_steps {
-            self.await_report(&call, step, line);
+        if step.unrelated_tool.is_some() {
+            self.gate.audit.record(&self.caller, &line);
+        } else if tools::is_made_of_steps(&call.intent.tool) {
+            self.await_report(&call, step.tool, line);
         }
         outcome
     }
@@ -118,31 +107,31 @@ impl Visit {
     /// `needed` are the tools that must be allowed for as long as it runs, besides the call's own.
     async fn step<T>(
         &self,
-        permit: &Permit,
+        call: &Call,
         needed: Vec<String>,
         action: impl AsyncFnOnce(&Session, &Job) -> Result<T>,
     ) -> Result<T> {
-        let (bridge, job) = (self.bridge, &permit.job);
-        let _running = permit.step.lock().await;
+        let (gate, job) = (self.gate, &call.job);
+        let _running = call.step.lock().await;
         job.begin_step();
-        permit.step_tools.replace(needed);
+        call.step_tools.replace(needed);
         let run = async {
             job.check()?;
-            if !permit.has_turn() {
+            if !call.has_turn() {
                 return Err(Error::new(
                     ErrorKind::TurnLost,
                     "the call has no turn to act",
                     "Begin it with access act.",
                 ));
             }
-            let session = bridge.authorize_call(permit)?;
-            if admission::lacks_consent(bridge, permit)? {
-                return Err(not_consented(&permit.intent.tool));
+            let (session, verdict) = gate.policy.judge(&call.query())?;
+            if verdict == Verdict::AskUser {
+                return Err(not_consented(&call.intent.tool));
             }
-            if bridge.is_asleep() {
+            if gate.attachment.last_shell_state().asleep {
                 activity::wake_screen(&session, job).await?;
             }
-            guard::check_shell(&session)?;
+            off_limits::check_shell(&session)?;
             activity::count(&session).await?;
             let outcome = action(&session, job).await;
             session.devices.release(|owner| *owner == Owner::Job);
@@ -150,9 +139,9 @@ impl Visit {
         };
         let outcome = match run.await {
             Ok(done) => Ok(done),
-            Err(error) => Err(job.account_for(human::explain(bridge, job, error).await)),
+            Err(error) => Err(job.add_progress_to(user::real_reason(gate, job, error).await)),
         };
-        permit.step_tools.take();
+        call.step_tools.take();
         self.caller.mark_heard();
         outcome
     }
@@ -160,13 +149,13 @@ impl Visit {
     pub async fn confirm_turn(&self, id: u64, window: u32) -> Result<()> {
         let check = async |session: &Session, job: &Job| {
             job.target.set(Some(window).filter(|id| *id != 0));
-            guard::check_window(session, window)
+            off_limits::check_window(session, window)
         };
-        self.step(&*self.bridge.gate.begun(&self.caller.name, Some(id))?, Vec::new(), check).await
+        self.step(&*self.gate.calls.begun(&self.caller.name, Some(id))?, Vec::new(), check).await
     }
 
     pub fn report_step(&self, id: u64, tool: &str, report: Report) -> Result<()> {
-        let call = self.bridge.gate.begun(&self.caller.name, Some(id))?;
+        let call = self.gate.calls.begun(&self.caller.name, Some(id))?;
         let intent = Intent { tool: tool.to_owned(), ..call.intent.clone() };
         intent.check().and(report.check())?;
         call.unreported.borrow_mut().retain(|method| method.step != tool);
@@ -177,12 +166,12 @@ impl Visit {
             time: call.last_report.replace(std::time::Instant::now()).elapsed(),
             ..AuditLine::of(&intent, &call.job, &report.outcome)
         };
-        self.bridge.audit.record(&self.caller, &line);
-        self.bridge.presence.remember(call.client_name(), &line);
+        self.gate.audit.record(&self.caller, &line);
+        self.gate.indicator.remember(call.client_name(), &line);
         Ok(())
     }
 
-    fn await_report(&self, call: &Permit, step: &str, line: AuditLine) {
+    fn await_report(&self, call: &Call, step: &str, line: AuditLine) {
         let mut unreported = call.unreported.borrow_mut();
         match unreported.last_mut().filter(|last| last.step == step && last.line.is_repeated_by(&line)) {
             Some(last) => last.line.count += 1,
@@ -195,7 +184,7 @@ impl Visit {
         }
     }
 
-    pub(super) fn log_unreported(&self, call: &Permit) {
-        call.unreported.take().iter().for_each(|method| self.bridge.audit.record(&self.caller, &method.line));
+    pub(super) fn log_unreported(&self, call: &Call) {
+        call.unreported.take().iter().for_each(|method| self.gate.audit.record(&self.caller, &method.line));
     }
 }

@@ -5,7 +5,7 @@ use glib::Object;
 use glib::object::ObjectExt;
 
 use super::grab::is_client_grab;
-use super::signals::Connection;
+use super::signals::SignalHandler;
 use super::{Mutter, Wakeups, Window, borrowed, raw, sys};
 
 const MOST_SURFACES: usize = 16;
@@ -48,10 +48,10 @@ impl Mutter {
     }
 
     /// Calls `handler` whenever the keys start going to another window or part of the shell.
-    pub fn on_key_focus(&self, handler: fn()) -> [Connection; 2] {
+    pub fn on_key_focus(&self, handler: impl Fn() + Clone + 'static) -> [SignalHandler; 2] {
         [
-            Connection::new(&self.stage, "notify::key-focus", handler),
-            Connection::new(&self.display, "notify::focus-window", handler),
+            SignalHandler::new(&self.stage, "notify::key-focus", handler.clone()),
+            SignalHandler::new(&self.display, "notify::focus-window", handler),
         ]
     }
 

@@ -12,7 +12,7 @@ use gio::prelude::{Cast, ObjectExt, SettingsExt};
 use glib::translate::ToGlibPtr;
 
 use super::{EmissionHook, Mutter, raw, sys};
-use crate::main_loop;
+use crate::runtime::main_loop;
 
 const KEYBOARD_SCHEMA: &str = "org.gnome.desktop.a11y.keyboard";
 const KEYBOARD_AIDS: [&str; 5] =

@@ -3,7 +3,7 @@
 use glib::Object;
 use glib::object::ObjectExt;
 
-use super::{Connection, Mutter, Window, borrowed, raw, sys};
+use super::{Mutter, SignalHandler, Window, borrowed, raw, sys};
 
 /// Mutter takes such grabs for clients' menus and drags.
 pub(super) fn is_client_grab(actor: &Object) -> bool {
@@ -34,9 +34,9 @@ impl Mutter {
     ///
     /// Mutter does not say whose a grab is, and tooltips are popups too. But it takes a menu's grab straight
     /// after making that menu's window, which is then the newest one and has no size yet.
-    pub fn follow_menus(&self) -> Connection {
+    pub fn follow_menus(&self) -> SignalHandler {
         let mutter = self.clone();
-        Connection::new(&self.stage, "notify::is-grabbed", move || {
+        SignalHandler::new(&self.stage, "notify::is-grabbed", move || {
             let newest = mutter.managed_windows().into_iter().max_by_key(Window::id);
             let menu =
                 newest.filter(|window| window.is_popup() && !window.is_x11() && !window.is_on_screen());

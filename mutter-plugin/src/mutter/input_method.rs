@@ -6,7 +6,7 @@ use std::ffi::CString;
 use glib::Object;
 
 use super::{InputEvent, Mutter, borrowed, raw, sys};
-use crate::fault;
+use crate::runtime::fault;
 
 type Filter = unsafe extern "C" fn(*mut sys::ClutterInputMethod, *const sys::ClutterEvent) -> sys::gboolean;
 type Verdict = Box<dyn Fn(InputEvent) -> bool>;
@@ -33,7 +33,7 @@ impl Mutter {
 
 /// While this lives, the keys that `skips` picks go straight to the app instead of through IBus.
 ///
-/// IBus would turn them into pinyin or swallow them, hide them from `EventWatch`, and let later input
+/// IBus would turn them into pinyin or swallow them, hide them from `InputObserver`, and let later input
 /// overtake them. Everyone else's keys take their usual way, and the input source is never changed.
 pub struct KeyFilterHook(Option<Object>);
 

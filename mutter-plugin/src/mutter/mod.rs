@@ -5,18 +5,18 @@
 
 mod actor;
 mod aids;
-mod event_watch;
 mod grab;
+mod hidden_actors;
 mod input_method;
+mod input_observer;
+mod pixel_buffer;
 mod pixels;
 mod seat;
 mod selection;
-mod sheet;
 mod signals;
-mod stamps;
 mod sys;
+mod timestamps;
 mod titles;
-mod veil;
 mod wayland;
 mod window;
 mod workspace;
@@ -33,20 +33,20 @@ use glib::translate::{from_glib_full, from_glib_none};
 
 pub use actor::Recipient;
 pub use aids::InputAids;
-pub use event_watch::{Deed, EventWatch, InputEvent, current_event};
 pub use grab::InputBlock;
+pub use hidden_actors::HiddenActors;
 pub use input_method::KeyFilterHook;
+pub use input_observer::{EventKind, InputEvent, InputObserver, current_event};
+pub use pixel_buffer::PixelBuffer;
 pub use pixels::Compositing;
 pub use seat::{Control, VirtualInput};
 pub use selection::{Contents, Source};
-pub use sheet::Sheet;
-pub use signals::{Connection, EmissionHook, Wakeups};
-pub use stamps::Stamps;
+pub use signals::{EmissionHook, SignalHandler, Wakeups};
+pub use timestamps::Timestamps;
 pub use titles::Titles;
-pub use veil::Veil;
 pub use window::Window;
 
-use crate::main_loop;
+use crate::runtime::main_loop;
 
 pub const API: u32 = match u32::from_str_radix(env!("MUTTER_API"), 10) {
     Ok(api) => api,
@@ -148,12 +148,12 @@ impl Mutter {
         main_loop::within(FRAME_LIMIT.get(), wakeups.next()).await;
     }
 
-    pub fn on_frame(&self, handler: impl Fn() + 'static) -> Connection {
-        Connection::new(&self.stage, "after-update", handler)
+    pub fn on_frame(&self, handler: impl Fn() + 'static) -> SignalHandler {
+        SignalHandler::new(&self.stage, "after-update", handler)
     }
 
-    pub fn before_frame(&self, handler: impl Fn() + 'static) -> Connection {
-        Connection::new(&self.stage, "before-update", handler)
+    pub fn before_frame(&self, handler: impl Fn() + 'static) -> SignalHandler {
+        SignalHandler::new(&self.stage, "before-update", handler)
     }
 
     pub fn redraw(&self) {

@@ -4,21 +4,21 @@ use std::ptr::null_mut;
 
 use agent_bridge_protocol::{Error, Layer, Rect, Result};
 
-use super::{Mutter, Sheet, Window, checked, owned, raw, sys};
+use super::{Mutter, PixelBuffer, Window, checked, owned, raw, sys};
 
 const FORMAT: sys::CoglPixelFormat = sys::COGL_PIXEL_FORMAT_RGBA_8888_PRE;
 
 /// # Safety
 /// `texture` is a live `CoglTexture`.
-unsafe fn read_texture(texture: *mut sys::CoglTexture) -> Result<Sheet> {
-    // SAFETY: the caller's promise; the sheet is made to the texture's size.
+unsafe fn read_texture(texture: *mut sys::CoglTexture) -> Result<PixelBuffer> {
+    // SAFETY: the caller's promise; the buffer is made to the texture's size.
     unsafe {
-        let mut sheet =
-            Sheet::new([sys::cogl_texture_get_width(texture), sys::cogl_texture_get_height(texture)])?;
-        let (data, stride) = sheet.rows();
+        let mut buffer =
+            PixelBuffer::new([sys::cogl_texture_get_width(texture), sys::cogl_texture_get_height(texture)])?;
+        let (data, stride) = buffer.rows();
         match sys::cogl_texture_get_data(texture, FORMAT, stride, data) {
             0 => Err(Error::failed("the graphics driver would not read a texture")),
-            _ => Ok(sheet),
+            _ => Ok(buffer),
         }
     }
 }
@@ -46,19 +46,19 @@ impl Mutter {
     }
 
     /// `ready` is used if it has the right size.
-    pub fn paint_stage(&self, area: Rect, cursor: bool, ready: Sheet) -> Result<Sheet> {
+    pub fn paint_stage(&self, area: Rect, cursor: bool, ready: PixelBuffer) -> Result<PixelBuffer> {
         let size = self.capture_size(area);
-        let mut sheet = if ready.size() == size { ready } else { Sheet::new(size)? };
-        let (data, stride) = sheet.rows();
+        let mut buffer = if ready.size() == size { ready } else { PixelBuffer::new(size)? };
+        let (data, stride) = buffer.rows();
         // SAFETY: it has room for that size.
-        unsafe { self.paint_into(data, stride, area, self.capture_scale(area), cursor) }.map(|()| sheet)
+        unsafe { self.paint_into(data, stride, area, self.capture_scale(area), cursor) }.map(|()| buffer)
     }
 
     #[cfg(feature = "test-hooks")]
     pub fn paint_bare(&self, area: Rect) -> Result<()> {
         thread_local!(static MEMORY: std::cell::RefCell<Vec<u8>> = Default::default());
         MEMORY.with_borrow_mut(|memory| {
-            let stride = area.width.unsigned_abs() * super::sheet::BYTES_PER_PIXEL;
+            let stride = area.width.unsigned_abs() * super::pixel_buffer::BYTES_PER_PIXEL;
             memory.resize(stride as usize * area.height as usize, 0);
             // SAFETY: it has just been given that room.
             unsafe { self.paint_into(memory.as_mut_ptr(), stride, area, 1.0, false) }

@@ -1,5 +1,5 @@
 //! Our virtual keyboard and pointer. Their events go through mutter's input thread, which reports
-//! nothing back; each carries a unique timestamp, by which `EventWatch` recognises it.
+//! nothing back; each carries a unique timestamp, by which `InputObserver` recognises it.
 
 use std::cell::{Cell, RefCell};
 
@@ -8,8 +8,8 @@ use std::rc::Rc;
 use agent_bridge_protocol::{Allowance, Point};
 use glib::Object;
 
-use super::signals::Connection;
-use super::{Mutter, Stamps, Wakeups, borrowed, is_wayland, owned, raw, sys};
+use super::signals::SignalHandler;
+use super::{Mutter, Timestamps, Wakeups, borrowed, is_wayland, owned, raw, sys};
 
 /// XKB numbers a key eight above evdev.
 const XKB_OFFSET: u32 = 8;
@@ -28,10 +28,10 @@ pub enum Control {
 pub struct VirtualInput {
     keyboard: Object,
     pointer: Object,
-    stamps: RefCell<Stamps>,
+    stamps: RefCell<Timestamps>,
     unannounced: Rc<Cell<u32>>,
     announcements: Wakeups,
-    _counting: Connection,
+    _counting: SignalHandler,
 }
 
 impl Mutter {
@@ -54,7 +54,7 @@ impl VirtualInput {
         let unannounced = Rc::new(Cell::new(if is_wayland() { 2_u32 } else { 0 }));
         let count = unannounced.clone();
         let _counting =
-            Connection::new(&seat, "device-added", move || count.set(count.get().saturating_sub(1)));
+            SignalHandler::new(&seat, "device-added", move || count.set(count.get().saturating_sub(1)));
         let announcements = Wakeups::default().on(&seat, &["device-added"]);
         Self { keyboard, pointer, stamps: RefCell::default(), unannounced, announcements, _counting }
     }

@@ -14,7 +14,7 @@ use glib::translate::{IntoGlibPtr, ToGlibPtr};
 use glib::{Bytes, Object};
 
 use super::{Mutter, Wakeups, borrowed, checked, owned, raw, string, sys};
-use crate::fault;
+use crate::runtime::fault;
 
 /// Each MIME type with its bytes, in the order offered.
 pub type Contents = Vec<(String, Bytes)>;
@@ -240,7 +240,7 @@ fn open(served: Rc<Served>, mime_type: &str) -> Option<gio::MemoryInputStream> {
     // Mutter lets go of the stream when the reader has had it all. GIO may do so on a worker thread.
     let served = glib::thread_guard::ThreadGuard::new(served);
     stream.add_weak_ref_notify(move || {
-        crate::main_loop::post(async move |_| {
+        crate::runtime::main_loop::post(async move || {
             let served = served.into_inner();
             served.reads_ended.set(served.reads_ended.get() + 1);
             (served.wake)();

@@ -8,15 +8,15 @@ use glib::subclass::SignalId;
 use glib::translate::IntoGlib;
 use glib::{Object, SignalHandlerId, gobject_ffi};
 
-use crate::{fault, main_loop};
+use crate::runtime::{fault, main_loop};
 
 /// A signal handler, disconnected when this is dropped.
-pub struct Connection {
+pub struct SignalHandler {
     object: Object,
     id: Option<SignalHandlerId>,
 }
 
-impl Connection {
+impl SignalHandler {
     /// `signal` must be one that returns nothing.
     pub fn new(object: &Object, signal: &str, handler: impl Fn() + 'static) -> Self {
         let id = object.connect_local(signal, false, move |_| {
@@ -27,7 +27,7 @@ impl Connection {
     }
 }
 
-impl Drop for Connection {
+impl Drop for SignalHandler {
     fn drop(&mut self) {
         let Some(id) = self.id.take() else { return };
         // SAFETY: only asks. Disposing of an object disconnects its handlers, and a second time warns.
@@ -82,7 +82,7 @@ impl Drop for EmissionHook {
 pub struct Wakeups {
     sender: Sender<()>,
     receiver: Receiver<()>,
-    connections: Vec<Connection>,
+    connections: Vec<SignalHandler>,
 }
 
 impl Default for Wakeups {
@@ -95,7 +95,7 @@ impl Default for Wakeups {
 impl Wakeups {
     pub(super) fn on(mut self, object: &Object, signals: &[&str]) -> Self {
         for signal in signals {
-            self.connections.push(Connection::new(object, signal, self.waker()));
+            self.connections.push(SignalHandler::new(object, signal, self.waker()));
         }
         self
     }

@@ -12,7 +12,7 @@ use std::rc::Rc;
 use std::time::{Duration, Instant};
 
 use super::{Mutter, Wakeups, Window, is_wayland, raw, sys};
-use crate::fault;
+use crate::runtime::fault;
 
 const PING_EVENT: u32 = 0;
 const KEYMAP_EVENT: u32 = 0;
@@ -35,7 +35,7 @@ pub struct Ping {
     pending: Rc<PendingPing>,
     logger: *mut sys::wl_protocol_logger,
     wakeups: Wakeups,
-    _closing: super::signals::Connection,
+    _closing: super::signals::SignalHandler,
 }
 
 impl PendingPing {
@@ -156,7 +156,8 @@ impl Mutter {
                 wake,
             });
             let on_close = pending.clone();
-            let _closing = super::signals::Connection::new(&window.0, "unmanaged", move || on_close.settle());
+            let _closing =
+                super::signals::SignalHandler::new(&window.0, "unmanaged", move || on_close.settle());
             let data = Rc::as_ptr(&pending).cast_mut().cast();
             let logger = sys::wl_display_add_protocol_logger(display, Some(watch_for_pong), data);
             (!logger.is_null()).then(|| Ping { pending, logger, wakeups, _closing })

@@ -1,94 +1,103 @@
-//! The one check that every read and every action passes.
+//! Decides what agents may do. No other part of the plugin does.
+//!
+//! `decision` has the rules as pure functions, and `Policy` feeds them the desktop's present state. `steps` says
+//! which tool a method counts as within a longer call, and `off_limits` which windows and places are forbidden.
 
-mod callers;
-pub mod consent;
-pub mod guard;
-mod unread;
+mod decision;
+pub mod off_limits;
+pub mod steps;
 
-use agent_bridge_protocol::{Access, Error, ErrorKind, Mode, Result, StoppedBy};
+use std::cell::Cell;
+use std::rc::Rc;
 
-pub use self::callers::{Caller, Callers};
+use agent_bridge_protocol::{Access, Error, ErrorKind, Intent, Mode, Result, StoppedBy, tools};
 
-/// Everything that the policy goes by.
-#[derive(Clone, Copy, Default)]
-pub struct Conditions {
-    pub faulted: bool,
-    pub locked: bool,
-    pub stop: Option<StoppedBy>,
-    pub mode: Mode,
+use self::decision::Conditions;
+pub use self::decision::{Query, Verdict, stopped};
+use crate::runtime::fault;
+use crate::session::settings::Settings;
+use crate::session::{Attachment, Session};
+
+pub struct Policy {
+    attachment: Rc<Attachment>,
+    /// The stop switch. It keeps its position while the extension is disabled.
+    stopped_by: Cell<Option<StoppedBy>>,
 }
 
-impl Conditions {
-    pub fn check(self, access: Access) -> Result<()> {
-        if self.faulted {
-            return Err(faulted());
-        }
-        if self.locked {
-            let hint = "Wait for the user to unlock it.";
-            return Err(Error::new(ErrorKind::Locked, "the screen is locked", hint));
-        }
-        match (access, self.stop) {
-            (Access::Read, _) => Ok(()),
-            _ if self.mode == Mode::ReadOnly => Err(Error::read_only()),
-            (Access::Act, Some(by)) | (_, Some(by @ StoppedBy::User)) => Err(stopped(by)),
+impl Policy {
+    pub fn new(attachment: Rc<Attachment>) -> Self {
+        Self { attachment, stopped_by: Cell::default() }
+    }
+
+    /// Judges a query under the present conditions. Unless it is refused, also gives the session to work in.
+    pub fn judge(&self, query: &Query) -> Result<(Rc<Session>, Verdict)> {
+        let session = self.attachment.require_session()?;
+        let conditions = Conditions {
+            faulted: fault::current().is_some(),
+            locked: self.attachment.read_shell_state()?.locked,
+            stopped_by: self.stopped_by(),
+            mode: session.settings.mode(),
+            denied_tools: session.settings.denied_tools(),
+        };
+        decision::decide(query, &conditions).map(|verdict| (session, verdict))
+    }
+
+    /// Like `judge`, for code that does not deal with consent.
+    pub fn authorize(&self, query: &Query) -> Result<Rc<Session>> {
+        self.judge(query).map(|(session, _)| session)
+    }
+
+    /// Like `authorize`, for a class of access rather than a particular tool.
+    pub fn admit(&self, access: Access) -> Result<Rc<Session>> {
+        self.authorize(&Query::for_access(access))
+    }
+
+    /// Whether the user would have to be asked, leaving aside any reason to refuse.
+    pub fn must_ask(&self, query: &Query) -> Result<bool> {
+        Ok(decision::must_ask(query, self.attachment.require_session()?.settings.mode()))
+    }
+
+    /// Refuses another user or a sandboxed app, which `stranger` names, unless the settings allow it.
+    pub fn check_caller(&self, stranger: Option<&str>) -> Result<()> {
+        decision::check_caller(stranger, &self.attachment.setting(Settings::allowed_callers))
+    }
+
+    /// Whether a running recording may go on. A stop does not end it, since the user may want what it shows.
+    pub fn admit_running_recording(&self) -> Result<Rc<Session>> {
+        let session = self.admit(Access::Read)?;
+        if session.settings.mode() == Mode::ReadOnly { Err(Error::read_only()) } else { Ok(session) }
+    }
+
+    /// Whether a caller may stop the recording. That is allowed even while the screen is locked or the extension
+    /// is disabled, so that the caller can learn how the recording ended.
+    pub fn check_stopping_recording(&self) -> Result<()> {
+        decision::check_tool(tools::RECORD_STOP, &self.attachment.setting(Settings::denied_tools))?;
+        match self.admit(Access::FileWrite) {
+            Err(refusal) if matches!(refusal.kind, ErrorKind::Stopped | ErrorKind::ReadOnly) => Err(refusal),
             _ => Ok(()),
         }
     }
-}
 
-pub fn stopped(by: StoppedBy) -> Error {
-    let (message, hint) = match by {
-        StoppedBy::Agent => ("automation is disabled", "set_automation with enabled: true turns it back on."),
-        StoppedBy::User => (
-            "automation is disabled: the user stopped it",
-            "Only the user can turn it back on, in the top bar's Agent Bridge menu. Ask them.",
-        ),
-    };
-    let mut error = Error::new(ErrorKind::Stopped, message, hint);
-    error.details.stopped_by = Some(by);
-    error
-}
-
-pub fn faulted() -> Error {
-    let place = crate::fault::current().unwrap_or("an unknown place");
-    let message = format!("the plugin panicked at {place}, released all input, and refuses work");
-    Error::new(ErrorKind::Faulted, message, "Log out and in again, and please report this as a bug.")
-}
-
-pub fn shutting_down() -> Error {
-    Error::new(ErrorKind::Detached, "GNOME Shell is shutting down", "Wait for the next login.")
-}
-
-pub fn detached() -> Error {
-    let hint = "Run `gnome-agent-bridge setup`.";
-    Error::new(ErrorKind::Detached, "the extension is disabled", hint)
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    const ALL: [Access; 4] = [Access::Read, Access::SensitiveRead, Access::FileWrite, Access::Act];
-
-    fn refusals(conditions: Conditions) -> [Option<ErrorKind>; 4] {
-        ALL.map(|access| conditions.check(access).err().map(|error| error.kind))
+    pub fn stopped_by(&self) -> Option<StoppedBy> {
+        self.stopped_by.get()
     }
 
-    #[test]
-    fn each_condition_refuses_its_own_classes() {
-        let open = Conditions::default();
-        assert_eq!(refusals(open), [None; 4]);
-        assert_eq!(
-            refusals(Conditions { stop: Some(StoppedBy::Agent), ..open }),
-            [None, None, None, Some(ErrorKind::Stopped)]
-        );
-        let all_but_reads = |kind| [None, Some(kind), Some(kind), Some(kind)];
-        assert_eq!(
-            refusals(Conditions { stop: Some(StoppedBy::User), ..open }),
-            all_but_reads(ErrorKind::Stopped)
-        );
-        assert_eq!(refusals(Conditions { mode: Mode::ReadOnly, ..open }), all_but_reads(ErrorKind::ReadOnly));
-        assert_eq!(refusals(Conditions { locked: true, ..open }), [Some(ErrorKind::Locked); 4]);
-        assert_eq!(refusals(Conditions { faulted: true, ..open }), [Some(ErrorKind::Faulted); 4]);
+    /// An agent may always stop automation, but its stop never replaces the user's.
+    pub fn stop_by_agent(&self) {
+        self.stopped_by.set(self.stopped_by().or(Some(StoppedBy::Agent)));
+    }
+
+    /// Resuming counts as a sensitive read, so it works after an agent's own stop, but not after the user's stop
+    /// or in read-only mode.
+    pub fn resume_by_agent(&self) -> Result<()> {
+        self.authorize(&Query::of(&Intent::new(tools::SET_AUTOMATION, Access::SensitiveRead)))?;
+        self.stopped_by.take();
+        Ok(())
+    }
+
+    /// Stops or resumes for the user. Returns whether that changed anything.
+    pub fn switch_by_user(&self, enabled: bool) -> bool {
+        let stop = (!enabled).then_some(StoppedBy::User);
+        self.stopped_by.replace(stop) != stop
     }
 }

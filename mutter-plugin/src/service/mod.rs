@@ -2,7 +2,9 @@
 
 mod api2;
 mod api3;
-mod controls;
+mod dispatch;
+mod slots;
+mod status;
 #[cfg(feature = "test-hooks")]
 mod test_hooks;
 
@@ -11,23 +13,28 @@ use futures_lite::{StreamExt, future};
 use zbus::object_server::SignalEmitter;
 
 use self::api3::Api3;
-use crate::bridge::Bridge;
-use crate::jobs::Cancellation;
-use crate::main_loop;
+use self::dispatch::Dispatcher;
+use self::status::status;
+use crate::dialog::Dialog;
+use crate::gate::Gate;
+use crate::runtime::job::Cancellation;
+use crate::runtime::main_loop::{self, OnMainThread};
 
 /// Connects for the rest of the shell's life.
-pub fn start(bridge: &'static Bridge) {
+pub fn start(gate: &'static Gate, dialog: &'static Dialog) {
     main_loop::spawn(async move {
-        if let Err(error) = serve(bridge).await {
+        if let Err(error) = serve(gate, dialog).await {
             glib::g_warning!("agent-bridge", "cannot serve {BUS_NAME}: {error}");
         }
     });
 }
 
-async fn serve(bridge: &'static Bridge) -> zbus::Result<()> {
-    let builder = zbus::connection::Builder::session()?.serve_at(OBJECT_PATH, Api3)?;
+async fn serve(gate: &'static Gate, dialog: &'static Dialog) -> zbus::Result<()> {
+    let dispatcher = Dispatcher(OnMainThread::new(gate));
+    let api3 = Api3 { dispatcher, dialog: OnMainThread::new(dialog) };
+    let builder = zbus::connection::Builder::session()?.serve_at(OBJECT_PATH, api3)?;
     #[cfg(feature = "test-hooks")]
-    let builder = builder.serve_at(OBJECT_PATH, test_hooks::TestHooks)?;
+    let builder = builder.serve_at(OBJECT_PATH, test_hooks::TestHooks(dispatcher))?;
     let connection = builder.build().await?;
 
     let bus = zbus::fdo::DBusProxy::new(&connection).await?;
@@ -36,23 +43,23 @@ async fn serve(bridge: &'static Bridge) -> zbus::Result<()> {
     connection.request_name_with_flags(BUS_NAME, zbus::fdo::RequestNameFlags::DoNotQueue.into()).await?;
 
     // Only after that, or a client would take this for the old extension.
-    if let Err(error) = api2::register(bridge).await {
+    if let Err(error) = api2::register(gate).await {
         glib::g_warning!("agent-bridge", "cannot serve agentbridge/2: {error}");
     }
 
     let forget_departed_clients = async {
         while let Some(departure) = departures.next().await {
             let client = departure.args()?.name.to_string();
-            bridge.callers.forget(&client);
-            bridge.cancel(Cancellation { client, job_id: None });
+            gate.callers.forget(&client);
+            gate.cancel(Cancellation { client, job_id: None });
         }
         Ok(())
     };
     let announce_changes = async {
         let emitter = SignalEmitter::new(&connection, OBJECT_PATH)?;
         loop {
-            let changed = bridge.status_changed.listen();
-            Api3::status_changed(&emitter, bridge.status()).await?;
+            let changed = gate.status_changed.listen();
+            Api3::status_changed(&emitter, status(gate)).await?;
             changed.await;
         }
     };

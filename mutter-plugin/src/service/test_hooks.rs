@@ -5,29 +5,31 @@ use std::time::Instant;
 use agent_bridge_protocol::{Access, Aim, Click, JobOptions, Point, Result};
 use zbus::message::Header;
 
-use crate::input::pointer;
-use crate::jobs::Job;
-use crate::main_loop;
-use crate::mutter::EventWatch;
+use super::Dispatcher;
+use crate::mutter::InputObserver;
+use crate::ops::input::pointer;
+use crate::runtime::job::Job;
 
-pub struct TestHooks;
+pub struct TestHooks(pub Dispatcher);
 
 #[zbus::interface(name = "org.gnome.AgentBridge3.TestHooks")]
 impl TestHooks {
     async fn panic_in_job(&self, #[zbus(header)] header: Header<'_>) -> Result<()> {
-        super::api3::act(header, "panic", JobOptions::default(), async |_, _| panic!("injected")).await
+        self.0.act(header, "panic", JobOptions::default(), async |_, _| panic!("injected")).await
     }
 
     /// Panics inside mutter's handling of the next input event.
     async fn panic_in_callback(&self) -> Result<()> {
-        main_loop::run(async |bridge| {
-            let session = bridge.admit(Access::Read)?;
-            std::mem::forget(EventWatch::new(&session.mutter, |_| {
-                assert!(crate::fault::current().is_some())
-            }));
-            Ok(())
-        })
-        .await
+        self.0
+            .0
+            .run(async |gate| {
+                let session = gate.policy.admit(Access::Read)?;
+                std::mem::forget(InputObserver::new(&session.mutter, |_| {
+                    assert!(crate::runtime::fault::current().is_some())
+                }));
+                Ok(())
+            })
+            .await
     }
 
     async fn panic_on_bus_thread(&self) {
@@ -36,22 +38,26 @@ impl TestHooks {
 
     /// Mutter's paint of the stage, into memory that is there already.
     async fn paint_bare(&self) -> Result<()> {
-        main_loop::run(async |bridge| {
-            let session = bridge.admit(Access::Read)?;
-            session.mutter.paint_bare(session.layout().stage())
-        })
-        .await
+        self.0
+            .0
+            .run(async |gate| {
+                let session = gate.policy.admit(Access::Read)?;
+                session.mutter.paint_bare(session.layout().stage())
+            })
+            .await
     }
 
     /// The milliseconds of an acknowledged click, with no bus, gate or indicator.
     async fn time_bare_click(&self, x: f64, y: f64) -> Result<f64> {
-        main_loop::run(async move |bridge| {
-            let (session, job) =
-                (bridge.admit(Access::Act)?, Job::new(String::new(), JobOptions::default())?);
-            let (aim, start) = (Aim { at: Some(Point::new(x, y)), ..Aim::default() }, Instant::now());
-            pointer::click(&session, &job, aim, Click { button: 1, count: 1 }).await?;
-            Ok(start.elapsed().as_secs_f64() * 1e3)
-        })
-        .await
+        self.0
+            .0
+            .run(async move |gate| {
+                let (session, job) =
+                    (gate.policy.admit(Access::Act)?, Job::new(String::new(), JobOptions::default())?);
+                let (aim, start) = (Aim { at: Some(Point::new(x, y)), ..Aim::default() }, Instant::now());
+                pointer::click(&session, &job, aim, Click { button: 1, count: 1 }).await?;
+                Ok(start.elapsed().as_secs_f64() * 1e3)
+            })
+            .await
     }
 }

@@ -4,11 +4,11 @@ use std::ops::RangeInclusive;
 
 use agent_bridge_protocol::*;
 
-use super::{Answer, Call, json, just};
-use crate::input::{keys, pointer, text};
-use crate::jobs::Job;
+use super::{Answer, MethodCall, json, just};
+use crate::ops::input::{keys, pointer, text};
+use crate::ops::windows;
+use crate::runtime::job::Job;
 use crate::session::Session;
-use crate::windows;
 
 const SCROLL_UNITS_PER_NOTCH: f64 = 10.0;
 const DEFAULT_DRAG_STEPS: u32 = 12;
@@ -55,29 +55,29 @@ fn succeeded(outcome: Result<WindowDone>) -> Answer {
 /// The tool that does the same, by whose name the policy knows it.
 fn tool_of(method: &str) -> &'static str {
     match method {
-        "MovePointer" => "pointer_move",
-        "PointerButton" => "pointer_button",
-        "Click" => "click",
-        "Drag" => "drag",
-        "Scroll" => "scroll",
-        "Key" | "KeyChord" => "press_key",
-        "TypeText" => "type_text",
-        "ActivateWindow" => "focus_window",
-        "MoveWindow" => "move_window",
+        "MovePointer" => tools::POINTER_MOVE,
+        "PointerButton" => tools::POINTER_BUTTON,
+        "Click" => tools::CLICK,
+        "Drag" => tools::DRAG,
+        "Scroll" => tools::SCROLL,
+        "Key" | "KeyChord" => tools::PRESS_KEY,
+        "TypeText" => tools::TYPE_TEXT,
+        "ActivateWindow" => tools::FOCUS_WINDOW,
+        "MoveWindow" => tools::MOVE_WINDOW,
         _ => "unknown",
     }
 }
 
-pub async fn answer(call: &Call) -> Answer {
+pub async fn answer(call: &MethodCall) -> Answer {
     // Under another name than the caller's, so that its leaving the bus cancels nothing: scripts send and exit.
-    let client = format!("agentbridge/2 {}", call.visit.caller.name);
+    let client = format!("agentbridge/2 {}", call.request.caller.name);
     let options = JobOptions { detach_holds: Some(true), ..Default::default() };
-    call.visit
+    call.request
         .act(tool_of(&call.method), client, options, async |session, job| perform(call, session, job).await)
         .await
 }
 
-async fn perform(call: &Call, session: &Session, job: &Job) -> Answer {
+async fn perform(call: &MethodCall, session: &Session, job: &Job) -> Answer {
     let aim = |x, y| Aim { at: Some(on_desktop(session, x, y)), ..Aim::default() };
     let button = |number: i32| clamped(number, &limits::BUTTON);
     let window_id = |id: u64| u32::try_from(id).unwrap_or(u32::MAX);

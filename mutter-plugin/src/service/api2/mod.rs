@@ -5,20 +5,20 @@
 mod actions;
 mod pictures;
 
-use agent_bridge_protocol::{Access, Error, OBJECT_PATH, Rect, Result, StoppedBy, Window};
+use agent_bridge_protocol::{Access, Error, OBJECT_PATH, Rect, Result, StoppedBy, Window, tools};
 use glib::Variant;
 use glib::variant::{FromVariant, ToVariant};
 use serde_json::Value;
 
-use super::controls;
-use crate::bridge::Bridge;
-use crate::gate::Visit;
-use crate::{fault, main_loop, windows};
+use super::{slots, status};
+use crate::gate::{Gate, Request};
+use crate::ops::windows;
+use crate::runtime::{fault, main_loop};
 
 const INTROSPECTION: &str = include_str!("../../../protocol/org.gnome.AgentBridge.xml");
 const ERROR_NAME: &str = "org.gnome.AgentBridge.Error";
 
-pub async fn register(bridge: &'static Bridge) -> std::result::Result<(), glib::Error> {
+pub async fn register(gate: &'static Gate) -> std::result::Result<(), glib::Error> {
     let connection = gio::bus_get_future(gio::BusType::Session).await?;
     let node = gio::DBusNodeInfo::for_xml(INTROSPECTION)?;
     let handler = move |_,
@@ -31,12 +31,10 @@ pub async fn register(bridge: &'static Bridge) -> std::result::Result<(), glib::
         let (sender, method) = (sender.unwrap_or_default().to_owned(), method.to_owned());
         let reply = async move {
             let answer = async {
-                let _place = if method == "SetEnabled" {
-                    main_loop::admit_urgent_call()
-                } else {
-                    main_loop::admit_call()
-                }?;
-                Call { visit: Visit::of(bridge, &sender).await?, method, parameters }.answer().await
+                let _slot = if method == "SetEnabled" { &slots::URGENT } else { &slots::ORDINARY }.take()?;
+                MethodCall { request: Request::accept(gate, &sender).await?, method, parameters }
+                    .answer()
+                    .await
             };
             match answer.await {
                 Ok(result) => invocation.return_value(Some(&Variant::tuple_from_iter(result))),
@@ -58,8 +56,8 @@ fn message_of(error: &Error) -> String {
     }
 }
 
-struct Call {
-    visit: Visit,
+struct MethodCall {
+    request: Request,
     method: String,
     parameters: Variant,
 }
@@ -75,7 +73,7 @@ fn json(result: Value) -> Answer {
     just(result.to_string())
 }
 
-impl Call {
+impl MethodCall {
     /// GDBus has checked them against the introspection data.
     fn arguments<T: FromVariant>(&self) -> Result<T> {
         self.parameters.get().ok_or_else(|| {
@@ -84,49 +82,52 @@ impl Call {
     }
 
     async fn answer(&self) -> Answer {
-        let (visit, bridge) = (&self.visit, self.visit.bridge);
-        let layout = || bridge.admit(Access::Read).map(|session| session.layout());
+        let (request, gate) = (&self.request, self.request.gate);
+        let layout = || gate.policy.admit(Access::Read).map(|session| session.layout());
         match self.method.as_str() {
-            "SetEnabled" => just(controls::set_enabled(visit, self.arguments::<(bool,)>()?.0)?),
+            "SetEnabled" => just(request.set_enabled(self.arguments::<(bool,)>()?.0)?),
             "Ping" => {
-                let status = bridge.status();
+                let status = status(gate);
                 just(format!("agentbridge/2 shell-{} {}", status.shell_version, status.session_mode))
             }
-            "GetState" => json(bridge.status().state_json(layout().ok().as_ref())),
+            "GetState" => json(status(gate).state_json(layout().ok().as_ref())),
             "GetPointer" => json(layout()?.pointer.to_json()),
-            "GetMonitors" => {
-                json(visit.look("list_monitors", Access::Read, async |_| layout()).await?.monitors_json())
-            }
+            "GetMonitors" => json(
+                request
+                    .observe(tools::LIST_MONITORS, Access::Read, async |_| layout())
+                    .await?
+                    .monitors_json(),
+            ),
             "ListWindows" => {
-                let windows = visit
-                    .look("list_windows", Access::Read, async |_| {
-                        windows::list(&*bridge.admit(Access::Read)?)
+                let windows = request
+                    .observe(tools::LIST_WINDOWS, Access::Read, async |_| {
+                        windows::list(&*gate.policy.admit(Access::Read)?)
                     })
                     .await?;
                 json(windows.iter().filter(|window| !window.popup).map(Window::to_json).collect())
             }
             "Screenshot" => {
                 let (cursor, path) = self.arguments()?;
-                just(pictures::screenshot(visit, layout()?.stage(), cursor, path).await?)
+                just(pictures::screenshot(request, layout()?.stage(), cursor, path).await?)
             }
             "ScreenshotArea" => {
                 let (x, y, width, height, path) = self.arguments()?;
-                just(pictures::screenshot(visit, Rect::new(x, y, width, height), false, path).await?)
+                just(pictures::screenshot(request, Rect::new(x, y, width, height), false, path).await?)
             }
             "StartRecording" => {
                 let (template, cursor, fps): (String, _, _) = self.arguments()?;
-                just(pictures::record(visit, None, &template, cursor, fps).await?)
+                just(pictures::record(request, None, &template, cursor, fps).await?)
             }
             "StartRecordingArea" => {
                 let (x, y, width, height, template, cursor, fps): (_, _, _, _, String, _, _) =
                     self.arguments()?;
                 just(
-                    pictures::record(visit, Some(Rect::new(x, y, width, height)), &template, cursor, fps)
+                    pictures::record(request, Some(Rect::new(x, y, width, height)), &template, cursor, fps)
                         .await?,
                 )
             }
-            "StopRecording" => just(controls::stop_recording(visit).await?.path.unwrap_or_default()),
-            "GetRecordingState" => json(bridge.recorder.status().to_json()),
+            "StopRecording" => just(request.stop_recording().await?.path.unwrap_or_default()),
+            "GetRecordingState" => json(gate.recorder.status().to_json()),
             _ => actions::answer(self).await,
         }
     }

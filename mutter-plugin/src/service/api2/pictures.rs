@@ -4,24 +4,28 @@ use std::io;
 use std::path::Path;
 
 use agent_bridge_protocol::{
-    Access, Capture, Error, RecordingOptions, Rect, Result, blend, encode_png, limits, output_file,
+    Access, Capture, Error, RecordingOptions, Rect, Result, blend, encode_png, limits, output_file, tools,
 };
 use async_lock::Semaphore;
 
-use crate::bridge::Bridge;
-use crate::gate::Visit;
-use crate::main_loop::off_thread;
-use crate::{capture, recording};
+use crate::gate::Request;
+use crate::ops::capture;
+use crate::policy::Policy;
+use crate::runtime::main_loop::off_thread;
 
 /// Writes a PNG in device pixels.
-pub async fn screenshot(visit: &Visit, area: Rect, cursor: bool, path: String) -> Result<String> {
-    visit.look("screenshot", Access::FileWrite, async |_| save(visit.bridge, area, cursor, path).await).await
+pub async fn screenshot(request: &Request, area: Rect, cursor: bool, path: String) -> Result<String> {
+    request
+        .observe(tools::SCREENSHOT, Access::FileWrite, async |_| {
+            save(&request.gate.policy, area, cursor, path).await
+        })
+        .await
 }
 
-async fn save(bridge: &Bridge, area: Rect, cursor: bool, mut path: String) -> Result<String> {
+async fn save(policy: &Policy, area: Rect, cursor: bool, mut path: String) -> Result<String> {
     // Each holds several copies of the screen in the shell's memory.
     static ENCODERS: Semaphore = Semaphore::new(2);
-    bridge.admit(Access::FileWrite)?;
+    policy.admit(Access::FileWrite)?;
     if path.is_empty() {
         let name = format!("agent-bridge-{}.png", glib::real_time());
         path = glib::user_runtime_dir().join(name).to_string_lossy().into_owned();
@@ -31,7 +35,7 @@ async fn save(bridge: &Bridge, area: Rect, cursor: bool, mut path: String) -> Re
         return Err(Error::invalid("the path is relative", "Give an absolute path."));
     }
     let _encoder = ENCODERS.acquire().await;
-    let capture = capture::capture_area(bridge, area, cursor).await?;
+    let capture = capture::capture_area(policy, area, cursor).await?;
     off_thread(move || {
         let png = png_of(capture).map_err(|error| Error::failed(error.to_string()))?;
         output_file::save(Path::new(&path), &png)?;
@@ -59,7 +63,7 @@ fn png_of(capture: Capture) -> io::Result<Vec<u8>> {
 }
 
 pub async fn record(
-    visit: &Visit,
+    request: &Request,
     region: Option<Rect>,
     template: &str,
     cursor: bool,
@@ -73,7 +77,8 @@ pub async fn record(
         draw_cursor: Some(cursor),
         framerate: (fps > 0).then(|| super::actions::clamped(fps, &limits::FRAMERATE)),
     };
-    let started = visit
-        .look("record_start", Access::FileWrite, async |_| recording::start(visit.bridge, options).await);
+    let started = request.observe(tools::RECORD_START, Access::FileWrite, async |_| {
+        request.gate.start_recording(options).await
+    });
     Ok(started.await?.path.unwrap_or_default())
 }

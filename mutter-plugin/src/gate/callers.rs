@@ -1,0 +1,117 @@
+//! Who is behind each name on the bus.
+
+use std::cell::{Cell, RefCell};
+use std::collections::HashMap;
+use std::path::Path;
+use std::rc::Rc;
+use std::time::Instant;
+
+use agent_bridge_protocol::Intent;
+use agent_bridge_protocol::sandbox::{self, Credentials};
+use async_lock::OnceCell;
+use glib::variant::ToVariant;
+
+use super::unread::UnreadReplies;
+use crate::policy::Query;
+use crate::runtime::job::Client;
+use crate::runtime::main_loop;
+
+pub struct Caller {
+    pub name: Client,
+    pub uid: Option<u32>,
+    pub pid: Option<u32>,
+    pub program: String,
+    /// What it is, unless it is one of the user's own programs.
+    pub stranger: Option<String>,
+    /// The user has allowed all its calls.
+    pub trusted: Cell<bool>,
+    pub was_refused: Cell<bool>,
+    pub unread: UnreadReplies,
+    last_heard: Cell<Instant>,
+}
+
+impl Caller {
+    /// What to ask the policy when this caller wants to do that.
+    pub(super) fn query(&self, intent: &Intent) -> Query {
+        Query { has_consent: self.trusted.get(), ..Query::of(intent) }
+    }
+
+    pub fn mark_heard(&self) {
+        self.last_heard.set(Instant::now());
+    }
+}
+
+#[derive(Default)]
+pub struct Callers(RefCell<HashMap<Client, Rc<OnceCell<Rc<Caller>>>>>);
+
+impl Callers {
+    /// Asks the bus once for each name. Calls that wait for the answer keep their order.
+    pub async fn identify(&self, name: &str) -> Rc<Caller> {
+        let known = self.0.borrow_mut().entry(name.to_owned()).or_default().clone();
+        let caller = known.get_or_init(|| async { Rc::new(investigate(name).await) }).await.clone();
+        // It has already left, so no news of that will come.
+        if caller.uid.is_none() {
+            self.forget(name);
+        }
+        caller
+    }
+
+    pub fn forget(&self, name: &str) {
+        self.0.borrow_mut().remove(name);
+    }
+
+    pub fn last_heard(&self, name: &str) -> Option<Instant> {
+        Some(self.0.borrow().get(name)?.get()?.last_heard.get())
+    }
+
+    pub fn distrust_all(&self) {
+        self.0.borrow().values().filter_map(|known| known.get()).for_each(|caller| caller.trusted.set(false));
+    }
+}
+
+async fn investigate(name: &str) -> Caller {
+    let unknown = Credentials { uid: None, pid: None, security_label: String::new() };
+    let credentials = credentials_of(name).await.unwrap_or(unknown);
+    let (uid, pid) = (credentials.uid, credentials.pid);
+    let inspect = move || {
+        let program = pid.and_then(|pid| std::fs::read_link(format!("/proc/{pid}/exe")).ok());
+        let program = program.and_then(|path| Some(path.file_name()?.to_string_lossy().into_owned()));
+        (program, sandbox::stranger(&credentials, rustix::process::getuid().as_raw(), Path::new("/proc")))
+    };
+    let (program, stranger) =
+        main_loop::off_thread(inspect).await.unwrap_or((None, Some(sandbox::UNKNOWN.to_owned())));
+    Caller {
+        name: name.to_owned(),
+        uid,
+        pid,
+        program: program.unwrap_or_else(|| name.to_owned()),
+        stranger,
+        trusted: Cell::default(),
+        was_refused: Cell::default(),
+        unread: UnreadReplies::default(),
+        last_heard: Cell::new(Instant::now()),
+    }
+}
+
+async fn credentials_of(name: &str) -> Option<Credentials> {
+    const BUS: &str = "org.freedesktop.DBus";
+    let connection = gio::bus_get_future(gio::BusType::Session).await.ok()?;
+    let (arguments, flags) = ((name,).to_variant(), gio::DBusCallFlags::NONE);
+    let call = connection.call_future(
+        Some(BUS),
+        "/org/freedesktop/DBus",
+        BUS,
+        "GetConnectionCredentials",
+        Some(&arguments),
+        None,
+        flags,
+        -1,
+    );
+    let (fields,): (HashMap<String, glib::Variant>,) = call.await.ok()?.get()?;
+    let label: Vec<u8> = fields.get("LinuxSecurityLabel").and_then(glib::Variant::get).unwrap_or_default();
+    Some(Credentials {
+        uid: fields.get("UnixUserID").and_then(glib::Variant::get),
+        pid: fields.get("ProcessID").and_then(glib::Variant::get),
+        security_label: String::from_utf8_lossy(&label).into_owned(),
+    })
+}

@@ -1,0 +1,132 @@
+//! What the user is shown of agents' doings. `extension-stub/ui` draws it.
+
+use std::cell::{Cell, RefCell};
+use std::collections::VecDeque;
+use std::time::{Duration, Instant};
+
+use agent_bridge_protocol::{Device, Mode, Result, StoppedBy};
+use serde::Serialize;
+use serde_json::Value;
+
+use super::audit::AuditLine;
+use super::{Call, Gate};
+use crate::runtime::main_loop;
+use crate::session::Session;
+use crate::session::stub::one_line;
+
+const RECENT_CALLS: usize = 8;
+/// The border stays this long after an action, so that a run of them does not flicker.
+const LINGER: Duration = Duration::from_millis(2_000);
+/// After this long without an action, the next is a first one again.
+const COUNTDOWN_INTERVAL: Duration = Duration::from_secs(60);
+
+#[derive(Clone, Serialize)]
+struct PastCall {
+    time: String,
+    client: String,
+    tool: String,
+    outcome: String,
+}
+
+#[derive(Serialize)]
+struct View {
+    stopped_by: Option<StoppedBy>,
+    recording: bool,
+    mode: &'static str,
+    devices: Vec<Device>,
+    signal: Option<Value>,
+    client: String,
+    /// How long to show that client as acting, and the countdown, if no other view follows.
+    active_ms: u64,
+    countdown_ms: u64,
+    recent: Vec<PastCall>,
+}
+
+#[derive(Default)]
+pub struct Indicator {
+    client: RefCell<String>,
+    active_until: Cell<Option<Instant>>,
+    countdown_until: Cell<Option<Instant>>,
+    skip_countdown_until: Cell<Option<Instant>>,
+    recent: RefCell<VecDeque<PastCall>>,
+    is_listening: Cell<bool>,
+}
+
+fn time_to(end: &Cell<Option<Instant>>) -> Duration {
+    end.get().map_or(Duration::ZERO, |end| end.saturating_duration_since(Instant::now()))
+}
+
+impl Gate {
+    /// Has the extension redraw the indicator and the overlay.
+    pub fn update_indicator(&self) {
+        if let Some(session) = self.attachment.session() {
+            session.stub.show(&self.indicator.view(self, session.settings.mode()));
+        }
+    }
+}
+
+impl Indicator {
+    pub fn action_began(&self, call: &Call) {
+        self.client.replace(one_line(call.client_name()));
+        self.active_until.set(Some(Instant::now() + call.job.time_left()));
+    }
+
+    pub fn action_ended(&self) {
+        self.active_until.set(Some(Instant::now() + LINGER));
+        self.skip_countdown_until
+            .set(self.skip_countdown_until.get().map(|_| Instant::now() + COUNTDOWN_INTERVAL));
+    }
+
+    /// The next action is a first one.
+    pub fn reset_countdown(&self) {
+        self.skip_countdown_until.take();
+    }
+
+    /// Shows the microphone as in use, whatever device the open calls have declared.
+    pub fn set_listening(&self, is_listening: bool) {
+        self.is_listening.set(is_listening);
+    }
+
+    pub fn remember(&self, client: &str, line: &AuditLine) {
+        let time = glib::DateTime::now_local().and_then(|now| now.format("%X")).unwrap_or_default().into();
+        let (client, tool) = (one_line(client), line.tool.clone());
+        let mut recent = self.recent.borrow_mut();
+        recent.push_front(PastCall { time, client, tool, outcome: line.outcome.clone() });
+        recent.truncate(RECENT_CALLS);
+    }
+
+    /// Returns whether there was a countdown.
+    pub async fn count_down(&self, gate: &Gate, session: &Session, call: &Call) -> Result<bool> {
+        let length = session.settings.countdown();
+        if length.is_zero() {
+            self.reset_countdown();
+        }
+        if length.is_zero() || !time_to(&self.skip_countdown_until).is_zero() {
+            return Ok(false);
+        }
+        self.client.replace(one_line(call.client_name()));
+        self.countdown_until.set(Some(Instant::now() + length));
+        gate.update_indicator();
+        let counted = call.job.wait(main_loop::elapsed(length)).await;
+        self.countdown_until.take();
+        counted?;
+        self.skip_countdown_until.set(Some(Instant::now() + COUNTDOWN_INTERVAL));
+        Ok(true)
+    }
+
+    fn view(&self, gate: &Gate, mode: Mode) -> View {
+        let calls = gate.calls.all();
+        let talk = self.is_listening.get().then_some(Device::Microphone);
+        View {
+            stopped_by: gate.policy.stopped_by(),
+            recording: gate.recorder.status().recording,
+            devices: calls.iter().filter_map(|call| call.device()).chain(talk).collect(),
+            signal: gate.banner.current().map(|signal| signal.to_json()),
+            mode: mode.name(),
+            client: self.client.borrow().clone(),
+            active_ms: time_to(&self.active_until).as_millis() as u64,
+            countdown_ms: time_to(&self.countdown_until).as_millis() as u64,
+            recent: self.recent.borrow().iter().cloned().collect(),
+        }
+    }
+}

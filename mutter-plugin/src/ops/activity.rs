@@ -1,0 +1,61 @@
+//! Makes an agent's work count as activity, so that the screen does not blank under it, and wakes one that has.
+//!
+//! We only send an empty input event. The shell then does what it does for a person's: it wakes a blank screen,
+//! and leaves a locked one locked.
+
+use std::time::Duration;
+
+use agent_bridge_protocol::{Error, ErrorKind, Result, limits};
+
+use crate::mutter::{self, Recipient};
+use crate::runtime::job::Job;
+use crate::runtime::main_loop;
+use crate::session::Session;
+
+/// Real input within this time has done the job already.
+const RECENT: Duration = Duration::from_secs(1);
+/// The shell listens for input only once it has begun to fade, so the first event can be too early.
+const WAKE_RETRY: Duration = Duration::from_millis(100);
+
+/// Accessible actions and changes to windows are no input, so GNOME would not notice them.
+pub async fn count(session: &Session) -> Result<()> {
+    if session.mutter.idle_time() > RECENT { send_empty_event(session).await } else { Ok(()) }
+}
+
+/// Returns once the desktop shows again.
+pub async fn wake_screen(session: &Session, job: &Job) -> Result<()> {
+    let is_asleep = || session.stub.shell().map(|shell| shell.asleep);
+
+    let wake = async {
+        while is_asleep()? {
+            // The shield keeps its grab until it has been woken, and then only slides away.
+            if session.mutter.shell_has_grab() {
+                send_empty_event(session).await?;
+            }
+            main_loop::elapsed(WAKE_RETRY).await;
+        }
+        Ok(())
+    };
+    job.wait(main_loop::within(limits::APP_RESPONSE.get(), wake)).await?.unwrap_or_else(|| {
+        Err(Error::new(
+            ErrorKind::Locked,
+            "the screen is blank, and did not wake",
+            "Ask the user to wake it.",
+        ))
+    })
+}
+
+async fn send_empty_event(session: &Session) -> Result<()> {
+    let pointer = session.mutter.pointer();
+    // Apps ignore a scroll of no length, whereas a motion would select the menu item under the pointer. But the
+    // shell's sliders react to any scroll, and X11 has no such thing.
+    if mutter::is_wayland() && session.mutter.pointer_recipient(pointer) != Recipient::Shell {
+        session.devices.scroll_nowhere();
+    } else {
+        // Hover Click would follow a motion with a click.
+        session.aids.pause().await?;
+        session.devices.move_nowhere();
+        session.mutter.next_frame().await;
+    }
+    Ok(())
+}

@@ -1,0 +1,154 @@
+//! Listing and launching apps. The shell starts them, so they have its environment and outlive any server.
+
+use std::cell::RefCell;
+use std::collections::HashMap;
+use std::rc::Rc;
+
+use agent_bridge_protocol::{Allowance, App, Error, ErrorKind, Launch, Launched, Result, Window};
+use gio::prelude::FileExt;
+
+use crate::mutter::Wakeups;
+use crate::ops::windows;
+use crate::policy::off_limits;
+use crate::runtime::job::Job;
+use crate::runtime::main_loop;
+use crate::session::Session;
+
+const START_LIMIT: Allowance = Allowance::from_secs(40);
+/// A running app may answer a launch with a window that it already has, and gives no sign of that.
+const SECOND_WINDOW_LIMIT: Allowance = Allowance::from_secs(4);
+/// For the window that follows what looks like a splash screen.
+const SPLASH_LIMIT: Allowance = Allowance::from_secs(15);
+
+pub fn list(session: &Session) -> Result<Vec<App>> {
+    let apps = session.stub.apps()?.into_iter();
+    Ok(apps.map(|app| App { id: app.id, name: app.name, listed: app.listed, running: app.running }).collect())
+}
+
+fn to_uri(given: &str) -> Result<String> {
+    if given.starts_with('/') {
+        return Ok(gio::File::for_path(given).uri().into());
+    }
+    // This also keeps out anything that an app could take for an option.
+    let refusal = || {
+        Error::invalid(
+            "an entry of uris is neither a URI nor an absolute path",
+            "Give, say, https://example.org or /home/me/a.txt.",
+        )
+    };
+    let has_scheme = given.contains(':') && given.starts_with(|first: char| first.is_ascii_alphabetic());
+    has_scheme.then(|| given.to_owned()).ok_or_else(refusal)
+}
+
+pub async fn launch(session: &Session, job: &Job, launch: Launch) -> Result<Launched> {
+    launch.check()?;
+    let uris = launch.uris.iter().flatten().map(|given| to_uri(given)).collect::<Result<Vec<_>>>()?;
+    let id = launch.app_id;
+    let Some(app) = session.stub.apps()?.into_iter().find(|app| app.id == id) else {
+        return Err(Error::new(
+            ErrorKind::NoSuchApp,
+            format!("no app has the id {id:?}"),
+            "list_apps shows them.",
+        ));
+    };
+    off_limits::check_app(session, &id, &app.name)?;
+    let before = windows::list(session)?;
+    job.mark_input_sent();
+    if let Some(reason) = session.stub.launch(&id, &uris)? {
+        return Err(Error::new(
+            ErrorKind::Failed,
+            format!("{id} did not start: {reason}"),
+            "Check that it is installed in full.",
+        ));
+    }
+
+    let is_of_app = |window: &Window| window.app_id.as_ref() == Some(&id);
+    let topmost = |wanted: &dyn Fn(&Window) -> bool| {
+        let windows = windows::list(session).unwrap_or_default();
+        windows.into_iter().find(|window| !window.popup && window.kind != "splashscreen" && wanted(window))
+    };
+    // The shell does not know every window's app, and takes a launcher's for that of what it ran.
+    let origins = Origins::new(&id);
+    let is_stranger = |window: &Window| {
+        before.iter().all(|old| old.pid != window.pid)
+            && (window.app_id.is_none() || origins.is_of_launch(window.pid))
+    };
+    let changes = || origins.waking(session.mutter.changes());
+    let is_new = |window: &Window| {
+        before.iter().all(|old| old.id != window.id) && (is_of_app(window) || is_stranger(window))
+    };
+    let limit = if app.running { SECOND_WINDOW_LIMIT.get() } else { START_LIMIT.get() };
+    job.wait(changes().until(limit, || topmost(&is_new).is_some())).await?;
+    // Wayland has no window type for a splash screen, and LibreOffice's has not even its app's id.
+    let is_main = |window: &Window| {
+        is_new(window)
+            && (is_of_app(window) || session.mutter.window(window.id).is_some_and(|it| it.is_resizable()))
+    };
+    if topmost(&is_new).is_some() {
+        job.wait(changes().until(SPLASH_LIMIT.get(), || topmost(&is_main).is_some())).await?;
+    }
+
+    let silent = || {
+        let message = format!("{id} was launched, but opened no window within {} s", limit.as_secs());
+        Error::new(
+            ErrorKind::NoWindowAppeared,
+            message,
+            "It may still be starting, or have failed. Check list_windows before launching it again.",
+        )
+    };
+    let window =
+        topmost(&is_main).or_else(|| topmost(&is_new)).or_else(|| topmost(&is_of_app)).ok_or_else(silent)?;
+    let mut focused = windows::activate(session, job, window.id).await?;
+    if !is_of_app(&window) {
+        focused.notes.push(
+            "this window appeared after the launch, but the shell does not count it as that app's".to_owned(),
+        );
+    }
+    Ok(Launched {
+        new_window: is_new(&window),
+        window: focused.window.ok_or_else(silent)?,
+        notes: focused.notes,
+    })
+}
+
+/// Which processes come from one app's launch. Each is looked into on a worker thread, since reading another
+/// process's environment waits for that process.
+struct Origins {
+    id: String,
+    verdicts: Rc<RefCell<HashMap<u32, bool>>>,
+    wake: Rc<RefCell<Box<dyn Fn()>>>,
+}
+
+impl Origins {
+    fn new(id: &str) -> Self {
+        Self { id: id.to_owned(), verdicts: Rc::default(), wake: Rc::new(RefCell::new(Box::new(|| {}))) }
+    }
+
+    /// Makes `changes` wake at each verdict too.
+    fn waking(&self, changes: Wakeups) -> Wakeups {
+        *self.wake.borrow_mut() = Box::new(changes.waker());
+        changes
+    }
+
+    /// False until the verdict has come.
+    fn is_of_launch(&self, pid: u32) -> bool {
+        *self.verdicts.borrow_mut().entry(pid).or_insert_with(|| {
+            let (id, verdicts, wake) = (self.id.clone(), self.verdicts.clone(), self.wake.clone());
+            main_loop::spawn(async move {
+                let verdict = main_loop::off_thread(move || was_launched_as(pid, &id)).await;
+                verdicts.borrow_mut().insert(pid, verdict == Ok(true));
+                wake.borrow()();
+            });
+            false
+        })
+    }
+}
+
+/// GLib names the desktop file in the environment of what it launches.
+fn was_launched_as(pid: u32, id: &str) -> bool {
+    let environment = std::fs::read(format!("/proc/{pid}/environ")).unwrap_or_default();
+    let file = environment
+        .split(|&byte| byte == 0)
+        .find_map(|entry| entry.strip_prefix(b"GIO_LAUNCHED_DESKTOP_FILE="));
+    file.is_some_and(|file| file.ends_with(format!("/{id}.desktop").as_bytes()))
+}

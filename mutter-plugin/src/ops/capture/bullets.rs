@@ -1,0 +1,175 @@
+//! Tells from a field's pixels whether it shows bullets in place of its text.
+//!
+//! A page can hide a field's text with a font whose every glyph is a disc, and accessibility then gives the text.
+//! The pixels never leave the shell, so this works where screenshots are denied.
+
+use std::collections::HashMap;
+
+use agent_bridge_protocol::{Access, Error, Rect, Result, limits};
+
+use crate::ops::windows;
+use crate::policy::{Policy, off_limits};
+use crate::runtime::main_loop;
+
+/// The part of a field that is looked at, in stage units.
+const MOST_WIDTH: i32 = 1_000;
+const MOST_HEIGHT: i32 = 80;
+/// How far a colour's channel must be from the background's to be ink.
+const CONTRAST: u8 = 70;
+const LEAST_BULLET_EDGE: i32 = 3;
+
+/// Each field comes with the number of bullets in a row that shows its text to be hidden.
+pub async fn shows_bullets(policy: &Policy, id: u32, fields: Vec<(Rect, u32)>) -> Result<Vec<bool>> {
+    limits::check_size("fields", fields.len(), limits::MASKABLE_FIELDS, "entries")?;
+    let mut verdicts = Vec::new();
+    for (field, least) in fields {
+        field.check()?;
+        let layer = {
+            let _turn = super::turn_to_paint().await;
+            let session = policy.admit(Access::Read)?;
+            off_limits::check_window(&session, id)?;
+            let part =
+                Rect { width: field.width.min(MOST_WIDTH), height: field.height.min(MOST_HEIGHT), ..field };
+            windows::find(&session, id)?.paint_part(part)?
+        };
+        let judge = move || -> Result<bool> {
+            let Some(layer) = layer else { return Ok(false) };
+            let width = layer.width as i32;
+            let rgba = layer.into_rgba().map_err(|error| Error::failed(error.to_string()))?;
+            Ok(Picture { pixels: rgba.as_chunks().0, width }.shows_bullets(least as usize))
+        };
+        verdicts.push(main_loop::off_thread(judge).await??);
+    }
+    Ok(verdicts)
+}
+
+type Colour = [u8; 4];
+
+struct Picture<'a> {
+    pixels: &'a [Colour],
+    width: i32,
+}
+
+/// A patch of ink.
+struct Blot {
+    bounds: Rect,
+    is_bullet: bool,
+}
+
+fn points_in(area: Rect) -> impl Iterator<Item = (i32, i32)> {
+    (area.y..area.bottom()).flat_map(move |y| (area.x..area.right()).map(move |x| (x, y)))
+}
+
+fn bounds_of(points: impl Iterator<Item = (i32, i32)>) -> Rect {
+    points.map(|(x, y)| Rect::new(x, y, 1, 1)).reduce(Rect::union).unwrap_or_default()
+}
+
+impl Picture<'_> {
+    fn at(&self, (x, y): (i32, i32)) -> Colour {
+        self.pixels[(y * self.width + x) as usize]
+    }
+
+    fn shows_bullets(&self, least: usize) -> bool {
+        let whole = Rect::new(0, 0, self.width, self.pixels.len() as i32 / self.width.max(1));
+        let mut counts = HashMap::<Colour, i32>::new();
+        self.pixels.iter().for_each(|colour| *counts.entry(*colour).or_default() += 1);
+        let mut colours: Vec<_> = counts.into_iter().collect();
+        colours.sort_by_key(|&(colour, count)| (-count, colour));
+        // Besides the field's own background there may be that of a selection. Unlike ink, it fills its box.
+        colours.into_iter().take(4).any(|(colour, count)| {
+            let area = bounds_of(points_in(whole).filter(|point| self.at(*point) == colour));
+            count * 2 > area.width * area.height && is_row_of_bullets(&self.blots(area, colour), least)
+        })
+    }
+
+    /// From left to right, without borders and the caret.
+    fn blots(&self, area: Rect, background: Colour) -> Vec<Blot> {
+        let is_ink =
+            |point| self.at(point).iter().zip(background).any(|(it, back)| it.abs_diff(back) > CONTRAST);
+        let mut unvisited: std::collections::BTreeSet<_> =
+            points_in(area).filter(|point| is_ink(*point)).collect();
+        let mut blots = Vec::new();
+        while let Some(first) = unvisited.pop_first() {
+            let (mut patch, mut next) = (vec![first], 0);
+            while let Some(&(x, y)) = patch.get(next) {
+                patch.extend(
+                    [(x - 1, y), (x + 1, y), (x, y - 1), (x, y + 1)]
+                        .into_iter()
+                        .filter(|it| unvisited.remove(it)),
+                );
+                next += 1;
+            }
+            let bounds = bounds_of(patch.iter().copied());
+            let is_line = bounds.width.min(bounds.height) * 6 <= bounds.width.max(bounds.height);
+            if !is_line && bounds.width < area.width && bounds.height < area.height {
+                blots.push(Blot { bounds, is_bullet: is_solid_and_round(&patch, bounds) });
+            }
+        }
+        blots
+    }
+}
+
+/// A disc or a square, with no hole or notch as a letter has.
+fn is_solid_and_round(patch: &[(i32, i32)], bounds: Rect) -> bool {
+    let Rect { width, height, .. } = bounds;
+    let is_unbroken = |line: Rect| {
+        let within =
+            || patch.iter().copied().filter(|&(x, y)| line.intersection(Rect::new(x, y, 1, 1)).is_some());
+        let span = bounds_of(within());
+        within().count() as i32 == span.width * span.height
+    };
+    (LEAST_BULLET_EDGE..=MOST_HEIGHT).contains(&width.min(height))
+        && (width - height).abs() <= (width / 5).max(1)
+        && patch.len() as i32 * 5 >= width * height * 3
+        && (bounds.y..bounds.bottom()).all(|y| is_unbroken(Rect::new(bounds.x, y, width, 1)))
+        && (bounds.x..bounds.right()).all(|x| is_unbroken(Rect::new(x, bounds.y, 1, height)))
+}
+
+/// Fewer than `least` count if there is nothing else, since the pixels can lag behind the text.
+fn is_row_of_bullets(blots: &[Blot], least: usize) -> bool {
+    let follows = |one: &Blot, next: &Blot| {
+        let (one, next, are_bullets) = (one.bounds, next.bounds, one.is_bullet && next.is_bullet);
+        are_bullets
+            && (one.y - next.y).abs() <= 1
+            && (one.height - next.height).abs() <= 1
+            && next.x - one.right() <= 3 * one.width
+    };
+    blots.chunk_by(follows).any(|row| row[0].is_bullet && (row.len() >= least || row.len() == blots.len()))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const DISC: [&str; 5] = [" ### ", "#####", "#####", "#####", " ### "];
+    const LETTER_O: [&str; 5] = [" ### ", "## ##", "#   #", "## ##", " ### "];
+    const LETTER_C: [&str; 5] = [" ####", "#####", "##   ", "#####", " ####"];
+    const CARET: [&str; 5] = ["  #  "; 5];
+
+    /// Draws the glyphs in a field, the first `selected` of them in white on blue.
+    fn shows_bullets(glyphs: &[[&str; 5]], selected: usize, least: usize) -> bool {
+        let colour = |(x, y): (i32, i32)| {
+            let (index, column, row) = ((x / 8) as usize, (x % 8 - 2) as usize, (y - 8) as usize);
+            let is_ink = glyphs.get(index).and_then(|glyph| glyph.get(row)?.chars().nth(column)) == Some('#');
+            match (index < selected && (3..18).contains(&y), is_ink) {
+                (true, false) => [0, 0, 255, 255],
+                (false, true) => [0, 0, 0, 255],
+                _ => [255; 4],
+            }
+        };
+        let pixels: Vec<_> = points_in(Rect::new(0, 0, 200, 21)).map(colour).collect();
+        Picture { pixels: &pixels, width: 200 }.shows_bullets(least)
+    }
+
+    #[test]
+    fn bullets_are_told_from_letters() {
+        assert!(shows_bullets(&[DISC, DISC, DISC, DISC, CARET, LETTER_O], 0, 4));
+        assert!(shows_bullets(&[DISC, DISC], 0, 4));
+        assert!(shows_bullets(&[DISC; 6], 6, 4));
+        assert!(!shows_bullets(&[], 0, 1));
+        assert!(!shows_bullets(&[LETTER_O; 6], 0, 4));
+        assert!(!shows_bullets(&[LETTER_O; 6], 6, 4));
+        assert!(!shows_bullets(&[LETTER_C; 6], 0, 4));
+        assert!(!shows_bullets(&[LETTER_C, DISC, DISC, DISC], 0, 4));
+    }
+}

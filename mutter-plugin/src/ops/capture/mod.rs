@@ -1,0 +1,91 @@
+//! Pictures of the stage and of windows. They leave as raw pixels; the caller scales and encodes.
+
+mod bullets;
+mod window;
+
+use std::time::Duration;
+
+use agent_bridge_protocol::{Access, Capture, Rect, Result};
+use async_lock::{Mutex, MutexGuard};
+
+pub use self::bullets::shows_bullets;
+pub use self::window::capture_window;
+use crate::mutter::{self, Compositing, PixelBuffer};
+use crate::policy::{Policy, off_limits};
+use crate::runtime::main_loop;
+
+/// A busy shell may never be idle.
+const IDLE_LIMIT: Duration = Duration::from_millis(20);
+
+/// Captures paint one at a time, and the shell draws in between, so a flood cannot freeze the screen.
+async fn turn_to_paint() -> MutexGuard<'static, ()> {
+    static PAINTER: Mutex<()> = Mutex::new(());
+    if let Some(turn) = PAINTER.try_lock() {
+        // Lets calls that arrived together line up behind this one.
+        main_loop::give_way(glib::Priority::DEFAULT).await;
+        return turn;
+    }
+    let turn = PAINTER.lock().await;
+    main_loop::within(IDLE_LIMIT, main_loop::give_way(glib::Priority::DEFAULT_IDLE)).await;
+    turn
+}
+
+/// On Wayland a capture repaints the scene from the clients' buffers. On X11 the compositor's copy of
+/// a window is current only after a frame.
+async fn catch_up_with_x_server(policy: &Policy) -> Result<Option<Compositing>> {
+    if mutter::is_wayland() {
+        return Ok(None);
+    }
+    let mutter = &policy.admit(Access::Read)?.mutter;
+    let compositing = mutter.composite_everything();
+    mutter.server_time();
+    mutter.next_frame().await;
+    Ok(Some(compositing))
+}
+
+/// With no layers, if a capture of this area that had `stamp` is still true.
+pub async fn capture_area_if_changed(policy: &Policy, area: Rect, stamp: u64) -> Result<Capture> {
+    let session = policy.admit(Access::Read)?;
+    let region = session.layout().clamp(area)?;
+    if session.capture_stamp(region) != Some(stamp) {
+        return capture_area(policy, area, false).await;
+    }
+    let scale = session.mutter.capture_scale(region).into();
+    Ok(Capture { region, scale, layers: Vec::new(), notes: Vec::new(), stamp: Some(stamp) })
+}
+
+pub async fn capture_area(policy: &Policy, area: Rect, cursor: bool) -> Result<Capture> {
+    let _compositing = catch_up_with_x_server(policy).await?;
+    let _turn = turn_to_paint().await;
+    let session = policy.admit(Access::Read)?;
+    let size = session.mutter.capture_size(session.layout().clamp(area)?);
+    let buffer = main_loop::off_thread(move || PixelBuffer::new(size)).await??;
+    if session.mutter.awaits_layout() {
+        session.mutter.next_frame().await;
+    }
+
+    // The screen may have been locked meanwhile.
+    let session = policy.admit(Access::Read)?;
+    let region = session.layout().clamp(area)?;
+    let scale = session.mutter.capture_scale(region);
+    // The cursor can move with no frame.
+    let stamp = session.capture_stamp(region).filter(|_| !cursor);
+    let denied = off_limits::denied_windows(&session)?;
+    let hidden =
+        session.mutter.hide_from_paint((!session.settings.denied_apps().is_empty()).then_some(&denied));
+    let buffer = session.mutter.paint_stage(region, cursor, buffer)?;
+    drop(hidden);
+    let left_out = denied.iter().filter(|window| {
+        !window.is_popup() && window.is_on_screen() && window.frame().intersection(region).is_some()
+    });
+    let notes = left_out
+        .map(|window| {
+            format!("window {} ({}) belongs to a denied app, and is left out", window.id(), window.frame())
+        })
+        .collect();
+    // On X11 the cursor is the X server's, and no part of the stage.
+    let sprite = if cursor && !mutter::is_wayland() { session.mutter.cursor_layer()? } else { None };
+    let stage = main_loop::off_thread(move || buffer.into_layer(region)).await??;
+    let layers = [stage].into_iter().chain(sprite).collect();
+    Ok(Capture { region, scale: scale.into(), layers, notes, stamp })
+}

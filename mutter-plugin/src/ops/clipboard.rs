@@ -1,0 +1,126 @@
+//! Reading, setting and saving the clipboard.
+
+use agent_bridge_protocol::clipboard::{Offer, Selection, check_mime_type};
+use agent_bridge_protocol::{Access, Error, ErrorKind, Result, limits};
+use async_lock::Semaphore;
+use glib::Bytes;
+
+use crate::mutter::{Contents, Mutter};
+use crate::policy::Policy;
+use crate::runtime::job::Job;
+use crate::runtime::main_loop;
+use crate::session::Session;
+use crate::session::round_trip;
+
+/// X11 offers these beside the types, but they are requests: reading DELETE deletes the selected text.
+const X11_REQUESTS: [&str; 7] =
+    ["TARGETS", "TIMESTAMP", "MULTIPLE", "SAVE_TARGETS", "DELETE", "INSERT_SELECTION", "INSERT_PROPERTY"];
+
+/// Password managers offer this type beside a secret, and clipboard histories leave out what carries it.
+pub const PASSWORD_HINT: &str = "x-kde-passwordManagerHint";
+
+pub fn types(mutter: &Mutter, selection: Selection) -> Vec<String> {
+    let mut types: Vec<String> = Vec::new();
+    for offered in mutter.selection_types(selection).into_iter().take(limits::CLIPBOARD_TYPES + 1) {
+        if !X11_REQUESTS.contains(&offered.as_str()) && !types.contains(&offered) {
+            types.push(offered);
+        }
+    }
+    types
+}
+
+fn too_large() -> Error {
+    let message = format!(
+        "the clipboard holds more than {} MB or {} types",
+        limits::CLIPBOARD_BYTES >> 20,
+        limits::CLIPBOARD_TYPES
+    );
+    Error::new(
+        ErrorKind::ClipboardTooLarge,
+        message,
+        "It is untouched. If it is not needed, replace it with clipboard_set.",
+    )
+}
+
+/// None if the owner refuses that type.
+async fn transfer(mutter: &Mutter, selection: Selection, mime_type: &str) -> Result<Option<Bytes>> {
+    match main_loop::within(limits::APP_RESPONSE.get(), mutter.read_selection(selection, mime_type)).await {
+        Some(Ok(bytes)) => Ok(Some(bytes)),
+        Some(Err(error)) if error.matches(gio::IOErrorEnum::NoSpace) => Err(too_large()),
+        Some(Err(_)) => Ok(None),
+        None => {
+            let hint = "Wait and try again, or replace the clipboard with clipboard_set.";
+            Err(Error::new(
+                ErrorKind::NotResponding,
+                "the app that owns the clipboard is not responding",
+                hint,
+            ))
+        }
+    }
+}
+
+pub async fn read(policy: &Policy, selection: Selection, mime_type: &str) -> Result<Bytes> {
+    check_mime_type(mime_type)?;
+    // Each can hold a full clipboard in the shell's memory.
+    static READERS: Semaphore = Semaphore::new(2);
+    let _reader = READERS.acquire().await;
+    let mutter = &policy.admit(Access::SensitiveRead)?.mutter;
+    let offered = types(mutter, selection);
+    if offered.iter().any(|offered| offered == PASSWORD_HINT) {
+        let (message, hint) = ("the clipboard is marked as a password", "Ask the user to paste it.");
+        return Err(Error::new(ErrorKind::ClipboardWithheld, message, hint));
+    }
+    let missing = || {
+        let hint =
+            if offered.is_empty() { "It is empty.".to_owned() } else { format!("It has {offered:?}.") };
+        Error::new(ErrorKind::NoSuchClipboardType, format!("the clipboard gives no {mime_type:?}"), hint)
+    };
+    if !offered.iter().any(|offered| offered == mime_type) {
+        return Err(missing());
+    }
+    let bytes = transfer(mutter, selection, mime_type).await?.ok_or_else(missing)?;
+    // The screen may have been locked meanwhile.
+    policy.admit(Access::SensitiveRead).map(|_| bytes)
+}
+
+/// A copy of every type. Replacing a selection's owner is final, so only a copy can bring it back.
+pub async fn save(mutter: &Mutter, selection: Selection) -> Result<Contents> {
+    let (mut contents, mut size, offered) = (Contents::new(), 0, types(mutter, selection));
+    if offered.len() > limits::CLIPBOARD_TYPES {
+        return Err(too_large());
+    }
+    for mime_type in offered {
+        let Some(bytes) = transfer(mutter, selection, &mime_type).await? else { continue };
+        // Text comes under several names.
+        let twin = contents.iter().map(|(_, known)| known).find(|known| **known == bytes).cloned();
+        size += if twin.is_some() { 0 } else { bytes.len() };
+        if size > limits::CLIPBOARD_BYTES {
+            return Err(too_large());
+        }
+        contents.push((mime_type, twin.unwrap_or(bytes)));
+    }
+    Ok(contents)
+}
+
+pub fn contents_of(offers: Vec<Offer>) -> Contents {
+    let each_type = |offer: Offer| {
+        let bytes = Bytes::from_owned(offer.data.into_vec());
+        offer.mime_types.into_iter().map(move |mime_type| (mime_type, bytes.clone()))
+    };
+    offers.into_iter().flat_map(each_type).collect()
+}
+
+pub async fn set(
+    session: &Session,
+    job: &Job,
+    selection: Selection,
+    offers: Vec<Offer>,
+) -> Result<Vec<String>> {
+    Offer::check_all(&offers)?;
+    job.length.set(Some(offers.iter().map(|offer| offer.data.len() as u32).sum()));
+    job.mark_input_sent();
+    session.mutter.offer(selection, contents_of(offers));
+    // So that the focused app knows of it. It is set even if that app is frozen.
+    let _ = job.wait(round_trip(session, session.mutter.key_recipient())).await;
+    Ok(types(&session.mutter, selection))
+}

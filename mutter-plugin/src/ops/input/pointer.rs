@@ -1,0 +1,278 @@
+//! Pointer actions. A button goes down only after the pointer was read back on its target.
+
+use agent_bridge_protocol::{
+    Aim, Click, Drag, Error, ErrorKind, Point, PointerDone, Rect, Result, Scroll, keys::parse_modifiers,
+    limits,
+};
+
+use super::delivery::{BATCH, Delivery};
+use super::{keys, route};
+use crate::mutter::{self, Control, Recipient};
+use crate::ops::windows;
+use crate::policy::off_limits;
+use crate::runtime::job::Job;
+use crate::session::Session;
+use crate::session::held::Hold;
+
+const MOST_HOPS: usize = 8;
+/// Frames at a drag's end, in which the app under the pointer can accept the drop.
+const DROP_FRAMES: usize = 3;
+/// Under Xwayland, GTK 3 spends up to two scroll events after the pointer enters on learning where the
+/// wheel stands. So those are small parts of a notch, and ones that add up exactly.
+const LEAD_IN: f64 = 0.125;
+
+/// A pointer action whose arguments have been checked.
+struct Gesture<'a> {
+    delivery: Delivery<'a>,
+    modifiers: Vec<Control>,
+    window: Option<u32>,
+    frame: Option<Rect>,
+    /// Where the pointer is meant to be.
+    point: Point,
+}
+
+impl<'a> Gesture<'a> {
+    async fn begin(session: &'a Session, job: &'a Job, aim: &Aim) -> Result<Self> {
+        let names = parse_modifiers(aim.modifiers.as_deref().unwrap_or_default())?;
+        let modifiers = keys::modifier_controls(session, &names).await?;
+        job.wait(windows::await_animations(session)).await?;
+        let layout = session.layout();
+        let point = aim.at.unwrap_or(layout.pointer);
+        layout.check_point(point)?;
+        Ok(Self {
+            delivery: Delivery::begin(session, job).await?,
+            modifiers,
+            window: aim.window,
+            frame: aim.frame,
+            point,
+        })
+    }
+
+    fn recipient(&self) -> Recipient {
+        let mutter = &self.delivery.session.mutter;
+        mutter.pointer_recipient(mutter.pointer())
+    }
+
+    async fn travel(&mut self, target: Point) -> Result<()> {
+        let mutter = &self.delivery.session.mutter;
+        let monitors: Vec<Rect> = mutter.monitors().iter().map(|monitor| monitor.rect).collect();
+        let landing = route::landing_point(&monitors, target);
+        off_limits::check_point(self.delivery.session, target)?;
+        for _ in 0..MOST_HOPS {
+            self.delivery.job.check()?;
+            let hop = route::next_hop(&monitors, mutter.pointer(), landing);
+            self.delivery.move_to(hop);
+            self.delivery.dispatched().await?;
+            if hop == landing && self.is_at(target) {
+                self.point = target;
+                return Ok(());
+            }
+        }
+        Err(self.off_target(target))
+    }
+
+    /// X11 keeps only whole pixels.
+    fn is_at(&self, target: Point) -> bool {
+        let pointer = self.delivery.session.mutter.pointer();
+        (pointer.x - target.x).abs() < 1.0 && (pointer.y - target.y).abs() < 1.0
+    }
+
+    fn off_target(&self, target: Point) -> Error {
+        let message =
+            format!("the pointer is at {}, not at {target}", self.delivery.session.mutter.pointer());
+        let hint = "An app may have locked the pointer (Escape often frees it), or someone is moving it.";
+        Error::new(ErrorKind::PointerBlocked, message, hint)
+    }
+
+    fn check_uncovered(&self) -> Result<()> {
+        let Some(wanted) = self.window else { return Ok(()) };
+        let frame = windows::find(self.delivery.session, wanted)?.frame();
+        if self.frame.is_some_and(|expected| expected != frame) {
+            let message = format!("window {wanted} has moved, and is now {frame}, so no button was pressed");
+            return Err(Error::new(ErrorKind::WindowMoved, message, "Look again, and aim anew."));
+        }
+        let cover = match self.recipient() {
+            Recipient::Window(id) if windows::find(self.delivery.session, id)?.toplevel().id() == wanted => {
+                return Ok(());
+            }
+            Recipient::Window(id) => format!("window {id}"),
+            _ => "the shell".to_owned(),
+        };
+        let message = format!("{cover} covers window {wanted} at {}, so no button was pressed", self.point);
+        Err(Error::new(ErrorKind::Covered, message, "Move or close what covers it."))
+    }
+
+    /// Moves to the point, waits until what is there is listening, and holds the modifiers.
+    async fn arrive(&mut self) -> Result<Recipient> {
+        self.travel(self.point).await?;
+        let recipient = self.recipient();
+        self.delivery.ready(recipient).await?;
+        // A resting hand can nudge it meanwhile.
+        if !self.is_at(self.point) {
+            self.travel(self.point).await?;
+        }
+        self.hold_modifiers().await?;
+        // A busy app can take seconds to answer, in which another window can open over the point.
+        off_limits::check_point(self.delivery.session, self.point)?;
+        self.check_uncovered()?;
+        match self.recipient() {
+            now if now == recipient => Ok(recipient),
+            now => self.delivery.ready(now).await.map(|()| now),
+        }
+    }
+
+    /// GNOME 51 tells apps the modifiers as they are when it gets to an event, not as they were when
+    /// that was sent. So they change only between dispatches.
+    async fn hold_modifiers(&mut self) -> Result<()> {
+        for &modifier in &self.modifiers {
+            self.delivery.press(modifier);
+        }
+        self.delivery.dispatched().await?;
+        self.delivery.job.check()
+    }
+
+    /// Toolkits handle motion once a frame, and drag-and-drop takes round trips between two apps.
+    async fn let_apps_follow(&self, source: Recipient) -> Result<()> {
+        self.delivery.session.mutter.next_frame().await;
+        let below = self.recipient();
+        if below != source {
+            self.delivery.ready(below).await?;
+        }
+        self.delivery.ready(source).await
+    }
+
+    async fn glide(&mut self, drag: &Drag, source: Recipient) -> Result<()> {
+        let (start, layout) = (self.point, self.delivery.session.layout());
+        self.delivery.dispatched().await?;
+        self.let_apps_follow(source).await?;
+        for step in 1..=drag.steps {
+            let point = start.toward(drag.to, f64::from(step) / f64::from(drag.steps));
+            // The straight line can cross a gap between monitors, or a denied window.
+            let is_open = || {
+                layout.check_point(point).and_then(|()| off_limits::check_point(self.delivery.session, point))
+            };
+            if step == drag.steps || is_open().is_ok() {
+                self.travel(if step == drag.steps { drag.to } else { point }).await?;
+                self.delivery.job.set_progress(step, drag.steps);
+                self.let_apps_follow(source).await?;
+            }
+        }
+        for _ in 0..DROP_FRAMES {
+            self.travel(drag.to).await?;
+            self.let_apps_follow(source).await?;
+        }
+        Ok(())
+    }
+
+    async fn finish(mut self, recipient: Recipient) -> Result<PointerDone> {
+        self.delivery.dispatched().await?;
+        self.delivery.release_own();
+        self.delivery.finish(recipient).await?;
+        Ok(PointerDone { pointer: self.point, unchanged: false, notes: self.delivery.notes })
+    }
+}
+
+pub async fn move_pointer(session: &Session, job: &Job, aim: Aim) -> Result<PointerDone> {
+    let mut gesture = Gesture::begin(session, job, &aim).await?;
+    gesture.hold_modifiers().await?;
+    gesture.travel(gesture.point).await?;
+    let recipient = gesture.recipient();
+    gesture.finish(recipient).await
+}
+
+pub async fn click(session: &Session, job: &Job, aim: Aim, click: Click) -> Result<PointerDone> {
+    click.check()?;
+    let button = Control::Button(click.button);
+    let mut gesture = Gesture::begin(session, job, &aim).await?;
+    gesture.delivery.refuse_if_down(button, "that button")?;
+    let recipient = gesture.arrive().await?;
+    let is_on_a_menu = matches!(recipient, Recipient::Window(id) if session.mutter.window(id).is_some_and(|window| window.is_popup()));
+    if session.mutter.client_has_grab() && !is_on_a_menu {
+        gesture.delivery.note("a menu was open elsewhere, and the click may only have closed it");
+    }
+    for _ in 0..click.count {
+        gesture.delivery.tap(button);
+    }
+    gesture.finish(recipient).await
+}
+
+pub async fn set_button(
+    session: &Session,
+    job: &Job,
+    aim: Aim,
+    button: u32,
+    pressed: bool,
+) -> Result<PointerDone> {
+    limits::check("button", button, &limits::BUTTON)?;
+    let control = Control::Button(button);
+    let mut gesture = Gesture::begin(session, job, &aim).await?;
+    let changed = if pressed {
+        let owner = gesture.delivery.lasting_owner()?;
+        gesture.arrive().await?;
+        gesture.delivery.hold(Hold { control, owner, keysym: 0 }).is_some()
+    } else {
+        // A release must get out even if the app has frozen.
+        if aim.at.is_some() {
+            gesture.travel(gesture.point).await?;
+        }
+        gesture.hold_modifiers().await?;
+        gesture.delivery.release(|hold| hold.control == control)
+    };
+    let recipient = gesture.recipient();
+    Ok(PointerDone { unchanged: !changed, ..gesture.finish(recipient).await? })
+}
+
+pub async fn drag(session: &Session, job: &Job, aim: Aim, drag: Drag) -> Result<PointerDone> {
+    drag.check()?;
+    session.layout().check_point(drag.to)?;
+    off_limits::check_point(session, drag.to)?;
+    let button = Control::Button(drag.button);
+    let mut gesture = Gesture::begin(session, job, &aim).await?;
+    gesture.delivery.refuse_if_down(button, "that button")?;
+    let source = gesture.arrive().await?;
+    session.devices.drag_origin.set(Some(session.mutter.pointer()));
+    gesture.delivery.press(button);
+    gesture.glide(&drag, source).await?;
+    off_limits::check_point(session, drag.to)?;
+    session.devices.drag_origin.take();
+    let below = gesture.recipient();
+    gesture.delivery.release(|hold| hold.control == button);
+    if below != source {
+        gesture.delivery.finish(below).await?;
+    }
+    gesture.finish(source).await
+}
+
+pub async fn scroll(session: &Session, job: &Job, aim: Aim, scroll: Scroll) -> Result<PointerDone> {
+    scroll.check()?;
+    let mut gesture = Gesture::begin(session, job, &aim).await?;
+    let recipient = gesture.arrive().await?;
+    let is_xwayland =
+        |id| mutter::is_wayland() && session.mutter.window(id).is_some_and(|window| window.is_x11());
+    let lead_in = matches!(recipient, Recipient::Window(id) if is_xwayland(id));
+    let across = notches(scroll.dx, lead_in).into_iter().map(|dx| (dx, 0.0));
+    let turns: Vec<_> = across.chain(notches(scroll.dy, lead_in).into_iter().map(|dy| (0.0, dy))).collect();
+    for (index, batch) in turns.chunks(BATCH).enumerate() {
+        if index > 0 {
+            gesture.delivery.dispatched().await?;
+            job.set_progress((index * BATCH) as u32, turns.len() as u32);
+            gesture.delivery.ready(recipient).await?;
+        }
+        batch.iter().for_each(|&(dx, dy)| gesture.delivery.scroll(dx, dy));
+    }
+    Ok(PointerDone { unchanged: turns.is_empty(), ..gesture.finish(recipient).await? })
+}
+
+/// Whole notches one by one, as a wheel sends them, and then the fraction that is left.
+fn notches(amount: f64, lead_in: bool) -> Vec<f64> {
+    // A high-resolution wheel counts 120 to the notch.
+    let fraction = Some(amount.fract()).filter(|fraction| fraction.abs() >= 1.0 / 120.0);
+    let mut turns: Vec<_> =
+        std::iter::repeat_n(amount.signum(), amount.abs() as usize).chain(fraction).collect();
+    if let Some(first) = turns.first_mut().filter(|first| lead_in && first.abs() > 2.0 * LEAD_IN) {
+        let start = LEAD_IN.copysign(*first);
+        *first -= 2.0 * start;
+        turns.splice(..0, [start; 2]);
+    }
+    turns
+}

@@ -1,0 +1,154 @@
+//! Questions to the extension's JavaScript, about shell state that has no C header. Asking each time
+//! means that no answer is ever stale. `extension-stub/answers.js` is the other end.
+
+use std::collections::HashMap;
+
+use agent_bridge_protocol::{Error, Medium, Rect, Result, Words};
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+type Ask = dyn Fn(&str, &str) -> Option<String>;
+
+pub struct Stub(Box<Ask>);
+
+#[derive(Clone, Default, Deserialize)]
+pub struct ShellState {
+    pub version: String,
+    pub mode: String,
+    pub locked: bool,
+    /// The screen is fading or blank after idleness, and any input would bring it back.
+    pub asleep: bool,
+    pub overview: bool,
+    /// The overview or a workspace is sliding.
+    pub animating: bool,
+    pub can_record: bool,
+    /// Our own menu or dialog.
+    pub own_ui_open: bool,
+    /// Of polkit, the keyring, a network or an encrypted disk.
+    pub prompt_open: bool,
+    pub indicator: Option<Rect>,
+}
+
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+pub struct KeymapNames {
+    pub model: String,
+    pub layouts: String,
+    pub variants: String,
+    pub options: String,
+}
+
+#[derive(Deserialize)]
+pub struct KeyboardState {
+    /// Absent when something other than the shell has set the keymap.
+    pub keymap: Option<KeymapNames>,
+    pub group: u32,
+    /// The input source is an input method, such as pinyin.
+    pub composing: bool,
+    /// A text field would receive an input-method commit.
+    pub text_focus: bool,
+    /// That field is for a password or PIN, or hides its text.
+    pub password_focus: bool,
+}
+
+#[derive(Deserialize)]
+pub struct ShellApp {
+    pub id: String,
+    pub name: String,
+    pub listed: bool,
+    pub running: bool,
+    pub terminal: bool,
+}
+
+#[derive(Serialize)]
+pub struct Question<'a> {
+    pub client: String,
+    pub program: String,
+    pub pid: Option<u32>,
+    pub tool: &'a str,
+    pub detail: Option<String>,
+}
+
+#[derive(Serialize)]
+pub struct Message {
+    pub client: String,
+    pub program: String,
+    pub text: String,
+    pub medium: Medium,
+    pub after_stop: bool,
+    pub most_characters: usize,
+}
+
+/// Makes a caller's text safe to show to the user, by replacing line breaks and the characters that reorder text.
+pub fn one_line(text: &str) -> String {
+    let is_steering =
+        |it: char| it.is_control() || matches!(it, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    text.replace(is_steering, " ")
+}
+
+impl Stub {
+    pub fn new(ask: impl Fn(&str, &str) -> Option<String> + 'static) -> Self {
+        Self(Box::new(ask))
+    }
+
+    fn ask<T: DeserializeOwned>(&self, question: &str, argument: Value) -> Result<T> {
+        let answer = (self.0)(question, &argument.to_string());
+        let parsed = answer.and_then(|answer| serde_json::from_str(&answer).ok());
+        parsed.ok_or_else(|| Error::failed(format!("the extension could not answer {question:?}")))
+    }
+
+    pub fn shell(&self) -> Result<ShellState> {
+        self.ask("shell", Value::Null)
+    }
+
+    pub fn keyboard(&self) -> Result<KeyboardState> {
+        self.ask("keyboard", Value::Null)
+    }
+
+    /// By window id; windows without a desktop file are left out.
+    pub fn window_apps(&self) -> Result<HashMap<u32, ShellApp>> {
+        self.ask("windowApps", Value::Null)
+    }
+
+    pub fn apps(&self) -> Result<Vec<ShellApp>> {
+        self.ask("apps", Value::Null)
+    }
+
+    /// Gives the reason if the app could not be started.
+    pub fn launch(&self, id: &str, uris: &[String]) -> Result<Option<String>> {
+        self.ask("launch", json!({ "id": id, "uris": uris }))
+    }
+
+    /// The extension logs its own failures.
+    pub fn show(&self, view: &impl Serialize) {
+        let _ = self.ask::<()>("show", json!(view));
+    }
+
+    /// False if the dialog could not be opened.
+    pub fn open_question(&self, question: &Question<'_>) -> Result<bool> {
+        self.ask("openQuestion", json!(question))
+    }
+
+    /// False if the dialog could not be opened.
+    pub fn open_message(&self, message: &Message) -> Result<bool> {
+        self.ask("openMessage", json!(message))
+    }
+
+    pub fn take_words(&self) -> Result<Words> {
+        let (text, screenshot) = self.ask("takeWords", Value::Null)?;
+        Ok(Words { dismissed: false, text, screenshot })
+    }
+
+    pub fn close_question(&self) {
+        let _ = self.ask::<()>("closeQuestion", Value::Null);
+    }
+
+    /// Disables the extension, which detaches the plugin.
+    pub fn disable(&self) {
+        let _ = self.ask::<()>("disable", Value::Null);
+    }
+
+    pub fn leave_overview(&self) -> Result<()> {
+        self.ask("leaveOverview", Value::Null)
+    }
+}
