@@ -5,6 +5,7 @@
 
 use std::cell::Cell;
 use std::ffi::c_void;
+use std::rc::Rc;
 use std::time::Duration;
 
 use agent_bridge_protocol::Point;
@@ -98,23 +99,23 @@ struct Registration {
     observe: Box<dyn Fn(InputEvent)>,
 }
 
-/// Watches until it is dropped, which must not happen inside its own callback.
-pub struct InputObserver(std::rc::Rc<Registration>);
+/// Calls a function for each input event until it is dropped. The function itself may drop it.
+pub struct InputObserver(Rc<Registration>);
 
 impl InputObserver {
     pub fn new(mutter: &Mutter, observe: impl Fn(InputEvent) + 'static) -> Self {
         let monitor = mutter.idle_monitor();
-        let registration =
-            std::rc::Rc::new(Registration { monitor, id: Cell::new(0), observe: Box::new(observe) });
+        let registration = Rc::new(Registration { monitor, id: Cell::new(0), observe: Box::new(observe) });
         registration.arm();
         Self(registration)
     }
 }
 
 impl Registration {
-    fn arm(&self) {
-        let data = std::ptr::from_ref(self).cast_mut().cast();
-        // SAFETY: `self` does not move, and `InputObserver` removes the watch before freeing it.
+    /// Asks mutter to call `fired` once, at the next event.
+    fn arm(self: &Rc<Self>) {
+        let data = Rc::as_ptr(self).cast_mut().cast();
+        // SAFETY: `InputObserver` holds a reference to `self`, and removes the watch before it lets that go.
         self.id.set(unsafe {
             sys::meta_idle_monitor_add_user_active_watch(raw(&self.monitor), Some(fired), data, None)
         });
@@ -122,9 +123,12 @@ impl Registration {
 }
 
 unsafe extern "C" fn fired(_monitor: *mut sys::MetaIdleMonitor, _id: u32, data: *mut c_void) {
-    // SAFETY: `data` is the registration that armed this.
+    // SAFETY: `data` comes from `arm`, and its `InputObserver` is alive or the watch would have been removed. We
+    // take a reference of our own, since `observe` may drop that observer.
     fault::contain((), || unsafe {
-        let registration = &*data.cast::<Registration>();
+        let data = data.cast_const().cast::<Registration>();
+        Rc::increment_strong_count(data);
+        let registration = Rc::from_raw(data);
         registration.arm();
         if let Some(event) = current_event() {
             (registration.observe)(event);

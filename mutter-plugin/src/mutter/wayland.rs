@@ -120,13 +120,14 @@ impl Mutter {
         if !is_wayland() {
             return None;
         }
-        // SAFETY: no client or resource goes away while we walk them.
+        let window = window.if_managed()?;
+        // SAFETY: the window is managed, and no client or resource goes away while we walk them.
         unsafe {
             let context = sys::meta_display_get_context(raw(&self.display));
             let compositor = sys::meta_context_get_wayland_compositor(context);
             let display = sys::meta_wayland_compositor_get_wayland_display(compositor);
             let next = |client| Some(sys::shim_next_client(display, client)).filter(|next| !next.is_null());
-            let shows_window = |surface| sys::shim_surface_shows(surface, raw(&window.0)) != 0;
+            let shows_window = |surface| sys::shim_surface_shows(surface, window) != 0;
             std::iter::successors(next(null_mut()), |&client| next(client))
                 .find(|&client| resources_of(client, c"wl_surface").into_iter().any(shows_window))
                 .map(|client| (display, client))

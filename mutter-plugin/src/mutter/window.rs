@@ -1,4 +1,8 @@
-//! Windows. Keep a window's id across an `await`, never its handle: mutter may have unmanaged it.
+//! Windows.
+//!
+//! A `Window` keeps its GObject alive, but mutter "unmanages" a window when it closes, and then frees its surface
+//! and its links to the monitor and workspace. After that a `Window` still gives its last id, title and frame. It
+//! has no process, monitor or workspace, and requests to change it do nothing.
 
 use agent_bridge_protocol::{self as protocol, Rect, limits};
 use glib::Object;
@@ -93,14 +97,15 @@ impl Mutter {
     /// Asks the app to close the window, as its close button does.
     pub fn close(&self, window: &Window) {
         let time = self.server_time();
+        let Some(window) = window.if_managed() else { return };
         // SAFETY: the window is managed.
-        unsafe { sys::meta_window_delete(raw(&window.0), time) }
+        unsafe { sys::meta_window_delete(window, time) }
     }
 
     /// Does nothing if there is no such monitor.
     pub fn move_to_monitor(&self, window: &Window, index: u32) {
         if (index as usize) < self.monitors().len() && window.monitor() >= 0 {
-            // SAFETY: both monitors exist, which mutter takes for granted.
+            // SAFETY: a window that has a monitor is managed. Both monitors exist, which mutter takes for granted.
             unsafe { sys::meta_window_move_to_monitor(raw(&window.0), index as i32) }
         }
     }
@@ -108,8 +113,9 @@ impl Mutter {
     pub fn activate(&self, window: &Window) {
         // Time 0 would not switch workspace, and a stale time would only demand attention.
         let time = self.server_time();
+        let Some(window) = window.if_managed() else { return };
         // SAFETY: the window is managed.
-        unsafe { sys::meta_window_activate(raw(&window.0), time) }
+        unsafe { sys::meta_window_activate(window, time) }
     }
 }
 
@@ -128,28 +134,47 @@ unsafe fn objects_in(mut list: *mut sys::GList) -> Vec<Object> {
 }
 
 impl Window {
-    /// Calls one of mutter's functions that take just a window.
-    fn call<T>(&self, function: unsafe extern "C" fn(*mut sys::MetaWindow) -> T) -> T {
+    /// The window's pointer, unless mutter has unmanaged it. Use it at once: any signal handler may close it.
+    pub(super) fn if_managed(&self) -> Option<*mut sys::MetaWindow> {
+        let window = raw(&self.0);
+        // SAFETY: the display outlives its windows' handles, and the list is ours to free.
+        unsafe {
+            let all = sys::meta_display_list_all_windows(sys::meta_window_get_display(window)).cast();
+            let is_listed = !glib::ffi::g_list_find(all, window.cast()).is_null();
+            glib::ffi::g_list_free(all);
+            is_listed.then_some(window)
+        }
+    }
+
+    /// Calls a function of mutter's that needs a managed window. None if the window is no longer managed.
+    fn call<T>(&self, function: unsafe extern "C" fn(*mut sys::MetaWindow) -> T) -> Option<T> {
         // SAFETY: the window is managed.
-        unsafe { function(raw(&self.0)) }
+        self.if_managed().map(|window| unsafe { function(window) })
+    }
+
+    /// Calls a getter that only reads a field of the GObject. Anything else must go through `call`.
+    fn field<T>(&self, getter: unsafe extern "C" fn(*mut sys::MetaWindow) -> T) -> T {
+        // SAFETY: the object's own fields stay valid for as long as we hold a reference to it.
+        unsafe { getter(raw(&self.0)) }
     }
 
     pub fn id(&self) -> u32 {
-        self.call(sys::meta_window_get_stable_sequence)
+        self.field(sys::meta_window_get_stable_sequence)
     }
 
+    /// 0 if it is unknown.
     pub fn pid(&self) -> u32 {
-        self.call(sys::meta_window_get_pid).try_into().unwrap_or(0)
+        self.call(sys::meta_window_get_pid).and_then(|pid| pid.try_into().ok()).unwrap_or(0)
     }
 
     pub fn title(&self) -> String {
         // SAFETY: a lent string, or NULL.
-        unsafe { string(self.call(sys::meta_window_get_title)) }
+        unsafe { string(self.field(sys::meta_window_get_title)) }
     }
 
     pub fn wm_class(&self) -> String {
         // SAFETY: a lent string, or NULL.
-        cut(unsafe { string(self.call(sys::meta_window_get_wm_class)) })
+        cut(unsafe { string(self.field(sys::meta_window_get_wm_class)) })
     }
 
     pub fn frame(&self) -> Rect {
@@ -172,18 +197,18 @@ impl Window {
 
     pub fn parent(&self) -> Option<Self> {
         // SAFETY: a lent window, or NULL.
-        unsafe { borrowed(self.call(sys::meta_window_get_transient_for)) }.map(Self)
+        unsafe { borrowed(self.field(sys::meta_window_get_transient_for)) }.map(Self)
     }
 
     pub fn is_popup(&self) -> bool {
-        self.call(sys::meta_window_get_window_type) >= FIRST_POPUP_KIND
-            || self.call(sys::meta_window_is_override_redirect) != 0
+        self.field(sys::meta_window_get_window_type) >= FIRST_POPUP_KIND
+            || self.field(sys::meta_window_is_override_redirect) != 0
     }
 
     /// A popup that says it is a menu or a drop-down list. On Wayland, every popup says so.
     pub fn is_menu(&self) -> bool {
         [sys::META_WINDOW_DROPDOWN_MENU, sys::META_WINDOW_POPUP_MENU, sys::META_WINDOW_COMBO]
-            .contains(&self.call(sys::meta_window_get_window_type))
+            .contains(&self.field(sys::meta_window_get_window_type))
     }
 
     /// Itself, or for a popup the window that it belongs to.
@@ -198,13 +223,13 @@ impl Window {
     }
 
     pub fn is_x11(&self) -> bool {
-        self.call(sys::meta_window_get_client_type) == sys::META_WINDOW_CLIENT_TYPE_X11
+        self.field(sys::meta_window_get_client_type) == sys::META_WINDOW_CLIENT_TYPE_X11
     }
 
     /// The X11 window's id, which no getter gives in every release.
     pub fn xid(&self) -> Option<u32> {
         // SAFETY: a lent string.
-        let description = unsafe { string(self.call(sys::meta_window_get_description)) };
+        let description = unsafe { string(self.field(sys::meta_window_get_description)) };
         u32::from_str_radix(description.strip_prefix("0x")?.split(' ').next()?, 16).ok()
     }
 
@@ -226,22 +251,24 @@ impl Window {
         (self.0.property("maximized-horizontally"), self.0.property("maximized-vertically"))
     }
 
+    /// -1 if it is on all workspaces, or on none.
     pub fn workspace(&self) -> i32 {
-        let workspace = self.call(sys::meta_window_get_workspace);
-        if workspace.is_null() || self.call(sys::meta_window_is_on_all_workspaces) != 0 {
+        let workspace = self.call(sys::meta_window_get_workspace).unwrap_or_default();
+        if workspace.is_null() || self.field(sys::meta_window_is_on_all_workspaces) != 0 {
             return -1;
         }
         // SAFETY: a managed window's workspace is live.
         unsafe { sys::meta_workspace_index(workspace) }
     }
 
+    /// -1 if it is on no monitor.
     pub fn monitor(&self) -> i32 {
-        self.call(sys::meta_window_get_monitor)
+        self.call(sys::meta_window_get_monitor).unwrap_or(-1)
     }
 
     pub(super) fn actor(&self) -> Option<Object> {
         // SAFETY: a lent actor, or NULL.
-        unsafe { borrowed(self.call(sys::meta_window_get_compositor_private)) }
+        unsafe { borrowed(self.field(sys::meta_window_get_compositor_private)) }
     }
 
     /// None also in releases that lack the property.
@@ -251,7 +278,7 @@ impl Window {
 
     /// All that mutter knows about the window by itself.
     pub fn describe(&self) -> protocol::Window {
-        let kind = KINDS.get(self.call(sys::meta_window_get_window_type) as usize);
+        let kind = KINDS.get(self.field(sys::meta_window_get_window_type) as usize);
         protocol::Window {
             id: self.id(),
             title: cut(self.title()),
@@ -282,25 +309,25 @@ impl Window {
             #[cfg(since_gnome_49)]
             self.call(sys::meta_window_unmaximize);
             #[cfg(not(since_gnome_49))]
-            // SAFETY: the window is managed.
-            unsafe {
-                sys::meta_window_unmaximize(raw(&self.0), sys::META_MAXIMIZE_BOTH)
-            };
+            if let Some(window) = self.if_managed() {
+                // SAFETY: the window is managed.
+                unsafe { sys::meta_window_unmaximize(window, sys::META_MAXIMIZE_BOTH) }
+            }
         }
     }
 
     pub fn can_maximize(&self) -> bool {
-        self.call(sys::meta_window_can_maximize) != 0
+        self.field(sys::meta_window_can_maximize) != 0
     }
 
     pub fn maximize(&self) {
         #[cfg(since_gnome_49)]
         self.call(sys::meta_window_maximize);
         #[cfg(not(since_gnome_49))]
-        // SAFETY: the window is managed.
-        unsafe {
-            sys::meta_window_maximize(raw(&self.0), sys::META_MAXIMIZE_BOTH)
-        };
+        if let Some(window) = self.if_managed() {
+            // SAFETY: the window is managed.
+            unsafe { sys::meta_window_maximize(window, sys::META_MAXIMIZE_BOTH) }
+        }
     }
 
     pub fn is_resizable(&self) -> bool {
@@ -321,13 +348,15 @@ impl Window {
 
     /// A new size takes effect, with the new position, only once the client has redrawn.
     pub fn set_frame(&self, Rect { x, y, width, height }: Rect) {
+        let Some(window) = self.if_managed() else { return };
         // SAFETY: the window is managed.
-        unsafe { sys::meta_window_move_resize_frame(raw(&self.0), 1, x, y, width, height) }
+        unsafe { sys::meta_window_move_resize_frame(window, 1, x, y, width, height) }
     }
 
     pub fn set_position(&self, x: i32, y: i32) {
+        let Some(window) = self.if_managed() else { return };
         // SAFETY: the window is managed.
-        unsafe { sys::meta_window_move_frame(raw(&self.0), 1, x, y) }
+        unsafe { sys::meta_window_move_frame(window, 1, x, y) }
     }
 
     pub(super) fn wake_on_changes(&self, wakeups: Wakeups) -> Wakeups {

@@ -38,7 +38,8 @@ impl Mutter {
 impl Window {
     /// Does nothing if there is no such workspace.
     pub fn move_to_workspace(&self, index: u32) {
+        let Some(window) = self.if_managed() else { return };
         // SAFETY: the window is managed, and mutter checks the index.
-        unsafe { sys::meta_window_change_workspace_by_index(raw(&self.0), index as i32, 0) }
+        unsafe { sys::meta_window_change_workspace_by_index(window, index as i32, 0) }
     }
 }
