@@ -37,11 +37,7 @@ pub const EXTENSION_UUID: &str = "agentbridge@local";
 
 /// Where this user's logs and records are kept.
 pub fn state_folder() -> std::path::PathBuf {
-    let chosen =
-        std::env::var_os("XDG_STATE_HOME").map(std::path::PathBuf::from).filter(|path| path.is_absolute());
-    chosen
-        .unwrap_or_else(|| std::env::home_dir().unwrap_or_default().join(".local/state"))
-        .join("gnome-agent-bridge")
+    xdg::BaseDirectories::new().state_home.unwrap_or_default().join("gnome-agent-bridge")
 }
 
 /// What a plugin can do. Clients go by these, never by version numbers.

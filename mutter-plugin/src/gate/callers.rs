@@ -9,7 +9,7 @@ use std::time::Instant;
 use agent_bridge_protocol::Intent;
 use agent_bridge_protocol::sandbox::{self, Credentials};
 use async_lock::OnceCell;
-use glib::variant::ToVariant;
+use zbus::fdo::DBusProxy;
 
 use super::unread::UnreadReplies;
 use crate::policy::Query;
@@ -42,13 +42,22 @@ impl Caller {
 }
 
 #[derive(Default)]
-pub struct Callers(RefCell<HashMap<Client, Rc<OnceCell<Rc<Caller>>>>>);
+pub struct Callers {
+    bus: RefCell<Option<DBusProxy<'static>>>,
+    known: RefCell<HashMap<Client, Rc<OnceCell<Rc<Caller>>>>>,
+}
 
 impl Callers {
+    /// Gives the bus to ask about callers. Until then, no caller can be identified.
+    pub fn set_bus(&self, bus: DBusProxy<'static>) {
+        self.bus.replace(Some(bus));
+    }
+
     /// Asks the bus once for each name. Calls that wait for the answer keep their order.
     pub async fn identify(&self, name: &str) -> Rc<Caller> {
-        let known = self.0.borrow_mut().entry(name.to_owned()).or_default().clone();
-        let caller = known.get_or_init(|| async { Rc::new(investigate(name).await) }).await.clone();
+        let known = self.known.borrow_mut().entry(name.to_owned()).or_default().clone();
+        let bus = self.bus.borrow().clone();
+        let caller = known.get_or_init(|| async { Rc::new(investigate(bus, name).await) }).await.clone();
         // It has already left, so no news of that will come.
         if caller.uid.is_none() {
             self.forget(name);
@@ -57,21 +66,28 @@ impl Callers {
     }
 
     pub fn forget(&self, name: &str) {
-        self.0.borrow_mut().remove(name);
+        self.known.borrow_mut().remove(name);
     }
 
     pub fn last_heard(&self, name: &str) -> Option<Instant> {
-        Some(self.0.borrow().get(name)?.get()?.last_heard.get())
+        Some(self.known.borrow().get(name)?.get()?.last_heard.get())
     }
 
     pub fn distrust_all(&self) {
-        self.0.borrow().values().filter_map(|known| known.get()).for_each(|caller| caller.trusted.set(false));
+        self.known
+            .borrow()
+            .values()
+            .filter_map(|known| known.get())
+            .for_each(|caller| caller.trusted.set(false));
     }
 }
 
-async fn investigate(name: &str) -> Caller {
+async fn investigate(bus: Option<DBusProxy<'_>>, name: &str) -> Caller {
     let unknown = Credentials { uid: None, pid: None, security_label: String::new() };
-    let credentials = credentials_of(name).await.unwrap_or(unknown);
+    let credentials = match bus {
+        Some(bus) => credentials_of(&bus, name).await.unwrap_or(unknown),
+        None => unknown,
+    };
     let (uid, pid) = (credentials.uid, credentials.pid);
     let inspect = move || {
         let program = pid.and_then(|pid| std::fs::read_link(format!("/proc/{pid}/exe")).ok());
@@ -93,25 +109,12 @@ async fn investigate(name: &str) -> Caller {
     }
 }
 
-async fn credentials_of(name: &str) -> Option<Credentials> {
-    const BUS: &str = "org.freedesktop.DBus";
-    let connection = gio::bus_get_future(gio::BusType::Session).await.ok()?;
-    let (arguments, flags) = ((name,).to_variant(), gio::DBusCallFlags::NONE);
-    let call = connection.call_future(
-        Some(BUS),
-        "/org/freedesktop/DBus",
-        BUS,
-        "GetConnectionCredentials",
-        Some(&arguments),
-        None,
-        flags,
-        -1,
-    );
-    let (fields,): (HashMap<String, glib::Variant>,) = call.await.ok()?.get()?;
-    let label: Vec<u8> = fields.get("LinuxSecurityLabel").and_then(glib::Variant::get).unwrap_or_default();
+async fn credentials_of(bus: &DBusProxy<'_>, name: &str) -> Option<Credentials> {
+    let found = bus.get_connection_credentials(name.try_into().ok()?).await.ok()?;
+    let label = found.linux_security_label().map(|label| String::from_utf8_lossy(label).into_owned());
     Some(Credentials {
-        uid: fields.get("UnixUserID").and_then(glib::Variant::get),
-        pid: fields.get("ProcessID").and_then(glib::Variant::get),
-        security_label: String::from_utf8_lossy(&label).into_owned(),
+        uid: found.unix_user_id(),
+        pid: found.process_id(),
+        security_label: label.unwrap_or_default(),
     })
 }

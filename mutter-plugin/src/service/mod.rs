@@ -38,6 +38,7 @@ async fn serve(gate: &'static Gate, dialog: &'static Dialog) -> zbus::Result<()>
     let connection = builder.build().await?;
 
     let bus = zbus::fdo::DBusProxy::new(&connection).await?;
+    gate.callers.set_bus(bus.clone());
     let mut departures = bus.receive_name_owner_changed_with_args(&[(2, "")]).await?;
     // Only now that no departure can be missed may clients find us.
     connection.request_name_with_flags(BUS_NAME, zbus::fdo::RequestNameFlags::DoNotQueue.into()).await?;
