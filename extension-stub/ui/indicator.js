@@ -25,7 +25,7 @@ function describe({stopped_by: stoppedBy, active, client, recording, devices}) {
     return [state, ...recording ? ['recording'] : [], ...new Set(devices.map(device => DEVICES[device].words))].join(', ');
 }
 
-// Unlike an insensitive item, it keeps the full contrast of text.
+// A menu item that only shows text. Unlike an insensitive item, it keeps the text's full contrast.
 function textItem(text) {
     const item = new PopupMenu.PopupMenuItem(text, {activate: false, hover: false});
     item.track_hover = false;

@@ -22,7 +22,7 @@ function makeDialog(title, {program, text}) {
     return [dialog, content];
 }
 
-// It comes first and so has the focus: keys that were meant for an app must not reach an agent.
+// This button comes first and so has the focus. Keys that were meant for an app must not reach an agent.
 const dismissal = userDid => ({label: 'Dismiss', key: Clutter.KEY_Escape, action: () => userDid('dismiss')});
 
 /**
@@ -65,7 +65,7 @@ export function talkDialog(message, keyName, userDid) {
     const [dialog, content] = makeDialog(`“${shortName(message.client)}” asks to hear you`, message);
     const state = wrappedLabel(`Hold ${key} while you speak.`, 'agent-bridge-words agent-bridge-state');
     content.add_child(state);
-    // By its code, since a modifier can change the key's symbol while it is down.
+    // The key is recognised by its code, since a modifier can change its symbol while it is down.
     let heldCode = null;
     dialog.connect('captured-event', (_, event) => {
         const type = event.type();

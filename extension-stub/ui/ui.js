@@ -21,10 +21,10 @@ export class Ui {
     constructor(extension, settings, userDid) {
         this._settings = settings;
         this._userDid = userDid;
-        // It outlasts a dialog that times out while the user is typing.
+        // The draft is kept here, so that it survives a dialog that times out while the user is typing.
         this._draft = {text: '', screenshot: false};
         this._indicator = new Indicator(extension.path, userDid);
-        // First in its box, so that it grows without moving its neighbours.
+        // The indicator is first in its box, so that it can grow without moving its neighbours.
         Main.panel.addToStatusArea(extension.uuid, this._indicator, 0, 'right');
         // Another extension may destroy the panel's items.
         this._indicator.connect('destroy', () => (this._indicator = null));

@@ -1,4 +1,5 @@
-//! Time allowed to an app or the shell, which a slow machine stretches.
+//! A time limit on an app or the shell. `GNOME_AGENT_BRIDGE_SLOWNESS` multiplies every such limit, for slow
+//! machines.
 
 use std::env;
 use std::ops::RangeInclusive;
@@ -8,7 +9,7 @@ use std::time::Duration;
 use crate::{Error, Result};
 
 const VARIABLE: &str = "GNOME_AGENT_BRIDGE_SLOWNESS";
-/// The most takes the default deadline to the longest.
+/// The largest factor stretches the default deadline to the longest one that a call may have.
 const FACTORS: RangeInclusive<u32> = 1..=12;
 
 #[derive(Clone, Copy)]

@@ -2,6 +2,7 @@
 //! its wire types, its errors and its limits. Builds without libmutter.
 
 mod allowance;
+mod calls;
 pub mod clipboard;
 mod error;
 mod geometry;
@@ -9,7 +10,6 @@ pub mod keys;
 pub mod limits;
 mod operator;
 pub mod output_file;
-mod permits;
 mod pixels;
 mod proxy;
 mod replies;
@@ -19,10 +19,10 @@ pub mod tools;
 mod views;
 
 pub use allowance::Allowance;
+pub use calls::*;
 pub use error::{Error, ErrorDetails, ErrorKind, Result};
 pub use geometry::{Point, Rect};
 pub use operator::*;
-pub use permits::*;
 pub use pixels::{blend, encode_png};
 pub use proxy::BridgeProxy;
 pub use replies::*;

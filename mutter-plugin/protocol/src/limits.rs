@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 
 use crate::{Allowance, Error, Result};
 
-/// MCP clients give up at 60 s without saying so.
+/// The default deadline of a call. It is under 60 s, when MCP clients give up without saying so.
 pub const DEFAULT_DEADLINE: Allowance = Allowance::from_secs(50);
 pub const DEADLINE_MS: RangeInclusive<u32> = 1..=600_000;
 
@@ -21,7 +21,7 @@ pub const RESULT_BYTES: usize = 20_000;
 pub const CALLS_IN_FLIGHT: usize = 256;
 /// Actions running or waiting, over all callers.
 pub const QUEUED_JOBS: usize = 64;
-/// A caller that waits for a change takes up a place among those calls.
+/// How long `AwaitChange` may wait. It is short, because a waiting caller uses up one of the calls in flight.
 pub const AWAIT_CHANGE_MS: RangeInclusive<u32> = 0..=5_000;
 
 /// A tool's name or an outcome, in the audit log.
@@ -45,9 +45,11 @@ pub const CAPTURE_PIXELS: u64 = 128 << 20;
 /// A window and its open popups. D-Bus carries at most 16 descriptors in a message.
 pub const CAPTURE_LAYERS: usize = 12;
 
-/// What one caller may have been sent and not yet let go of: captures, and apart from them, clipboards.
+/// How many bytes one caller may have been sent and not yet read or closed. Captures and clipboard contents are
+/// counted separately.
 pub const UNREAD_BYTES: u64 = 128 << 20;
-/// Beyond this many bytes of captures over all callers, each gets only one at a time.
+/// While all callers together hold more bytes of captures than this, each must close one capture before it gets the
+/// next.
 pub const ALL_UNREAD_BYTES: u64 = 1 << 30;
 /// Fields that one call looks at for bullets.
 pub const MASKABLE_FIELDS: usize = 64;
@@ -72,7 +74,8 @@ pub const RESTORE_DELAY_MS: RangeInclusive<u32> = 0..=10_000;
 /// All types together, whether set, read, or saved around a paste.
 pub const CLIPBOARD_BYTES: usize = 32 << 20;
 pub const CLIPBOARD_TYPES: usize = 256;
-/// A longer one would not fit a Wayland message, which kills its client.
+/// The longest MIME type. A longer one would not fit a Wayland message, and the client that it was sent to would be
+/// killed.
 pub const MIME_TYPE_BYTES: usize = 1_024;
 
 pub const LAUNCH_URIS: usize = 256;

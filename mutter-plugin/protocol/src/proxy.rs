@@ -26,7 +26,8 @@ pub trait Bridge {
     /// Gives one part of that call, done by another tool, a line of its own in the audit log.
     fn report_step(&self, job_id: u64, tool: &str, report: Report) -> Result<()>;
 
-    /// Fails if the screen was locked during the call, when what it has read must be dropped.
+    /// Ends a call. It fails if the screen was locked during the call, and the caller must then discard what it has
+    /// read.
     fn end(&self, job_id: u64, report: Report) -> Result<()>;
 
     fn set_enabled(&self, enabled: bool) -> Result<bool>;
@@ -66,7 +67,8 @@ pub trait Bridge {
 
     fn capture_area(&self, area: Rect, cursor: bool) -> Result<Capture>;
 
-    /// With no layers, if a capture of this area that had `stamp` is still true.
+    /// Like `capture_area`, but the result has no layers if the pixels are unchanged since the capture that had
+    /// `stamp`.
     fn capture_area_if_changed(&self, area: Rect, stamp: u64) -> Result<Capture>;
 
     fn capture_window(&self, id: u32, cursor: bool) -> Result<Capture>;
@@ -110,13 +112,13 @@ pub trait Bridge {
 
     fn start_recording(&self, options: RecordingOptions) -> Result<Recording>;
 
-    /// Anyone may stop it, in any state.
+    /// Stops the recording, whoever started it. This works while the screen is locked, too.
     fn stop_recording(&self) -> Result<Recording>;
 
     /// Fails while another owner's signal shows.
     fn show_signal(&self, job: JobOptions, signal: Signal) -> Result<Signal>;
 
-    /// Gives whether there was one. Fails if it is another owner's.
+    /// Hides the signal, and gives whether one was showing. Fails if it is another owner's.
     fn hide_signal(&self, job: JobOptions, owner: &str) -> Result<bool>;
 
     fn get_signal(&self) -> Result<Signal>;

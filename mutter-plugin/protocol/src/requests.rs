@@ -32,7 +32,7 @@ dict! {
 
 impl JobOptions {
     pub fn check(&self) -> Result<()> {
-        self.tool.as_deref().map_or(Ok(()), |tool| crate::permits::check_word("tool", tool))?;
+        self.tool.as_deref().map_or(Ok(()), |tool| crate::calls::check_word("tool", tool))?;
         self.deadline_ms.map_or(Ok(()), |ms| limits::check("deadline_ms", ms, &limits::DEADLINE_MS))
     }
 }

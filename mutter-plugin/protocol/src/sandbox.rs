@@ -4,10 +4,10 @@ use std::fs;
 use std::io::ErrorKind;
 use std::path::Path;
 
-/// For a caller that has gone, or that hides its root folder.
+/// The entry for a caller that has exited, or that hides its root folder.
 pub const UNKNOWN: &str = "unknown";
 
-/// As the bus or a socket gives them.
+/// Who a process is, as the bus or a socket reports it.
 pub struct Credentials {
     pub uid: Option<u32>,
     pub pid: Option<u32>,
@@ -21,7 +21,7 @@ pub fn stranger(credentials: &Credentials, own_uid: u32, processes: &Path) -> Op
         Some(uid) if uid != own_uid => return Some(format!("uid:{uid}")),
         Some(_) => {}
     }
-    // A classic snap's profile only complains.
+    // A classic snap is unconfined: its AppArmor profile is in complain mode, not enforce mode.
     if let Some(name) =
         snap_in(&credentials.security_label).filter(|_| credentials.security_label.contains("(enforce)"))
     {
@@ -39,7 +39,8 @@ pub fn stranger(credentials: &Credentials, own_uid: u32, processes: &Path) -> Op
         let groups = fs::read_to_string(process.join("cgroup")).unwrap_or_default();
         return Some(format!("snap:{}", groups.split('/').find_map(snap_in).unwrap_or(UNKNOWN)));
     }
-    // Last, since the files of a process that has exited are not found either.
+    // Check last that the process still exists, since the files above would not be found for one that has exited
+    // either.
     fs::metadata(process.join("root/")).is_err().then(|| UNKNOWN.to_owned())
 }
 

@@ -44,7 +44,8 @@ impl Drop for StubCallback {
     }
 }
 
-/// `scripts/install` finds this in the file, which only a shell can load.
+/// `scripts/install` searches the library's file for this text. It cannot call the function below, since only a
+/// shell can load the library.
 #[unsafe(no_mangle)]
 static AGENT_BRIDGE_BUILT_FOR: &str = concat!("agent-bridge mutter-api=", env!("MUTTER_API"), ";");
 
@@ -91,7 +92,7 @@ extern "C" fn agent_bridge_session_changed() {
     contain((), || Plugin::get().gate.enforce_policy());
 }
 
-/// The user has worked one of the extension's controls.
+/// The user has used a control in the extension's menu or dialogs. Returns whether the plugin accepts that.
 ///
 /// # Safety
 /// `control` is a C string.

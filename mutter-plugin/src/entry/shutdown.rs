@@ -1,4 +1,4 @@
-//! Leaves the shell before that takes itself apart.
+//! Ends the plugin's work before the shell takes itself apart.
 //!
 //! The shell exits without disabling its extensions. Its own handlers of the `shutdown` signal destroy the UI and
 //! then run the main loop again, where a task of ours would use what is gone. They were connected before any
@@ -11,7 +11,7 @@ use crate::gate::Gate;
 use crate::mutter::EmissionHook;
 use crate::runtime::main_loop;
 
-/// For calls to answer their callers, and for a recording to finish its file.
+/// The time that calls get to answer their callers, and that a recording gets to finish its file.
 const GRACE: Duration = Duration::from_secs(2);
 
 /// Called once. The hook stays while the extension is disabled, since the D-Bus service does too.

@@ -14,7 +14,7 @@ pub async fn admit(gate: &'static Gate, call: &Rc<Call>) -> Result<()> {
     let (job, access) = (&call.job, call.intent.access);
     job.check()?;
     let session = gate.policy.authorize(&call.query())?;
-    // Waking takes input, which a stop or read-only mode forbids.
+    // Waking the screen sends input, so it is skipped after a stop and in read-only mode.
     if gate.attachment.last_shell_state().asleep
         && gate.policy.authorize(&Query { access: Access::Act, ..call.query() }).is_ok()
     {
@@ -23,7 +23,7 @@ pub async fn admit(gate: &'static Gate, call: &Rc<Call>) -> Result<()> {
         woken?;
     }
     drop(session);
-    // A question takes the lock too, so that no input of ours is on its way while the dialog is open.
+    // Asking the user needs the input lock too, so that no agent's input can reach the consent dialog.
     if access == Access::Act || gate.policy.must_ask(&call.query())? {
         await_turn(gate, call).await?;
         let (session, verdict) = gate.policy.judge(&call.query())?;

@@ -1,4 +1,5 @@
-//! The audit log: who called what, on which window, and how it ended. Lengths, never content.
+//! The audit log: who called what, on which window, and how it ended. It records the length of a text, never the
+//! text.
 
 use std::cell::OnceCell;
 use std::fs::{self, DirBuilder, File, Permissions};
@@ -19,7 +20,7 @@ const VERSION: u32 = 1;
 const FILE: &str = "audit.jsonl";
 const OLDER_FILE: &str = "audit.1.jsonl";
 const FILE_BYTES: u64 = 4 << 20;
-/// Lines that may wait for a slow disk. Beyond that they are counted, since the shell must not wait.
+/// How many lines may wait for a slow disk. Further lines are dropped and counted, since the shell must not wait.
 const BACKLOG: usize = 4_096;
 
 /// A line, and how many were dropped just before it.
@@ -34,7 +35,7 @@ pub struct AuditLine {
     pub length: Option<u32>,
     pub outcome: String,
     pub time: Duration,
-    /// How many times in a row it happened.
+    /// How many identical methods in a row this line stands for.
     pub count: u32,
 }
 

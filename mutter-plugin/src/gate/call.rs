@@ -20,14 +20,14 @@ pub struct Call {
     pub job: Job,
     /// The tools that its running step needs, besides its own.
     pub(super) step_tools: RefCell<Vec<String>>,
-    /// The user was asked about it, and said yes.
+    /// The user was asked about this call, and said yes.
     pub(super) has_consent: Cell<bool>,
     pub(super) unreported: RefCell<Vec<Unreported>>,
     pub(super) last_report: Cell<Instant>,
     pub(super) grant: Cell<Grant>,
-    /// It has passed every check, so its steps may run.
+    /// The call has passed admission, so its steps may run.
     pub(super) granted: Cell<bool>,
-    /// It came by `Begin`, and so has steps.
+    /// The call was opened with `Begin`, rather than being a single method.
     pub(super) has_steps: bool,
     pub(super) place: RefCell<Option<Place<'static>>>,
     /// Held by the step that is running.
@@ -64,12 +64,13 @@ impl Call {
         query
     }
 
-    /// What to call its client where the user can see it.
+    /// The client's name, as the user is shown it.
     pub fn client_name(&self) -> &str {
         self.intent.client.as_deref().filter(|name| !name.trim().is_empty()).unwrap_or(&self.caller.program)
     }
 
-    /// Its place in the queue, which then lasts until this is dropped.
+    /// Takes over the call's place in the queue. The input lock is then held until the result is dropped, even if
+    /// the call ends first.
     pub fn take_turn(&self) -> Option<Place<'static>> {
         self.place.take()
     }
@@ -86,7 +87,7 @@ impl Call {
         self.granted.get() && self.intent.access == Access::Act
     }
 
-    pub(super) fn with_place(&self, mut error: Error) -> Error {
+    pub(super) fn add_queue_place_to(&self, mut error: Error) -> Error {
         error.details.queue = Some(self.grant.get()).filter(|grant| grant.place > 0);
         error
     }

@@ -21,9 +21,10 @@ pub struct Caller {
     pub uid: Option<u32>,
     pub pid: Option<u32>,
     pub program: String,
-    /// What it is, unless it is one of the user's own programs.
+    /// For another user or a sandboxed app, the entry that would allow it in the `allowed-callers` setting. None
+    /// for the user's own programs.
     pub stranger: Option<String>,
-    /// The user has allowed all its calls.
+    /// The user has agreed to all calls of this caller, so confirm mode no longer asks.
     pub trusted: Cell<bool>,
     pub was_refused: Cell<bool>,
     pub unread: UnreadReplies,
@@ -58,7 +59,7 @@ impl Callers {
         let known = self.known.borrow_mut().entry(name.to_owned()).or_default().clone();
         let bus = self.bus.borrow().clone();
         let caller = known.get_or_init(|| async { Rc::new(investigate(bus, name).await) }).await.clone();
-        // It has already left, so no news of that will come.
+        // The caller has already left the bus, so no signal will come to make us forget it.
         if caller.uid.is_none() {
             self.forget(name);
         }

@@ -11,7 +11,7 @@ use crate::runtime::main_loop;
 use crate::session::Session;
 use crate::session::stub::{Question, one_line};
 
-/// Leaves a call 20 s of its default deadline to act in.
+/// How long the user has to answer. This leaves a call 20 s of its default deadline to act in.
 const ANSWER_LIMIT: Duration = Duration::from_secs(30);
 
 #[derive(Clone, Copy)]
@@ -21,7 +21,8 @@ pub enum Answer {
     No,
 }
 
-/// One question at a time: its call has the input lock.
+/// Where the answer to the open question goes. There is only one question at a time, because its call has the input
+/// lock.
 #[derive(Default)]
 pub struct Consent(RefCell<Option<Sender<Answer>>>);
 

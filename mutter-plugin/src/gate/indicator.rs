@@ -1,10 +1,10 @@
-//! What the user is shown of agents' doings. `extension-stub/ui` draws it.
+//! What the top bar's indicator and the overlay show about agents. `extension-stub/ui` draws it.
 
 use std::cell::{Cell, RefCell};
 use std::collections::VecDeque;
 use std::time::{Duration, Instant};
 
-use agent_bridge_protocol::{Device, Mode, Result, StoppedBy};
+use agent_bridge_protocol::{Device, Mode, Result, Signal, StoppedBy};
 use serde::Serialize;
 use serde_json::Value;
 
@@ -17,7 +17,7 @@ use crate::session::stub::one_line;
 const RECENT_CALLS: usize = 8;
 /// The border stays this long after an action, so that a run of them does not flicker.
 const LINGER: Duration = Duration::from_millis(2_000);
-/// After this long without an action, the next is a first one again.
+/// After this long without an action, the next action gets a countdown again.
 const COUNTDOWN_INTERVAL: Duration = Duration::from_secs(60);
 
 #[derive(Clone, Serialize)]
@@ -36,7 +36,7 @@ struct View {
     devices: Vec<Device>,
     signal: Option<Value>,
     client: String,
-    /// How long to show that client as acting, and the countdown, if no other view follows.
+    /// How much longer to show `client` as acting, and the countdown as running, unless another view follows.
     active_ms: u64,
     countdown_ms: u64,
     recent: Vec<PastCall>,
@@ -57,6 +57,15 @@ fn time_to(end: &Cell<Option<Instant>>) -> Duration {
 }
 
 impl Gate {
+    pub fn show_banner(&self, signal: Signal) -> Result<Signal> {
+        self.banner.show(signal).inspect(|_| self.update_indicator())
+    }
+
+    /// Returns whether a banner was showing.
+    pub fn hide_banner(&self, owner: &str) -> Result<bool> {
+        self.banner.hide(owner).inspect(|_| self.update_indicator())
+    }
+
     /// Has the extension redraw the indicator and the overlay.
     pub fn update_indicator(&self) {
         if let Some(session) = self.attachment.session() {
@@ -77,7 +86,7 @@ impl Indicator {
             .set(self.skip_countdown_until.get().map(|_| Instant::now() + COUNTDOWN_INTERVAL));
     }
 
-    /// The next action is a first one.
+    /// Makes the next action get a countdown.
     pub fn reset_countdown(&self) {
         self.skip_countdown_until.take();
     }
@@ -95,7 +104,8 @@ impl Indicator {
         recent.truncate(RECENT_CALLS);
     }
 
-    /// Returns whether there was a countdown.
+    /// Warns the user before an agent begins to act, if the settings ask for that. Returns whether there was a
+    /// countdown.
     pub async fn count_down(&self, gate: &Gate, session: &Session, call: &Call) -> Result<bool> {
         let length = session.settings.countdown();
         if length.is_zero() {

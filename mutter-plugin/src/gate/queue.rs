@@ -14,7 +14,7 @@ pub struct Queue {
     line: RefCell<VecDeque<(u64, Client)>>,
     last_ticket: Cell<u64>,
     holder: Cell<Option<u64>>,
-    /// A client that has left a key or button down keeps the lock between its calls.
+    /// A client that has left a key or button down. Only its calls get the lock until it lets go.
     reserved_for: RefCell<Option<Client>>,
     pub moved: Event,
 }
@@ -23,7 +23,7 @@ pub struct Queue {
 pub struct Place<'a> {
     queue: &'a Queue,
     ticket: u64,
-    /// How many were ahead of it when it joined.
+    /// How many calls were ahead of this one when it joined.
     pub behind: u32,
 }
 

@@ -36,7 +36,7 @@ impl Request {
         let call = self.gate.calls.add(Call::new(self.caller.clone(), intent, job, has_steps))?;
         if let Err(refusal) = admission::admit(self.gate, &call).await {
             self.close(&call, refusal.kind.code());
-            return Err(call.with_place(refusal));
+            return Err(call.add_queue_place_to(refusal));
         }
         self.caller.mark_heard();
         if call.is_acting() {
@@ -74,7 +74,7 @@ impl Request {
 
     pub(super) fn close_with<T>(&self, call: &Rc<Call>, outcome: Result<T>) -> Result<T> {
         self.close(call, code_of(&outcome));
-        outcome.map_err(|error| call.with_place(error))
+        outcome.map_err(|error| call.add_queue_place_to(error))
     }
 
     pub async fn begin(&self, options: JobOptions, intent: Intent) -> Result<Grant> {

@@ -1,4 +1,5 @@
-//! Recognises the stop shortcut in spite of modifiers that an agent holds, which mutter would not.
+//! Recognises the stop shortcut even while an agent holds further modifiers. Mutter's own key binding would miss it
+//! then.
 
 use xkbcommon::xkb;
 

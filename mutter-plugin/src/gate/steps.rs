@@ -1,5 +1,5 @@
-//! The methods that a caller uses between `Begin` and `End`. Having begun a call allows only that call's own
-//! work: any other method is judged, and logged, as the tool that it stands for.
+//! Runs a method's work, either as a call of its own or as a step of a call that its caller has begun.
+//! `policy::steps` says which tool a step counts as.
 
 use std::rc::Rc;
 
@@ -14,7 +14,7 @@ use crate::runtime::job::{Client, Job};
 use crate::session::Session;
 use crate::session::held::Owner;
 
-/// Lines that may wait for a `ReportStep`, for each call.
+/// How many audit lines of one call may wait for a `ReportStep` before they are written anyway.
 const MOST_UNREPORTED: usize = 64;
 
 /// A method's line in the audit log, which is left out if the caller reports the step that it was part of.
@@ -60,7 +60,7 @@ impl Request {
             }
             return outcome;
         }
-        // The question would wait for the input lock, which this very caller has.
+        // Asking the user needs the input lock. This caller already has that, so the question would wait for ever.
         if begun.iter().any(|call| call.has_turn()) && gate.policy.must_ask(&self.caller.query(&intent))? {
             let refusal = not_consented(tool);
             gate.audit.record(&self.caller, &AuditLine::of(&intent, &job, refusal.kind.code()));
@@ -104,7 +104,8 @@ impl Request {
         outcome
     }
 
-    /// `needed` are the tools that must be allowed for as long as it runs, besides the call's own.
+    /// Runs one action of a call that has the input lock. `needed` are the tools that must stay allowed while it
+    /// runs, besides the call's own.
     async fn step<T>(
         &self,
         call: &Call,
@@ -132,7 +133,7 @@ impl Request {
                 activity::wake_screen(&session, job).await?;
             }
             off_limits::check_shell(&session)?;
-            activity::count(&session).await?;
+            activity::reset_idle_time(&session).await?;
             let outcome = action(&session, job).await;
             session.devices.release(|owner| *owner == Owner::Job);
             outcome

@@ -13,9 +13,9 @@ use event_listener::Event;
 
 use crate::runtime::main_loop;
 
-/// A small layer counts as this large, since each takes a descriptor and a thread.
+/// Every layer counts as at least this large, since each takes a descriptor and a thread.
 const LEAST_LAYER_BYTES: u64 = 2 << 20;
-/// Captures of one caller that are being made, and so are not counted yet.
+/// How many captures may be in the making for one caller. Their memory is not counted until they are finished.
 const CAPTURES_AT_ONCE: usize = 4;
 
 static PINNED_BY_ALL: AtomicU64 = AtomicU64::new(0);
@@ -30,9 +30,10 @@ struct Pinned {
 pub struct UnreadReplies {
     pixels: Arc<Pinned>,
     capturing: Semaphore,
-    /// A wait for it has been in vain, so it gets no other until it has let go of something.
+    /// We have waited in vain for the caller to close a capture. Until it does, its captures are refused without
+    /// waiting.
     is_stuck: Cell<bool>,
-    /// Of replies that carry their data with them, since it last answered a ping.
+    /// The bytes sent inside replies, such as clipboard contents, since the caller last answered a ping.
     bytes: Mutex<u64>,
     failed_pings: Cell<u64>,
 }
@@ -85,7 +86,7 @@ impl UnreadReplies {
         read: impl Future<Output = Result<glib::Bytes>>,
     ) -> Result<glib::Bytes> {
         let unanswered = || refusal("Read them, and answer org.freedesktop.DBus.Peer.Ping.");
-        // Calls that line up behind a ping share its verdict.
+        // If a ping fails, the calls that were waiting behind it fail too, without pinging again.
         let pings_before = self.failed_pings.get();
         let mut unread = self.bytes.lock().await;
         if *unread > limits::UNREAD_BYTES {
@@ -102,8 +103,9 @@ impl UnreadReplies {
     }
 }
 
-/// A lock lasts until the last copy of its descriptor is closed, whether the bus or the caller has that. So a
-/// thread that waits for the lock on a descriptor of its own learns when the pixels are no longer held.
+/// Counts a layer against its caller until the caller has closed it. A file lock lasts until the last copy of its
+/// descriptor is closed, whether the bus or the caller has that copy. So we lock the descriptor that we send, and a
+/// thread waits to get the same lock on a descriptor of its own.
 fn count_until_closed(layer: &Layer, pinned: Arc<Pinned>) -> io::Result<()> {
     let sent = File::from(layer.pixels.as_fd().try_clone_to_owned()?);
     sent.try_lock()?;

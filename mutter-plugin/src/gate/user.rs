@@ -14,7 +14,7 @@ use crate::runtime::main_loop;
 use crate::session::Session;
 use crate::session::keymap::SHORTCUT_MODIFIERS;
 
-/// A pause after which a person has finished, and the longest that we wait for one.
+/// After a pause of `QUIET` we take the user to have finished. We wait at most `QUIET_LIMIT` for such a pause.
 const QUIET: Duration = Duration::from_millis(400);
 const QUIET_LIMIT: Duration = Duration::from_secs(2);
 const QUIET_POLL: Duration = Duration::from_millis(20);
@@ -59,8 +59,8 @@ pub(super) async fn await_hands_off(gate: &Gate) {
     gate.update_interference_detection();
 }
 
-/// The real reason for a job's failure. The stop shortcut begins as any other key does, so an
-/// interrupted job keeps the lock until it is clear what the user meant.
+/// The reason to give for a job's failure. The stop shortcut begins as any other key does, so a job that the user
+/// has interrupted keeps the input lock until it is clear whether they meant to stop automation.
 pub(super) async fn real_reason(gate: &Gate, job: &Job, error: Error) -> Error {
     let Some(interference) = job.check().err().filter(|reason| reason.kind == ErrorKind::UserInterference)
     else {
@@ -81,7 +81,8 @@ pub fn on_control(gate: &Gate, control: &str) -> bool {
     let Some(session) = gate.attachment.session() else { return false };
     let is_agents = session.devices.sent_current_event();
     match control {
-        // An agent can reach the menu by hovering or by the keyboard; the user's input would have ended its job.
+        // An agent could open the menu by hovering or by the keyboard. The user's own input would have interrupted
+        // the action, so if one is still running, it is the agent that is opening the menu.
         "open-menu" => {
             let is_agent_at_work = gate.calls.acting().is_some_and(|call| call.job.check().is_ok());
             if is_agents || (mutter::is_wayland() && is_agent_at_work) {

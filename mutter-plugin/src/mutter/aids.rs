@@ -17,7 +17,7 @@ use crate::runtime::main_loop;
 const KEYBOARD_SCHEMA: &str = "org.gnome.desktop.a11y.keyboard";
 const KEYBOARD_AIDS: [&str; 5] =
     ["enable", "stickykeys-enable", "slowkeys-enable", "bouncekeys-enable", "mousekeys-enable"];
-/// A flag that stands for no aid. With no flag at all, mutter would leak a device at each pause.
+/// An unused flag, which is set during a pause. With no flag set at all, mutter would leak a device at each pause.
 const NO_POINTER_AID: sys::ClutterPointerA11yFlags = 1 << 16;
 
 // Mutter reads its keyboard settings on its input thread.

@@ -6,7 +6,7 @@ use glib::object::ObjectExt;
 use super::actor::{children_of, lineage};
 use super::{Mutter, Titles, Window, raw, sys};
 
-/// As `extension-stub/ui/overlay.js` names it.
+/// The name that `extension-stub/ui/overlay.js` gives to the overlay's actor.
 const OVERLAY: &str = "agent-bridge-overlay";
 
 /// A longer chain of clones of clones is hidden, whatever it shows.
@@ -17,12 +17,13 @@ const ICON_EDGE: f32 = 128.0;
 /// Hides its actors until it is dropped.
 pub struct HiddenActors {
     hidden: Vec<Object>,
-    /// Those that show a denied window. An effect on what holds them may have cached their picture.
+    /// The hidden actors that show a denied window and lie within an actor that may have cached their picture.
     denied: Vec<Object>,
 }
 
 impl Mutter {
-    /// Over our own overlay; and with `denied`, over those windows and all that may show or name them.
+    /// Hides our own overlay from paints until the result is dropped. With `denied`, also hides those windows and
+    /// every actor that may show them or their titles.
     pub fn hide_from_paint(&self, denied: Option<&[Window]>) -> HiddenActors {
         let mut found = Vec::new();
         if let Some(denied) = denied {
@@ -49,7 +50,8 @@ impl Mutter {
 }
 
 struct DeniedContent {
-    /// The actors of all other windows. One that has closed still has an actor while it fades.
+    /// The actors of the windows that are not denied. We list these, not the denied ones, because a window that has
+    /// closed keeps its actor while it fades.
     allowed: Vec<Object>,
     titles: Titles,
     is_any_open: bool,

@@ -1,4 +1,4 @@
-//! Sees each input event just before mutter delivers it.
+//! Observes each input event just before mutter delivers it.
 //!
 //! A Clutter event filter would miss what is bound for Wayland clients, because mutter's own filter
 //! comes first and consumes it. The idle monitor's one-shot "user active" watch fires inside that filter.

@@ -1,5 +1,5 @@
-//! Memory that another process can read. For a whole screen, getting it and sealing it take milliseconds,
-//! so a buffer can cross to a worker thread.
+//! Pixels in memory that another process can read. For a whole screen, allocating and sealing that memory take
+//! milliseconds, so a buffer can be sent to a worker thread for both.
 
 use std::ffi::c_void;
 use std::os::fd::OwnedFd;
@@ -66,7 +66,7 @@ impl PixelBuffer {
         self.size
     }
 
-    /// Room for all its rows, and their stride.
+    /// A pointer to the first row, and the stride between rows.
     pub(super) fn rows(&mut self) -> (*mut u8, u32) {
         (self.mapping.0.cast(), self.size[0] * BYTES_PER_PIXEL)
     }

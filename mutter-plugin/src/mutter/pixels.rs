@@ -45,7 +45,8 @@ impl Mutter {
         [area.width, area.height].map(|edge| (edge as f32 * scale).round() as u32)
     }
 
-    /// `ready` is used if it has the right size.
+    /// Paints an area of the stage. It paints into `ready` if that has the right size, and into a new buffer
+    /// otherwise.
     pub fn paint_stage(&self, area: Rect, cursor: bool, ready: PixelBuffer) -> Result<PixelBuffer> {
         let size = self.capture_size(area);
         let mut buffer = if ready.size() == size { ready } else { PixelBuffer::new(size)? };

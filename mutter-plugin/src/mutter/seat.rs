@@ -11,7 +11,7 @@ use glib::Object;
 use super::signals::SignalHandler;
 use super::{Mutter, Timestamps, Wakeups, borrowed, is_wayland, owned, raw, sys};
 
-/// XKB numbers a key eight above evdev.
+/// An XKB keycode is the evdev code plus eight.
 const XKB_OFFSET: u32 = 8;
 /// What mutter counts as one notch of a wheel.
 const UNITS_PER_NOTCH: f64 = 10.0;

@@ -38,7 +38,7 @@ pub struct Source {
 }
 
 impl Source {
-    /// Readers are anonymous: clipboard managers count too.
+    /// How many reads have begun. Mutter does not say who reads, so clipboard managers count too.
     pub fn reads_begun(&self) -> u32 {
         self.served.reads_begun.get()
     }
@@ -47,7 +47,7 @@ impl Source {
         self.served.reads_ended.get() < self.reads_begun()
     }
 
-    /// Nothing has replaced it.
+    /// Whether this is still the selection's content.
     pub fn is_current(&self) -> bool {
         // SAFETY: a plain getter.
         unsafe { sys::meta_selection_source_is_active(raw(&self.object)) != 0 }

@@ -2,7 +2,7 @@
 
 use super::Window;
 
-/// A shorter title is part of many words by chance, and a shorter start of one tells nothing.
+/// The shortest title, or start of a title, that is searched for. A shorter one would match many words by chance.
 const TELLING_CHARS: usize = 4;
 
 pub struct Titles(Vec<String>);

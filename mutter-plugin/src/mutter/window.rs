@@ -13,7 +13,7 @@ use super::{Mutter, Wakeups, borrowed, raw, string, sys};
 #[derive(Clone, PartialEq)]
 pub struct Window(pub(super) Object);
 
-/// By `MetaWindowType`; from `FIRST_POPUP_KIND` on they belong to another window.
+/// The name of each `MetaWindowType`. From `FIRST_POPUP_KIND` on, a window belongs to another window.
 const KINDS: [&str; 16] = [
     "normal",
     "desktop",
@@ -34,7 +34,7 @@ const KINDS: [&str; 16] = [
 ];
 const FIRST_POPUP_KIND: u32 = sys::META_WINDOW_DROPDOWN_MENU;
 
-/// Clients choose their windows' parents, so a chain of them gets no trust.
+/// Clients choose their windows' parents, so a chain of parents is followed only this far.
 const MOST_ANCESTORS: usize = 32;
 
 impl Mutter {

@@ -1,4 +1,5 @@
-//! Connections to apps that stay while servers come and go. Nothing is read from them.
+//! Keeps the shell registered as an accessibility client of apps, while servers come and go. It reads nothing from
+//! them.
 //!
 //! An ATK app counts whoever asks for its address or its cache as a client, and drops its key listener when the
 //! last one leaves. GTK 3 crashes if that happens in the middle of a key.
@@ -13,7 +14,7 @@ use crate::runtime::main_loop;
 
 const LAUNCHER: Option<&str> = Some("org.a11y.Bus");
 
-/// Kept through `disable()`, since leaving is the danger.
+/// The connection stays open while the extension is disabled, since closing it could crash an app.
 static CONNECTION: Mutex<Option<Connection>> = Mutex::new(None);
 
 pub async fn join_app(session_bus: &Connection, app: &str) -> Result<()> {

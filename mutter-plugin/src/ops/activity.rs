@@ -12,13 +12,14 @@ use crate::runtime::job::Job;
 use crate::runtime::main_loop;
 use crate::session::Session;
 
-/// Real input within this time has done the job already.
+/// Input within this time has already told GNOME that the desktop is in use.
 const RECENT: Duration = Duration::from_secs(1);
 /// The shell listens for input only once it has begun to fade, so the first event can be too early.
 const WAKE_RETRY: Duration = Duration::from_millis(100);
 
-/// Accessible actions and changes to windows are no input, so GNOME would not notice them.
-pub async fn count(session: &Session) -> Result<()> {
+/// Tells GNOME that the desktop is in use. It would not notice accessible actions or changes to windows, which are
+/// not input.
+pub async fn reset_idle_time(session: &Session) -> Result<()> {
     if session.mutter.idle_time() > RECENT { send_empty_event(session).await } else { Ok(()) }
 }
 
@@ -28,7 +29,7 @@ pub async fn wake_screen(session: &Session, job: &Job) -> Result<()> {
 
     let wake = async {
         while is_asleep()? {
-            // The shield keeps its grab until it has been woken, and then only slides away.
+            // The screen shield has a grab until it has been woken. After that we only wait for it to slide away.
             if session.mutter.shell_has_grab() {
                 send_empty_event(session).await?;
             }

@@ -17,7 +17,7 @@ use crate::session::Session;
 const START_LIMIT: Allowance = Allowance::from_secs(40);
 /// A running app may answer a launch with a window that it already has, and gives no sign of that.
 const SECOND_WINDOW_LIMIT: Allowance = Allowance::from_secs(4);
-/// For the window that follows what looks like a splash screen.
+/// How long to wait for an app's main window after what looks like a splash screen.
 const SPLASH_LIMIT: Allowance = Allowance::from_secs(15);
 
 pub fn list(session: &Session) -> Result<Vec<App>> {
@@ -67,15 +67,16 @@ pub async fn launch(session: &Session, job: &Job, launch: Launch) -> Result<Laun
         let windows = windows::list(session).unwrap_or_default();
         windows.into_iter().find(|window| !window.popup && window.kind != "splashscreen" && wanted(window))
     };
-    // The shell does not know every window's app, and takes a launcher's for that of what it ran.
+    // The shell does not know every window's app. If the app is a launcher, the shell gives its window to the
+    // program that the launcher ran. So we also look at where a new window's process came from.
     let origins = Origins::new(&id);
-    let is_stranger = |window: &Window| {
+    let is_from_launch = |window: &Window| {
         before.iter().all(|old| old.pid != window.pid)
             && (window.app_id.is_none() || origins.is_of_launch(window.pid))
     };
     let changes = || origins.waking(session.mutter.changes());
     let is_new = |window: &Window| {
-        before.iter().all(|old| old.id != window.id) && (is_of_app(window) || is_stranger(window))
+        before.iter().all(|old| old.id != window.id) && (is_of_app(window) || is_from_launch(window))
     };
     let limit = if app.running { SECOND_WINDOW_LIMIT.get() } else { START_LIMIT.get() };
     job.wait(changes().until(limit, || topmost(&is_new).is_some())).await?;
@@ -124,13 +125,13 @@ impl Origins {
         Self { id: id.to_owned(), verdicts: Rc::default(), wake: Rc::new(RefCell::new(Box::new(|| {}))) }
     }
 
-    /// Makes `changes` wake at each verdict too.
+    /// Makes `changes` also wake whenever a process has been looked into.
     fn waking(&self, changes: Wakeups) -> Wakeups {
         *self.wake.borrow_mut() = Box::new(changes.waker());
         changes
     }
 
-    /// False until the verdict has come.
+    /// Whether the process comes from this launch. False until the worker thread has answered.
     fn is_of_launch(&self, pid: u32) -> bool {
         *self.verdicts.borrow_mut().entry(pid).or_insert_with(|| {
             let (id, verdicts, wake) = (self.id.clone(), self.verdicts.clone(), self.wake.clone());

@@ -1,4 +1,5 @@
-//! The one banner that an agent can put up. It outlives its caller, but never its expiry.
+//! The banner that an agent can put up with `signal_show`. There is only one. It stays after its caller has left,
+//! until it expires.
 
 use std::cell::RefCell;
 use std::time::{Duration, Instant};
@@ -11,7 +12,7 @@ use crate::session::stub::one_line;
 pub struct Banner(RefCell<Option<(Signal, Instant)>>);
 
 impl Banner {
-    /// With its times as they are now.
+    /// The banner that is showing, with the time that is left of its countdown and until its expiry.
     pub fn current(&self) -> Option<Signal> {
         let (signal, since) = self.0.borrow().clone()?;
         let left =

@@ -42,7 +42,7 @@ fn too_large() -> Error {
     )
 }
 
-/// None if the owner refuses that type.
+/// Reads one type from the selection's owner. None if the owner refuses that type.
 async fn transfer(mutter: &Mutter, selection: Selection, mime_type: &str) -> Result<Option<Bytes>> {
     match main_loop::within(limits::APP_RESPONSE.get(), mutter.read_selection(selection, mime_type)).await {
         Some(Ok(bytes)) => Ok(Some(bytes)),
@@ -61,7 +61,7 @@ async fn transfer(mutter: &Mutter, selection: Selection, mime_type: &str) -> Res
 
 pub async fn read(policy: &Policy, selection: Selection, mime_type: &str) -> Result<Bytes> {
     check_mime_type(mime_type)?;
-    // Each can hold a full clipboard in the shell's memory.
+    // Readers are limited, because each can hold a full clipboard in the shell's memory.
     static READERS: Semaphore = Semaphore::new(2);
     let _reader = READERS.acquire().await;
     let mutter = &policy.admit(Access::SensitiveRead)?.mutter;
@@ -83,7 +83,8 @@ pub async fn read(policy: &Policy, selection: Selection, mime_type: &str) -> Res
     policy.admit(Access::SensitiveRead).map(|_| bytes)
 }
 
-/// A copy of every type. Replacing a selection's owner is final, so only a copy can bring it back.
+/// Copies the selection's contents in every type. An owner that has been replaced cannot be reinstated, so only a
+/// copy can restore the selection.
 pub async fn save(mutter: &Mutter, selection: Selection) -> Result<Contents> {
     let (mut contents, mut size, offered) = (Contents::new(), 0, types(mutter, selection));
     if offered.len() > limits::CLIPBOARD_TYPES {
@@ -91,7 +92,7 @@ pub async fn save(mutter: &Mutter, selection: Selection) -> Result<Contents> {
     }
     for mime_type in offered {
         let Some(bytes) = transfer(mutter, selection, &mime_type).await? else { continue };
-        // Text comes under several names.
+        // Text is offered under several types. Identical contents are stored and counted once.
         let twin = contents.iter().map(|(_, known)| known).find(|known| **known == bytes).cloned();
         size += if twin.is_some() { 0 } else { bytes.len() };
         if size > limits::CLIPBOARD_BYTES {
@@ -120,7 +121,7 @@ pub async fn set(
     job.length.set(Some(offers.iter().map(|offer| offer.data.len() as u32).sum()));
     job.mark_input_sent();
     session.mutter.offer(selection, contents_of(offers));
-    // So that the focused app knows of it. It is set even if that app is frozen.
+    // Wait until the focused app has heard of the new contents. The clipboard is set even if that app is frozen.
     let _ = job.wait(round_trip(session, session.mutter.key_recipient())).await;
     Ok(types(&session.mutter, selection))
 }

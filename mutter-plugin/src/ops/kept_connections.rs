@@ -26,7 +26,7 @@ struct Kept {
     newest_window: u32,
 }
 
-// The one that was used longest ago is first.
+// The kept connections, ordered from the least recently used to the most.
 thread_local!(static KEPT: RefCell<Vec<Kept>> = const { RefCell::new(Vec::new()) });
 
 fn with_open_ones<T>(work: impl FnOnce(&mut Vec<Kept>) -> T) -> T {

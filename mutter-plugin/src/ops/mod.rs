@@ -1,5 +1,5 @@
-//! The work that calls ask for. The gate has admitted a call before any of this runs. An operation that waits
-//! asks the policy again afterwards, since the screen may have been locked meanwhile.
+//! The work that calls ask for. An action gets its session from the gate, which has admitted it. A read gets the
+//! session from the policy, and asks again after each wait, since the screen may have been locked meanwhile.
 
 pub mod accessibility;
 pub mod activity;

@@ -56,14 +56,14 @@ pub fn check_app(session: &Session, id: &str, name: &str) -> Result<()> {
     Ok(())
 }
 
-/// A video cannot leave a window out, as a screenshot can.
+/// Refuses while a denied app has a window. A screenshot can leave a window out, but a video cannot.
 pub fn check_recording(session: &Session) -> Result<()> {
     let Some(window) = denied_windows(session)?.pop() else { return Ok(()) };
     let message = format!("window {} belongs to a denied app, so nothing may be recorded", window.id());
     Err(Error::new(ErrorKind::AppDenied, message, "Ask the user to close it."))
 }
 
-/// With their dialogs and menus, and those that have yet to appear.
+/// The windows of denied apps, including their dialogs and menus, and windows that have yet to appear.
 pub fn denied_windows(session: &Session) -> Result<Vec<Window>> {
     let list = session.settings.denied_apps();
     if list.is_empty() {

@@ -16,11 +16,11 @@ pub type Client = String;
 pub struct Job {
     pub client: Client,
     pub options: JobOptions,
-    /// The window that its input is meant for.
+    /// The window that the job's input is meant for.
     pub target: Cell<Option<u32>>,
-    /// Of the text or data that it carries.
+    /// The length of the text or data that the job carries, for the audit log.
     pub length: Cell<Option<u32>>,
-    /// The user has interrupted it, and has had time to finish.
+    /// The user has interrupted the job, and we have already waited for them to let go of the keyboard.
     pub has_waited_for_user: Cell<bool>,
     pub arrived: Instant,
     deadline: Instant,

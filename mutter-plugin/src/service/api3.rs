@@ -13,7 +13,7 @@ use crate::mutter::{Recipient, Titles};
 use crate::ops::input::{keys, pointer, text};
 use crate::ops::{accessibility, apps, capture, clipboard, kept_connections, windows};
 use crate::policy::off_limits;
-use crate::runtime::job::{Cancellation, Job};
+use crate::runtime::job::Cancellation;
 use crate::runtime::main_loop::OnMainThread;
 use crate::session::round_trip;
 
@@ -402,19 +402,8 @@ impl Api3 {
         selection: Selection,
         mime_type: String,
     ) -> Result<ByteBuf> {
-        let bytes = self.dispatcher.serve(header, async move |request| {
-            let read = async |job: &Job| {
-                let Request { gate, caller } = &request;
-                let bytes = caller
-                    .unread
-                    .pace_bytes(&caller.name, clipboard::read(&gate.policy, selection, &mime_type))
-                    .await?;
-                job.length.set(Some(bytes.len() as u32));
-                Ok(bytes)
-            };
-            request.observe(tools::CLIPBOARD_GET, Access::SensitiveRead, read).await
-        });
-        Ok(ByteBuf::from(bytes.await?.to_vec()))
+        let read = self.dispatcher.read_clipboard(header, selection, mime_type);
+        Ok(ByteBuf::from(read.await?.to_vec()))
     }
 
     async fn set_clipboard(
@@ -455,9 +444,7 @@ impl Api3 {
     ) -> Result<Signal> {
         let gate = self.dispatcher.0;
         self.dispatcher
-            .act(header, tools::SIGNAL_SHOW, job, async move |_, _| {
-                gate.get().banner.show(signal).inspect(|_| gate.get().update_indicator())
-            })
+            .act(header, tools::SIGNAL_SHOW, job, async move |_, _| gate.get().show_banner(signal))
             .await
     }
 
@@ -469,9 +456,7 @@ impl Api3 {
     ) -> Result<bool> {
         let gate = self.dispatcher.0;
         self.dispatcher
-            .act(header, tools::SIGNAL_HIDE, job, async move |_, _| {
-                gate.get().banner.hide(&owner).inspect(|_| gate.get().update_indicator())
-            })
+            .act(header, tools::SIGNAL_HIDE, job, async move |_, _| gate.get().hide_banner(&owner))
             .await
     }
 

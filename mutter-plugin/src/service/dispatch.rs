@@ -1,10 +1,12 @@
 //! Takes a method of API 3 from zbus's thread to the gate on the main thread.
 
+use agent_bridge_protocol::clipboard::Selection;
 use agent_bridge_protocol::{Access, Capture, JobOptions, Result, tools};
 use zbus::message::Header;
 
 use super::slots::{self, Slots};
 use crate::gate::{Gate, Request};
+use crate::ops::clipboard;
 use crate::policy::Policy;
 use crate::runtime::job::Job;
 use crate::runtime::main_loop::OnMainThread;
@@ -67,6 +69,26 @@ impl Dispatcher {
             let paced =
                 async |job: &Job| request.caller.unread.pace_capture(work(&request.gate.policy, job)).await;
             request.observe(tools::SCREENSHOT, Access::Read, paced).await
+        })
+        .await
+    }
+
+    /// Serves a read of the clipboard, once its caller has taken its earlier replies.
+    pub async fn read_clipboard(
+        self,
+        header: Header<'_>,
+        selection: Selection,
+        mime_type: String,
+    ) -> Result<glib::Bytes> {
+        self.serve(header, async move |request| {
+            let Request { gate, caller } = &request;
+            let paced = async |job: &Job| {
+                let read = clipboard::read(&gate.policy, selection, &mime_type);
+                let bytes = caller.unread.pace_bytes(&caller.name, read).await?;
+                job.length.set(Some(bytes.len() as u32));
+                Ok(bytes)
+            };
+            request.observe(tools::CLIPBOARD_GET, Access::SensitiveRead, paced).await
         })
         .await
     }

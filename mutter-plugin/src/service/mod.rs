@@ -40,10 +40,11 @@ async fn serve(gate: &'static Gate, dialog: &'static Dialog) -> zbus::Result<()>
     let bus = zbus::fdo::DBusProxy::new(&connection).await?;
     gate.callers.set_bus(bus.clone());
     let mut departures = bus.receive_name_owner_changed_with_args(&[(2, "")]).await?;
-    // Only now that no departure can be missed may clients find us.
+    // Take the name only now. A client that found us earlier could leave without our hearing of it.
     connection.request_name_with_flags(BUS_NAME, zbus::fdo::RequestNameFlags::DoNotQueue.into()).await?;
 
-    // Only after that, or a client would take this for the old extension.
+    // Register the old interface after the name is taken. A client that saw only this one would take us for the old
+    // extension.
     if let Err(error) = api2::register(gate).await {
         glib::g_warning!("agent-bridge", "cannot serve agentbridge/2: {error}");
     }

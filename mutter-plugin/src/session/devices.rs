@@ -8,7 +8,8 @@ use super::held::{Held, Hold, Owner};
 use crate::mutter::{self, Control, InputEvent, Mutter, VirtualInput};
 use crate::runtime::job::Client;
 
-/// Kept for the whole session: clients lose the first events of a device that is new to them.
+/// The devices are kept for the whole session, because clients lose the first events of a device that is new to
+/// them.
 pub struct Devices {
     pub input: VirtualInput,
     held: RefCell<Held>,
@@ -21,7 +22,7 @@ impl Devices {
         Self { input: VirtualInput::new(mutter), held: RefCell::default(), drag_origin: Cell::default() }
     }
 
-    /// The event's stamp; None if the control was already down.
+    /// Presses a key or button and gives the event's timestamp. None if it was already down.
     pub fn press(&self, hold: Hold) -> Option<u64> {
         let control = hold.control;
         self.held.borrow_mut().add(hold).then(|| self.input.set(control, true))

@@ -9,7 +9,7 @@ pub enum Owner {
     Job,
     /// Released when that client cancels or leaves the bus.
     Client(Client),
-    /// Outlives its caller.
+    /// Stays down after its caller has left the bus, until the time limit on holds.
     Detached,
 }
 

@@ -41,11 +41,11 @@ pub struct Strokes {
 }
 
 pub struct KeyTables {
-    /// With the modifiers that are in effect now: what types a text.
+    /// The strokes under the modifiers that are in effect now. Text is typed with these.
     pub literal: Strokes,
-    /// With no modifier but Num Lock: what a key's name means.
+    /// The strokes under no modifier but Num Lock. Keys are pressed by name with these.
     pub named: Strokes,
-    /// The same with Num Lock the other way.
+    /// Like `named`, with Num Lock toggled.
     pub other_num_lock: Strokes,
     /// The keymap's other layouts, which apps fall back on for shortcuts.
     pub other_layouts: Vec<Strokes>,
@@ -132,29 +132,30 @@ struct KeySimulator<'a> {
 }
 
 impl KeySimulator<'_> {
-    /// The last key's keysym, and whether it is no shortcut and leaves the keyboard as it was.
+    /// Simulates a stroke. Gives its keysym, and whether it is plain typing: not a shortcut, and leaving no lock,
+    /// latch or layout changed.
     fn play(&self, modifiers: &[u32], code: u32) -> (Keysym, bool) {
         let mut state = xkb::State::new(self.keymap);
         state.update_mask(0, 0, self.locked, 0, 0, self.group);
-        let outlook = |state: &xkb::State| {
+        let modifiers_and_layout = |state: &xkb::State| {
             (
                 state.serialize_mods(xkb::STATE_MODS_EFFECTIVE),
                 state.serialize_layout(xkb::STATE_LAYOUT_EFFECTIVE),
             )
         };
-        let before = outlook(&state);
+        let before = modifiers_and_layout(&state);
         let keys: Vec<_> = modifiers.iter().chain([&code]).map(|&code| Keycode::new(code)).collect();
         let (mut keysym, mut is_shortcut) = (Keysym::NoSymbol, false);
         for &key in &keys {
             // Options can make a level's key a Control key as well.
-            is_shortcut = (outlook(&state).0 ^ before.0) & SHORTCUT_MODIFIERS != 0;
+            is_shortcut = (modifiers_and_layout(&state).0 ^ before.0) & SHORTCUT_MODIFIERS != 0;
             keysym = state.key_get_one_sym(key);
             state.update_key(key, KeyDirection::Down);
         }
         for &key in keys.iter().rev() {
             state.update_key(key, KeyDirection::Up);
         }
-        (keysym, outlook(&state) == before && !is_shortcut)
+        (keysym, modifiers_and_layout(&state) == before && !is_shortcut)
     }
 
     /// Every subset of the keys that select a level, smallest first.

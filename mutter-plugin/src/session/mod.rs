@@ -131,8 +131,8 @@ impl Session {
         }
     }
 
-    /// While it stays the same, so do the pixels of `region`. None where they could change with no frame: on
-    /// X11, between monitors, and under a denied window.
+    /// A number that changes whenever the pixels of `region` may have. None where they could change without a new
+    /// frame: on X11, between monitors, and while any app is denied.
     pub fn capture_stamp(&self, region: Rect) -> Option<u64> {
         let area = |rect: Rect| i64::from(rect.width) * i64::from(rect.height);
         let shown: i64 = self

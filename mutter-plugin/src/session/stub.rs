@@ -23,9 +23,9 @@ pub struct ShellState {
     /// The overview or a workspace is sliding.
     pub animating: bool,
     pub can_record: bool,
-    /// Our own menu or dialog.
+    /// The extension's own menu or dialog is open.
     pub own_ui_open: bool,
-    /// Of polkit, the keyring, a network or an encrypted disk.
+    /// The shell is asking for a password, for polkit, the keyring, a network or an encrypted disk.
     pub prompt_open: bool,
     pub indicator: Option<Rect>,
 }
@@ -105,7 +105,7 @@ impl Stub {
         self.ask("keyboard", Value::Null)
     }
 
-    /// By window id; windows without a desktop file are left out.
+    /// The app of each window, by window id. Windows without a desktop file are left out.
     pub fn window_apps(&self) -> Result<HashMap<u32, ShellApp>> {
         self.ask("windowApps", Value::Null)
     }
@@ -119,7 +119,7 @@ impl Stub {
         self.ask("launch", json!({ "id": id, "uris": uris }))
     }
 
-    /// The extension logs its own failures.
+    /// Redraws the extension's UI. A failure is ignored here, since the extension logs it.
     pub fn show(&self, view: &impl Serialize) {
         let _ = self.ask::<()>("show", json!(view));
     }

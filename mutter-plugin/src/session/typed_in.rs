@@ -17,7 +17,7 @@ pub struct TypedIn {
 
 impl TypedIn {
     pub fn new(mutter: &Mutter, session: SessionHandle) -> Self {
-        // Nothing is known of the apps that were open before us.
+        // The user may have typed in any app that was open before the session began.
         let processes =
             Rc::new(RefCell::new(mutter.managed_windows().iter().map(Window::pid).collect::<HashSet<_>>()));
         let noted = processes.clone();

@@ -50,7 +50,8 @@ pub fn keyboard_is_grabbed() -> bool {
     attempt().is_ok_and(|status| status == GrabStatus::ALREADY_GRABBED)
 }
 
-/// False only if the app is known not to be listening. The X server takes its input either way.
+/// Whether the app is reading its input. False only if it is known not to be. The X server accepts input for it
+/// either way.
 pub fn is_listening(xid: Option<u32>, pid: u32, limit: Duration) -> bool {
     // An X error means that the window has gone. xterm, for one, takes no pings.
     xid.and_then(|xid| ping(xid, limit).ok().flatten()).unwrap_or_else(|| !is_suspended(pid))

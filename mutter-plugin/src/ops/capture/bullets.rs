@@ -51,7 +51,7 @@ struct Picture<'a> {
 }
 
 /// A patch of ink.
-struct Blot {
+struct InkPatch {
     bounds: Rect,
     is_bullet: bool,
 }
@@ -78,17 +78,17 @@ impl Picture<'_> {
         // Besides the field's own background there may be that of a selection. Unlike ink, it fills its box.
         colours.into_iter().take(4).any(|(colour, count)| {
             let area = bounds_of(points_in(whole).filter(|point| self.at(*point) == colour));
-            count * 2 > area.width * area.height && is_row_of_bullets(&self.blots(area, colour), least)
+            count * 2 > area.width * area.height && is_row_of_bullets(&self.patches(area, colour), least)
         })
     }
 
     /// From left to right, without borders and the caret.
-    fn blots(&self, area: Rect, background: Colour) -> Vec<Blot> {
+    fn patches(&self, area: Rect, background: Colour) -> Vec<InkPatch> {
         let is_ink =
             |point| self.at(point).iter().zip(background).any(|(it, back)| it.abs_diff(back) > CONTRAST);
         let mut unvisited: std::collections::BTreeSet<_> =
             points_in(area).filter(|point| is_ink(*point)).collect();
-        let mut blots = Vec::new();
+        let mut patches = Vec::new();
         while let Some(first) = unvisited.pop_first() {
             let (mut patch, mut next) = (vec![first], 0);
             while let Some(&(x, y)) = patch.get(next) {
@@ -102,10 +102,10 @@ impl Picture<'_> {
             let bounds = bounds_of(patch.iter().copied());
             let is_line = bounds.width.min(bounds.height) * 6 <= bounds.width.max(bounds.height);
             if !is_line && bounds.width < area.width && bounds.height < area.height {
-                blots.push(Blot { bounds, is_bullet: is_solid_and_round(&patch, bounds) });
+                patches.push(InkPatch { bounds, is_bullet: is_solid_and_round(&patch, bounds) });
             }
         }
-        blots
+        patches
     }
 }
 
@@ -126,15 +126,17 @@ fn is_solid_and_round(patch: &[(i32, i32)], bounds: Rect) -> bool {
 }
 
 /// Fewer than `least` count if there is nothing else, since the pixels can lag behind the text.
-fn is_row_of_bullets(blots: &[Blot], least: usize) -> bool {
-    let follows = |one: &Blot, next: &Blot| {
+fn is_row_of_bullets(patches: &[InkPatch], least: usize) -> bool {
+    let follows = |one: &InkPatch, next: &InkPatch| {
         let (one, next, are_bullets) = (one.bounds, next.bounds, one.is_bullet && next.is_bullet);
         are_bullets
             && (one.y - next.y).abs() <= 1
             && (one.height - next.height).abs() <= 1
             && next.x - one.right() <= 3 * one.width
     };
-    blots.chunk_by(follows).any(|row| row[0].is_bullet && (row.len() >= least || row.len() == blots.len()))
+    patches
+        .chunk_by(follows)
+        .any(|row| row[0].is_bullet && (row.len() >= least || row.len() == patches.len()))
 }
 
 #[cfg(test)]

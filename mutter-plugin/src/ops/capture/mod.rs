@@ -14,7 +14,7 @@ use crate::mutter::{self, Compositing, PixelBuffer};
 use crate::policy::{Policy, off_limits};
 use crate::runtime::main_loop;
 
-/// A busy shell may never be idle.
+/// The longest that a capture waits for the shell to be idle, which a busy shell may never be.
 const IDLE_LIMIT: Duration = Duration::from_millis(20);
 
 /// Captures paint one at a time, and the shell draws in between, so a flood cannot freeze the screen.
@@ -43,7 +43,7 @@ async fn catch_up_with_x_server(policy: &Policy) -> Result<Option<Compositing>> 
     Ok(Some(compositing))
 }
 
-/// With no layers, if a capture of this area that had `stamp` is still true.
+/// Captures an area. If its pixels are unchanged since the capture that had `stamp`, the result has no layers.
 pub async fn capture_area_if_changed(policy: &Policy, area: Rect, stamp: u64) -> Result<Capture> {
     let session = policy.admit(Access::Read)?;
     let region = session.layout().clamp(area)?;
@@ -68,7 +68,7 @@ pub async fn capture_area(policy: &Policy, area: Rect, cursor: bool) -> Result<C
     let session = policy.admit(Access::Read)?;
     let region = session.layout().clamp(area)?;
     let scale = session.mutter.capture_scale(region);
-    // The cursor can move with no frame.
+    // A capture with the cursor gets no stamp, since the cursor can move without a new frame.
     let stamp = session.capture_stamp(region).filter(|_| !cursor);
     let denied = off_limits::denied_windows(&session)?;
     let hidden =

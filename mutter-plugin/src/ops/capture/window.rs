@@ -13,7 +13,8 @@ use crate::session::round_trip;
 
 /// Frames for a hidden client to learn that it may draw, to draw, and to have that applied.
 const WAKING_FRAMES: usize = 3;
-/// A client with nothing new to show says nothing. Measured redraws began within 35 ms.
+/// How long to wait for a redraw. A client with nothing new to show gives no sign of that. Measured redraws began
+/// within 35 ms.
 const DAMAGE_LIMIT: Duration = Duration::from_millis(100);
 
 pub async fn capture_window(policy: &Policy, id: u32, cursor: bool) -> Result<Capture> {

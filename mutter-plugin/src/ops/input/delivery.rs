@@ -1,6 +1,6 @@
-//! Sends a job's events and follows them to the app, in two legs: mutter has dispatched them, and
-//! then the app has answered a ping sent after them. Sending little between pings is what keeps a
-//! slow app's socket from overflowing, which would kill it.
+//! Sends a job's input events and follows them to the app. First we see mutter dispatch them, and then the app
+//! answers a ping that was sent after them. We send only a few events between pings, because a slow app is killed
+//! if its socket overflows.
 
 use std::cell::RefCell;
 
@@ -18,11 +18,11 @@ use crate::runtime::job::Job;
 use crate::session::held::{Hold, Owner};
 use crate::session::{Session, await_handling};
 
-/// Keys or notches between two pings.
+/// How many keys or wheel notches are sent between two pings.
 pub const BATCH: usize = 64;
 
 const DISPATCH_LIMIT: Allowance = Allowance::from_secs(5);
-/// An input method gives no sign of having swallowed a key.
+/// How long to wait for a key that goes through an input method, which gives no sign of having swallowed it.
 const INPUT_METHOD_LIMIT: Allowance = Allowance::from_millis(500);
 
 /// One of our key presses, as mutter dispatched it.
@@ -32,7 +32,7 @@ pub struct SeenPress {
 }
 
 #[derive(Default)]
-struct Log {
+struct Progress {
     sent: Timestamps,
     last_seen: u64,
     /// Events sent since the last round trip.
@@ -47,13 +47,13 @@ struct Log {
     refusal: Option<(Error, Option<InputBlock>)>,
 }
 
-impl Log {
+impl Progress {
     fn is_ours(&self, event: InputEvent) -> bool {
         self.sent.has(event.time_us)
     }
 
-    /// Judges a press of ours just before mutter delivers it. A window can open between our sending an event
-    /// and this moment, and if the press is not for that window, neither it nor any later event arrives.
+    /// Checks a press of ours just before mutter delivers it, since another window can open after we have sent it.
+    /// If the press would reach a forbidden or unexpected recipient, it is withheld, and so are all later events.
     fn judge(&mut self, event: InputEvent, session: &Session) {
         let mutter = &session.mutter;
         let (recipient, only_to) = match event.pressed_keysym {
@@ -78,7 +78,7 @@ pub struct Delivery<'a> {
     pub session: &'a Session,
     pub job: &'a Job,
     pub notes: Vec<String>,
-    log: Rc<RefCell<Log>>,
+    progress: Rc<RefCell<Progress>>,
     wakeups: Wakeups,
     _observer: InputObserver,
     _hook: KeyFilterHook,
@@ -88,43 +88,43 @@ impl<'a> Delivery<'a> {
     pub async fn begin(session: &'a Session, job: &'a Job) -> Result<Self> {
         job.wait(session.devices.input.announced()).await?;
         session.aids.pause().await?;
-        let (log, wakeups) = (Rc::new(RefCell::new(Log::default())), Wakeups::default());
-        let (seen, wake, handle) = (log.clone(), wakeups.waker(), session.handle());
+        let (progress, wakeups) = (Rc::new(RefCell::new(Progress::default())), Wakeups::default());
+        let (seen, wake, handle) = (progress.clone(), wakeups.waker(), session.handle());
         let _observer = InputObserver::new(&session.mutter, move |event| {
             // Blocking the input makes mutter send events of its own, from inside this function.
-            let Ok(mut log) = seen.try_borrow_mut() else { return };
-            if log.is_ours(event) && event.time_us > log.last_seen {
-                log.last_seen = event.time_us;
-                if matches!(event.kind, EventKind::Press) && log.refusal.is_none() {
-                    handle.get().inspect(|session| log.judge(event, session));
+            let Ok(mut progress) = seen.try_borrow_mut() else { return };
+            if progress.is_ours(event) && event.time_us > progress.last_seen {
+                progress.last_seen = event.time_us;
+                if matches!(event.kind, EventKind::Press) && progress.refusal.is_none() {
+                    handle.get().inspect(|session| progress.judge(event, session));
                 }
                 wake();
             }
         });
-        let (filtered, handle) = (log.clone(), session.handle());
+        let (filtered, handle) = (progress.clone(), session.handle());
         let _hook = KeyFilterHook::new(&session.mutter, move |event| {
             // A key that the input method takes never reaches an `InputObserver`.
             if mutter::is_wayland() {
                 handle.get().inspect(|session| session.interference.observe(session, event));
             }
-            let log = filtered.borrow();
+            let progress = filtered.borrow();
             // The X server stamps events itself, so there ours cannot be told from others.
-            !log.through_input_method && (log.is_ours(event) || !mutter::is_wayland())
+            !progress.through_input_method && (progress.is_ours(event) || !mutter::is_wayland())
         });
-        Ok(Self { session, job, notes: Vec::new(), log, wakeups, _observer, _hook })
+        Ok(Self { session, job, notes: Vec::new(), progress, wakeups, _observer, _hook })
     }
 
     /// Lets the input method have our keys, as it would a person's.
     pub fn go_through_input_method(&self) {
-        self.log.borrow_mut().through_input_method = true;
+        self.progress.borrow_mut().through_input_method = true;
     }
 
     /// From now on, a key that would reach anything else is withheld, and fails the job.
     pub fn send_keys_only_to(&self, recipient: Recipient) {
-        self.log.borrow_mut().keys_only_to = Some(recipient);
+        self.progress.borrow_mut().keys_only_to = Some(recipient);
     }
 
-    /// Whose hold something is that stays down after this job.
+    /// The owner to record for a key or button that stays down after this job.
     pub fn lasting_owner(&self) -> Result<Owner> {
         limits::check_size(
             "the list of holds",
@@ -140,13 +140,13 @@ impl<'a> Delivery<'a> {
 
     fn record(&self, stamp: u64) -> u64 {
         self.job.mark_input_sent();
-        let log = &mut *self.log.borrow_mut();
-        log.unhandled += 1;
-        log.sent.add(stamp);
+        let progress = &mut *self.progress.borrow_mut();
+        progress.unhandled += 1;
+        progress.sent.add(stamp);
         stamp
     }
 
-    /// None if the control was already down.
+    /// Presses a key or button and gives the event's timestamp. None if it was already down.
     pub fn hold(&self, hold: Hold) -> Option<u64> {
         self.session.devices.press(hold).map(|stamp| self.record(stamp))
     }
@@ -193,21 +193,22 @@ impl<'a> Delivery<'a> {
         self.record(self.session.devices.input.scroll(dx, dy));
     }
 
-    /// The first leg. It ignores cancellation, so that counts stay exact; it takes about a millisecond.
+    /// Waits until mutter has dispatched all that we have sent, which takes about a millisecond. A cancellation
+    /// does not end this wait, so that counts of delivered input stay exact.
     pub async fn dispatched(&mut self) -> Result<()> {
         if !mutter::is_wayland() {
             // The X server delivers by itself, and buffers without limit.
             self.session.mutter.server_time();
             return Ok(());
         }
-        let through_input_method = self.log.borrow().through_input_method;
+        let through_input_method = self.progress.borrow().through_input_method;
         let limit = if through_input_method { INPUT_METHOD_LIMIT.get() } else { DISPATCH_LIMIT.get() };
         let all_seen = || {
-            let log = self.log.borrow();
-            log.sent.last().is_none_or(|last| log.last_seen >= last)
+            let progress = self.progress.borrow();
+            progress.sent.last().is_none_or(|last| progress.last_seen >= last)
         };
         let is_all_seen = self.wakeups.until(limit, all_seen).await;
-        let refusal = self.log.borrow().refusal.as_ref().map(|(error, _)| error.clone());
+        let refusal = self.progress.borrow().refusal.as_ref().map(|(error, _)| error.clone());
         if let Some(refusal) = refusal {
             // The withheld events wait for the next frame, and the block must still be there to take them.
             self.session.mutter.next_frame().await;
@@ -229,24 +230,26 @@ impl<'a> Delivery<'a> {
         Err(Error::new(ErrorKind::Failed, "the compositor did not pass the input on", hint))
     }
 
-    /// Call before a modifier changes. Mutter tells an app of that at once, and so under a grab ahead of
-    /// the keys that came before it.
+    /// Call this before pressing or releasing a modifier. While an app has a grab, mutter keeps keys for the next
+    /// frame but tells the app of modifiers at once, so the modifier would overtake earlier keys.
     pub async fn before_modifiers_change(&mut self) -> Result<()> {
         if self.session.mutter.client_has_grab() { self.dispatched().await } else { Ok(()) }
     }
 
     /// The key presses dispatched since the last call. None on X11, where we do not see them.
     pub fn take_presses(&self) -> Option<Vec<SeenPress>> {
-        mutter::is_wayland().then(|| std::mem::take(&mut self.log.borrow_mut().presses))
+        mutter::is_wayland().then(|| std::mem::take(&mut self.progress.borrow_mut().presses))
     }
 
-    /// The outer error ends the job; the inner one is the recipient's silence.
+    /// Waits until the recipient has handled our events. The outer error means that the job has ended, and the
+    /// inner one that the recipient did not answer.
     async fn handled_by(&self, recipient: Recipient) -> Result<Result<()>> {
-        let events = std::mem::take(&mut self.log.borrow_mut().unhandled);
+        let events = std::mem::take(&mut self.progress.borrow_mut().unhandled);
         self.job.wait(await_handling(self.session, recipient, events)).await
     }
 
-    /// Before input: the recipient has read all earlier input and is listening, and the job may go on.
+    /// Call this before sending input. It checks that the recipient is allowed and has read all earlier input, and
+    /// that the job may go on.
     pub async fn ready(&self, recipient: Recipient) -> Result<()> {
         if let Recipient::Window(id) = recipient {
             self.job.target.set(Some(id));
@@ -258,7 +261,8 @@ impl<'a> Delivery<'a> {
         self.job.check()
     }
 
-    /// After the last input: both legs. An app that the input has made busy is no failure.
+    /// Call this after the last input. It waits for mutter and then for the app. If the input has made the app
+    /// busy, that gives a note rather than an error.
     pub async fn finish(&mut self, recipient: Recipient) -> Result<()> {
         self.dispatched().await?;
         match self.handled_by(recipient).await {

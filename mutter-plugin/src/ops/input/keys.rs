@@ -143,7 +143,7 @@ impl Chord {
         Some(last)
     }
 
-    /// False if the layout lacks one of its keys, or its last key is already down.
+    /// Presses and releases the chord. False if the layout lacks one of its keys, or its last key is already down.
     pub async fn tap(&self, delivery: &mut Delivery<'_>) -> Result<bool> {
         let last = self.borrowed.is_empty().then(|| self.hold_leading_keys(delivery)).flatten();
         let tapped = last.and_then(|last| delivery.tap(last)).is_some();
@@ -171,7 +171,7 @@ pub(super) async fn modifier_controls(session: &Session, names: &[Key]) -> Resul
     }
 }
 
-/// Who gets the keys, once it is listening. With `window`, that is focused first.
+/// Finds who will get the keys, and waits until it is ready for them. If `window` is given, that is focused first.
 pub(super) async fn listening_recipient(delivery: &Delivery<'_>, window: Option<u32>) -> Result<Recipient> {
     let (session, job) = (delivery.session, delivery.job);
     if let Some(id) = window {
@@ -182,7 +182,7 @@ pub(super) async fn listening_recipient(delivery: &Delivery<'_>, window: Option<
     let mut recipient = session.mutter.key_recipient();
     delivery.ready(recipient).await?;
     job.wait(windows::await_emerging_window(session, recipient)).await?;
-    // The focus may have been on its way, after an earlier action.
+    // An earlier action may have begun a change of focus that has only now taken effect.
     if session.mutter.key_recipient() != recipient {
         recipient = session.mutter.key_recipient();
         delivery.ready(recipient).await?;

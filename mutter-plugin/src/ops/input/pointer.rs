@@ -121,8 +121,8 @@ impl<'a> Gesture<'a> {
         }
     }
 
-    /// GNOME 51 tells apps the modifiers as they are when it gets to an event, not as they were when
-    /// that was sent. So they change only between dispatches.
+    /// Presses the modifiers and waits until they are dispatched. GNOME 51 gives an app the modifiers that are down
+    /// when it dispatches an event, not those that were down when the event was sent.
     async fn hold_modifiers(&mut self) -> Result<()> {
         for &modifier in &self.modifiers {
             self.delivery.press(modifier);
@@ -131,7 +131,8 @@ impl<'a> Gesture<'a> {
         self.delivery.job.check()
     }
 
-    /// Toolkits handle motion once a frame, and drag-and-drop takes round trips between two apps.
+    /// Waits for the apps at both ends of a drag. Toolkits handle motion once a frame, and drag-and-drop takes
+    /// round trips between the two apps.
     async fn let_apps_follow(&self, source: Recipient) -> Result<()> {
         self.delivery.session.mutter.next_frame().await;
         let below = self.recipient();

@@ -6,7 +6,7 @@ use std::path::Path;
 
 use agent_bridge_protocol::{Error, Result, output_file};
 
-/// The recorder picks one.
+/// The formats that the shell's recorder chooses between.
 const FORMATS: [(&str, &str); 2] = [(".mp4", "video/mp4"), (".webm", "video/webm")];
 
 /// The absolute path to record to, without an ending, once it is known to be safe to write.

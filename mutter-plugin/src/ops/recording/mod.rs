@@ -23,7 +23,7 @@ use crate::session::Session;
 pub struct Recorder {
     latest: RefCell<Recording>,
     began: Cell<Option<Instant>>,
-    /// Asks the running recording to end: with the reason, unless a caller stopped it.
+    /// Asks the running recording to end. It carries the reason, or None if a caller simply stopped it.
     end_requests: RefCell<Option<Sender<Option<Error>>>>,
     /// What ended the latest recording, until a `stop` has reported it.
     failure: RefCell<Option<Error>>,

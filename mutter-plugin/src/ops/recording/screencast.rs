@@ -9,12 +9,12 @@ use zbus::proxy::OwnerChangedStream;
 use super::service::{ErrorStream, ServiceProxy};
 use crate::runtime::main_loop;
 
-/// Without WirePlumber, starting never ends.
+/// Without WirePlumber, the service never answers a request to start.
 const START_LIMIT: Allowance = Allowance::from_secs(8);
 const STOP_LIMIT: Allowance = Allowance::from_secs(30);
 
-/// It has a bus connection of its own. The service ties a recording to its caller's connection, so
-/// closing that is the one way to abandon a start that hangs.
+/// A recording, with a bus connection of its own. The service ties a recording to its caller's connection, so
+/// closing that is the only way to abandon a start that hangs.
 pub struct Screencast {
     service: ServiceProxy<'static>,
     failures: ErrorStream,
@@ -100,7 +100,8 @@ impl Screencast {
         future::or(signalled, exited).await
     }
 
-    /// Finishes the file. It asks even after a failure, since the service does not say whose that was.
+    /// Finishes the file. We ask the service to stop even after its failure signal, since that does not say whose
+    /// recording failed.
     pub async fn stop(mut self) -> Result<()> {
         let stopped = main_loop::within(STOP_LIMIT.get(), self.service.stop_screencast()).await;
         match (future::poll_once(self.failure()).await, stopped) {
@@ -112,7 +113,7 @@ impl Screencast {
     }
 }
 
-/// Blocks.
+/// Checks that PipeWire accepts connections. This blocks, so it must run on a worker thread.
 pub fn check_pipewire() -> Result<()> {
     let folder = std::env::var_os("PIPEWIRE_RUNTIME_DIR").map_or_else(glib::user_runtime_dir, Into::into);
     let socket = folder.join(std::env::var_os("PIPEWIRE_REMOTE").unwrap_or("pipewire-0".into()));

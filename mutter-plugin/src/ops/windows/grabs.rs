@@ -13,7 +13,7 @@ fn grabbed_by(holder: u32) -> Error {
     Error::new(ErrorKind::FocusMoved, message, hint)
 }
 
-/// For Wayland apps' menus.
+/// Refuses if a Wayland window other than `target` has a menu open, which would take the keys.
 pub fn refuse_menu_elsewhere(session: &Session, target: u32) -> Result<()> {
     session
         .mutter

@@ -19,7 +19,7 @@ use crate::session::Session;
 /// How long a responsive client gets to draw at a new size, before we conclude that it will not.
 const REDRAW_LIMIT: Allowance = Allowance::from_millis(700);
 
-/// The focused window first, then from the top down.
+/// Lists the windows: the focused one first, then from the top of the stack down.
 pub fn list(session: &Session) -> Result<Vec<protocol::Window>> {
     let mut apps = session.stub.window_apps()?;
     let focused = session.mutter.focused_window();
@@ -68,7 +68,7 @@ fn target(session: &Session, job: &Job, id: u32) -> Result<Window> {
     off_limits::check_window(session, id).map(|()| window)
 }
 
-/// Waits, within bounds, until windows are where their frames say.
+/// Waits a limited time for animations to end. Until then, windows are not drawn where their frames say.
 pub async fn await_animations(session: &Session) {
     if session.is_animating() {
         session.mutter.changes().until(limits::ANIMATION.get(), || !session.is_animating()).await;

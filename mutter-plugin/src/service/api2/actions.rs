@@ -44,7 +44,7 @@ fn chord_of(keysyms: &[u32]) -> Result<String> {
     Ok(keysyms.iter().map(name).collect::<Vec<_>>().join("+"))
 }
 
-/// An unknown window is an answer here, not an error.
+/// This interface answers false for an unknown window, instead of failing.
 fn succeeded(outcome: Result<WindowDone>) -> Answer {
     match outcome {
         Err(error) if error.kind == ErrorKind::NoSuchWindow => just(false),
@@ -69,7 +69,8 @@ fn tool_of(method: &str) -> &'static str {
 }
 
 pub async fn answer(call: &MethodCall) -> Answer {
-    // Under another name than the caller's, so that its leaving the bus cancels nothing: scripts send and exit.
+    // Scripts send an action and exit at once. The job belongs to a name other than the caller's, so that the
+    // caller's leaving the bus does not cancel it.
     let client = format!("agentbridge/2 {}", call.request.caller.name);
     let options = JobOptions { detach_holds: Some(true), ..Default::default() };
     call.request

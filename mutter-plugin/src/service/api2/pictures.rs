@@ -23,7 +23,7 @@ pub async fn screenshot(request: &Request, area: Rect, cursor: bool, path: Strin
 }
 
 async fn save(policy: &Policy, area: Rect, cursor: bool, mut path: String) -> Result<String> {
-    // Each holds several copies of the screen in the shell's memory.
+    // Encoders are limited, because each holds several copies of the screen in the shell's memory.
     static ENCODERS: Semaphore = Semaphore::new(2);
     policy.admit(Access::FileWrite)?;
     if path.is_empty() {

@@ -38,7 +38,8 @@ struct SentKey {
 struct Keyboard {
     tables: Rc<KeyTables>,
     text_focus: bool,
-    /// The app talks to an input method behind our back, which would turn keys into other text.
+    /// The app talks to an input method directly rather than through the shell, and that would turn our keys into
+    /// other text.
     composes_keys: bool,
 }
 
@@ -70,7 +71,7 @@ struct Typist<'a> {
     unseen: Vec<SentKey>,
     /// Input has gone out since the recipient last answered.
     unread: bool,
-    /// That input ended with our own Tab or Return.
+    /// The latest input was our own Tab or Return, which may move the focus.
     may_move_focus: bool,
     total: u32,
     done: TypingDone,
@@ -116,7 +117,7 @@ impl Typist<'_> {
         self.typing.method.unwrap_or(TextMethod::Auto)
     }
 
-    /// Whatever can be known to fail does so here, before the first key.
+    /// Fails before the first key if it is already clear that the text cannot be typed.
     async fn refuse_the_impossible(&mut self) -> Result<()> {
         let text = &self.typing.text;
         let may_paste = match self.method() {
@@ -185,8 +186,9 @@ impl Typist<'_> {
         }
     }
 
-    /// The overview focuses its search entry at the first key that is not a space. On X11 that focus is the
-    /// only sign that the shell has handled a key, so the commit could overtake any further ones.
+    /// Types into the overview, whose search entry gets the focus at the first key that is not a space. Only that
+    /// much is typed with keys, and the rest is committed. On X11 we cannot see when further keys have been
+    /// handled, so the commit could overtake them.
     async fn start_search(&mut self, run: &str, with_keys: usize) -> Result<()> {
         let first = run[..with_keys].char_indices().find(|(_, character)| !character.is_whitespace());
         let (keyed, rest) =
@@ -232,7 +234,7 @@ impl Typist<'_> {
         Ok(())
     }
 
-    /// Keys start a segment of their own after a full batch, or after input of another kind.
+    /// Waits for the app before the next key, if a full batch has been sent or the last input was not a key.
     async fn make_room(&mut self) -> Result<()> {
         if self.unseen.is_empty() || self.unseen.len() >= BATCH { self.catch_up().await } else { Ok(()) }
     }
@@ -271,7 +273,7 @@ impl Typist<'_> {
         let (sent, seen) = (std::mem::take(&mut self.unseen), self.delivery.take_presses());
         for (index, key) in sent.iter().enumerate() {
             let fault = match seen.as_ref().map(|seen| seen.iter().find(|press| press.stamp == key.stamp)) {
-                // It was withheld, and so were all after it.
+                // This key was withheld, and so were all after it.
                 Some(None) if dispatched.is_err() => return dispatched,
                 Some(Some(press)) if press.keysym != key.keysym => {
                     Some(Error::failed("the layout or a modifier changed during typing"))
@@ -291,8 +293,8 @@ impl Typist<'_> {
         dispatched
     }
 
-    /// Ends a segment: the recipient has read everything, and still has the focus. This also keeps
-    /// order, since commits and keys take different ways to the app.
+    /// Waits until the recipient has read everything, and checks that it still has the focus. This also keeps the
+    /// text in order, since commits and keys take different routes to the app.
     async fn catch_up(&mut self) -> Result<()> {
         let session = self.delivery.session;
         self.confirm_keys().await?;
@@ -322,7 +324,7 @@ impl Typist<'_> {
             self.used(TextMethod::Commit);
             self.delivery.job.mark_input_sent();
             self.delivery.session.mutter.commit_text(chunk);
-            // Mutter closes a commit from a source just below its events; a second one before that replaces it.
+            // Mutter finishes a commit in an idle callback. A second commit before that would replace the first.
             main_loop::give_way(glib::Priority::HIGH_IDLE).await;
             self.unread = true;
             check_focus(self.delivery.session, self.recipient)?;

@@ -15,7 +15,8 @@ use crate::session::Session;
 use crate::session::keymap::KeyTables;
 
 const DEFAULT_RESTORE_DELAY_MS: u32 = 400;
-/// Restoring sooner would make a slow app paste the old clipboard.
+/// How long the app gets to read the pasted text. Restoring the clipboard sooner would make a slow app paste the
+/// old contents.
 const READ_LIMIT: Allowance = Allowance::from_secs(5);
 /// An app inserts what it has read a little later, and gives no sign of it.
 const INSERTION_FRAMES: usize = 3;
@@ -40,8 +41,8 @@ fn convention(session: &Session, recipient: Recipient) -> Result<(Selection, Vec
     })
 }
 
-/// A selection that we have the use of.
-struct Loan {
+/// A selection that we use for pasting, with the contents to restore afterwards.
+struct SavedSelection {
     selection: Selection,
     saved: Contents,
     ours: Option<Source>,
@@ -49,7 +50,7 @@ struct Loan {
 
 #[derive(Default)]
 pub struct Paster {
-    loans: Vec<Loan>,
+    selections: Vec<SavedSelection>,
     last_paste: Option<Instant>,
 }
 
@@ -57,12 +58,13 @@ impl Paster {
     /// Saves what a paste into `recipient` would replace.
     pub async fn prepare(&mut self, delivery: &Delivery<'_>, recipient: Recipient) -> Result<()> {
         let (selection, _) = convention(delivery.session, recipient)?;
-        // Only while our own text is on it is an earlier copy still what must come back.
-        self.loans
-            .retain(|loan| loan.selection != selection || loan.ours.as_ref().is_some_and(Source::is_current));
-        if self.loans.iter().all(|loan| loan.selection != selection) {
+        // An earlier copy is out of date if something else has replaced our text on the selection since.
+        self.selections.retain(|entry| {
+            entry.selection != selection || entry.ours.as_ref().is_some_and(Source::is_current)
+        });
+        if self.selections.iter().all(|entry| entry.selection != selection) {
             let saved = delivery.job.wait(clipboard::save(&delivery.session.mutter, selection)).await??;
-            self.loans.push(Loan { selection, saved, ours: None });
+            self.selections.push(SavedSelection { selection, saved, ours: None });
         }
         Ok(())
     }
@@ -79,14 +81,14 @@ impl Paster {
         let (selection, keysyms) = convention(session, recipient)?;
         let chord = Chord::resolve(tables, &keysyms)?;
         self.prepare(delivery, recipient).await?;
-        let loan = self
-            .loans
+        let entry = self
+            .selections
             .iter_mut()
-            .find(|loan| loan.selection == selection)
+            .find(|entry| entry.selection == selection)
             .ok_or_else(|| Error::failed("the focus is unsteady"))?;
 
         let offers = vec![Offer::new(&TEXT_TYPES, text), Offer::new(&[clipboard::PASSWORD_HINT], "secret")];
-        let source = loan.ours.insert(session.mutter.offer(selection, clipboard::contents_of(offers)));
+        let source = entry.ours.insert(session.mutter.offer(selection, clipboard::contents_of(offers)));
         session.mutter.next_frame().await;
         delivery.ready(recipient).await?;
         check_focus(session, recipient)?;
@@ -120,7 +122,8 @@ impl Paster {
         }
         for _ in 0..INSERTION_FRAMES {
             session.mutter.next_frame().await;
-            // The text is the app's now, so a busy app is for the next segment to report.
+            // The app has the text, so this paste has succeeded. If the app is busy, the next input will report
+            // that.
             if delivery.ready(recipient).await.is_err() {
                 break;
             }
@@ -140,7 +143,7 @@ impl Paster {
             let delay = Duration::from_millis(delay_ms.unwrap_or(DEFAULT_RESTORE_DELAY_MS).into());
             let _ = delivery.job.wait(main_loop::elapsed(delay.saturating_sub(pasted.elapsed()))).await;
         }
-        for Loan { selection, saved, ours } in self.loans.drain(..) {
+        for SavedSelection { selection, saved, ours } in self.selections.drain(..) {
             let Some(ours) = ours else { continue };
             (done.previous_clipboard_type, done.previous_clipboard_chars) = Some(summary(&saved)).unzip();
             done.clipboard_restored = ours.is_current();

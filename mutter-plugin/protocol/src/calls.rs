@@ -1,4 +1,4 @@
-//! Calls of several steps, and the rules that the policy holds them to.
+//! The types of a call that lasts from `Begin` to `End`, and of the modes and the stop switch that limit it.
 
 use crate::{Access, Device, Error, Result, dict, limits, words};
 
@@ -33,7 +33,7 @@ impl Mode {
 
 words! {
     pub enum StoppedBy {
-        /// A caller, any of which can lift it.
+        /// An agent. Any agent can lift this stop.
         Agent,
         /// The person at the desktop, who alone can lift it.
         User,
@@ -83,7 +83,7 @@ impl Intent {
 dict! {
     #[derive(Clone, Copy, Debug, Default, PartialEq)]
     pub struct Grant {
-        /// How many were ahead of it in the queue.
+        /// How many calls were ahead of this one in the queue.
         pub place: u32,
         pub waited_ms: u32,
     }
@@ -96,7 +96,7 @@ dict! {
         /// `ok`, or an error's code.
         pub outcome: String,
         pub window: Option<u32>,
-        /// Of the text or data that it carried.
+        /// The length of the text or data that the call carried.
         pub length: Option<u32>,
         /// With `End`: release what the caller holds.
         pub release: Option<bool>,
