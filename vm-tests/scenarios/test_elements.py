@@ -21,7 +21,8 @@ def test_bounds_are_where_the_pixels_are(agent, form, editor, kind):
     expect_true_bounds(agent)
     left, top, *_ = stage_box(agent.call("screenshot", max_width=1920), MAGENTA)
     assert 'button "Save"' in outline(agent, x=left + 10, y=top + 10)
-    assert agent.call("click_element", name="Save", role="button")["clicked_via"].startswith("action:")
+    clicked_via = agent.call("click_element", name="Save", role="button")["clicked_via"]
+    assert clicked_via.startswith("pointer" if kind in ("gtk3", "xwayland") else "action:")
     eventually(*((lambda: app.ask("fired"), ["Save"]) if kind in GTK else (app.text, "!")))
 
 
