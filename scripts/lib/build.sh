@@ -31,8 +31,8 @@ build_unlocked() {
     server_root=$(server_root_for "$version")
     stage=$(stage_of "$version")
     [ -d "$stage" ] || say "building for GNOME $version (several minutes, once)"
-    with_rust "$server_root" cargo build --quiet --release --locked -p gnome-agent-bridge
-    with_rust "$version" cargo build --quiet --release --locked -p agent-bridge-plugin
+    quietly with_rust "$server_root" cargo build --release --locked -p gnome-agent-bridge
+    quietly with_rust "$version" cargo build --release --locked -p agent-bridge-plugin
     # install replaces a file that differs rather than writing into it, which spares running desktops.
     install -C -D "$builds/gnome-$server_root/release/gnome-agent-bridge" "$stage/bin/gnome-agent-bridge"
     stage_extension "$version" "$stage/share/gnome-shell/extensions/agentbridge@local"

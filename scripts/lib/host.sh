@@ -23,6 +23,28 @@ die() {
     exit 1
 }
 
+# with_progress LOG COMMAND...: runs COMMAND with its output in LOG, and shows the last line every ten seconds.
+with_progress() {
+    local log=$1 began=$SECONDS
+    shift
+    # The pipe carries nothing, and closes when COMMAND ends. A read that timed out has a status over 128.
+    ( ("$@") >"$log" 2>&1 || exit) | {
+        while read -r -t 10 || (($? > 128)); do
+            say "$((SECONDS - began)) s: $(tail -n 1 "$log" | tr -d '\r' | sed 's/^ *//' | cut -c1-100)"
+        done
+    }
+}
+
+# quietly COMMAND...: shows the progress of COMMAND, and all of its output only if it fails.
+quietly() {
+    local log status=0
+    log=$(mktemp)
+    with_progress "$log" "$@" || status=$?
+    [ "$status" = 0 ] || cat "$log" >&2
+    rm "$log"
+    return "$status"
+}
+
 # need COMMAND_OR_FILE:PACKAGE...: installs the packages of those that are missing.
 need() { locked packages install_missing "$@"; }
 

@@ -42,7 +42,7 @@ check_visible() {
         die "$1 cannot be read from inside a root; run this as its owner, without sudo"
 }
 
-# ensure_root VERSION [PACKAGE...]: makes the root, unless the cached one has all it needs.
+# ensure_root VERSION [PACKAGE...]: makes the root, or adds to the cached one what it lacks.
 ensure_root() {
     local version=$1 wanted
     shift
@@ -57,16 +57,53 @@ ensure_root() {
 }
 
 refresh_root() {
-    local version=$1 wanted=$2 list
+    local version=$1 lacking=$2 list
     list=$(root_of "$version")/packages.txt
-    if [ -f "$list" ]; then
-        grep -qvxFf "$list" <<<"$wanted" || return 0
-        wanted=$(sort -u "$list" - <<<"$wanted")
-    fi
+    if [ -f "$list" ]; then lacking=$(grep -vxFf "$list" <<<"$lacking") || return 0; fi
     exec 8>"$cache/in-use-$version.lock"
     flock --nonblock 8 || die "the GNOME $version root needs more packages, but is in use; end its desktops first"
-    bootstrap_root "$version" "$wanted"
+    if [ -f "$list" ]; then add_to_root "$version" "$lacking"; else bootstrap_root "$version" "$lacking"; fi
 }
+
+# add_to_root VERSION PACKAGES: installs them, and whatever upgrades they need, in a root that exists.
+add_to_root() {
+    local version=$1 names root before
+    mapfile -t names <<<"$2"
+    root=$(root_of "$version")
+    before=$(build_basis_of "$root")
+    say "adding ${names[*]} to the GNOME $version root (log: $root.log)"
+    # Only one user exists in here. fakeroot lets packages believe that they have given their files to others.
+    # shellcheck disable=SC2016 # the inner shell expands them
+    with_progress "$root.log" as_root_in "$root" sh -ec '
+        mkdir -p /usr/share/man/man1
+        echo "APT::Sandbox::User root;" >/etc/apt/apt.conf.d/one-user
+        apt-get update
+        [ -x /usr/bin/fakeroot ] || apt-get install --yes fakeroot
+        export FAKEROOTDONTTRYCHOWN=1
+        fakeroot dpkg --configure --pending
+        fakeroot apt-get install --yes --no-remove "$@"
+        apt-get clean' sh "${names[@]}" || {
+        grep '^E:' "$root.log" >&2 || tail -n 20 "$root.log" >&2
+        die "could not add ${names[*]}; see $root.log. If the names are right, delete $root to have it made anew"
+    }
+    printf '%s\n' "${names[@]}" >>"$root/packages.txt"
+    [ "$before" = "$(build_basis_of "$root")" ] || forget_builds "$version"
+}
+
+# as_root_in ROOT COMMAND...: runs COMMAND as the superuser of a user namespace, with the root writable.
+as_root_in() {
+    bwrap --unshare-user --uid 0 --gid 0 --unshare-pid --unshare-ipc --die-with-parent --bind "$1" / \
+        --dev /dev --proc /proc --tmpfs /run --tmpfs /tmp --ro-bind-try /etc/resolv.conf{,} --ro-bind-try /etc/hosts{,} \
+        --chdir / \
+        --setenv PATH /usr/sbin:/usr/bin --setenv LANG C.UTF-8 --setenv DEBIAN_FRONTEND noninteractive \
+        --setenv HOME /root --unsetenv LC_ALL --unsetenv TMPDIR "${@:2}" </dev/null
+}
+
+# The versions of a root's mutter and Python.
+build_basis_of() { as_root_in "$1" dpkg-query --show 'libmutter-*-dev' python3; }
+
+# Deletes what was made from a root's earlier mutter and Python.
+forget_builds() { rm -rf "$builds/gnome-$1"/{linters,python,release/.fingerprint/agent-bridge-plugin-*}; }
 
 # debian_archive VERSION [MMDEBSTRAP_OPTION...]: prints a Debian system with that GNOME in reach, as a tar archive.
 debian_archive() {
@@ -117,19 +154,25 @@ bootstrap_root() {
     say "making a Debian ${suite_of[$version]} root with GNOME $version in $root (a few minutes, once; log: $log)"
     rm -rf "$root.new"
     mkdir -p "$root.new"
-    # The archive is unpacked as the caller, who can then delete the root like any other folder.
-    if ! debian_archive "$version" --dpkgopt='path-exclude=/usr/share/'{doc,help,man,locale}'/*' \
-        --customize-hook="chroot \"\$1\" apt-get -y install $(xargs <<<"$packages")" \
-        --customize-hook="chroot \"\$1\" useradd --uid 1000 --shell /bin/bash agent" 2>"$log" |
-        tar -x -C "$root.new" --no-same-owner --no-same-permissions --exclude='./dev/*'; then
+    if ! with_progress "$log" unpack_system "$version" "$packages" "$root.new"; then
         rm -rf "$root.new"
         die_of "$log" "the GNOME $version root"
     fi
     printf '%s\n' "$packages" >"$root.new/packages.txt"
     tr -d - </proc/sys/kernel/random/uuid >"$root.new/etc/machine-id"
-    # What was made from the old root's headers and Python is stale.
-    rm -rf "$root" "$builds/gnome-$version"/{linters,python,release/.fingerprint/agent-bridge-plugin-*}
+    forget_builds "$version"
+    rm -rf "$root"
     mv "$root.new" "$root"
+}
+
+# unpack_system VERSION PACKAGES DIR: the caller owns its files, and so can delete it like any other folder.
+unpack_system() {
+    # Java's install script needs the folder for its manual, although the pages are left out.
+    debian_archive "$1" --dpkgopt='path-exclude=/usr/share/'{doc,help,man,locale}'/*' \
+        --customize-hook="mkdir -p \"\$1/usr/share/man/man1\"" \
+        --customize-hook="chroot \"\$1\" apt-get -y install $(xargs <<<"$2")" \
+        --customize-hook="chroot \"\$1\" useradd --uid 1000 --shell /bin/bash agent" |
+        tar -x -C "$3" --no-same-owner --no-same-permissions --exclude='./dev/*'
 }
 
 # check_suite SUITE VERSION: runs under sh, as a hook, before anything large is fetched.

@@ -18,7 +18,7 @@ ensure_venv() {
     cmp -s "$requirements" "$venv/requirements.txt" && return
     say "installing $(xargs <"$requirements") for GNOME $1"
     (in_root "$1" -- python3 -m venv --clear --system-site-packages "$venv")
-    (in_root "$1" -- "$venv/bin/pip" install --quiet --quiet --requirement "$requirements")
+    quietly in_root "$1" -- "$venv/bin/pip" install --requirement "$requirements"
     cp "$requirements" "$venv/requirements.txt"
 }
 
@@ -28,7 +28,7 @@ ensure_node_modules() {
     need node:nodejs npm:npm
     say "installing the npm packages of $1"
     install -D -m 644 -t "$2" "$1"/package{,-lock}.json
-    npm ci --silent --ignore-scripts --prefix "$2"
+    quietly npm ci --loglevel=http --ignore-scripts --prefix "$2"
     cp "$1/package-lock.json" "$2/installed.json"
 }
 
@@ -67,7 +67,7 @@ check_rust() {
             die "zbus's tokio feature is on, and would reach the plugin"
         fi
     fi
-    with_rust "$1" cargo clippy --quiet --release --locked --all-targets --all-features "${crates[@]}" -- -D warnings
+    quietly with_rust "$1" cargo clippy --release --locked --all-targets --all-features "${crates[@]}" -- -D warnings
     unit_tests "$1" --package agent-bridge-plugin
     [ "$1" != 48 ] || unit_tests 48 --package gnome-agent-bridge --package agent-bridge-protocol
 }
@@ -91,7 +91,7 @@ share_dependencies() {
 # build_for_scenarios VERSION [OPT_LEVEL]: the product, and a copy of the extension with its test hooks.
 # Only benchmarks need that copy optimised.
 build_for_scenarios() {
-    with_rust "$1" cargo build --quiet --release --locked --package agent-bridge-plugin --features test-hooks \
+    quietly with_rust "$1" cargo build --release --locked --package agent-bridge-plugin --features test-hooks \
         --config="profile.release.package.agent-bridge-plugin.opt-level=${2:-0}"
     stage_extension "$1" "$builds/gnome-$1/hooked-extension"
     build "$1"
