@@ -1,4 +1,8 @@
 import contextlib
+import fcntl
+import os
+import subprocess
+from pathlib import Path
 
 import pytest
 
@@ -44,6 +48,17 @@ def agent(desktop, request):
     eventually(lambda: desktop.evaluate("Main.overview.visible"), False)
     assert desktop.new_trouble() == []
     eventually(desktop.modifiers, 0)
+
+
+@pytest.fixture
+def tiny_disk():
+    """An empty folder on a disk of 64 KB. Scenarios that run side by side take turns with it."""
+    folder = Path(os.environ["TINY_DISK"])
+    lock = os.open(folder, os.O_RDONLY)
+    fcntl.flock(lock, fcntl.LOCK_EX)
+    yield folder
+    subprocess.run(["find", folder, "-mindepth", "1", "-delete"], check=True)
+    os.close(lock)
 
 
 @pytest.fixture

@@ -1,6 +1,7 @@
 """A private desktop, started by the product's own `desktop run`."""
 
 import contextlib
+import itertools
 import json
 import os
 import re
@@ -35,11 +36,18 @@ NEVER_OURS = [
     "this._indicatorLabels[index] is undefined",
     # It restarts IBus when Xwayland starts, and can be in mid-conversation with the old one.
     "ibus_bus_is_connected",
-    "onnection is closed",
 ]
+# That restart also closes its connection. The same words about any other connection are trouble.
+IBUS_LEFT = re.compile(r"(?is)(?=.*connection is closed).*(ibus|global engine)")
 if GNOME >= 50:
     # Mutter's, as it destroys a killed client's resources. Older releases would still show one of ours.
     NEVER_OURS.append("has no handler with id")
+
+
+def with_stack(lines):
+    """The first line, with the JavaScript stack that follows it."""
+    stack = itertools.takewhile(lambda line: not re.match(r"\(\S+:\d+\)", line), lines[1:12])
+    return "\n".join([lines[0], *stack])
 
 
 def connect(address):
@@ -108,7 +116,13 @@ class Desktop:
         log = self.log.read_bytes()
         lines, self.log_read = log[self.log_read :].decode(errors="replace").splitlines(), len(log)
         excused, self.excused = self.excused + NEVER_OURS, []
-        return [line for line in lines if TROUBLE.search(line) and not any(text in line for text in excused)]
+        return [
+            line
+            for number, line in enumerate(lines)
+            if TROUBLE.search(line)
+            and not any(text in line for text in excused)
+            and not IBUS_LEFT.match(with_stack(lines[number:]))
+        ]
 
     def dbus(self, destination, path, interface, method, signature="", *arguments):
         parameters = GLib.Variant(f"({signature})", arguments)

@@ -26,13 +26,6 @@ def desktop():
         yield desktop
 
 
-@pytest.fixture
-def tiny_disk():
-    folder = Path(os.environ["TINY_DISK"])
-    yield folder
-    subprocess.run(["find", folder, "-mindepth", "1", "-delete"], check=True)
-
-
 def test_the_target_app_is_killed(desktop, agent, editor):
     bystander, app = editor(), editor()
     request = agent.begin("type_text", text="abcdefghi " * 100_000, method="keysyms")

@@ -119,7 +119,7 @@ def test_a_library_for_another_mutter_is_refused(tmp_path, misplaced):
         agent = Agent(desktop.env)
         assert "another mutter" in agent.refusal("extension_failed", "bridge_status")["message"]
         assert_shell_lives(desktop)
-        assert all("another mutter" in line for line in desktop.new_trouble())
+        assert {"another mutter" in line for line in desktop.new_trouble()} == {True}
         agent.close()
 
 

@@ -85,10 +85,10 @@ def test_a_lock_or_a_disable_ends_it_with_a_playable_file(desktop, agent, canvas
     assert is_near(centre_colour(frames_of(path)[0][1]), RED, 50)
 
 
-def test_a_full_disk_is_named(desktop, agent, canvas):
+def test_a_full_disk_is_named(tiny_disk, desktop, agent, canvas):
     desktop.excused.append("Screencast failed during phase")
     app = canvas()
-    agent.call("record_start", path=os.environ["TINY_DISK"] + "/full", region=REGION)
+    agent.call("record_start", path=str(tiny_disk / "full"), region=REGION)
 
     def fills_up():
         app.ask("noise")
