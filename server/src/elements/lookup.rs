@@ -9,7 +9,7 @@ use super::window_match;
 use crate::base::failure::{Category, Failure, Result};
 use crate::base::{blocking, naming};
 use crate::elements::act::read_around;
-use crate::elements::atspi::spreadsheet;
+use crate::elements::atspi::{describe, spreadsheet};
 use crate::elements::model::{Object, Reach, Surface};
 use crate::elements::outline::OutlineEntry;
 use crate::elements::refs::Referent;
@@ -115,7 +115,10 @@ impl Reading {
                 failure.message
             )
         };
-        Ok(Self { surfaces, notes: failures.into_iter().map(note).collect() })
+        let partial = surfaces.iter().filter_map(|surface| Some((surface.id(), surface.fault.clone()?)));
+        let partial = partial.map(|fault| format!("part of {}", note(fault)));
+        let notes = failures.into_iter().map(note).chain(partial).collect();
+        Ok(Self { surfaces, notes })
     }
 
     /// Waits a little for a browser's page, and if `needs_positions` for an app that is changing its size.
@@ -180,7 +183,7 @@ pub async fn by_ref(scene: &Scene, name: &str) -> Result<(Surface, Object)> {
     let referent = referent.ok_or_else(|| stale(name))?;
     let object = match referent.cell {
         Some(place) => {
-            spreadsheet::cell_at(&scene.bus, &referent.object, place).await?.ok_or_else(|| stale(name))?
+            spreadsheet::known_cell(&scene.bus, &referent.object, place).await?.ok_or_else(|| stale(name))?
         }
         None => referent.object.clone(),
     };
@@ -190,6 +193,8 @@ pub async fn by_ref(scene: &Scene, name: &str) -> Result<(Surface, Object)> {
         .and_then(|mut line| line.pop())
         .map(|node| OutlineEntry::of(node, referent.window));
     if entry.is_none_or(|entry| Referent::of(entry.node, &entry.name, entry.window) != referent) {
+        // A row whose name the app refuses to give has not been reused for another item.
+        describe::unless_gone(&scene.bus, &object, scene.bus.name(&object)).await?;
         return Err(stale(name));
     }
     Ok((surface, object))

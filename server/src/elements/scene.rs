@@ -1,12 +1,13 @@
 //! The desktop at one moment.
 
-use agent_bridge_protocol::{BridgeProxy, Layout, Window, limits};
+use agent_bridge_protocol::{BridgeProxy, Error, Layout, Window, limits};
 
 use crate::base::failure::Result;
 use crate::base::store::Store;
 use crate::base::view::View;
 use crate::elements::Poller;
 use crate::elements::atspi::bus::Bus;
+use crate::elements::model::{Reach, Surface};
 
 pub struct Scene {
     pub bus: Bus,
@@ -34,8 +35,19 @@ impl Scene {
         // The layout's frame count comes first, so that no change after it can be missed.
         self.layout = self.bridge.get_layout().await?;
         self.windows = self.bridge.list_windows().await?;
-        self.bus.forgive_silence();
+        self.bus.forget_silent_apps();
         self.bus.check_connected()
+    }
+
+    /// Reads the elements of a window, or of the shell if `window` is None. This is where a source is chosen.
+    pub async fn read(&self, window: Option<u32>, reach: Reach<'_>) -> Result<Surface> {
+        let read = match window {
+            Some(id) => {
+                self.read_window(self.window(id).ok_or_else(|| Error::no_such_window(id))?, reach).await
+            }
+            None => self.read_shell(reach).await,
+        };
+        self.bus.check_connected().and(read)
     }
 
     pub fn toplevels(&self) -> Vec<Window> {

@@ -13,8 +13,7 @@ use crate::base::naming;
 use crate::base::paging::page;
 use crate::base::reply::Reply;
 use crate::elements::Scene;
-use crate::elements::atspi::bus::App;
-use crate::elements::atspi::{Toolkit, describe};
+use crate::elements::atspi::{App, describe};
 use crate::elements::lookup::{self, Reading, Scope};
 use crate::elements::model::{Reach, State, Surface};
 use crate::elements::outline::{self, OutlineEntry};
@@ -208,6 +207,7 @@ pub fn heading(surface: &Surface) -> String {
 
 pub fn doubts(reading: &Reading, is_poor: bool) -> Vec<String> {
     let any = |applies: fn(&Surface) -> bool| reading.surfaces.iter().any(applies);
+    let page_advice = reading.surfaces.iter().find_map(Surface::missing_page_advice);
     let doubts = [
         (
             any(|surface| !surface.is_certain()),
@@ -222,10 +222,7 @@ pub fn doubts(reading: &Reading, is_poor: bool) -> Vec<String> {
             any(|surface| surface.entries(false).iter().any(OutlineEntry::goes_on)),
             "what is marked (cut) goes on out of view; scroll it, use read_text, or use find with include_offscreen",
         ),
-        (
-            any(|surface| surface.toolkit == Toolkit::Chromium && surface.lacks_its_page()),
-            "the page is missing; if it has loaded, start the app with --force-renderer-accessibility",
-        ),
+        (page_advice.is_some(), page_advice.unwrap_or_default()),
         (
             is_poor,
             "the app says little about itself, or is still loading; screenshots and coordinates still work",

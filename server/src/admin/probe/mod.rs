@@ -15,7 +15,7 @@ use crate::base::failure::{Category, Failure, Result};
 use crate::base::imaging::Picture;
 use crate::base::reply::Reply;
 use crate::elements::Scene;
-use crate::elements::atspi::{Toolkit, describe};
+use crate::elements::atspi::describe;
 use crate::elements::model::{Kind, PairedBy, Reach, Surface};
 use crate::tools::Call;
 
@@ -104,7 +104,7 @@ async fn measure(call: &Call, bridge: &BridgeProxy<'static>, window: Option<&Win
     let may_capture = call.turn.check_allowed(tools::SCREENSHOT).is_ok();
     let errors = if may_capture { misplacements(&scene, &surface).await? } else { Vec::new() };
     Ok(Measures {
-        toolkit: Some(Toolkit::name_and_version(&scene.bus, &surface.roots[0].object).await?),
+        toolkit: Some(scene.bus.toolkit_and_version(&surface.roots[0].object).await?),
         nodes: Some(surface.nodes().count()),
         controls: Some(controls.len()),
         with_action: (with_action * 100).checked_div(controls.len()),

@@ -1,7 +1,5 @@
 //! Setting a spreadsheet's cell, which takes its content only by keys.
 
-use std::collections::HashMap;
-
 use super::value::Outcome;
 use super::{ELEMENT_LIMIT, Element};
 use crate::base::failure::{Failure, Result};
@@ -35,21 +33,14 @@ impl Element<'_> {
     async fn read_cell(&self, cell: &Cell, wanted: &str) -> Result<(String, Option<bool>)> {
         let bus = &self.scene.bus;
         let object =
-            spreadsheet::cell_at(bus, &cell.spreadsheet, cell.place).await?.ok_or_else(super::gone)?;
+            spreadsheet::known_cell(bus, &cell.spreadsheet, cell.place).await?.ok_or_else(super::gone)?;
         let node = describe::node(bus, &object).await?.ok_or_else(super::gone)?;
         let shown = text::own(bus, &node).await?.unwrap_or_default();
         let is_wanted = match wanted.strip_prefix('=') {
-            Some(formula) => {
-                let attributes: Option<HashMap<String, String>> =
-                    bus.call(&object, "Accessible.GetAttributes", &()).await?;
-                let plain = |formula: &str| formula.replace(['\\', ' '], "").replace(';', ",").to_uppercase();
-                let has = attributes.and_then(|mut all| all.remove("Formula")).unwrap_or_default();
-                // LibreOffice cuts it off at the first colon or semicolon, and leaves that one's escape.
-                if has.ends_with('\\') && plain(formula).starts_with(&plain(&has)) {
-                    return Ok((shown, None));
-                }
-                !has.is_empty() && plain(&has) == plain(formula)
-            }
+            Some(formula) => match spreadsheet::has_formula(bus, &object, formula).await? {
+                Some(has_it) => has_it,
+                None => return Ok((shown, None)),
+            },
             // Text has the value 0.
             None => wanted
                 .parse()

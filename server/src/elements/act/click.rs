@@ -2,10 +2,9 @@
 
 use agent_bridge_protocol::Click;
 
-use super::request::Request;
 use super::{ELEMENT_LIMIT, Element, unready};
 use crate::base::failure::{Failure, Result};
-use crate::elements::atspi::{Toolkit, describe};
+use crate::elements::atspi::{Request, describe};
 use crate::elements::model::{Kind, Role, State};
 
 /// The actions that mean what a click does, best first. Never go by index: a text view's first
@@ -59,13 +58,12 @@ impl Element<'_> {
         };
         // Wayland opens a menu only for real input.
         let opens_menu = node.has(State::HasPopup) || node.role.is(&[Role::Menu, Role::ComboBox]);
-        // A GTK 3 app runs an action's handler inside our request, which a real click avoids.
-        let needs_pointer =
-            opens_menu || (self.surface.toolkit == Toolkit::Gtk3 && self.is_within_reach()?);
+
+        let needs_pointer = opens_menu || (self.surface.toolkit.prefers_pointer && self.is_within_reach()?);
         if let Some(index) = index.filter(|_| press.action.is_some() || !needs_pointer) {
             let name = &actions[index];
             if self.request(&self.object, Request::Action(index)).await? {
-                tokio::time::sleep(self.surface.toolkit.activation_delay()).await;
+                tokio::time::sleep(self.surface.toolkit.action_delay).await;
                 return Ok(format!("action:{name}"));
             }
             if press.action.is_some() {

@@ -12,10 +12,10 @@ use std::time::Duration;
 use agent_bridge_protocol::{Allowance, BridgeProxy, KeyPress, Typing};
 
 pub use self::click::Press;
-use super::atspi::describe;
-use super::model::{Node, Object, Reach, Surface};
-use super::{Poller, Scene};
 use crate::base::failure::{Category, Failure, Result};
+use crate::elements::atspi::{AppError, describe};
+use crate::elements::model::{Node, Object, Reach, Surface};
+use crate::elements::{Poller, Scene};
 use crate::link::Turn;
 
 /// How long an element gets to appear, settle or show a new value.
@@ -85,23 +85,24 @@ impl Element<'_> {
     }
 }
 
-/// What shows of a window, and `object` even if it does not show.
+/// Reads what shows of a window, and `object` even if that does not show.
+///
+/// If `object` is missing from the result, it has gone. An app that only refuses to describe it gives an error.
 pub async fn read_around(scene: &Scene, window: Option<u32>, object: &Object) -> Result<Surface> {
     let surface = scene.read(window, Reach::Toward(object)).await?;
-    // Not every toolkit's parents agree with its children.
-    if surface.line_to(object).is_none() && describe::states(&scene.bus, object).await?.is_some() {
-        return scene.read(window, Reach::Everything).await;
+    if surface.line_to(object).is_some() || describe::sketch(&scene.bus, object, None).await?.is_none() {
+        return Ok(surface);
     }
-    Ok(surface)
+    // In some toolkits an element's parent does not list it as a child, so only a full read finds it.
+    let surface = scene.read(window, Reach::Everything).await?;
+    match &surface.fault {
+        Some(fault) if surface.line_to(object).is_none() => Err(fault.clone()),
+        _ => Ok(surface),
+    }
 }
 
 fn gone() -> Failure {
-    Failure::new(
-        Category::TargetNotFound,
-        "stale_ref",
-        "the element has gone",
-        "ui_tree gives the current refs.",
-    )
+    AppError::Gone.into()
 }
 
 fn unready(message: impl Into<String>, hint: &str) -> Failure {

@@ -4,11 +4,10 @@ use std::time::Duration;
 
 use agent_bridge_protocol::{Aim, Point, Scroll};
 
-use super::request::Request;
 use super::{ELEMENT_LIMIT, Element, unready};
 use crate::base::failure::Result;
 use crate::elements::Poller;
-use crate::elements::atspi::describe;
+use crate::elements::atspi::{Request, optional};
 use crate::elements::model::{Node, Role, State};
 
 const MOST_SCROLLS: usize = 40;
@@ -77,7 +76,8 @@ impl Element<'_> {
         };
         let window_is_still = !self.scene.layout.animating
             && frame(&self.bridge().list_windows().await?) == frame(&self.scene.windows);
-        Ok(window_is_still && describe::extents(&self.scene.bus, &self.object).await? == self.node()?.extents)
+        Ok(window_is_still
+            && optional(self.scene.bus.extents(&self.object)).await?.flatten() == self.node()?.extents)
     }
 
     /// The middle of what shows of it, once it is in view and has stopped moving.

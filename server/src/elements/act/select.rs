@@ -2,12 +2,11 @@
 
 use std::time::Duration;
 
-use super::request::Request;
 use super::value::Outcome;
 use super::{ELEMENT_LIMIT, Element, Press, gone, unready};
 use crate::base::failure::{Category, Failure, Result};
 use crate::base::naming::{self, Match};
-use crate::elements::atspi::{Toolkit, describe};
+use crate::elements::atspi::{Request, describe};
 use crate::elements::model::{Node, Object, Surface};
 use crate::elements::outline::OutlineEntry;
 use crate::elements::{Poller, outline};
@@ -69,10 +68,10 @@ impl Element<'_> {
 
     /// Gives the option's whole name, if the toolkit lets us choose it with the list closed.
     async fn select_directly(&self, wanted: &str) -> Result<Option<String>> {
-        if !self.surface.toolkit.selects_when_closed() {
+        if !self.surface.toolkit.selects_when_closed {
             return Ok(None);
         }
-        let Some(select) = self.scene.read_inside(&self.object, self.surface.toolkit).await? else {
+        let Some(select) = self.scene.read_inside(&self.surface, &self.object).await? else {
             return Ok(None);
         };
         let options = options_of(&select);
@@ -134,7 +133,7 @@ impl Element<'_> {
 
     /// In the open list, which this element is for now.
     async fn options(&self) -> Result<Vec<(Object, String)>> {
-        let list = self.scene.read_inside(&self.object, self.surface.toolkit).await?.ok_or_else(gone)?;
+        let list = self.scene.read_inside(&self.surface, &self.object).await?.ok_or_else(gone)?;
         Ok(options_of(&list).into_iter().map(|option| (option.node.object.clone(), option.name)).collect())
     }
 
@@ -149,7 +148,7 @@ impl Element<'_> {
 
     /// GTK 4 lists only the options near its focus, so that has to move through them. Adds those it saw to `names`.
     async fn page_to(&self, wanted: &str, names: &mut Vec<String>) -> Result<Option<(Object, String)>> {
-        let pages = if self.surface.toolkit == Toolkit::Gtk4 { MOST_PAGES } else { 0 };
+        let pages = if self.surface.toolkit.lists_only_nearby_options { MOST_PAGES } else { 0 };
         let (mut keys, mut unchanged) =
             (std::iter::once("Home").chain(std::iter::repeat("Page_Down")).take(pages), 0);
         let mut options = self.options().await?;

@@ -5,11 +5,10 @@ use std::time::Duration;
 use agent_bridge_protocol::number;
 use serde_json::Value;
 
-use super::request::Request;
 use super::{ELEMENT_LIMIT, Element, Press};
 use crate::base::failure::{Category, Failure, Result};
 use crate::elements::Poller;
-use crate::elements::atspi::text;
+use crate::elements::atspi::{Request, optional, text};
 use crate::elements::model::{Feature, Kind, Node, State};
 
 /// Time for an honest toolkit to show text that it has said it set.
@@ -98,12 +97,9 @@ impl Element<'_> {
 
     async fn set_number(&mut self, value: &str) -> Result<Outcome> {
         let bus = &self.scene.bus;
-        let least = bus.get(&self.object, "Value.MinimumValue").await?.unwrap_or(f64::MIN);
-        let most = bus
-            .get(&self.object, "Value.MaximumValue")
-            .await?
-            .filter(|most| *most > least)
-            .unwrap_or(f64::MAX);
+        let least = optional(bus.minimum_value(&self.object)).await?.unwrap_or(f64::MIN);
+        let most =
+            optional(bus.maximum_value(&self.object)).await?.filter(|most| *most > least).unwrap_or(f64::MAX);
         let wanted = value.trim().parse().ok().filter(|wanted| (least..=most).contains(wanted));
         let wanted: f64 = wanted.ok_or_else(|| {
             Failure::invalid(

@@ -1,6 +1,6 @@
-//! Calls on the accessibility bus.
+//! One tool call's use of the accessibility bus: its limits, and what it has learnt so far.
 //!
-//! They are made by hand: the `atspi` crate's proxies fail on roles and states that are newer than it is.
+//! `calls` has the AT-SPI calls themselves.
 
 use std::collections::HashSet;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -8,129 +8,131 @@ use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Duration;
 
 use agent_bridge_protocol::{BridgeProxy, limits};
-use atspi::proxy::bus::{BusProxy, StatusProxy};
+use atspi::proxy::application::ApplicationProxy;
 use futures_util::StreamExt;
-use futures_util::future::join_all;
-use serde::Serialize;
-use serde::de::DeserializeOwned;
 use tokio::sync::{Notify, OnceCell, Semaphore};
 use tokio_util::task::AbortOnDropHandle;
-use zbus::zvariant::{DynamicType, OwnedValue, Type, Value};
-use zbus::{Connection, MessageStream};
+use zbus::proxy::{Builder, CacheProperties, Defaults};
+use zbus::{Connection, MessageStream, Proxy};
 
-use super::direct;
-use super::wire::{self, ROOT_PATH, Reference};
-use crate::base::failure::{Category, Code, Failure};
+pub use super::connection::turn_on;
+use super::error::{Answer, AppError, optional};
+use super::{connection, direct, wire};
+use crate::base::failure::Failure;
 use crate::elements::model::Object;
 
-/// Enough to keep an app busy, and few enough that it still answers its user.
+/// This many calls keep an app busy, but leave it time to answer its user.
 const CALLS_IN_FLIGHT: usize = 64;
-
 const CHANGES: &str = "type='signal',interface='org.a11y.atspi.Event.Object'";
 
-/// The app did not answer in time.
-#[derive(Debug)]
-pub struct Silent;
-
-impl From<Silent> for Failure {
-    fn from(_: Silent) -> Self {
-        Self::new(
-            Category::Timeout,
-            "not_responding",
-            "the app is not responding",
-            "Wait and try again, or work in another window.",
-        )
-    }
-}
-
-/// None if the app refused: the object is gone, or cannot do that.
-pub type Answer<T> = Result<Option<T>, Silent>;
-
-pub struct App {
-    pub root: Object,
-    /// Its place among the desktop's children, which starts each `path`.
-    pub index: usize,
-    pub pid: u32,
-}
-
-/// One tool call's connection, so that a frozen app holds up no other call.
+/// Only the connection is shared with other tool calls, so a frozen app uses up no other call's allowance.
 pub struct Bus {
     connection: Connection,
     bridge: BridgeProxy<'static>,
     in_flight: Semaphore,
-    /// Apps that have been waited for in vain, and so get no second wait.
+    /// Apps that have let a call time out. Further calls to them fail at once.
     silent: Mutex<HashSet<String>>,
-    is_lost: AtomicBool,
+    is_disconnected: AtomicBool,
     /// Fields that have been found to hide their text on the screen.
     hidden: Mutex<HashSet<Object>>,
-    /// The shell's name on this bus, while a denied window is open.
+    /// The shell's name on this bus. It is set only while a denied window is open.
     shell_owner: OnceLock<String>,
     announcements: OnceCell<(Arc<Notify>, AbortOnDropHandle<()>)>,
 }
 
-/// What Qt and browsers wait for. It does not start the screen reader.
-pub async fn turn_on(session_bus: &Connection) -> zbus::Result<()> {
-    let status =
-        StatusProxy::builder(session_bus).cache_properties(zbus::proxy::CacheProperties::No).build().await?;
-    if !status.is_enabled().await? {
-        status.set_is_enabled(true).await?;
-    }
-    Ok(())
-}
-
 impl Bus {
     pub async fn connect(bridge: &BridgeProxy<'static>) -> Result<Self, Failure> {
-        let session_bus = bridge.inner().connection();
-        let connect =
-            async { crate::link::connect(&BusProxy::new(session_bus).await?.get_address().await?).await };
-        let hint = "Install at-spi2-core. Screenshots and coordinates still work.";
-        let connection = connect
-            .await
-            .map_err(|error| unavailable(format!("there is no accessibility bus: {error}"), hint))?;
-        Ok(Self::on(connection, bridge))
-    }
-
-    pub fn check_connected(&self) -> Result<(), Failure> {
-        let hint = "Try again. Apps that were already running may have to be restarted.";
-        match self.is_lost.load(Ordering::Relaxed) {
-            true => Err(unavailable("the accessibility bus has gone".to_owned(), hint)),
-            false => Ok(()),
-        }
+        Ok(Self::on(connection::shared(bridge.inner().connection()).await?, bridge))
     }
 
     fn on(connection: Connection, bridge: &BridgeProxy<'static>) -> Self {
-        let in_flight = Semaphore::new(CALLS_IN_FLIGHT);
         Self {
             connection,
             bridge: bridge.clone(),
-            in_flight,
+            in_flight: Semaphore::new(CALLS_IN_FLIGHT),
             silent: Mutex::default(),
-            is_lost: AtomicBool::default(),
+            is_disconnected: AtomicBool::default(),
             hidden: Mutex::default(),
             shell_owner: OnceLock::new(),
             announcements: OnceCell::new(),
         }
     }
 
-    /// Makes this call a client of an ATK app, which then starts its cache. Gives the app's own address.
-    /// None unless the shell joins first, since GTK 3 can crash when its last client leaves.
-    pub async fn introduce(&self, app: &Object, limit: Duration) -> Answer<String> {
+    /// Fails if any call so far has found the connection closed.
+    pub fn check_connected(&self) -> Result<(), Failure> {
+        match self.is_disconnected.load(Ordering::Relaxed) {
+            true => Err(AppError::Disconnected.into()),
+            false => Ok(()),
+        }
+    }
+
+    /// Identifies this run of the bus. After a restart, the same names are given to other apps.
+    pub fn instance(&self) -> String {
+        self.connection.server_guid().to_string()
+    }
+
+    /// Makes a proxy without sending anything: it caches no properties, and so adds no match rule.
+    pub(super) async fn proxy<P: Defaults + From<Proxy<'static>>>(&self, object: &Object) -> Answer<P> {
+        let builder = Builder::<P>::new(&self.connection).cache_properties(CacheProperties::No);
+        Ok(builder.destination(object.owner.clone())?.path(object.path.clone())?.build().await?)
+    }
+
+    /// Awaits a proxy's call to `object`, within the usual time limit.
+    pub(super) async fn ask<T, E: Into<AppError>>(
+        &self,
+        object: &Object,
+        call: impl Future<Output = Result<T, E>>,
+    ) -> Answer<T> {
+        self.ask_within(limits::APP_RESPONSE.get(), object, call).await
+    }
+
+    /// Every call to an app passes through here. The time limit starts when it is the call's turn to be sent.
+    pub(super) async fn ask_within<T, E: Into<AppError>>(
+        &self,
+        limit: Duration,
+        object: &Object,
+        call: impl Future<Output = Result<T, E>>,
+    ) -> Answer<T> {
+        let _permit = self.in_flight.acquire().await;
+        if self.silent.lock().is_ok_and(|silent| silent.contains(&object.owner)) {
+            return Err(AppError::Silent);
+        }
+        let Ok(reply) = tokio::time::timeout(limit, call).await else {
+            drop(self.silent.lock().map(|mut silent| silent.insert(object.owner.clone())));
+            return Err(AppError::Silent);
+        };
+        reply.map_err(Into::into).inspect_err(|error| {
+            self.is_disconnected.fetch_or(*error == AppError::Disconnected, Ordering::Relaxed);
+        })
+    }
+
+    /// Gives the apps that have timed out another chance.
+    pub fn forget_silent_apps(&self) {
+        drop(self.silent.lock().map(|mut silent| silent.clear()));
+    }
+
+    /// Registers the server as a client of an app that uses ATK, which makes the app fill its cache. Returns the
+    /// address of the app's own socket.
+    ///
+    /// The plugin registers first, because GTK 3 can crash when its last client leaves. None if either fails.
+    pub(super) async fn register_with(&self, app: &Object, limit: Duration) -> Answer<Option<String>> {
         if self.bridge.join_app(&app.owner).await.is_err() {
             return Ok(None);
         }
-        self.call_within(app, "Application.GetApplicationBusAddress", &(), limit).await
+        let proxy: ApplicationProxy = self.proxy(app).await?;
+        optional(self.ask_within(limit, app, proxy.get_application_bus_address())).await
     }
 
-    /// A connection to an ATK app that carries nothing else, and is good for one request. The shell keeps it open.
+    /// Connects straight to an app that uses ATK, for one request. The plugin keeps the connection open afterwards.
     /// None if the app cannot be reached that way, as in a sandbox.
-    pub async fn connect_directly(&self, object: &Object) -> Answer<Self> {
-        let address = self.introduce(&wire::app_root(object), limits::APP_RESPONSE.get()).await?;
+    pub(super) async fn connect_directly(&self, object: &Object) -> Answer<Option<Self>> {
+        let address = self.register_with(&wire::app_root(object), limits::APP_RESPONSE.get()).await?;
         let connect = async { Some(Self::on(direct::connect(&self.bridge, &address?).await?, &self.bridge)) };
-        tokio::time::timeout(limits::APP_RESPONSE.get(), connect).await.map_err(|_| Silent)
+        tokio::time::timeout(limits::APP_RESPONSE.get(), connect).await.map_err(|_| AppError::Silent)
     }
 
-    /// For the rest of this call, the object's text is not read.
-    pub fn mark_hidden(&self, object: &Object) {
+    /// Keeps the object's text from being read for the rest of this tool call.
+    pub(super) fn mark_hidden(&self, object: &Object) {
         drop(self.hidden.lock().map(|mut hidden| hidden.insert(object.clone())));
     }
 
@@ -138,38 +140,30 @@ impl Bus {
         self.hidden.lock().map_or(true, |hidden| hidden.contains(object))
     }
 
-    /// For the rest of this call, the shell's texts are left out where they name a denied window.
-    pub fn withhold_denied_titles(&self, shell: &Object) {
+    /// For the rest of this tool call, blanks those of the shell's texts that name a denied window.
+    pub(super) fn withhold_denied_titles(&self, shell: &Object) {
         self.shell_owner.get_or_init(|| shell.owner.clone());
     }
 
-    /// Every text of an app passes here. Only the plugin knows the denied titles.
-    async fn screened(&self, object: &Object, text: Option<String>) -> Option<String> {
-        let text = text?;
-        let may_name_one = !text.is_empty() && self.shell_owner.get() == Some(&object.owner);
-        let _place = if may_name_one { self.in_flight.acquire().await.ok() } else { return Some(text) };
-        Some(if self.bridge.names_denied_window(&text).await == Ok(false) { text } else { String::new() })
+    /// Blanks a text of the shell that names a denied window. It asks the plugin, which alone knows their titles.
+    pub(super) async fn screened(&self, object: &Object, text: String) -> String {
+        if text.is_empty() || self.shell_owner.get() != Some(&object.owner) {
+            return text;
+        }
+        let _permit = self.in_flight.acquire().await;
+        if self.bridge.names_denied_window(&text).await == Ok(false) { text } else { String::new() }
     }
 
-    /// The first characters of its text; with -1, all of them.
-    pub async fn text(&self, object: &Object, end: i32) -> Answer<String> {
-        Ok(self.screened(object, self.call(object, "Text.GetText", &(0, end)).await?).await)
-    }
-
-    pub async fn description(&self, object: &Object) -> Answer<String> {
-        Ok(self.screened(object, self.get(object, "Accessible.Description").await?).await)
-    }
-
-    /// Returns when an app has announced a change since the last call.
+    /// Returns once an app has announced a change since this last returned.
     ///
-    /// We only overhear what apps send anyway: from at-spi2 2.62, registering as a listener would turn
-    /// accessibility on, and leaving would turn it off.
+    /// It only listens to the signals that apps send anyway. From at-spi2 2.62, registering as a listener would
+    /// turn accessibility on, and leaving would turn it off.
     pub async fn announcement(&self) {
         let listen = async || {
             let mut signals = MessageStream::for_match_rule(CHANGES, &self.connection, None).await?;
             let announced = Arc::new(Notify::new());
             let notify = announced.clone();
-            // A stream that nobody reads would hold up the connection's replies.
+            // A task reads the signals all the time, because an unread stream would block the connection's replies.
             let reader = tokio::spawn(async move {
                 while signals.next().await.is_some() {
                     notify.notify_one();
@@ -182,168 +176,4 @@ impl Bus {
             Err(_) => std::future::pending().await,
         }
     }
-
-    pub fn forgive_silence(&self) {
-        drop(self.silent.lock().map(|mut silent| silent.clear()));
-    }
-
-    /// Differs after the bus has restarted, when its names are given out again.
-    pub fn instance(&self) -> String {
-        self.connection.server_guid().to_string()
-    }
-
-    async fn send<T: DeserializeOwned + Type>(
-        &self,
-        object: &Object,
-        interface: &str,
-        method: &str,
-        body: &(impl Serialize + DynamicType),
-        limit: Duration,
-    ) -> Answer<T> {
-        let _place = self.in_flight.acquire().await;
-        if self.silent.lock().is_ok_and(|silent| silent.contains(&object.owner)) {
-            return Err(Silent);
-        }
-        let call = self.connection.call_method(
-            Some(object.owner.as_str()),
-            object.path.as_str(),
-            Some(interface),
-            method,
-            body,
-        );
-        let Ok(reply) = tokio::time::timeout(limit, call).await else {
-            drop(self.silent.lock().map(|mut silent| silent.insert(object.owner.clone())));
-            return Err(Silent);
-        };
-        // No answer at all must not pass for an object that has gone.
-        if matches!(reply, Err(zbus::Error::InputOutput(_))) {
-            self.is_lost.store(true, Ordering::Relaxed);
-            return Err(Silent);
-        }
-        Ok(reply.and_then(|reply| reply.body().deserialize()).ok())
-    }
-
-    /// `member` is such as `Accessible.GetRole`.
-    pub async fn call<T: DeserializeOwned + Type>(
-        &self,
-        object: &Object,
-        member: &str,
-        body: &(impl Serialize + DynamicType),
-    ) -> Answer<T> {
-        self.call_within(object, member, body, limits::APP_RESPONSE.get()).await
-    }
-
-    pub async fn call_within<T: DeserializeOwned + Type>(
-        &self,
-        object: &Object,
-        member: &str,
-        body: &(impl Serialize + DynamicType),
-        limit: Duration,
-    ) -> Answer<T> {
-        let (interface, method) = split(member);
-        self.send(object, &interface, method, body, limit).await
-    }
-
-    pub async fn get<T: TryFrom<OwnedValue>>(&self, object: &Object, member: &str) -> Answer<T> {
-        let value: Option<OwnedValue> = self
-            .send(
-                object,
-                "org.freedesktop.DBus.Properties",
-                "Get",
-                &split(member),
-                limits::APP_RESPONSE.get(),
-            )
-            .await?;
-        Ok(value.and_then(|value| value.try_into().ok()))
-    }
-
-    pub async fn set(&self, object: &Object, member: &str, value: Value<'_>) -> Answer<()> {
-        let (interface, property) = split(member);
-        self.send(
-            object,
-            "org.freedesktop.DBus.Properties",
-            "Set",
-            &(interface, property, value),
-            limits::APP_RESPONSE.get(),
-        )
-        .await
-    }
-
-    pub async fn name(&self, object: &Object) -> Result<String, Silent> {
-        Ok(self.screened(object, self.get(object, "Accessible.Name").await?).await.unwrap_or_default())
-    }
-
-    /// For a method that gives one object, or the null object.
-    pub async fn object(
-        &self,
-        object: &Object,
-        member: &str,
-        body: &(impl Serialize + DynamicType),
-    ) -> Answer<Object> {
-        let reply: Option<(Reference,)> = self.call(object, member, body).await?;
-        Ok(reply.and_then(|(object,)| wire::object(object)))
-    }
-
-    pub async fn parent(&self, object: &Object) -> Answer<Object> {
-        let parent: Option<Reference> = self.get(object, "Accessible.Parent").await?;
-        Ok(parent.and_then(wire::object))
-    }
-
-    pub async fn child_at(&self, object: &Object, index: usize) -> Answer<Object> {
-        self.object(object, "Accessible.GetChildAtIndex", &(index as i32)).await
-    }
-
-    pub async fn child_count(&self, object: &Object) -> Result<usize, Silent> {
-        Ok(self.get::<i32>(object, "Accessible.ChildCount").await?.unwrap_or(0).max(0) as usize)
-    }
-
-    pub async fn children(&self, object: &Object) -> Result<Vec<(usize, Object)>, Silent> {
-        let children: Vec<Reference> =
-            self.call(object, "Accessible.GetChildren", &()).await?.unwrap_or_default();
-        Ok(children
-            .into_iter()
-            .enumerate()
-            .filter_map(|(index, child)| Some((index, wire::object(child)?)))
-            .collect())
-    }
-
-    /// Asks only the registry and the bus, never an app.
-    pub async fn apps(&self) -> Result<Vec<App>, Silent> {
-        let (registry, daemon) =
-            (Object::new("org.a11y.atspi.Registry", ROOT_PATH), Object::new("org.freedesktop.DBus", "/"));
-        let daemon = &daemon;
-        let describe = |(index, root): (usize, Object)| async move {
-            let pid = self
-                .send(
-                    daemon,
-                    "org.freedesktop.DBus",
-                    "GetConnectionUnixProcessID",
-                    &root.owner,
-                    limits::APP_RESPONSE.get(),
-                )
-                .await
-                .ok()??;
-            Some(App { root, index, pid })
-        };
-        Ok(join_all(self.children(&registry).await?.into_iter().map(describe))
-            .await
-            .into_iter()
-            .flatten()
-            .collect())
-    }
-
-    /// The apps that answer, with their names.
-    pub async fn named_apps(&self) -> Result<Vec<(String, App)>, Silent> {
-        let named = |app: App| async move { Some((self.name(&app.root).await.ok()?, app)) };
-        Ok(join_all(self.apps().await?.into_iter().map(named)).await.into_iter().flatten().collect())
-    }
-}
-
-fn unavailable(message: String, hint: &str) -> Failure {
-    Failure::new(Category::UnsupportedCapability, Code::NO_ACCESSIBILITY, message, hint)
-}
-
-fn split(member: &str) -> (String, &str) {
-    let (interface, name) = member.split_once('.').unwrap_or_default();
-    (format!("org.a11y.atspi.{interface}"), name)
 }

@@ -1,16 +1,18 @@
 //! Fetches a tree with many calls in flight, within bounds on its size, depth and time.
 
 use std::collections::{HashMap, HashSet};
-use std::sync::Mutex;
+use std::sync::{Mutex, OnceLock};
 use std::time::Instant;
 
 use futures_util::future::{BoxFuture, try_join_all};
 
 use agent_bridge_protocol::{Allowance, limits};
 
-use super::bus::{Answer, Bus, Silent};
+use super::bus::Bus;
 use super::describe::Sketch;
-use super::{Toolkit, bulk, describe, long_list, spreadsheet};
+use super::error::{Answer, AppError, optional};
+use super::quirks::{Cache, Quirks, libreoffice};
+use super::{bulk, describe, long_list, spreadsheet};
 use crate::elements::model::{Cell, MOST_CHILDREN, Node, Object, Reach, Role, State};
 
 const MOST_NODES: usize = 5_000;
@@ -26,7 +28,7 @@ const PAGE_SEARCH_LIMIT: Allowance = Allowance::from_secs(15);
 
 pub struct Collector<'a> {
     bus: &'a Bus,
-    toolkit: Toolkit,
+    quirks: &'static Quirks,
     everything: bool,
     only_text: bool,
     /// The children to read whether they show or not, by their parent.
@@ -35,6 +37,8 @@ pub struct Collector<'a> {
     deadline: Instant,
     /// Also what keeps a cycle from being followed.
     seen: Mutex<HashSet<Object>>,
+    /// The first refusal or malformed reply that left part of the tree unread.
+    fault: OnceLock<AppError>,
 }
 
 #[derive(Default)]
@@ -46,12 +50,16 @@ struct Position {
 }
 
 impl<'a> Collector<'a> {
-    pub async fn new(bus: &'a Bus, app: &Object, toolkit: Toolkit, reach: Reach<'_>) -> Result<Self, Silent> {
-        let searches_page = toolkit.is_browser() && matches!(reach, Reach::Named(_));
+    pub async fn new(bus: &'a Bus, app: &Object, quirks: &'static Quirks, reach: Reach<'_>) -> Answer<Self> {
+        let searches_page = quirks.toolkit.is_browser && matches!(reach, Reach::Named(_));
         let limit = if searches_page { PAGE_SEARCH_LIMIT.get() } else { limits::APP_RESPONSE.get() };
-        let has_cache = match searches_page || toolkit == Toolkit::Gtk3 {
-            true => bus.introduce(app, limit).await?.is_some(),
-            false => toolkit == Toolkit::Gtk4,
+        let has_cache = match quirks.cache {
+            Cache::Unused => false,
+            Cache::Ready => true,
+            Cache::OnlyForSearches if !searches_page => false,
+            Cache::AfterRegistering | Cache::OnlyForSearches => {
+                bus.register_with(app, limit).await?.is_some()
+            }
         };
         let sketches = match has_cache {
             true => bulk::sketches(bus, app, limit).await?,
@@ -64,19 +72,36 @@ impl<'a> Collector<'a> {
         };
         Ok(Self {
             bus,
-            toolkit,
+            quirks,
             everything: targets.is_empty() && !matches!(reach, Reach::Visible),
             only_text: matches!(reach, Reach::Text),
             sought: lines_to(bus, targets).await?,
             sketches,
             deadline: Instant::now() + TIME_LIMIT.get(),
             seen: Mutex::default(),
+            fault: OnceLock::new(),
         })
     }
 
     /// The root is read whether it shows or not.
-    pub async fn tree(&self, root: &Object) -> Answer<Node> {
-        self.visit(root.clone(), Position { is_sought: true, ..Position::default() }).await
+    pub async fn tree(&self, root: &Object) -> Answer<Option<Node>> {
+        let mut tree = self.visit(root.clone(), Position { is_sought: true, ..Position::default() }).await?;
+        tree.iter_mut().for_each(self.quirks.correct_tree);
+        Ok(tree)
+    }
+
+    /// Why something that still exists may be missing from the trees that were read.
+    pub fn fault(&self) -> Option<AppError> {
+        self.fault.get().copied()
+    }
+
+    /// As `optional`, for a call without which part of the tree is missing. It remembers a fault of the app.
+    async fn noting_fault<T>(&self, call: impl Future<Output = Answer<T>>) -> Answer<Option<T>> {
+        let answer = call.await;
+        if let Err(error @ (AppError::Refused | AppError::Malformed)) = answer {
+            self.fault.get_or_init(|| error);
+        }
+        optional(async { answer }).await
     }
 
     fn has_room(&self) -> bool {
@@ -85,12 +110,12 @@ impl<'a> Collector<'a> {
     }
 
     /// None if it has gone, is not wanted, or has been read already.
-    async fn admit(&self, object: &Object, is_sought: bool) -> Answer<Sketch> {
+    async fn admit(&self, object: &Object, is_sought: bool) -> Answer<Option<Sketch>> {
         let known = self.sketches.get(object);
         let states = match known {
             _ if !is_sought && !self.has_room() => None,
             Some(known) => Some(known.node.states),
-            None => describe::states(self.bus, object).await?,
+            None => self.noting_fault(self.bus.states(object)).await?,
         };
         let is_wanted = states.is_some_and(|states| {
             is_sought || ((self.everything || states.contains(State::Showing)) && self.has_room())
@@ -100,21 +125,21 @@ impl<'a> Collector<'a> {
         }
         match known {
             Some(known) => Ok(Some(known.clone())),
-            None => Ok(describe::sketch(self.bus, object, states).await?.map(|node| Sketch {
-                node,
-                child_count: None,
-                children: None,
-            })),
+            None => Ok(self
+                .noting_fault(describe::sketch(self.bus, object, states))
+                .await?
+                .flatten()
+                .map(|node| Sketch { node, child_count: None, children: None })),
         }
     }
 
-    fn visit(&self, object: Object, position: Position) -> BoxFuture<'_, Answer<Node>> {
+    fn visit(&self, object: Object, position: Position) -> BoxFuture<'_, Answer<Option<Node>>> {
         Box::pin(async move {
             let Some(sketch) = self.admit(&object, position.is_sought).await? else { return Ok(None) };
             let count = async {
                 match sketch.child_count {
                     Some(count) => Ok(count),
-                    None => self.bus.child_count(&object).await,
+                    None => Ok(self.noting_fault(self.bus.child_count(&object)).await?.unwrap_or(0)),
                 }
             };
             // Most of a page is runs of text, which their names hold whole.
@@ -124,14 +149,11 @@ impl<'a> Collector<'a> {
             };
             let (node, count) = tokio::try_join!(node, count)?;
             let mut node = Node { index: position.index, cell: position.cell, ..node };
-            if self.toolkit == Toolkit::Chromium && node.role.is(&[Role::DocumentWeb, Role::Frame]) {
-                // Chromium builds its tree only once something has asked this.
-                self.bus.call::<HashMap<String, String>>(&object, "Accessible.GetAttributes", &()).await?;
+            if (self.quirks.builds_children_on_request)(&node) {
+                optional(self.bus.attributes(&object)).await?;
             }
-            // LibreOffice has a second menu bar, of no height, whose items lie over its toolbar.
-            let is_phantom = node.role.is(&[Role::MenuBar]) && node.extents.is_none();
-            // What is inside a password field could give it away.
-            if count == 0 || is_phantom || node.is_password() {
+            // A password field's children could give its text away.
+            if count == 0 || node.is_password() || libreoffice::is_phantom_menu_bar(&node) {
                 return Ok(Some(node));
             }
             if position.depth < MOST_DEPTH {
@@ -151,14 +173,16 @@ impl<'a> Collector<'a> {
         count: usize,
         known: Option<Vec<Object>>,
         depth: usize,
-    ) -> Result<Vec<(Object, Position)>, Silent> {
+    ) -> Answer<Vec<(Object, Position)>> {
         let sought = self.sought.get(&node.object).map_or(&[][..], Vec::as_slice);
         let position =
             |child: &Object, index, cell| Position { index, depth, cell, is_sought: sought.contains(child) };
-        if count > MOST_CHILDREN && !self.toolkit.is_browser() {
+        if count > MOST_CHILDREN && !self.quirks.toolkit.is_browser {
             let mut cells = spreadsheet::cells_in_view(self.bus, node).await?;
             for cell in sought {
-                cells.extend(spreadsheet::place_of(self.bus, cell).await?.map(|place| (cell.clone(), place)));
+                cells.extend(
+                    self.noting_fault(self.bus.place_of_cell(cell)).await?.map(|place| (cell.clone(), place)),
+                );
             }
             let positioned = |(index, (child, place)): (usize, (Object, _))| {
                 let position =
@@ -169,12 +193,15 @@ impl<'a> Collector<'a> {
         }
         let (bus, list) = (self.bus, &node.object);
         // A browser's lists can be too long to visit.
-        let mut children = match (known.filter(|_| !self.toolkit.is_browser()), count) {
+        let mut children = match (known.filter(|_| !self.quirks.toolkit.is_browser), count) {
             (Some(known), _) => known.into_iter().enumerate().collect(),
-            (_, ..=MANY_CHILDREN) => bus.children(list).await?,
-            _ if count <= long_list::LONG => match self.toolkit.is_browser() && !self.everything {
-                true => indexed(bus, bulk::showing_children(bus, list).await?).await?,
-                false => bus.children(list).await?,
+            (_, ..=MANY_CHILDREN) => self.noting_fault(bus.children(list)).await?.unwrap_or_default(),
+            _ if count <= long_list::LONG => match self.quirks.toolkit.is_browser && !self.everything {
+                true => {
+                    indexed(bus, self.noting_fault(bus.showing_children(list)).await?.unwrap_or_default())
+                        .await?
+                }
+                false => self.noting_fault(bus.children(list)).await?.unwrap_or_default(),
             },
             _ => long_list::showing_children(bus, list, count).await?,
         };
@@ -193,11 +220,9 @@ impl<'a> Collector<'a> {
     }
 }
 
-async fn indexed(bus: &Bus, children: Vec<Object>) -> Result<Vec<(usize, Object)>, Silent> {
-    let with_index = |child: Object| async move {
-        let index: Option<i32> = bus.call(&child, "Accessible.GetIndexInParent", &()).await?;
-        Ok((index.unwrap_or(0).max(0) as usize, child))
-    };
+async fn indexed(bus: &Bus, children: Vec<Object>) -> Answer<Vec<(usize, Object)>> {
+    let with_index =
+        |child: Object| async move { Ok((optional(bus.index_in_parent(&child)).await?.unwrap_or(0), child)) };
     try_join_all(children.into_iter().map(with_index)).await
 }
 
@@ -213,11 +238,11 @@ fn best_named(sketches: &HashMap<Object, Sketch>, name: &str) -> Vec<Object> {
     named.into_iter().take(MOST_MATCHES).map(|node| node.object.clone()).collect()
 }
 
-async fn lines_to(bus: &Bus, targets: Vec<Object>) -> Result<HashMap<Object, Vec<Object>>, Silent> {
+async fn lines_to(bus: &Bus, targets: Vec<Object>) -> Answer<HashMap<Object, Vec<Object>>> {
     let mut children_of = HashMap::<Object, Vec<Object>>::new();
     for mut child in targets {
         for _ in 0..MOST_DEPTH {
-            let Some(parent) = bus.parent(&child).await? else { break };
+            let Some(parent) = optional(bus.parent(&child)).await?.flatten() else { break };
             let siblings = children_of.entry(parent.clone()).or_default();
             if siblings.contains(&child) {
                 break;

@@ -5,6 +5,7 @@
 
 use agent_bridge_protocol::{Point, Rect, Window};
 
+use super::quirks::gtk3;
 use crate::elements::model::{Node, Role, State};
 
 /// Qt leaves its decorations out: a border at the sides and bottom, and a title bar.
@@ -150,12 +151,7 @@ impl Surveyor<'_> {
         if node.role.is(&[Role::ScrollPane, Role::Viewport, Role::DocumentWeb]) && node.bounds.is_some() {
             clip = node.visible;
         }
-        // A GTK 3 menu is its title in the menu bar, and its items count from their popup's buffer.
-        let is_open_title = node.role.is(&[Role::Menu])
-            && node
-                .children
-                .iter()
-                .any(|item| item.has(State::Showing) && item.role.word().starts_with("menu"));
+        let is_open_title = gtk3::is_title_of_open_menu(node);
         let holds_its_popup = node.children.iter().any(|child| self.fits_a_popup(child));
         if popup.is_none() && is_open_title && !self.popups.is_empty() && !holds_its_popup {
             let popup = self.popups.remove(0);

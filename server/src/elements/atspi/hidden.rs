@@ -4,17 +4,16 @@
 //! set a field in a font of discs. So we also ask what the field has laid out, what it has told the compositor, and
 //! what its pixels show.
 
-use std::collections::HashMap;
-
 use agent_bridge_protocol::{Rect, Window, limits};
 
-use super::bus::{Bus, Silent};
+use super::bus::Bus;
+use super::error::{Answer, optional};
 use crate::base::failure::Result;
 use crate::elements::Scene;
 use crate::elements::model::{Feature, Kind, Node, Role, State};
 
 const BULLETS: [char; 5] = ['•', '●', '■', '◦', '∙'];
-const BY_LINE: u32 = 3;
+
 /// Parts of the names of fonts that are made to hide text. A field that is out of view has no pixels to go by.
 const HIDING_FONTS: [&str; 4] = ["password", "security", "dotsfont", "bullet"];
 /// This many bullets in a row are no part of ordinary text.
@@ -23,7 +22,7 @@ const TELLING_BULLETS: usize = 4;
 const LONGEST_SECRET: usize = 512;
 
 /// Whether the app itself lets on that the field does not show `text`, which accessibility gives for it.
-pub async fn is_masked(bus: &Bus, node: &Node, text: &str) -> std::result::Result<bool, Silent> {
+pub async fn is_masked(bus: &Bus, node: &Node, text: &str) -> Answer<bool> {
     let is_field = node.role.is(&[Role::Entry, Role::Text, Role::Editbar])
         && (node.kind() == Kind::Field || node.offers(Feature::EditableText));
     if !is_field || text.is_empty() {
@@ -33,17 +32,11 @@ pub async fn is_masked(bus: &Bus, node: &Node, text: &str) -> std::result::Resul
         return Ok(true);
     }
     let first_line = async {
-        match node.has(State::MultiLine) {
-            true => Ok(None),
-            false => {
-                bus.call::<(String, i32, i32)>(&node.object, "Text.GetStringAtOffset", &(0, BY_LINE)).await
-            }
-        }
+        if node.has(State::MultiLine) { Ok(None) } else { optional(bus.first_line(&node.object)).await }
     };
-    let style = bus.call::<HashMap<String, String>>(&node.object, "Text.GetDefaultAttributes", &());
-    let (first_line, style) = tokio::try_join!(first_line, style)?;
-    let font = style.and_then(|mut style| style.remove("family-name")).unwrap_or_default().to_lowercase();
-    Ok(first_line.is_some_and(|(laid_out, ..)| is_mask_of(&laid_out, text))
+    let (first_line, font) = tokio::try_join!(first_line, optional(bus.font_family(&node.object)))?;
+    let font = font.flatten().unwrap_or_default().to_lowercase();
+    Ok(first_line.is_some_and(|laid_out| is_mask_of(&laid_out, text))
         || HIDING_FONTS.iter().any(|part| font.contains(part)))
 }
 

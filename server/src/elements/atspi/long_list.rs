@@ -5,8 +5,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use futures_util::future::try_join_all;
 
-use super::bus::{Bus, Silent};
-use super::describe;
+use super::bus::Bus;
+use super::error::{Answer, optional};
+
 use crate::elements::model::{Object, State};
 
 pub const LONG: usize = 1_000;
@@ -17,18 +18,16 @@ pub async fn children(
     bus: &Bus,
     list: &Object,
     indexes: impl Iterator<Item = usize>,
-) -> Result<Vec<(usize, Object)>, Silent> {
-    let child = |index| async move { Ok(bus.child_at(list, index).await?.map(|child| (index, child))) };
+) -> Answer<Vec<(usize, Object)>> {
+    let child = |index| async move {
+        Answer::Ok(optional(bus.child_at(list, index)).await?.flatten().map(|child| (index, child)))
+    };
     Ok(try_join_all(indexes.map(child)).await?.into_iter().flatten().collect())
 }
 
 /// The rows in view are neighbours. So it samples the list, more closely until one shows, and
 /// reads outward from each that does.
-pub async fn showing_children(
-    bus: &Bus,
-    list: &Object,
-    count: usize,
-) -> Result<Vec<(usize, Object)>, Silent> {
+pub async fn showing_children(bus: &Bus, list: &Object, count: usize) -> Answer<Vec<(usize, Object)>> {
     let (mut asked, mut showing) = (BTreeSet::new(), BTreeMap::new());
     let mut stride = WIDEST_STRIDE.max(count / (MOST_SAMPLES / 4));
     while asked.len() < MOST_SAMPLES {
@@ -44,8 +43,8 @@ pub async fn showing_children(
             break;
         }
         let if_showing = |(index, child): (usize, Object)| async move {
-            let states = describe::states(bus, &child).await?;
-            Ok(states.is_some_and(|states| states.contains(State::Showing)).then_some((index, child)))
+            let states = optional(bus.states(&child)).await?;
+            Answer::Ok(states.is_some_and(|states| states.contains(State::Showing)).then_some((index, child)))
         };
         let found =
             try_join_all(children(bus, list, next.into_iter()).await?.into_iter().map(if_showing)).await?;

@@ -1,21 +1,30 @@
 //! The source of elements that asks apps over AT-SPI, the accessibility protocol.
 //!
 //! To read a window, `pairing` finds its accessible, `collect` fetches the tree below that, `geometry` gives each
-//! node its stage position, and `hidden` takes out passwords.
+//! node its stage position, and `hidden` takes out passwords. `calls` and `request` have every call that is made to an
+//! app, and `quirks` says how each toolkit departs from the rest.
 
+mod apps;
 mod bulk;
 pub mod bus;
+mod calls;
 mod collect;
+mod connection;
 pub mod describe;
 mod direct;
+mod error;
 mod geometry;
 mod hidden;
 mod long_list;
 mod pairing;
+mod proxies;
 mod quirks;
 mod read;
+mod request;
 pub mod spreadsheet;
 pub mod text;
 mod wire;
 
-pub use self::quirks::Toolkit;
+pub use self::apps::App;
+pub use self::error::{AppError, optional};
+pub use self::request::{Channel, Request};

@@ -4,8 +4,10 @@
 use agent_bridge_protocol::{Rect, Window};
 use futures_util::future::{join_all, try_join_all};
 
-use super::bus::{App, Bus, Silent};
+use super::apps::App;
+use super::bus::Bus;
 use super::describe;
+use super::error::{Answer, optional};
 use super::geometry::Mapping;
 use crate::elements::model::{Node, Object, PairedBy, State};
 
@@ -24,7 +26,7 @@ pub struct Pairing {
     pub siblings: Vec<Toplevel>,
 }
 
-pub async fn toplevels_of(bus: &Bus, app: &App) -> Result<Vec<Toplevel>, Silent> {
+pub async fn toplevels_of(bus: &Bus, app: &App) -> Answer<Vec<Toplevel>> {
     let describe = |(index, object): (usize, Object)| async move {
         let toplevel = |node| Toplevel {
             node: Node { index, ..node },
@@ -32,9 +34,9 @@ pub async fn toplevels_of(bus: &Bus, app: &App) -> Result<Vec<Toplevel>, Silent>
             app_index: app.index,
             pid: app.pid,
         };
-        Ok(describe::node(bus, &object).await?.map(toplevel))
+        Answer::Ok(optional(describe::node(bus, &object)).await?.flatten().map(toplevel))
     };
-    Ok(try_join_all(bus.children(&app.root).await?.into_iter().map(describe))
+    Ok(try_join_all(optional(bus.children(&app.root)).await?.unwrap_or_default().into_iter().map(describe))
         .await?
         .into_iter()
         .flatten()
@@ -42,12 +44,7 @@ pub async fn toplevels_of(bus: &Bus, app: &App) -> Result<Vec<Toplevel>, Silent>
 }
 
 /// `scales` are the sizes that one of the app's units may have on the stage.
-pub async fn pair(
-    bus: &Bus,
-    window: &Window,
-    windows: &[Window],
-    scales: &[f64],
-) -> Result<Option<Pairing>, Silent> {
+pub async fn pair(bus: &Bus, window: &Window, windows: &[Window], scales: &[f64]) -> Answer<Option<Pairing>> {
     let apps = bus.apps().await?;
     let link = window
         .accessible_bus
@@ -68,10 +65,11 @@ pub async fn pair(
     // is known to own other windows cannot be the one.
     let is_unplaced = |app: &&App| windows.iter().all(|window| window.pid != app.pid);
     let others = join_all(apps.iter().filter(is_unplaced).map(|app| toplevels_of(bus, app))).await;
-    let any_silent = others.iter().any(Result::is_err);
-    match choose(window, windows, &others.into_iter().flatten().flatten().collect::<Vec<_>>(), scales) {
-        None if any_silent => Err(Silent),
-        pairing => Ok(pairing),
+    let unanswered = others.iter().find_map(|toplevels| toplevels.as_ref().err().copied());
+    let others: Vec<_> = others.into_iter().flatten().flatten().collect();
+    match (choose(window, windows, &others, scales), unanswered) {
+        (None, Some(error)) => Err(error),
+        (pairing, _) => Ok(pairing),
     }
 }
 

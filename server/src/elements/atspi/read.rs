@@ -1,12 +1,13 @@
-//! The tree of one window, or of the shell, placed on the stage.
+//! Builds the `Surface` of a window, or of the shell, from AT-SPI.
 
 use agent_bridge_protocol::{Error, ErrorKind, Window};
 
 use super::collect::Collector;
+use super::error::optional;
 use super::geometry::{Mapping, Surveyor};
-use super::pairing::{self, Pairing, Toplevel};
-use super::quirks::gtk4;
-use super::{Toolkit, wire};
+use super::pairing::{Pairing, Toplevel};
+use super::quirks::Quirks;
+use super::{pairing, wire};
 use crate::base::failure::{Category, Code, Failure, Result};
 use crate::elements::Scene;
 use crate::elements::model::{Node, Object, PairedBy, Reach, State, Surface};
@@ -14,26 +15,21 @@ use crate::elements::model::{Node, Object, PairedBy, Reach, State, Surface};
 const PIXELS_WORK: &str = "Screenshots and coordinates still work.";
 
 impl Scene {
-    /// `window` is None for the shell.
-    pub async fn read(&self, window: Option<u32>, reach: Reach<'_>) -> Result<Surface> {
-        let read = match window {
-            Some(id) => {
-                self.read_window(self.window(id).ok_or_else(|| Error::no_such_window(id))?, reach).await
-            }
-            None => self.read_shell(reach).await,
-        };
-        self.bus.check_connected().and(read)
+    /// Reads everything inside one element of `surface`, without stage positions.
+    pub async fn read_inside(&self, surface: &Surface, object: &Object) -> Result<Option<Node>> {
+        let quirks = Quirks::named(surface.toolkit.name);
+        let collector = Collector::new(&self.bus, &wire::app_root(object), quirks, Reach::Everything).await?;
+        match (collector.tree(object).await?, collector.fault()) {
+            (None, Some(fault)) => Err(fault.into()),
+            (tree, _) => Ok(tree),
+        }
     }
 
-    /// All that is inside one element, without stage positions.
-    pub async fn read_inside(&self, object: &Object, toolkit: Toolkit) -> Result<Option<Node>> {
-        Ok(Collector::new(&self.bus, &wire::app_root(object), toolkit, Reach::Everything)
-            .await?
-            .tree(object)
-            .await?)
-    }
-
-    async fn read_window(&self, window: &Window, reach: Reach<'_>) -> Result<Surface> {
+    pub(in crate::elements) async fn read_window(
+        &self,
+        window: &Window,
+        reach: Reach<'_>,
+    ) -> Result<Surface> {
         if window.denied {
             return Err(Error::app_denied(window.id).into());
         }
@@ -46,20 +42,20 @@ impl Scene {
         let pairing = pairing::pair(&self.bus, window, &self.windows, &scales).await?;
         let Pairing { toplevel, method, siblings } = pairing.ok_or_else(|| no_tree(window))?;
         // For an X11 app with no tree, the one that fits is that of the title bar that mutter gave it.
-        if toplevel.pid != window.pid && self.bus.name(&toplevel.app_root).await? == "mutter-x11-frames" {
+        if toplevel.pid != window.pid
+            && optional(self.bus.name(&toplevel.app_root)).await?.as_deref() == Some("mutter-x11-frames")
+        {
             return Err(no_tree(window));
         }
-        let toolkit = Toolkit::of(&self.bus, &toplevel.app_root).await?;
-        let collector = Collector::new(&self.bus, &toplevel.app_root, toolkit, reach).await?;
+        let quirks =
+            Quirks::named(&optional(self.bus.toolkit_name(&toplevel.app_root)).await?.unwrap_or_default());
+        let collector = Collector::new(&self.bus, &toplevel.app_root, quirks, reach).await?;
         let mut root = collector.tree(&toplevel.node.object).await?.ok_or_else(|| no_tree(window))?;
         root.index = toplevel.node.index;
-        if toolkit == Toolkit::Gtk4 {
-            gtk4::correct(&mut root);
-        }
 
         let mut popovers = window.surfaces.clone();
-        popovers.retain(|surface| toolkit == Toolkit::Gtk3 && *surface != window.buffer);
-        let page_pixels_per_unit = if toolkit == Toolkit::Chromium { monitor_scale } else { 1.0 };
+        popovers.retain(|surface| quirks.has_popover_surfaces && *surface != window.buffer);
+        let page_pixels_per_unit = if quirks.page_is_in_device_pixels { monitor_scale } else { 1.0 };
         let mut surveyor = Surveyor {
             popups: self.popups_of(window.id),
             scales: &scales,
@@ -80,12 +76,13 @@ impl Scene {
             window: Some(window.clone()),
             roots,
             app_index: toplevel.app_index,
-            toolkit,
+            toolkit: quirks.toolkit,
             pairing: method,
+            fault: collector.fault().map(Into::into),
         })
     }
 
-    async fn read_shell(&self, reach: Reach<'_>) -> Result<Surface> {
+    pub(in crate::elements) async fn read_shell(&self, reach: Reach<'_>) -> Result<Surface> {
         // The overview and the window switchers list titles.
         if let Some(window) = self.windows.iter().find(|window| window.denied && self.layout.shell_in_front) {
             let message = format!(
@@ -108,8 +105,13 @@ impl Scene {
         if self.windows.iter().any(|window| window.denied) {
             self.bus.withhold_denied_titles(&app.root);
         }
-        let (_, stage) = self.bus.children(&app.root).await?.into_iter().next().ok_or_else(missing)?;
-        let collector = Collector::new(&self.bus, &app.root, Toolkit::Other, reach).await?;
+        let (_, stage) = optional(self.bus.children(&app.root))
+            .await?
+            .unwrap_or_default()
+            .into_iter()
+            .next()
+            .ok_or_else(missing)?;
+        let collector = Collector::new(&self.bus, &app.root, &Quirks::NONE, reach).await?;
         let mut root = collector.tree(&stage).await?.ok_or_else(missing)?;
         let mut surveyor =
             Surveyor { popups: Vec::new(), scales: &[1.0], page_pixels_per_unit: 1.0, popovers: &[] };
@@ -119,8 +121,9 @@ impl Scene {
             window: None,
             roots: vec![root],
             app_index: app.index,
-            toolkit: Toolkit::Other,
+            toolkit: Quirks::NONE.toolkit,
             pairing: PairedBy::Link,
+            fault: collector.fault().map(Into::into),
         })
     }
 }

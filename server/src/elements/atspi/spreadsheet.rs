@@ -1,33 +1,40 @@
-//! A spreadsheet, which has billions of children and hangs if asked for them. Its cells are made on
-//! demand, so a cell is known by its place.
+//! Reads a spreadsheet, which has billions of children and hangs if it is asked for them all. The app makes a
+//! cell's accessible on demand, so a cell is identified by its row and column.
 
 use futures_util::future::try_join_all;
 
 use tokio::try_join;
 
-use super::bus::{Answer, Bus, Silent};
+use super::bus::Bus;
 use super::describe;
-use super::describe::WINDOW_COORDINATES;
+use super::error::{Answer, optional};
+use super::quirks::libreoffice;
 use crate::elements::model::{Feature, Node, Object, Place, State};
 
 const MOST_ROWS_IN_VIEW: i32 = 60;
 const MOST_COLUMNS_IN_VIEW: i32 = 26;
 
-pub async fn cell_at(bus: &Bus, table: &Object, place: Place) -> Answer<Object> {
-    bus.object(table, "Table.GetAccessibleAt", &place).await
+/// Looks for a cell that may not exist. Some toolkits answer a place outside the table with an error.
+pub async fn cell_at(bus: &Bus, table: &Object, place: Place) -> Answer<Option<Object>> {
+    Ok(optional(bus.cell_at(table, place)).await?.flatten())
 }
 
-pub async fn place_of(bus: &Bus, cell: &Object) -> Answer<Place> {
-    bus.get(cell, "TableCell.Position").await
+/// Finds a cell again that was seen before. None only if it has gone.
+pub async fn known_cell(bus: &Bus, table: &Object, place: Place) -> Answer<Option<Object>> {
+    Ok(describe::unless_gone(bus, table, bus.cell_at(table, place)).await?.flatten())
 }
 
-/// Of those, the ones that have content or the focus.
-pub async fn cells_in_view(bus: &Bus, sheet: &Node) -> Result<Vec<(Object, Place)>, Silent> {
-    let Some(area) = sheet.extents.filter(|_| sheet.offers(Feature::Table)) else { return Ok(Vec::new()) };
+/// Whether the cell's formula is `wanted`, which has no leading `=`. None if the app tells too little to know.
+pub async fn has_formula(bus: &Bus, cell: &Object, wanted: &str) -> Answer<Option<bool>> {
+    Ok(libreoffice::has_formula(&optional(bus.attributes(cell)).await?.unwrap_or_default(), wanted))
+}
+
+/// The cells in view that have content or the focus.
+pub async fn cells_in_view(bus: &Bus, table: &Node) -> Answer<Vec<(Object, Place)>> {
+    let Some(area) = table.extents.filter(|_| table.offers(Feature::Table)) else { return Ok(Vec::new()) };
     let place_at = |x: i32, y: i32| async move {
-        match bus.object(&sheet.object, "Component.GetAccessibleAtPoint", &(x, y, WINDOW_COORDINATES)).await?
-        {
-            Some(cell) => place_of(bus, &cell).await,
+        match optional(bus.child_at_point(&table.object, x, y)).await?.flatten() {
+            Some(cell) => optional(bus.place_of_cell(&cell)).await,
             None => Ok(None),
         }
     };
@@ -39,9 +46,8 @@ pub async fn cells_in_view(bus: &Bus, sheet: &Node) -> Result<Vec<(Object, Place
     let columns = left..=right.min(left.saturating_add(MOST_COLUMNS_IN_VIEW - 1));
     let places = rows.flat_map(|row| columns.clone().map(move |column| (row, column)));
     let cell = |place| async move {
-        let Some(cell) = cell_at(bus, &sheet.object, place).await? else { return Ok(None) };
-        let (length, states) =
-            try_join!(bus.get::<i32>(&cell, "Text.CharacterCount"), describe::states(bus, &cell))?;
+        let Some(cell) = cell_at(bus, &table.object, place).await? else { return Answer::Ok(None) };
+        let (length, states) = try_join!(optional(bus.character_count(&cell)), optional(bus.states(&cell)))?;
         Ok((length != Some(0) || states.is_some_and(|states| states.contains(State::Focused)))
             .then_some((cell, place)))
     };

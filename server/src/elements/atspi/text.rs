@@ -5,8 +5,9 @@ use std::time::Instant;
 use agent_bridge_protocol::{Allowance, limits};
 use futures_util::future::{BoxFuture, try_join_all};
 
-use super::bus::{Answer, Bus, Silent};
+use super::bus::Bus;
 use super::collect::MOST_DEPTH;
+use super::error::{Answer, optional};
 use super::{describe, long_list, spreadsheet};
 use crate::elements::model::{EMBEDDED, Feature, MOST_CHILDREN, Node, Object, Role, parse_place};
 
@@ -16,7 +17,7 @@ const TIME_LIMIT: Allowance = Allowance::from_secs(20);
 pub const MOST_CELLS: i64 = 2_000;
 
 /// Its own text, with a mark for each embedded child. None for a password, or what has no text.
-pub async fn own(bus: &Bus, node: &Node) -> Answer<String> {
+pub async fn own(bus: &Bus, node: &Node) -> Answer<Option<String>> {
     describe::shown_text(bus, node, limits::TEXT_BYTES as i32).await
 }
 
@@ -28,7 +29,7 @@ pub struct Text {
 }
 
 /// With the text of everything inside it, up to at least `enough` bytes if time allows.
-pub async fn whole(bus: &Bus, object: &Object, enough: usize) -> Result<Text, Silent> {
+pub async fn whole(bus: &Bus, object: &Object, enough: usize) -> Answer<Text> {
     Reader { bus, deadline: Instant::now() + TIME_LIMIT.get() }.read(object.clone(), Vec::new(), enough).await
 }
 
@@ -39,18 +40,15 @@ struct Reader<'a> {
 
 impl Reader<'_> {
     /// `line` holds the objects above it, which keeps out cycles.
-    fn read(
-        &self,
-        object: Object,
-        mut line: Vec<Object>,
-        enough: usize,
-    ) -> BoxFuture<'_, Result<Text, Silent>> {
+    fn read(&self, object: Object, mut line: Vec<Object>, enough: usize) -> BoxFuture<'_, Answer<Text>> {
         Box::pin(async move {
-            let node = describe::sketch(self.bus, &object, None).await?;
+            let node = optional(describe::sketch(self.bus, &object, None)).await?.flatten();
             let Some(node) = node.filter(|node| !node.role.is_password() && !line.contains(&object)) else {
                 return Ok(Text::default());
             };
-            let (text, count) = tokio::try_join!(own(self.bus, &node), self.bus.child_count(&object))?;
+            let (text, count) =
+                tokio::try_join!(own(self.bus, &node), optional(self.bus.child_count(&object)))?;
+            let count = count.unwrap_or(0);
             if self.bus.is_hidden(&object) {
                 return Ok(Text::default());
             }
@@ -79,13 +77,7 @@ impl Reader<'_> {
     }
 
     /// Each mark in `marked` stands for the child that its link leads to.
-    async fn with_embedded(
-        &self,
-        node: &Node,
-        marked: &str,
-        line: &[Object],
-        enough: usize,
-    ) -> Result<Text, Silent> {
+    async fn with_embedded(&self, node: &Node, marked: &str, line: &[Object], enough: usize) -> Answer<Text> {
         let mut runs = marked.split(EMBEDDED);
         let mut text = runs.next().unwrap_or_default().to_owned();
         for batch in runs.enumerate().collect::<Vec<_>>().chunks(BATCH) {
@@ -94,11 +86,7 @@ impl Reader<'_> {
             }
             let left = enough - text.len();
             let embedded = |&(index, _): &(usize, &str)| async move {
-                let Some(link) = self.bus.object(&node.object, "Hypertext.GetLink", &(index as i32)).await?
-                else {
-                    return Ok(Text::default());
-                };
-                match self.bus.object(&link, "Hyperlink.GetObject", &0_i32).await? {
+                match optional(self.bus.embedded_child(&node.object, index)).await?.flatten() {
                     Some(child) => self.read(child, line.to_vec(), left).await,
                     None => Ok(Text::default()),
                 }
@@ -115,13 +103,7 @@ impl Reader<'_> {
     }
 
     /// A line each, or a tab between cells.
-    async fn of_children(
-        &self,
-        node: &Node,
-        count: usize,
-        line: &[Object],
-        enough: usize,
-    ) -> Result<Text, Silent> {
+    async fn of_children(&self, node: &Node, count: usize, line: &[Object], enough: usize) -> Answer<Text> {
         let separator = if node.role.is(&[Role::TableRow]) { "\t" } else { "\n" };
         let mut text = String::new();
         for start in (0..count).step_by(BATCH) {
@@ -178,17 +160,23 @@ impl CellRange {
     }
 
     /// A line a row, with tabs between the cells.
-    pub async fn read(&self, bus: &Bus, table: &Object) -> Result<String, Silent> {
+    pub async fn read(&self, bus: &Bus, table: &Object) -> Answer<String> {
         let cell = |place| async move {
-            let Some(cell) = spreadsheet::cell_at(bus, table, place).await? else { return Ok(String::new()) };
+            let Some(cell) = spreadsheet::cell_at(bus, table, place).await? else {
+                return Answer::Ok(String::new());
+            };
             // A sheet's empty cell would give its name, which is its address.
-            match describe::sketch(bus, &cell, None).await? {
+            match optional(describe::sketch(bus, &cell, None)).await?.flatten() {
                 Some(node) if node.offers(Feature::Value) => Ok(own(bus, &node).await?.unwrap_or_default()),
                 _ => Ok(whole(bus, &cell, usize::MAX).await?.text.trim().to_owned()),
             }
         };
         let row = |row| async move {
-            Ok(try_join_all((self.first.1..=self.last.1).map(|column| cell((row, column)))).await?.join("\t"))
+            Answer::Ok(
+                try_join_all((self.first.1..=self.last.1).map(|column| cell((row, column))))
+                    .await?
+                    .join("\t"),
+            )
         };
         Ok(try_join_all((self.first.0..=self.last.0).map(row)).await?.join("\n"))
     }

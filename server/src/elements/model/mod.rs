@@ -5,6 +5,7 @@ mod node;
 mod role;
 mod state;
 mod surface;
+mod toolkit;
 mod vocabulary;
 
 pub use self::cell::{Cell, Place, parse_place};
@@ -12,4 +13,5 @@ pub use self::node::{EMBEDDED, Feature, MOST_CHILDREN, Node, Object};
 pub use self::role::Kind;
 pub use self::state::StateSet;
 pub use self::surface::{PairedBy, Reach, Surface};
+pub use self::toolkit::Toolkit;
 pub use self::vocabulary::{Role, State};

@@ -2,8 +2,8 @@
 
 use agent_bridge_protocol::Window;
 
-use super::{Node, Object, Role, State};
-use crate::elements::atspi::Toolkit;
+use super::{Node, Object, Role, State, Toolkit};
+use crate::base::failure::Failure;
 
 /// How much to read besides what shows.
 #[derive(Clone, Copy)]
@@ -40,6 +40,8 @@ pub struct Surface {
     pub app_index: usize,
     pub toolkit: Toolkit,
     pub pairing: PairedBy,
+    /// Set if the app refused or garbled part of the tree. An element that is missing may then still exist.
+    pub fault: Option<Failure>,
 }
 
 impl Surface {
@@ -71,8 +73,13 @@ impl Surface {
             node.role.is(&[Role::DocumentWeb])
                 && !(node.children.is_empty() && (node.name.is_empty() || node.has(State::Busy)))
         };
-        self.toolkit.is_browser()
+        self.toolkit.is_browser
             && self.window.as_ref().is_some_and(|window| window.kind == "normal")
             && !self.nodes().any(is_page)
+    }
+
+    /// What to tell the agent, if the page is missing and the toolkit has a known remedy.
+    pub fn missing_page_advice(&self) -> Option<&'static str> {
+        self.toolkit.missing_page_advice.filter(|_| self.lacks_its_page())
     }
 }

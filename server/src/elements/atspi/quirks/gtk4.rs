@@ -1,17 +1,32 @@
-//! Corrects the positions that GTK 4 reports. Pure.
+//! GTK 4.
 //!
-//! GTK 4 adds up each ancestor's offset in its parent, which goes wrong in two ways. A stack's page
-//! stands for its child, so their one offset counts twice. And an offset counts from inside the
-//! parent's padding and border, which the sum leaves out.
+//! GTK 4 reports a position by adding up each ancestor's offset in its parent, which goes wrong in two ways. A
+//! stack's page and that page's child are one widget, so its offset is counted twice. And each offset is measured
+//! from inside the parent's padding and border, which the sum leaves out.
+
+use std::time::Duration;
 
 use agent_bridge_protocol::Rect;
 
-use crate::elements::model::Node;
+use super::{Cache, Quirks};
+use crate::elements::model::{Node, Toolkit};
 
-/// Of both sides together. More room than this is the layout's, not the style's.
+pub const QUIRKS: Quirks = Quirks {
+    toolkit: Toolkit {
+        name: "GTK",
+        action_delay: Duration::from_millis(250),
+        lists_only_nearby_options: true,
+        ..Toolkit::PLAIN
+    },
+    cache: Cache::Ready,
+    correct_tree,
+    ..Quirks::NONE
+};
+
+/// The most padding that is inferred, for both sides together. More spare room than this comes from the layout.
 const MOST_PADDING: i32 = 26;
 
-pub fn correct(root: &mut Node) {
+fn correct_tree(root: &mut Node) {
     correct_below(root, None, (0, 0));
 }
 

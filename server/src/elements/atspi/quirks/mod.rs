@@ -1,61 +1,75 @@
-//! Which toolkit draws an app, for the few places where that decides what is safe or true.
+//! How each toolkit departs from what AT-SPI specifies, with one file for each toolkit.
+//!
+//! To handle a new quirk, change that toolkit's file: set a field of its `QUIRKS`, or mend the nodes that it
+//! reports in its `correct_tree`. For a new toolkit, add a file, and list it in `ALL`.
 
-pub mod gtk4;
+mod chromium;
+mod firefox;
+pub mod gtk3;
+mod gtk4;
+pub mod libreoffice;
+mod qt;
 
-use std::time::Duration;
+use crate::elements::model::{Node, Toolkit};
 
-use crate::elements::atspi::bus::{Bus, Silent};
-use crate::elements::model::Object;
+const ALL: [&Quirks; 5] = [&chromium::QUIRKS, &firefox::QUIRKS, &gtk3::QUIRKS, &gtk4::QUIRKS, &qt::QUIRKS];
 
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Toolkit {
-    Gtk3,
-    Gtk4,
-    Qt,
-    Chromium,
-    Firefox,
-    Other,
+pub struct Quirks {
+    /// The quirks that matter to code outside this source, such as how to click.
+    pub toolkit: Toolkit,
+    /// The names, besides `toolkit.name`, of toolkits that have the same quirks.
+    pub other_names: &'static [&'static str],
+    pub cache: Cache,
+    /// Each request that changes something must have a connection to itself.
+    pub needs_direct_requests: bool,
+    /// It draws each popover on a Wayland surface of its own inside the window, and counts positions from that.
+    pub has_popover_surfaces: bool,
+    /// Positions in a web page are in device pixels, unlike those of the window around it.
+    pub page_is_in_device_pixels: bool,
+    /// Whether the app builds what is below this node only once it has been asked for the node's attributes.
+    pub builds_children_on_request: fn(&Node) -> bool,
+    /// Mends each tree after it is read, before its nodes get stage positions and are outlined.
+    pub correct_tree: fn(&mut Node),
 }
 
-impl Toolkit {
-    /// As the app itself gives them.
-    pub async fn name_and_version(bus: &Bus, object: &Object) -> Result<String, Silent> {
-        let app = &super::wire::app_root(object);
-        let version: String = bus.get(app, "Application.Version").await?.unwrap_or_default();
-        Ok(format!("{} {version}", Self::name(bus, app).await?).trim().to_owned())
-    }
+/// When to fetch an app's cache of accessibles, which saves several calls for each node.
+#[derive(Clone, Copy)]
+pub enum Cache {
+    Unused,
+    /// For every read.
+    Ready,
+    /// For every read, after `Bus::register_with` has made the app fill it.
+    AfterRegistering,
+    /// Only to search a page by name, because a browser's cache has every node of every tab.
+    OnlyForSearches,
+}
 
-    async fn name(bus: &Bus, app: &Object) -> Result<String, Silent> {
-        Ok(bus.get(app, "Application.ToolkitName").await?.unwrap_or_default())
-    }
+impl Quirks {
+    pub const NONE: Self = Self {
+        toolkit: Toolkit::PLAIN,
+        other_names: &[],
+        cache: Cache::Unused,
+        needs_direct_requests: false,
+        has_popover_surfaces: false,
+        page_is_in_device_pixels: false,
+        builds_children_on_request: |_| false,
+        correct_tree: |_| {},
+    };
 
-    pub async fn of(bus: &Bus, app: &Object) -> Result<Self, Silent> {
-        Ok(match Self::name(bus, app).await?.as_str() {
-            // GTK 2 has the same bridge, with the same faults.
-            "gtk" | "GAIL" => Self::Gtk3,
-            "GTK" => Self::Gtk4,
-            "Qt" => Self::Qt,
-            "Chromium" => Self::Chromium,
-            "Gecko" => Self::Firefox,
-            _ => Self::Other,
-        })
+    /// `name` is the toolkit's name as an app gives it. The `probe` command shows that.
+    pub fn named(name: &str) -> &'static Self {
+        let has_name = |quirks: &&Self| quirks.toolkit.name == name || quirks.other_names.contains(&name);
+        ALL.into_iter().find(has_name).unwrap_or(&Self::NONE)
     }
+}
 
-    pub fn is_browser(self) -> bool {
-        matches!(self, Self::Chromium | Self::Firefox)
-    }
+#[cfg(test)]
+mod tests {
+    use super::*;
 
-    /// Qt would only highlight the option, and GTK 4 makes its options when the list opens.
-    pub fn selects_when_closed(self) -> bool {
-        self == Self::Gtk3 || self.is_browser()
-    }
-
-    /// How long a button shows itself pressed before its action fires. A second action in that time is lost.
-    pub fn activation_delay(self) -> Duration {
-        Duration::from_millis(match self {
-            Self::Gtk4 => 250,
-            Self::Qt => 100,
-            _ => 0,
-        })
+    #[test]
+    fn the_two_gtks_differ_only_in_the_case_of_their_names() {
+        let needs_direct = |name| Quirks::named(name).needs_direct_requests;
+        assert_eq!(["gtk", "GAIL", "GTK", "", "other"].map(needs_direct), [true, true, false, false, false]);
     }
 }

@@ -1,0 +1,25 @@
+//! GTK 3, and GTK 2, which shares its accessibility code.
+//!
+//! GTK 3 runs an app's handler while it is still dispatching our request, and the handler may run a modal dialog.
+//! If anything more arrives on that connection meanwhile, even the news that we have closed it, the app deadlocks
+//! at its next key. So we click with the pointer where we can, and give each request a connection to itself.
+
+use super::{Cache, Quirks};
+use crate::elements::model::{Node, Role, State, Toolkit};
+
+pub const QUIRKS: Quirks = Quirks {
+    toolkit: Toolkit { name: "gtk", prefers_pointer: true, selects_when_closed: true, ..Toolkit::PLAIN },
+    other_names: &["GAIL"],
+    cache: Cache::AfterRegistering,
+    needs_direct_requests: true,
+    has_popover_surfaces: true,
+    ..Quirks::NONE
+};
+
+/// A GTK 3 menu has the extents of its title in the menu bar, while its items count from their popup's buffer.
+///
+/// Other toolkits copy this shape, so it is tested for in every app.
+pub fn is_title_of_open_menu(node: &Node) -> bool {
+    let is_showing_item = |item: &Node| item.has(State::Showing) && item.role.word().starts_with("menu");
+    node.role == Role::Menu && node.children.iter().any(is_showing_item)
+}

@@ -1,0 +1,83 @@
+//! The AT-SPI calls that change something in an app.
+
+use atspi::ScrollType;
+use atspi::proxy::action::ActionProxy;
+use atspi::proxy::component::ComponentProxy;
+use atspi::proxy::editable_text::EditableTextProxy;
+use atspi::proxy::selection::SelectionProxy;
+use atspi::proxy::value::ValueProxy;
+
+use super::bus::Bus;
+use super::error::{Answer, AppError};
+use super::quirks::Quirks;
+use crate::elements::model::{Object, Toolkit};
+
+#[derive(Clone, Copy)]
+pub enum Request<'a> {
+    /// Runs the accessible action with this index.
+    Action(usize),
+    Focus,
+    ScrollIntoView,
+    SelectChild(usize),
+    SetNumber(f64),
+    SetText(&'a str),
+}
+
+/// A connection on which one request can be sent without deadlocking the app.
+pub enum Channel<'a> {
+    Shared(&'a Bus),
+    Direct(Box<Bus>),
+}
+
+impl<'a> Channel<'a> {
+    /// None if the toolkit needs a direct connection, and the app offers none.
+    pub async fn to(object: &Object, toolkit: Toolkit, bus: &'a Bus) -> Answer<Option<Self>> {
+        Ok(match Quirks::named(toolkit.name).needs_direct_requests {
+            true => bus.connect_directly(object).await?.map(Box::new).map(Self::Direct),
+            false => Some(Self::Shared(bus)),
+        })
+    }
+
+    /// Returns whether the app says that it has done it.
+    pub async fn send(self, object: &Object, request: Request<'_>) -> Answer<bool> {
+        match self {
+            Self::Shared(bus) => request.send(bus, object).await,
+            Self::Direct(bus) => match request.send(&bus, object).await {
+                // Only the app has closed this connection. The accessibility bus is still there.
+                Err(AppError::Disconnected) => Err(AppError::Silent),
+                answer => answer,
+            },
+        }
+    }
+}
+
+impl Request<'_> {
+    async fn send(self, bus: &Bus, object: &Object) -> Answer<bool> {
+        match self {
+            Self::Action(index) => {
+                let proxy: ActionProxy = bus.proxy(object).await?;
+                bus.ask(object, proxy.do_action(index as i32)).await
+            }
+            Self::Focus => {
+                let proxy: ComponentProxy = bus.proxy(object).await?;
+                bus.ask(object, proxy.grab_focus()).await
+            }
+            Self::ScrollIntoView => {
+                let proxy: ComponentProxy = bus.proxy(object).await?;
+                bus.ask(object, proxy.scroll_to(ScrollType::Anywhere)).await
+            }
+            Self::SelectChild(index) => {
+                let proxy: SelectionProxy = bus.proxy(object).await?;
+                bus.ask(object, proxy.select_child(index as i32)).await
+            }
+            Self::SetNumber(number) => {
+                let proxy: ValueProxy = bus.proxy(object).await?;
+                bus.ask(object, proxy.set_current_value(number)).await.map(|()| true)
+            }
+            Self::SetText(text) => {
+                let proxy: EditableTextProxy = bus.proxy(object).await?;
+                bus.ask(object, proxy.set_text_contents(text)).await
+            }
+        }
+    }
+}

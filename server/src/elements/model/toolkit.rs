@@ -1,0 +1,34 @@
+//! How the controls of one window behave, where that differs between toolkits.
+
+use std::time::Duration;
+
+/// A source fills this in for each window, so that no other code has to ask which toolkit an app uses.
+#[derive(Clone, Copy, Debug)]
+pub struct Toolkit {
+    /// What the toolkit calls itself. It is empty for one that needs no special handling.
+    pub name: &'static str,
+    /// Its windows hold web pages, which appear in the tree late and can be very large.
+    pub is_browser: bool,
+    /// What to tell the agent when a browser's page is not in the tree.
+    pub missing_page_advice: Option<&'static str>,
+    /// Click with the pointer wherever it can reach, even if the control has an accessible action.
+    pub prefers_pointer: bool,
+    /// How long a button shows as pressed before its action fires. A second action in that time is lost.
+    pub action_delay: Duration,
+    /// A select's option can be chosen without opening its list.
+    pub selects_when_closed: bool,
+    /// An open list has only the options near its focus in the tree.
+    pub lists_only_nearby_options: bool,
+}
+
+impl Toolkit {
+    pub const PLAIN: Self = Self {
+        name: "",
+        is_browser: false,
+        missing_page_advice: None,
+        prefers_pointer: false,
+        action_delay: Duration::ZERO,
+        selects_when_closed: false,
+        lists_only_nearby_options: false,
+    };
+}
