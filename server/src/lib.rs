@@ -23,6 +23,7 @@ mod trace;
 use std::process::ExitCode;
 
 pub fn run() -> ExitCode {
+    base::log::start();
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
     let runtime = runtime.expect("a single-threaded runtime needs only a few descriptors");
     let exit_code = runtime.block_on(frontends::cli::run());

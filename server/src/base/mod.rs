@@ -5,6 +5,7 @@ pub mod fields;
 pub mod folders;
 pub mod imaging;
 pub mod json;
+pub mod log;
 pub mod naming;
 pub mod paging;
 pub mod paths;

@@ -6,9 +6,9 @@ use agent_bridge_protocol::{Access, ErrorKind, Grant, Intent, Report, Status, li
 
 use super::{BridgeProxy, Shell, Turn, is_unreachable, requests};
 use crate::base::failure::Result;
-use crate::base::locked;
 use crate::base::reply::Reply;
 use crate::base::store::Store;
+use crate::base::{locked, log};
 
 /// How often a waiting action asks whether it may go on. Asking also keeps its hold on the input lock.
 const HEARTBEAT: Duration = Duration::from_millis(100);
@@ -59,7 +59,7 @@ impl Turn {
         if access == Access::Act {
             self.keep_order().await?;
         }
-        let (bridge, status, grant) = self.begin(self.completed(intent)).await?;
+        let (bridge, status, grant) = log::stage("admission", self.begin(self.completed(intent))).await?;
         static OLD_FILES_SCRUBBED: tokio::sync::OnceCell<()> = tokio::sync::OnceCell::const_new();
         OLD_FILES_SCRUBBED.get_or_init(|| requests::scrub_old_files(&status)).await;
         locked(&self.gate).open = Some(OpenGate { bridge: bridge.clone(), status, access });

@@ -17,6 +17,7 @@ use zbus::Connection;
 use self::policy::Policy;
 pub use self::turn::Turn;
 use crate::base::failure::{Category, Failure, Result};
+use crate::base::log;
 
 /// The plugin's D-Bus methods.
 pub type BridgeProxy = protocol::BridgeProxy<'static>;
@@ -75,7 +76,9 @@ impl Shell {
                 answer = question(bridge.clone()).await;
             }
             if is_unreachable(&answer) {
-                return Err(diagnosis::explain_absence(bridge.inner().connection()).await);
+                let failure = diagnosis::explain_absence(bridge.inner().connection()).await;
+                log::failure("the plugin is not on the session bus", &failure);
+                return Err(failure);
             }
             Ok((bridge, answer?))
         };
@@ -99,18 +102,23 @@ impl Shell {
         if let Some(bridge) = &*proxy {
             return Ok(bridge.clone());
         }
-        let address = self.destination.address()?;
-        let connect = async { BridgeProxy::new(&connect(&address).await?).await };
-        let bridge = connect.await.map_err(|error| diagnosis::explain_no_bus(&address, &error))?;
+        let bridge = log::stage("connect", self.new_proxy()).await?;
         // This answers the plugin's pings, by which it learns that we have read its replies.
         bridge.inner().connection().object_server();
         Ok(proxy.insert(bridge).clone())
+    }
+
+    async fn new_proxy(&self) -> Result<BridgeProxy> {
+        let address = self.destination.address()?;
+        let connect = async { BridgeProxy::new(&connect(&address).await?).await };
+        connect.await.map_err(|error| diagnosis::explain_no_bus(&address, &error))
     }
 
     async fn forget_if_dead(&self, bridge: &BridgeProxy) -> bool {
         let (connection, bus) = (bridge.inner().connection(), Some("org.freedesktop.DBus"));
         let is_dead = connection.call_method(bus, "/org/freedesktop/DBus", bus, "GetId", &()).await.is_err();
         if is_dead {
+            log::event("the session bus has gone; reconnecting");
             let is_same =
                 |link: &mut BridgeProxy| link.inner().connection().server_guid() == connection.server_guid();
             self.proxy.lock().await.take_if(is_same);

@@ -18,18 +18,21 @@ use agent_bridge_protocol::{Access, Intent};
 use super::observe;
 use crate::base::failure::Result;
 use crate::base::reply::Reply;
-use crate::base::{Arguments, json_object};
+use crate::base::{Arguments, json_object, log};
 use crate::tools::{Call, GateUse, Handler, Running, Step, ToolSpec};
 use crate::trace::TracedStep;
 
 /// Takes a call from a frontend through all the stages.
 pub async fn call_tool(tool: &'static ToolSpec, arguments: Arguments, call: &Call) -> Result<Reply> {
-    call.turn.link.policy.check_offered(tool.name)?;
-    let step = tool.prepare(arguments)?;
-    if step.acts() {
-        call.turn.keep_order().await?;
-    }
-    traced(&step, call, run_step(&step, call)).await
+    log::call(tool.name, async {
+        call.turn.link.policy.check_offered(tool.name)?;
+        let step = tool.prepare(arguments)?;
+        if step.acts() {
+            call.turn.keep_order().await?;
+        }
+        traced(&step, call, run_step(&step, call)).await
+    })
+    .await
 }
 
 /// Runs a tool that another tool needs, such as a screenshot for its reply. `arguments` is a JSON object.
@@ -61,14 +64,14 @@ pub(super) fn run_step<'a>(step: &'a Step, call: &'a Call) -> Running<'a> {
             let access = step.access.unwrap_or(Access::Act);
             let intent = Intent { detail: Some(step.summary()), ..Intent::new(step.tool.name, access) };
             let inside_gate = move |bridge| async move {
-                let work = handler(step, call, &bridge);
+                let work = log::stage(step.tool.name, handler(step, call, &bridge));
                 call.with_remarks(observe::around(work, access, step.observe, call, &bridge).await)
             };
             Box::pin(call.turn.bounded(call.turn.through_gate(intent, inside_gate)))
         }
         Handler::SelfGated(gate_use, handler) => Box::pin(async move {
             check_server_limits(step, gate_use, call).await?;
-            handler(step, call).await
+            log::stage(step.tool.name, handler(step, call)).await
         }),
     }
 }

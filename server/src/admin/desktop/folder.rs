@@ -9,9 +9,9 @@ use std::process::Command;
 
 use super::OrCannot;
 use crate::base::failure::Result;
-use crate::base::folders;
 pub use crate::base::runtime_folder::VARIABLE;
 use crate::base::runtime_folder::{PREFIX, is_desktop_folder};
+use crate::base::{folders, log};
 use crate::link::bus;
 use crate::registry::limit_flags;
 
@@ -114,8 +114,9 @@ impl Folder {
     /// Cuts a command off from the user's session and settings, and gives it this desktop's.
     pub fn set_environment(&self, command: &mut Command) {
         for (name, _) in env::vars_os() {
-            let is_limit = limit_flags::VARIABLES.iter().any(|limit| name == *limit);
-            if !is_limit
+            let is_for_the_server =
+                name == log::VARIABLE || limit_flags::VARIABLES.iter().any(|limit| name == *limit);
+            if !is_for_the_server
                 && SESSION_VARIABLES.iter().any(|prefix| name.as_bytes().starts_with(prefix.as_bytes()))
             {
                 command.env_remove(name);
