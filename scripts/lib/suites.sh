@@ -49,6 +49,7 @@ lint_scripts() {
     (in_root 48 -- "$tools/bin/ruff" check --no-cache .)
     (in_root 48 -- "$tools/bin/ruff" format --no-cache --check .)
     (in_root 48 -- "$tools/bin/mypy" --strict --cache-dir=/tmp/mypy scripts/lib packaging)
+    (in_root 48 -- python3 -B scripts/lib/check_layers.py)
 
     ensure_node_modules scripts/lint "$modules"
     # The configuration must lie beside the modules that it imports.

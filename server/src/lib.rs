@@ -1,8 +1,19 @@
 //! The `gnome-agent-bridge` command: an MCP server, the same tools as subcommands, and headless desktops.
 //!
-//! The modules are layers. From the bottom up, each imports only those before it: `base`, `link`, `elements`,
-//! `changes`, `trace`, `tools`, `pipeline`, `opt_in`, `registry`, `admin`, `frontends`, `parsers`. Only `registry`
-//! imports `opt_in`.
+//! The modules are layers. Each imports only those that come after it in this list:
+//!
+//! 1. `parsers`: the entry points for fuzzing.
+//! 2. `frontends`: MCP, the command line and the guest protocol.
+//! 3. `admin`: `setup`, `doctor`, `probe` and private desktops.
+//! 4. `registry`: the list of all tools. It is the only module that imports `opt_in`.
+//! 5. `opt_in`: the toolsets that a user must ask for.
+//! 6. `pipeline`: the stages that every call passes through, `run` and `replay`.
+//! 7. `tools`: the default tools, and the traits by which a tool declares itself.
+//! 8. `trace`: writes and shows traces.
+//! 9. `changes`: compares the desktop before and after an action.
+//! 10. `elements`: reads, finds and works the controls in apps.
+//! 11. `link`: the D-Bus client of the plugin.
+//! 12. `base`: failures, replies, secrets, stores, images and text.
 
 #![forbid(unsafe_code)]
 
