@@ -131,6 +131,20 @@ def test_the_old_extension_is_recognised():
         agent.close()
 
 
+@pytest.mark.parametrize("build", ["", "0123456789abcdef"])
+def test_a_plugin_of_another_build_is_only_asked_to_stop(build):
+    with Desktop("--extension", FIXTURES / "other-build") as desktop:
+        desktop.evaluate(f"globalThis.otherBuild.build = '{build}'")
+        agent = Agent(desktop.env)
+        for tool in ["screenshot", "click", "bridge_status", "list_windows"]:
+            assert "Log out and in again" in agent.refusal("other_build", tool)["details"]["hint"]
+        agent.refusal("other_build", "set_automation", enabled=True)
+        assert desktop.evaluate("globalThis.otherBuild.switched") == []
+        agent.call("set_automation", enabled=False)
+        assert desktop.evaluate("globalThis.otherBuild.switched") == [False]
+        agent.close()
+
+
 def test_the_server_follows_restarts_and_repeats_nothing(tmp_path, shared_desktop):
     link = tmp_path / "bus"
     agent = Agent(os.environ, "--bus", str(link))

@@ -31,6 +31,8 @@ pub use serde_bytes::ByteBuf;
 pub use views::number;
 
 pub const API_VERSION: u32 = 3;
+/// A fingerprint of this crate's version and source. The server works only with a plugin that reports the same one.
+pub const BUILD: &str = env!("PROTOCOL_BUILD");
 pub const BUS_NAME: &str = "org.gnome.AgentBridge";
 pub const OBJECT_PATH: &str = "/org/gnome/AgentBridge";
 pub const EXTENSION_UUID: &str = "agentbridge@local";
@@ -40,7 +42,7 @@ pub fn state_folder() -> std::path::PathBuf {
     xdg::BaseDirectories::new().state_home.unwrap_or_default().join("gnome-agent-bridge")
 }
 
-/// What a plugin can do. Clients go by these, never by version numbers.
+/// What a plugin can do, as reported to D-Bus clients that are not built with it.
 pub mod capability {
     pub const CAPTURE: &str = "capture";
     /// `CaptureAreaIfChanged`.

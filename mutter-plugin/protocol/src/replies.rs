@@ -9,6 +9,8 @@ dict! {
     pub struct Status {
         pub api: u32,
         pub version: String,
+        /// The plugin's `BUILD`.
+        pub build: String,
         pub mutter_api: u32,
         pub shell_version: String,
         pub session_mode: String,

@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use agent_bridge_protocol::{API_VERSION, Status};
+use agent_bridge_protocol::{API_VERSION, BUILD, Status};
 
 use crate::gate::Gate;
 use crate::mutter;
@@ -18,6 +18,7 @@ pub fn status(gate: &Gate) -> Status {
     Status {
         api: API_VERSION,
         version: env!("CARGO_PKG_VERSION").to_owned(),
+        build: BUILD.to_owned(),
         mutter_api: mutter::API,
         shell_version: shell.version,
         session_mode: shell.mode,

@@ -19,7 +19,6 @@ use crate::link::BridgeProxy;
 use crate::tools::Call;
 use crate::{pipeline, registry};
 
-const LOG_IN_AGAIN: &str = "Log out and in again.";
 const RECORDING_TIME: std::time::Duration = std::time::Duration::from_millis(500);
 
 #[derive(Serialize)]
@@ -114,22 +113,18 @@ async fn examine(call: &Call) -> Vec<Check> {
 }
 
 async fn library(bridge: &BridgeProxy, status: &Status) -> Result<Verdict> {
-    let own = env!("CARGO_PKG_VERSION");
-    if status.version != own {
-        return Err(fault(
-            format!("the shell has plugin {} loaded, and this server is {own}", status.version),
-            LOG_IN_AGAIN,
-        ));
-    }
     let maps =
         std::fs::read(format!("/proc/{}/maps", crate::link::pid_of(bridge).await?)).unwrap_or_default();
     if String::from_utf8_lossy(&maps)
         .lines()
         .any(|line| line.contains("libagentbridge.so") && line.ends_with("(deleted)"))
     {
-        return Err(fault("the plugin has been replaced on disk since the shell loaded it", LOG_IN_AGAIN));
+        return Err(fault(
+            "the plugin has been replaced on disk since the shell loaded it",
+            "Log out and in again.",
+        ));
     }
-    Ok(Verdict::Works(format!("plugin {own} for libmutter {}", status.mutter_api)))
+    Ok(Verdict::Works(format!("plugin {} for libmutter {}", status.version, status.mutter_api)))
 }
 
 async fn capture(call: &Call) -> Result<Verdict> {

@@ -32,6 +32,7 @@ pub struct Code(Cow<'static, str>);
 impl Code {
     pub const ELEMENT_NOT_FOUND: Self = Self::new("element_not_found");
     pub const EXTENSION_DISABLED: Self = Self::new("extension_disabled");
+    pub const OTHER_BUILD: Self = Self::new("other_build");
     pub const EXTENSION_FAILED: Self = Self::new("extension_failed");
     pub const NO_ACCESSIBILITY: Self = Self::new("no_accessibility");
     pub const NO_TREE: Self = Self::new("no_tree");

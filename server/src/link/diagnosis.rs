@@ -1,12 +1,13 @@
-//! Says why a bus cannot be reached, or why no plugin answers on it.
+//! Says why a bus cannot be reached, or why no usable plugin answers on it.
 
 use std::collections::HashMap;
 
-use agent_bridge_protocol::{EXTENSION_UUID, OBJECT_PATH};
+use agent_bridge_protocol::{self as protocol, EXTENSION_UUID, OBJECT_PATH};
 use rustix::io::Errno;
 use zbus::Connection;
 use zbus::zvariant::OwnedValue;
 
+use super::BridgeProxy;
 use crate::base::failure::{Category, Code, Failure};
 
 const SHELL: &str = "org.gnome.Shell";
@@ -54,6 +55,22 @@ pub fn explain_no_bus(address: &str, error: &zbus::Error) -> Failure {
     };
     let message = format!("cannot reach a session bus at {address}: {why}");
     Failure::new(Category::PlatformAdapterFailure, "no_session_bus", message, hint)
+}
+
+/// Whether the plugin was built from the same contract as this server. The status is read as a plain dictionary,
+/// since another build's may lack keys that ours needs.
+pub async fn is_same_build(bridge: &BridgeProxy) -> protocol::Result<bool> {
+    let status: HashMap<String, OwnedValue> = bridge.inner().call("GetStatus", &()).await?;
+    Ok(status.get("build").and_then(|build| build.downcast_ref::<&str>().ok()) == Some(protocol::BUILD))
+}
+
+pub fn other_build() -> Failure {
+    Failure::new(
+        Category::PlatformAdapterFailure,
+        Code::OTHER_BUILD,
+        "GNOME Shell has loaded the plugin of another build of gnome-agent-bridge than this server's",
+        "Log out and in again. For a private desktop, stop it and start it again.",
+    )
 }
 
 pub async fn explain_absence(connection: &Connection) -> Failure {

@@ -82,7 +82,7 @@ impl Turn {
     }
 
     async fn begin(&self, intent: Intent) -> Result<(BridgeProxy, Status, Grant)> {
-        if let Some(bridge) = self.link.shell.existing_proxy().await {
+        if let Some(bridge) = self.link.shell.checked_proxy().await {
             // `Begin` may wait in the queue for long. `GetStatus` never waits, so it tells a frozen shell from that.
             let frozen = async {
                 tokio::time::sleep(HEARTBEAT).await;

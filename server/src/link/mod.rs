@@ -8,6 +8,7 @@ pub mod requests;
 mod turn;
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use agent_bridge_protocol::{self as protocol, Allowance, ErrorKind};
@@ -54,11 +55,13 @@ impl Link {
 pub struct Shell {
     destination: bus::Destination,
     proxy: Mutex<Option<BridgeProxy>>,
+    /// The plugin has been found to be of this server's build, and has answered ever since.
+    is_build_checked: AtomicBool,
 }
 
 impl Shell {
     pub fn new(destination: bus::Destination) -> Self {
-        Self { destination, proxy: Mutex::default() }
+        Self { destination, proxy: Mutex::default(), is_build_checked: AtomicBool::new(false) }
     }
 
     /// Puts a harmless question to the plugin, and gives its answer with the proxy that carried it.
@@ -70,10 +73,10 @@ impl Shell {
     {
         let attempts = async {
             let mut bridge = self.proxy().await?;
-            let mut answer = question(bridge.clone()).await;
+            let mut answer = self.ask(&bridge, &question).await?;
             if is_unreachable(&answer) && self.forget_if_dead(&bridge).await {
                 bridge = self.proxy().await?;
-                answer = question(bridge.clone()).await;
+                answer = self.ask(&bridge, &question).await?;
             }
             if is_unreachable(&answer) {
                 let failure = diagnosis::explain_absence(bridge.inner().connection()).await;
@@ -83,6 +86,33 @@ impl Shell {
             Ok((bridge, answer?))
         };
         Self::within_answer_limit(attempts).await?
+    }
+
+    /// Asks once. Fails without asking if the plugin is of another build; otherwise gives the plugin's answer.
+    async fn ask<T, F>(
+        &self,
+        bridge: &BridgeProxy,
+        question: impl Fn(BridgeProxy) -> F,
+    ) -> Result<protocol::Result<T>>
+    where
+        F: Future<Output = protocol::Result<T>>,
+    {
+        if !self.is_build_checked.load(Ordering::Relaxed) {
+            match diagnosis::is_same_build(bridge).await {
+                Ok(true) => {}
+                Ok(false) => return Err(diagnosis::other_build()),
+                Err(error) => return Ok(Err(error)),
+            }
+        }
+        let answer = question(bridge.clone()).await;
+        // A shell that has restarted may have loaded another build.
+        self.is_build_checked.store(!is_unreachable(&answer), Ordering::Relaxed);
+        Ok(answer)
+    }
+
+    /// The proxy, if the plugin behind it is known to be of this server's build.
+    async fn checked_proxy(&self) -> Option<BridgeProxy> {
+        self.existing_proxy().await.filter(|_| self.is_build_checked.load(Ordering::Relaxed))
     }
 
     pub async fn within_answer_limit<T>(question: impl Future<Output = T>) -> Result<T> {

@@ -8,7 +8,7 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::{Behavior, Call, GateUse, SelfGatedTool, StepRules};
-use crate::base::failure::Result;
+use crate::base::failure::{Code, Result};
 use crate::base::fields::Effect;
 use crate::base::reply::Reply;
 
@@ -83,7 +83,15 @@ impl SelfGatedTool for SetAutomation {
     }
 
     async fn run(self, call: &Call) -> Result<Reply> {
-        let (bridge, before) = call.turn.status().await?;
+        let (bridge, before) = match call.turn.status().await {
+            // A stop must work between an upgrade and the next login too, while older servers still act.
+            Err(failure) if failure.code == Code::OTHER_BUILD && self.enabled == Some(false) => {
+                let bridge = call.server.link.shell.proxy().await?;
+                let enabled = call.turn.bounded(async { Ok(bridge.set_enabled(false).await?) }).await?;
+                return Ok(Reply::new(json!({ "enabled": enabled })).effect(Effect::Confirmed));
+            }
+            reached => reached?,
+        };
         let Some(wanted) = self.enabled else {
             let note = "nothing was changed; give enabled: false to stop, or true to resume".to_owned();
             return Ok(Reply::new(json!({ "enabled": before.enabled }))
