@@ -1,4 +1,4 @@
-//! Finds the desktop's session bus, even for a client that passes on next to no environment.
+//! Finds the desktop's session bus, even if the MCP client started the server with almost no environment.
 
 use std::env;
 use std::path::{Path, PathBuf};
@@ -14,8 +14,8 @@ pub enum Destination {
 }
 
 impl Destination {
-    /// An address that is given or inherited is never passed over, so a server meant for one desktop
-    /// cannot end up on another.
+    /// Returns the bus address. There is no fallback from a given or inherited address, so a server meant for
+    /// one desktop cannot end up on another.
     pub fn address(&self) -> Result<String> {
         let inherited = || env::var("DBUS_SESSION_BUS_ADDRESS").ok().filter(|address| !address.is_empty());
         Ok(match self {

@@ -1,4 +1,4 @@
-//! A turn's way through the plugin's policy gate: `Begin`, the checks while it works, and `End`.
+//! Takes a call through the plugin's policy gate: `Begin`, the checks while the call works, and `End`.
 
 use std::time::Duration;
 
@@ -19,7 +19,7 @@ pub(super) struct GateState {
     open: Option<OpenGate>,
     /// The tool that is running as a step of this call.
     pub step_tool: Option<String>,
-    /// The keys and buttons that the call holds down are released at its end.
+    /// Whether the keys and buttons that the call holds down are released when it ends.
     pub releases_holds: bool,
     audit: AuditDetails,
 }
@@ -69,7 +69,7 @@ impl Turn {
         with_place_in_queue(outcome, grant)
     }
 
-    /// Adds who is calling, and what this server's own flags say about the tool.
+    /// Adds to the intent the client's name, and what this server's own flags say about the tool.
     fn completed(&self, intent: Intent) -> Intent {
         let label = |text: Option<&String>| text.map(|text| text.chars().take(limits::LABEL_CHARS).collect());
         Intent {
@@ -83,7 +83,8 @@ impl Turn {
 
     async fn begin(&self, intent: Intent) -> Result<(BridgeProxy, Status, Grant)> {
         if let Some(bridge) = self.link.shell.existing_proxy().await {
-            // `Begin` may wait in the queue for long. `GetStatus` never waits, so it tells a frozen shell from that.
+            // `Begin` may wait a long time in the queue, but `GetStatus` never waits. If that gets no answer
+            // either, the shell has frozen.
             let frozen = async {
                 tokio::time::sleep(HEARTBEAT).await;
                 match Shell::within_answer_limit(bridge.get_status()).await {
@@ -108,7 +109,8 @@ impl Turn {
         Ok((bridge, status, grant))
     }
 
-    /// Fails if the plugin now refuses a read, whose result must then be withheld. An action has happened already.
+    /// Sends `End`. For a read, this fails if the plugin has come to refuse it, so that its result is
+    /// withheld. For an action it never fails, because the action has already happened.
     async fn end(&self, bridge: &BridgeProxy, access: Access, outcome: &Result<Reply>) -> Result<()> {
         let releases = locked(&self.gate).releases_holds;
         let report = Report { release: Some(releases), ..self.report(outcome) };
@@ -164,7 +166,8 @@ impl Turn {
             return Ok(gate.bridge.admit(gate.access).await.map(drop)?);
         }
         match gate.bridge.confirm_turn(self.job_id(), 0).await {
-            // These two only hold back input, and a run may be waiting for just such a prompt to close.
+            // These two errors only block input. They must not end a run, which may be waiting for that very
+            // prompt to close.
             Err(error) if matches!(error.kind, ErrorKind::PromptOpen | ErrorKind::UserOnly) => Ok(()),
             verdict => Ok(verdict?),
         }
@@ -202,7 +205,7 @@ impl Turn {
     /// Gives a step its own line in the audit log.
     pub async fn report_step(&self, tool: &str, outcome: &Result<Reply>) {
         if let Some(gate) = self.open_gate() {
-            // If the plugin has ended the call, the call's own line says why.
+            // This fails if the plugin has already ended the call. The call's own audit line then says why.
             let _ = gate.bridge.report_step(self.job_id(), tool, self.report(outcome)).await;
         }
         locked(&self.gate).audit = AuditDetails::default();

@@ -1,4 +1,4 @@
-//! The server's way to the plugin: the D-Bus connection, the policy, and each call's turn on the desktop.
+//! The server's link to the plugin: the D-Bus connection, the policy, and each call's job in the plugin.
 
 pub mod bus;
 pub mod diagnosis;
@@ -22,17 +22,17 @@ use crate::base::log;
 /// The plugin's D-Bus methods.
 pub type BridgeProxy = protocol::BridgeProxy<'static>;
 
-/// For a question that a working shell answers in a millisecond.
+/// How long to wait for a query that a working shell answers in a millisecond.
 const ANSWER_LIMIT: Allowance = Allowance::from_secs(10);
 
-/// What all the turns of one server share.
+/// The connection and settings that all the calls of one server share.
 pub struct Link {
     pub shell: Shell,
     pub policy: Policy,
     /// How long a call may take, unless its tool has a timeout of its own.
     pub deadline: Duration,
-    /// The process exits after its one call. Keys that the call holds down must stay down without it, and the
-    /// plugin must have heard the call's end by then.
+    /// Whether the process exits after its one call, as on the command line. Held keys must then outlive the
+    /// connection, and the process must wait until the plugin has received `End`.
     pub exits_after_call: bool,
     /// Keeps actions in the order in which the client sent them, even if it does not wait for replies.
     pub action_order: Arc<Mutex<()>>,
@@ -61,9 +61,11 @@ impl Shell {
         Self { destination, proxy: Mutex::default() }
     }
 
-    /// Puts a harmless question to the plugin, and gives its answer with the proxy that carried it.
+    /// Sends the plugin a query that has no side effects, and reconnects once if the bus has gone. Returns
+    /// the answer and the proxy that carried it.
     ///
-    /// Only this and `Begin`, which sends no input, are ever repeated. An action follows on the same proxy, once.
+    /// Only these queries and `Begin`, which sends no input, are ever retried. An action is sent once, on the
+    /// returned proxy.
     pub async fn reach<T, F>(&self, question: impl Fn(BridgeProxy) -> F) -> Result<(BridgeProxy, T)>
     where
         F: Future<Output = protocol::Result<T>>,
@@ -103,7 +105,8 @@ impl Shell {
             return Ok(bridge.clone());
         }
         let bridge = log::stage("connect", self.new_proxy()).await?;
-        // This answers the plugin's pings, by which it learns that we have read its replies.
+        // Start zbus's object server, which answers the plugin's pings. The plugin pings to learn that we
+        // have read its replies.
         bridge.inner().connection().object_server();
         Ok(proxy.insert(bridge).clone())
     }
@@ -131,7 +134,7 @@ pub async fn connect(address: &str) -> zbus::Result<Connection> {
     zbus::connection::Builder::address(address)?.build().await
 }
 
-/// The shell's process.
+/// Returns the process id of gnome-shell.
 pub async fn pid_of(bridge: &BridgeProxy) -> Result<u32> {
     let link = bridge.inner();
     let ask = async {

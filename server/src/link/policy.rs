@@ -7,7 +7,7 @@ use agent_bridge_protocol::{Error, Mode, Status};
 
 use crate::base::failure::{Category, Failure, Result};
 
-/// What one server's flags hold it to, in addition to the desktop's settings.
+/// The limits that one server's flags set, in addition to the desktop's settings.
 #[derive(Clone, Default)]
 pub struct Limits {
     pub mode: Mode,
@@ -16,7 +16,7 @@ pub struct Limits {
 }
 
 impl Limits {
-    /// Those of these limits that `other` does not reach.
+    /// Returns the limits in `self` that are stricter than those in `other`.
     pub fn beyond(&self, other: &Self) -> Self {
         Self {
             mode: if self.mode > other.mode { self.mode } else { Mode::AllowAll },

@@ -1,5 +1,5 @@
-//! One call's turn on the desktop: its deadline, its place among the client's actions, and the input that it has
-//! sent. `gate` has the turn's way through the plugin's policy gate.
+//! One call as the plugin knows it: its job id, its deadline, its place among the client's actions, and
+//! whether it has sent input. `gate` has the methods that take it through the plugin's policy gate.
 
 use std::sync::atomic::{AtomicU32, AtomicU64, Ordering};
 use std::sync::{Arc, Mutex};
@@ -23,7 +23,7 @@ pub struct Turn {
     pub client: Option<String>,
     job_id: u64,
     deadline: Mutex<Instant>,
-    /// While this is held, the client's later actions wait.
+    /// This call's hold on `Link::action_order`. While it is held, the client's later actions wait.
     order: Mutex<Option<OwnedMutexGuard<()>>>,
     inputs_sent: AtomicU32,
     pub(super) gate: Mutex<GateState>,
@@ -47,7 +47,7 @@ impl Turn {
         self.job_id
     }
 
-    /// What each request to the plugin carries, so that it counts as part of this call.
+    /// The options to send with each request to the plugin, so that the request counts as part of this call.
     pub fn job(&self) -> JobOptions {
         let left = self.deadline().saturating_duration_since(Instant::now()).as_millis();
         let gate = locked(&self.gate);
@@ -93,7 +93,7 @@ impl Turn {
     /// Stops this call's input, and releases what this server holds down.
     pub async fn cancel(&self) {
         if let Some(bridge) = self.link.shell.existing_proxy().await {
-            // If the plugin is gone, so is its input.
+            // Errors are ignored: a plugin that cannot be reached has no input left to stop.
             let _ = bridge.inner().call_noreply("Cancel", &self.job_id).await;
         }
     }

@@ -1,5 +1,7 @@
-//! What a repeat needs of a request, but must not outlast the login: the whole reply, and a fingerprint of the
-//! arguments. It lies in the desktop's runtime folder, which is in memory. All of this blocks.
+//! The part of a request that must not outlast the login: the whole reply, and a fingerprint of the
+//! arguments. A repeat of the request needs both.
+//!
+//! They are kept in the desktop's runtime folder, which is in memory. Every function here does blocking I/O.
 
 use std::io;
 use std::path::Path;
@@ -14,28 +16,30 @@ use crate::base::folders;
 use crate::base::reply::Reply;
 use crate::base::store::{StoreFile, Versioned};
 
-/// Only a command-line call can have a larger reply.
+/// The size limit of one file, above which the reply is left out. Only a command-line call can exceed it.
 const FILE_BYTES: usize = 1 << 20;
 const FOLDER_BYTES: u64 = 8 << 20;
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Details {
-    /// The shell's. The runtime folder can outlast a login, but its details do not count then.
+    /// The shell instance that these details belong to. The runtime folder can outlast a login, and details
+    /// from an earlier instance are ignored.
     instance: String,
-    /// A hash of all that was asked for.
+    /// A hash of the whole request, including its arguments' values.
     pub fingerprint: String,
-    /// What a repeat needs in order to see how far a request got that was cut off.
+    /// Data that the tool saved before it sent input. If the request is cut off, a repeat uses this to find
+    /// out how far it got.
     pub clue: Value,
     pub answer: Option<Answer>,
 }
 
-/// A whole reply or error, and where its text came from.
+/// A request's whole reply or error, and the policy under which it was made.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Answer {
     pub outcome: Outcome,
-    /// The denied-apps setting as the request began. It may quote any other app.
+    /// The denied-apps setting when the request began. The reply may quote any app that is not listed.
     pub denied_apps: Vec<String>,
-    /// `ui_tree` was allowed, so it may quote controls.
+    /// Whether `ui_tree` was allowed, in which case the reply may quote controls.
     pub quotes_controls: bool,
 }
 
@@ -48,7 +52,8 @@ pub enum Outcome {
 
 impl Outcome {
     pub fn of(outcome: &Result<Reply>) -> Self {
-        // Late changes belong to an earlier call, and can quote apps that this one never saw.
+        // Leave out the late changes. They belong to an earlier call, and can quote apps that this call never
+        // saw.
         let own = |fields: &Fields| fields.without_late_changes().to_json();
         match outcome {
             Ok(reply) => Self::Succeeded { reply: own(&reply.fields) },
@@ -80,12 +85,12 @@ impl Details {
         Self { instance: instance.to_owned(), fingerprint, clue: Value::Null, answer: None }
     }
 
-    /// None if they are gone.
+    /// Reads the details. Returns None if they are missing, unreadable or from another shell instance.
     pub fn load(file: &StoreFile<Self>, instance: &str) -> Option<Self> {
         file.read().ok()?.filter(|details| details.instance == instance)
     }
 
-    /// After a failure there are no details, rather than older ones.
+    /// Writes the details. The old file is removed first, so that a failed write cannot leave outdated ones.
     pub fn save(mut self, file: &StoreFile<Self>) -> io::Result<()> {
         let _ = file.remove();
         if serde_json::to_vec(&self)?.len() > FILE_BYTES {

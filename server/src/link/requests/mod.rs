@@ -1,6 +1,6 @@
-//! Calls by their `request_id`, so that a repeat never sends input again.
+//! Remembers calls by their `request_id`, so that a repeated call never sends its input again.
 //!
-//! Each request has a `record` of its outcome, which lasts, and `details`, which end with the login.
+//! Each request has a `record` of its outcome, which survives logout, and `details`, which do not.
 
 mod details;
 mod record;
@@ -35,15 +35,16 @@ const LOCK_POLL: Duration = Duration::from_millis(50);
 /// What a call with a `request_id` asks for.
 pub struct Description {
     pub tool: &'static str,
-    /// The class that it needs in order to run.
+    /// The effect class that the request needs in order to run.
     pub access: Access,
-    /// Its reply can hold more than a plain read gives, such as the clipboard.
+    /// Whether its reply can hold more than a plain read gives, such as the clipboard.
     pub is_sensitive: bool,
     /// The tools that it runs as its steps.
     pub steps: Vec<&'static str>,
-    /// Tells it from other requests as far as it can without any argument's value. A hash of this lasts.
+    /// Identifies the request as far as is possible without any argument's value. A hash of this survives
+    /// logout.
     pub shape: Value,
-    /// Tells it from all other requests. A hash of this is kept until logout.
+    /// Identifies the request exactly, with its arguments' values. A hash of this is kept only until logout.
     pub content: Secret<Value>,
 }
 
@@ -60,7 +61,8 @@ pub struct Request {
 
 pub enum Claim {
     New(Request),
-    /// It began but has no outcome, and left this clue, which is null once the details are gone.
+    /// An earlier call began the request but recorded no outcome. The value is that call's `Details::clue`,
+    /// or null if the details are gone.
     CutOff(Request, Value),
     Answered(Result<Reply>),
 }
@@ -93,14 +95,15 @@ pub fn cut_off() -> Failure {
     unknown("a run with that request_id was cut off, and may have sent any part of its input")
 }
 
-/// Takes the text and hashes that an older release kept out of the state folder.
+/// Removes from the state folder the text and hashes that release 0.1 kept there.
 pub async fn scrub_old_files(status: &Status) {
     let folders = Folders::of(status);
-    // What cannot be scrubbed now is tried again the next time.
+    // Errors are ignored, because the next scrub tries those files again.
     let _ = blocking(move || Ok(upgrade::scrub(&folders))).await;
 }
 
-/// Waits for another call with that id to end.
+/// Locks the request `id`, and finds out whether it is new, cut off or answered. If another call with that id
+/// is running, this waits for it to end.
 pub async fn claim(id: &str, mut asked: Description, turn: &Turn) -> Result<Claim> {
     limits::check_size("request_id", id.len(), ID_BYTES, "bytes")?;
     let (bridge, status) = turn.status().await?;
@@ -126,7 +129,8 @@ pub async fn claim(id: &str, mut asked: Description, turn: &Turn) -> Result<Clai
         let refusal = unknown("the record of that request_id is damaged, or from a newer release");
         return Ok(Claim::Answered(refuse(asked.tool, refusal, turn).await));
     };
-    // Even the fingerprint is kept from other callers, who could test their guesses of a secret against it.
+    // A caller that may not run the request gets no details. It could otherwise test guesses of a secret
+    // against the fingerprint.
     let details = match may_run(asked.access, turn, &bridge).await {
         true => Details::load(&request.details_file, &status.instance),
         false => None,
@@ -147,7 +151,7 @@ pub async fn claim(id: &str, mut asked: Description, turn: &Turn) -> Result<Clai
             LastingOutcome { failure: Some((category, code)), summary }
         }
     };
-    // Other repeats need not wait while the user is asked about this one.
+    // Release the lock, so that other repeats need not wait while the user is asked about this one.
     drop(request);
     Ok(Claim::Answered(repeat::answer(&asked, ending, answer, turn).await))
 }
@@ -178,7 +182,7 @@ impl Request {
         self.finish(work.await).await
     }
 
-    /// Before any input.
+    /// Records that the request has begun. Call this before sending any input.
     pub async fn begin(&self, clue: Value) -> Result<()> {
         let mut details = self.details.clone();
         details.clue = clue;
@@ -207,7 +211,7 @@ impl Request {
         let (record_file, details_file) = (self.record_file.clone(), self.details_file.clone());
         let record = Record { shape: Some(self.shape.clone()), state };
         blocking(move || {
-            // Without details, a repeat still sends nothing.
+            // A failure to save the details is harmless: the record alone keeps a repeat from sending input.
             let _ = details.save(&details_file).and_then(|()| details::prune(details_file.folder()));
             let save = || match record.state {
                 State::Begun => record_file.write(&record).and_then(|()| record::prune(record_file.folder())),

@@ -1,7 +1,8 @@
-//! What lasts of a request: how it ended, and nothing that was typed, copied or read. All of this blocks.
+//! The part of a request that survives logout: how it ended, but nothing that was typed, copied or read.
 //!
-//! A record says "begun" on disk before any input, and is replaced whole by the outcome. A lock beside it is
-//! held meanwhile, so "begun" without that lock means that the server died.
+//! A record says "begun" on disk before any input is sent, and is then replaced by the outcome. The server
+//! holds a lock file meanwhile, so "begun" without that lock means that the server died. Every function here
+//! does blocking I/O.
 
 use std::fs;
 use std::io;
@@ -56,7 +57,8 @@ pub fn prune(folder: &Path) -> io::Result<()> {
     prune_to(folder, MOST_REQUESTS)
 }
 
-/// Every request has a lock file, as old as its first claim. Those that never began go first.
+/// Removes the oldest requests beyond `most`, starting with those that never began. Requests are counted and
+/// dated by their lock files, which every request has from its first claim.
 fn prune_to(folder: &Path, most: usize) -> io::Result<()> {
     let mut locks = folders::files_ending(folder, LOCK_ENDING)?;
     let excess = locks.len().saturating_sub(most);

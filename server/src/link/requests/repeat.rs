@@ -1,4 +1,5 @@
-//! What a repeat is told. It sends nothing, but passes the gate, so the policy and the audit log apply to it.
+//! Answers a repeated request. A repeat sends no input, but it passes the gate, so that the policy and the
+//! audit log apply to it.
 
 use agent_bridge_protocol::{Access, Intent, tools};
 use serde_json::{Map, Value};
@@ -52,7 +53,8 @@ pub async fn answer(
     turn.bounded(turn.through_gate(intent, tell)).await
 }
 
-/// Nothing records which apps a reply quotes, so any app that has been denied since withholds it.
+/// Whether the policy still allows the stored reply to be shown. Nothing records which apps a reply quotes,
+/// so it is withheld if any app has been denied since.
 async fn may_see(answer: &Answer, turn: &Turn, bridge: &BridgeProxy) -> bool {
     if answer.quotes_controls && turn.check_allowed(tools::UI_TREE).is_err() {
         return false;
@@ -63,7 +65,7 @@ async fn may_see(answer: &Answer, turn: &Turn, bridge: &BridgeProxy) -> bool {
         .is_ok_and(|now| now.denied_apps.iter().all(|app| answer.denied_apps.contains(app)))
 }
 
-/// Gives a refusal of ours its line in the audit log.
+/// Fails with `refusal` inside the gate, so that the server's own refusal gets a line in the audit log.
 pub async fn refuse(tool: &str, refusal: Failure, turn: &Turn) -> Result<Reply> {
     let intent = Intent::new(tool, Access::Read);
     turn.bounded(turn.through_gate(intent, async |_| Err(refusal))).await

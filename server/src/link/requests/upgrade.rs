@@ -1,7 +1,8 @@
-//! Takes out of the state folder what release 0.1 kept there and must not last. All of this blocks.
+//! Removes private data that release 0.1 kept in the state folder. Every function here does blocking I/O.
 //!
-//! Its request records (version 1) held whole replies and a hash of the steps, and its chat ledgers held hashes
-//! of messages. The replies are dropped. The hashes move to the runtime folder, and serve until logout.
+//! That release's request records (version 1) hold whole replies and a hash of the steps, and its chat
+//! ledgers hold hashes of messages. The replies are dropped. The hashes move to the runtime folder, which
+//! keeps them until logout.
 
 use std::fs;
 use std::io;
@@ -15,7 +16,7 @@ use super::record::{Record, State};
 use crate::base::folders::{self, Folders};
 use crate::base::store::{DRAFT_ENDING, StoreFile};
 
-/// The keys of a version 1 reply or error that may last. Each is a count, a flag or a word of ours.
+/// The keys of a version 1 reply or error that are safe to keep. Each is a count, a flag or a word of ours.
 const LASTING_KEYS: [&str; 10] = [
     "ok",
     "effect",
@@ -29,8 +30,8 @@ const LASTING_KEYS: [&str; 10] = [
     "conversation_handle",
 ];
 
-/// A server of the old release may still be running, so no mark can say that this has been done for good.
-/// One file that fails does not keep the others from being scrubbed.
+/// Scrubs every record and ledger, and carries on past a file that fails. It leaves no "done" marker, because
+/// a 0.1 server may still be running and writing such files.
 pub fn scrub(folders: &Folders) -> io::Result<()> {
     let mut outcome = Ok(());
     let mut each = |folder: &Path, scrub_one: fn(&Path, &Folders) -> io::Result<()>| {
@@ -78,13 +79,14 @@ pub fn upgrade_locked(file: &StoreFile<Record>, folders: &Folders) -> io::Result
         let mut details = Details::new(&folders.instance, steps.to_owned());
         details.clue = old["clue"].clone();
         let name = file.path().file_name().unwrap_or_default();
-        // Without details, a repeat still sends nothing.
+        // A failure to save the details is harmless: the record alone keeps a repeat from sending input.
         let _ = details.save(&StoreFile::owning(&folders.request_details().join(name)));
     }
     file.write(&Record { shape: None, state })
 }
 
-/// Copies the ledger byte for byte, since its format has not changed. A ledger that is already there wins.
+/// Moves a chat ledger to the runtime folder, unless that has one already. Both releases use the same format,
+/// so the bytes are copied as they are.
 fn move_ledger(path: &Path, folders: &Folders) -> io::Result<()> {
     if_unused(path, || {
         let moved = folders.chat_ledgers().join(path.file_name().unwrap_or_default());
@@ -117,7 +119,7 @@ mod tests {
 
     use super::*;
 
-    /// As release 0.1 wrote them.
+    /// Request records exactly as release 0.1 wrote them.
     const RECORDS: &str = include_str!("version-1.jsonl");
     const LEDGER: &str = r#"{"version":1,"last_sent":null,"handles":[["cgpt_0",["ab"]]]}"#;
 
