@@ -10,7 +10,7 @@ use crate::base::reply::Reply;
 use crate::link::BridgeProxy;
 use crate::tools::{Call, Observe};
 
-/// Leaves room in the reply for the action's own keys.
+/// The most lines of an observed tree. This leaves room in the reply for the action's own keys.
 const TREE_LINES: usize = 200;
 
 /// The tool to run after the action, and its arguments.

@@ -14,9 +14,9 @@ use crate::tools::{Call, ToolList};
 use crate::trace::{LINES, VERSION};
 
 const KEYS: [&str; 9] = ["tool", "arguments", "v", "result", "error", "time", "ms", "picture", "comment"];
-/// Both for the file, and for all the text that parameters put into it.
+/// The size limit of the file, and also of all the text that parameters put into it.
 const FILE_MIB: u64 = 64;
-/// More than can run within the longest deadline.
+/// The most steps in a file. This is more than can run within the longest deadline.
 const MOST_STEPS: usize = 100_000;
 const FORM: &str =
     r#"Each line is one JSON object, such as {"tool": "press_key", "arguments": {"key": "Return"}}."#;
@@ -37,7 +37,7 @@ pub struct Replay {
 struct Parameters {
     values: BTreeMap<String, String>,
     used: BTreeSet<String>,
-    /// Those without a value, in the order of their first use.
+    /// The names of the parameters that have no value, in the order of their first use.
     missing: Vec<String>,
     bytes_filled_in: usize,
 }
@@ -65,7 +65,7 @@ impl Replay {
     }
 }
 
-/// `tool` is what the policy knows the whole by.
+/// Runs the steps in `file`. The policy judges the whole replay under the name `tool`.
 pub async fn replay(file: &Path, values: Arguments, tool: &str, call: &Call) -> Result<Reply> {
     let path = if file.is_dir() { file.join(LINES) } else { file.to_owned() };
     let text = text::read(&path, FILE_MIB)
@@ -76,7 +76,8 @@ pub async fn replay(file: &Path, values: Arguments, tool: &str, call: &Call) -> 
     Ok(plan.run(tool, call).await?.notes(note))
 }
 
-/// The plan, and the lines that are left out of it.
+/// Parses a trace or macro. Returns its plan, and the numbers of the lines that are skipped because their
+/// actions had failed.
 pub fn load(text: &str, values: Arguments, tools: &'static ToolList) -> Result<(Plan, Vec<usize>)> {
     let mut parameters = Parameters::new(values)?;
     let (mut plan, mut skipped, mut first_incomplete) = (Plan::new(tools), Vec::new(), None);
@@ -88,7 +89,7 @@ pub fn load(text: &str, values: Arguments, tools: &'static ToolList) -> Result<(
         }
         let origin = Origin::Line(number);
         match parse(line, &mut parameters).map_err(|failure| origin.mark(failure))? {
-            // From here on, the file is only searched for more of them.
+            // Once a parameter is missing, the rest of the file is read only to find the other missing ones.
             _ if !parameters.missing.is_empty() => first_incomplete = first_incomplete.or(Some(origin)),
             Some((tool, arguments)) => plan.add(origin, &tool, arguments)?,
             None => skipped.push(number),
@@ -107,7 +108,7 @@ pub fn load(text: &str, values: Arguments, tools: &'static ToolList) -> Result<(
     }
 }
 
-/// None for an action that had failed.
+/// Parses one line into a tool's name and arguments. Returns None if the action failed when it was traced.
 fn parse(line: &str, parameters: &mut Parameters) -> Result<Option<(String, Arguments)>> {
     let fault = |message: &str| Failure::invalid(message, FORM);
     let mut fields = match json::parse(line.as_bytes()) {

@@ -40,7 +40,7 @@ pub async fn run_within(call: &Call, tool: &str, arguments: serde_json::Value) -
     run_step(&call.server.tools.find(tool)?.prepare(json_object(arguments))?, call).await
 }
 
-/// Stage 4.
+/// Stage 4: runs `work`, and writes the step to the trace if there is one.
 pub(super) async fn traced(
     step: &Step,
     call: &Call,
@@ -77,13 +77,14 @@ pub(super) fn run_step<'a>(step: &'a Step, call: &'a Call) -> Running<'a> {
 }
 
 async fn check_server_limits(step: &Step, gate_use: GateUse, call: &Call) -> Result<()> {
-    // The plugin applies the mode to a tool that passes the gate. For one that never does, we must.
+    // The plugin applies read-only mode to tools that pass the gate. The server must apply it to the others.
     let changes_something = gate_use == GateUse::Never && !step.tool.read_only;
     let refusal = match call.turn.link.policy.check_limits(step.tool.name, changes_something) {
         Err(refusal) if !step.is_always_allowed => refusal,
         _ => return Ok(()),
     };
-    // The plugin refuses the call for the same reason, which puts it in the audit log.
+    // Take the refused call to the gate only to get it into the audit log. The plugin refuses it for the same
+    // reason.
     let access = if changes_something { Access::Act } else { Access::Read };
     let refuse = |_| async { Err(refusal.clone()) };
     let _ = call.turn.through_gate(Intent::new(step.tool.name, access), refuse).await;

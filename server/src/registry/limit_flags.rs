@@ -46,7 +46,8 @@ impl LimitFlags {
     }
 }
 
-/// A misspelt limit is an error, since it would otherwise limit nothing.
+/// Combines the sources into the strictest limits. A misspelt limit is an error, since it would otherwise
+/// limit nothing.
 pub fn strictest(sources: impl IntoIterator<Item = LimitFlags>) -> Result<Limits> {
     let misspelt = |failure| Failure { category: Category::ConfigError, ..failure };
     let mut limits = Limits::default();

@@ -92,7 +92,7 @@ impl Toolsets {
         self.offered().any(|spec| spec.name == tools::UI_TREE)
     }
 
-    /// `client` is what the MCP client calls itself.
+    /// Returns the offered tools, with schemas adapted to the MCP client whose name is `client`.
     pub fn listings(&self, client: Option<&str>) -> Vec<Listing> {
         let unlisted: Vec<_> = REGISTRY
             .iter()
@@ -121,7 +121,8 @@ impl Toolsets {
         self.offered().map(listing).collect()
     }
 
-    /// An Anthropic action can also be called as a tool of its own name.
+    /// Finds the tool that a client's call names. With the Anthropic toolset, an action's name also works as
+    /// a tool's name.
     pub fn resolve(
         &self,
         name: &str,
@@ -155,7 +156,8 @@ mod tests {
 
     use super::*;
 
-    /// Each toolset alone, since a vendor's tool has another schema then, and all of them together.
+    /// The listings of all toolsets together, and of each alone, because `computer` has another schema when
+    /// only one vendor's toolset is on.
     fn every_listing() -> Vec<Listing> {
         let all = Toolset::value_variants();
         let choices = all.iter().map(|set| vec![*set]).chain([all.to_vec()]);

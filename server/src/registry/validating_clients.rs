@@ -1,7 +1,8 @@
-//! Schemas for the clients that refuse a call themselves unless it fits the schema.
+//! Widens schemas for the clients that refuse a call themselves unless it fits the schema.
 //!
-//! Replies give a window's id and a button as numbers, and a model hands those back to arguments that also take a
-//! name. Other clients pass such a call on, and some of them reject a union, so they get one type a field.
+//! Replies give a window's id and a button as numbers, and a model passes those back to arguments that are
+//! declared as strings. Other clients forward such a call, and some of them reject union types, so they get
+//! one type for each field.
 
 use serde_json::{Value, json};
 
@@ -22,7 +23,7 @@ pub fn adapt(client: Option<&str>, tool: &ToolSpec, schema: &mut Schema) {
         let property = schema["properties"].get_mut(argument).and_then(Value::as_object_mut);
         let Some(property) = property else { continue };
         let types = property.shift_remove("type").into_iter().chain(others.iter().map(|&kind| kind.into()));
-        // For a list in `type`, Gemini CLI's validator prints a warning.
+        // Use `anyOf`, because Gemini CLI's validator prints a warning for a list in `type`.
         property.insert("anyOf".into(), types.map(|kind| json!({ "type": kind })).collect());
     }
 }

@@ -1,6 +1,7 @@
-//! Keeps the steps after a `launch_app` on the window that it gave.
+//! Keeps the steps after a `launch_app` on the window that it returned.
 //!
-//! Steps name a window by its class or title, and a window of the same app that was already open can have both.
+//! Steps name a window by its class or title, which an older window of the same app can share. This module
+//! calls such an older window a bystander.
 
 use agent_bridge_protocol::Window;
 
@@ -17,7 +18,7 @@ use crate::tools::{Call, Step, schema};
 pub struct Launched {
     /// The ids of the windows that were open before the first launch.
     earlier: Option<Vec<u32>>,
-    /// What each launch gave, as it was then. The latest is first.
+    /// The window that each launch returned, as it was at that time. The latest is first.
     windows: Vec<Window>,
 }
 
@@ -30,7 +31,7 @@ impl Launched {
             self.earlier = Some(bridge.list_windows().await?.iter().map(|window| window.id).collect());
         }
         let reply = run_step(step, call).await?;
-        // The launch is done, so a fault here is the next step's to report.
+        // The launch has succeeded, so ignore an error here. The next step will meet it and report it.
         let open = bridge.list_windows().await.unwrap_or_default();
         let id = reply.fields.window().map(|window| window.id);
         if let Some(window) = open.into_iter().find(|window| Some(window.id) == id) {
@@ -39,7 +40,7 @@ impl Launched {
         Ok(reply)
     }
 
-    /// A main window of a launched app that was there before, and that no launch gave.
+    /// Whether `window` is a main window of a launched app that was open before, and that no launch returned.
     fn is_bystander(&self, window: &Window) -> bool {
         window.kind == "normal"
             && window.parent.is_none()
@@ -48,7 +49,8 @@ impl Launched {
             && self.windows.iter().all(|launched| launched.id != window.id)
     }
 
-    /// The step with its window named by id, if a bystander could otherwise be taken for that window.
+    /// Returns a copy of the step that names its window by id, if a bystander could otherwise be taken for
+    /// that window.
     async fn aimed(&self, step: &Step, bridge: &BridgeProxy) -> Result<Option<Step>> {
         let text = |name| step.arguments.expose().get(name).and_then(|value| value.as_str());
         // Only in the tools that take an element does `app` stand for all of an app's windows.
@@ -73,7 +75,8 @@ impl Launched {
         }))
     }
 
-    /// A launched window that has closed still counts, so that its steps fail rather than go to a bystander.
+    /// Returns the id of the window to use when `wanted` also matches a bystander. That can be a launched
+    /// window that has closed, so that its steps fail rather than go to the bystander.
     fn instead_of_a_bystander(&self, open: &[Window], wanted: &str) -> Option<u32> {
         let id_among =
             |windows: Vec<Window>| window_match::pick(&windows, wanted).ok().map(|window| window.id);

@@ -1,4 +1,4 @@
-//! Whole tasks in one call.
+//! The `run` tool, which does several steps in one call.
 
 mod launched;
 mod plan;
@@ -78,7 +78,7 @@ impl SelfGatedTool for Run {
 
 impl Run {
     fn plan(self, tools: &'static ToolList) -> Result<Plan> {
-        // Each pointer action of a script gets a copy of it.
+        // Limit the window's name, because it is copied into each pointer action of a script.
         let window_chars = self.window.as_ref().map_or(0, |window| window.chars().count());
         limits::check_size("window", window_chars, limits::TITLE_CHARS, "characters")?;
         let steps: Vec<_> = match (

@@ -1,4 +1,4 @@
-//! Several tools as one call: checked together, under one turn at the input lock.
+//! Runs several tools as one call. All steps are checked first, and the input lock is taken once for all.
 
 use std::collections::BTreeSet;
 use std::time::Duration;
@@ -49,10 +49,10 @@ impl Origin {
 pub struct Plan {
     tools: &'static ToolList,
     steps: Vec<(Origin, Step)>,
-    /// Focused before the first step.
+    /// The window to focus before the first step.
     pub window: Option<String>,
     pub restore_focus: bool,
-    /// What it holds down stays down after it.
+    /// Whether the keys and buttons that the steps hold down stay down after the run.
     pub keeps_holds: bool,
     pub observe: Option<Observe>,
     pub(super) request: Option<Request>,
@@ -113,21 +113,23 @@ impl Plan {
         }
     }
 
-    /// The class that covers every step.
+    /// The strongest effect class that any step needs.
     pub(super) fn access(&self) -> Access {
         let steps = self.steps.iter().filter_map(|(_, step)| step.access);
         let classes = steps.chain(self.window.as_ref().map(|_| Access::Act));
         classes.max_by_key(|access| *access as u8).unwrap_or(Access::Read)
     }
 
-    /// `tool` is what the policy knows the whole by.
+    /// Runs the steps. The policy judges the whole run under the name `tool`.
     pub async fn run(&self, tool: &str, call: &Call) -> Result<Reply> {
         if self.window.is_none() && self.steps.iter().all(|(_, step)| step.rules.only_stops) {
-            // Nothing may refuse a stop, and the plugin logs it by itself.
+            // A run that only stops automation skips the gate: nothing may refuse a stop, and the plugin logs
+            // it anyway.
             return self.recorded(self.take_steps(call, None)).await;
         }
         if let Some(denial) = self.first_denial(call) {
-            // As a plain read, the refusal reaches the audit log without a wait or a question to the user.
+            // Pass the gate as a plain read, so that the refusal reaches the audit log without queueing or
+            // asking the user.
             let (intent, refuse) = (Intent::new(tool, Access::Read), |_| denial.report(call));
             return call.turn.bounded(call.turn.through_gate(intent, refuse)).await;
         }
@@ -160,7 +162,8 @@ impl Plan {
         }
     }
 
-    /// The settings count only once the gate is open.
+    /// Finds the first step whose tool is denied. Outside the gate this sees only the server's flags, and
+    /// inside it also the desktop's settings.
     fn first_denial(&self, call: &Call) -> Option<Denial> {
         let denial = |tool| call.turn.check_allowed(tool).err().map(|failure| Denial { tool, failure });
         let of_focusing = self.window.as_ref().and_then(|_| denial(tools::FOCUS_WINDOW));
@@ -171,7 +174,8 @@ impl Plan {
         })
     }
 
-    /// What only the desktop can judge, and no earlier step can change: key names and the stage's bounds.
+    /// Checks each step's key names and stage points. Only the desktop can judge these, and no earlier step
+    /// can change the answer.
     async fn check_on_desktop(&self, bridge: &BridgeProxy) -> Result<()> {
         let layout = bridge.get_layout().await?;
         for (origin, Step { rules, .. }) in &self.steps {
@@ -193,7 +197,7 @@ impl Plan {
         let outcome = self.take_steps(call, Some(bridge)).await;
         let done = outcome.as_ref().err().and_then(|failure| failure.details.steps_done());
         for (tool, release) in self.left_held(done.unwrap_or(self.len())) {
-            // If this is refused, the end of the call releases it.
+            // If the release is refused, the plugin still releases the key or button when the call ends.
             let _ = take_own_step(tool, release, call, bridge).await;
         }
         let Some(home) =
@@ -211,7 +215,7 @@ impl Plan {
             })
     }
 
-    /// The steps that release what the first `done` leave held, last pressed first.
+    /// Returns the steps that release what the first `done` steps leave held down, last pressed first.
     fn left_held(&self, done: usize) -> Vec<(&'static str, Arguments)> {
         let mut releases = Vec::new();
         for (_, step) in self.steps.iter().take(done).filter(|_| !self.keeps_holds) {
@@ -267,7 +271,8 @@ async fn logged(step: &Step, call: &Call, work: impl Future<Output = Result<Repl
     stages::traced(step, call, audited).await
 }
 
-/// One that the run adds by itself. It is checked and logged as the others are.
+/// Runs a step that the run adds by itself, such as focusing its window. It is checked and logged like any
+/// other.
 async fn take_own_step(tool: &str, given: Arguments, call: &Call, bridge: &BridgeProxy) -> Result<Reply> {
     let step = call.server.tools.find(tool)?.prepare(given)?;
     logged(&step, call, take_step(&step, call, Some(bridge), &mut Launched::default(), false, false)).await
@@ -311,12 +316,12 @@ async fn take_step(
         return Ok(reply);
     }
     call.turn.mark_input_sent();
-    // What follows would go to another window.
+    // End the run if the window did not take the focus, because later input would go to another window.
     if step.rules.must_verify_focus && reply.fields.verified() == Some(false) {
         return Err(unfocused(reply.fields.notes()));
     }
     if settles && !step.rules.skips_settling {
-        // A fault here is the next step's to report: this one is done.
+        // This step has succeeded, so ignore an error here. The next step will meet it and report it.
         let _ = changes::settle(bridge, STEP_SETTLE, &stalled).await;
     }
     Ok(reply)

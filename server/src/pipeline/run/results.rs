@@ -9,9 +9,10 @@ use crate::base::imaging::Encoded;
 use crate::base::reply::Reply;
 use crate::tools::Step;
 
-/// Leaves room in the reply for changes and an outline.
+/// The most bytes for the steps' results. This leaves room in the reply for changes and an outline.
 const BUDGET: usize = limits::RESULT_BYTES - 9_000;
-/// A run of one read has none of those.
+/// The budget of a one-step run. It is larger because a single read has no changes or outline to make room
+/// for.
 const SINGLE_BUDGET: usize = limits::RESULT_BYTES - 1_500;
 
 pub struct Results {
@@ -36,7 +37,8 @@ impl Results {
     pub fn add(&mut self, step: &Step, Reply { mut fields, image, .. }: Reply) {
         self.effects.extend(fields.effect());
         if step.acts() && self.total > 1 {
-            // The rest of an action's reply repeats its arguments, or shows in the run's changes.
+            // Keep only a summary of an action's reply. The rest repeats its arguments, or shows in the run's
+            // changes.
             let window = fields.window().map(|window| window.id);
             fields = fields.kept(Keep::InRunSummary);
             if let Some(id) = window {

@@ -9,14 +9,15 @@ use super::MOST_STEPS;
 use crate::base::failure::{Failure, Result};
 use crate::base::text;
 
-/// Room for the longest text that can be typed, with every character escaped, and as much again.
+/// The size limit of a script: room for the longest typeable text with every character escaped, and as much
+/// again.
 const SCRIPT_BYTES: usize = 4 * limits::TEXT_BYTES;
 
 const GRAMMAR: &str = "Actions are separated by commas: a key or chord, hold(KEY), release(KEY), send(\"text\"), \
     wait(250ms), click(REF), lclick, rclick, mclick, dblclick or move(x,y), drag(x0,y0,x1,y1), scroll(x,y,dy). \
     Text goes only inside send, and the comma key is called comma.";
 
-/// Each action as a tool and its arguments. With a window, points are relative to it.
+/// Parses a script into tools and their arguments. If `window` is given, points are relative to it.
 pub fn parse(script: &str, window: Option<&str>) -> Result<Vec<(&'static str, Value)>> {
     limits::check_size("script", script.len(), SCRIPT_BYTES, "bytes")?;
     let script = text::without_mark(script).trim();
@@ -29,7 +30,7 @@ pub fn parse(script: &str, window: Option<&str>) -> Result<Vec<(&'static str, Va
     split(script).enumerate().map(parse_one).collect()
 }
 
-/// At the commas outside parentheses and quotes.
+/// Splits a script into actions, at the commas that are outside parentheses and quotes.
 fn split(script: &str) -> impl Iterator<Item = &str> {
     let mut rest = Some(script);
     std::iter::from_fn(move || {
@@ -48,7 +49,7 @@ fn end_of_action(text: &str) -> usize {
             '\\' if in_quotes => is_escaped = true,
             '"' if in_parentheses => in_quotes = !in_quotes,
             _ if in_quotes => {}
-            // After anything but a verb it is a key, as in ctrl+(.
+            // A parenthesis opens arguments only after a verb. Elsewhere it is a key, as in ctrl+(.
             '(' => in_parentheses |= text[..index].trim_end().ends_with(char::is_alphabetic),
             ')' => in_parentheses = false,
             ',' if !in_parentheses => return index,
@@ -124,7 +125,7 @@ fn milliseconds(inside: &str) -> Parsed<f64> {
     };
     let time =
         numbers(digits).ok().filter(|[time]| *time >= 0.0).ok_or("needs a time such as 250ms or 1.5s")?;
-    // To the wait tool, zero means its default.
+    // Wait at least 1 ms, because the wait tool takes zero to mean its default.
     Ok((time[0] * unit).round().max(1.0))
 }
 
