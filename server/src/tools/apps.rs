@@ -1,4 +1,4 @@
-//! App tools.
+//! The tools that list and launch apps.
 
 use std::collections::HashSet;
 
@@ -92,7 +92,7 @@ fn pick<'a>(apps: &'a [App], wanted: &str) -> Result<&'a App> {
     if let Some(app) = apps.iter().find(|app| app.id == wanted) {
         return Ok(app);
     }
-    // Helpers often share the name of their app, so they come second.
+    // Search the listed apps first, because an app's unlisted helper programs often share its name.
     let among = |listed: bool| {
         naming::find(apps.iter().filter(|app| app.listed == listed), wanted, true, |app| {
             vec![&app.id, &app.name]
@@ -124,7 +124,8 @@ fn not_found(apps: &[App], wanted: &str) -> Failure {
     }
 }
 
-/// The apps whose name is within `wanted`, as in gnome-calculator; then those that it may misspell.
+/// Returns the apps to suggest: first those whose name is inside `wanted`, as Calculator is in
+/// gnome-calculator, and then those that `wanted` may misspell.
 fn near_misses<'a>(apps: &'a [App], wanted: &str) -> Vec<&'a App> {
     const SHORTEST_NAME: usize = 4;
     let letters = |text: &str| text.to_lowercase().replace(|letter: char| !letter.is_alphanumeric(), "");

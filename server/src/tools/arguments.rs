@@ -36,7 +36,7 @@ fn conform_object(schema: &Schema, prefix: &str, given: Map<String, Value>) -> R
             continue;
         }
         let is_option = !schema::is_required(schema, &name);
-        // Zero asks for an option's default, where it can mean nothing else.
+        // Treat zero as "not given" for an optional argument whose minimum is above zero.
         if !(is_option
             && number_in(&value) == Some(0.0)
             && bound(property, "minimum").is_some_and(|least| least > 0.0))
@@ -118,7 +118,7 @@ fn without_zero_fraction(number: &str) -> &str {
 }
 
 fn conform_text(schema: &Schema, name: &str, text: String) -> Result<Value> {
-    // D-Bus cannot carry one, and would hang up on us.
+    // D-Bus cannot carry a NUL in a string, and the bus would close our connection.
     if text.contains('\0') {
         return Err(Failure::invalid(
             format!("{name} contains a NUL or half of a surrogate pair"),

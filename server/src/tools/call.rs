@@ -1,4 +1,4 @@
-//! What a tool's handler is given: the server, and the parts of one call, each with a job of its own.
+//! What a tool's handler is given: the server, and the state of one call.
 
 use std::sync::{Arc, Mutex, MutexGuard};
 
@@ -55,7 +55,7 @@ impl Call {
         locked(&self.remarks).extend(target::describe_partial_match(element, wanted));
     }
 
-    /// Adds the remarks that have been made so far to an outcome's notes.
+    /// Moves the remarks collected so far, such as those on partial matches, into the outcome's notes.
     pub fn with_remarks(&self, outcome: Result<Reply>) -> Result<Reply> {
         let remarks = std::mem::take(&mut *locked(&self.remarks));
         match outcome {

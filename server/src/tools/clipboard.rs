@@ -1,4 +1,4 @@
-//! Clipboard tools.
+//! The tools that read and set the clipboard.
 
 use std::io::Read;
 use std::os::unix::fs::OpenOptionsExt;
@@ -20,7 +20,7 @@ use crate::base::secret::Secret;
 use crate::base::{blocking, naming, paths};
 use crate::link::BridgeProxy;
 
-/// Leaves room in a reply for the list of types.
+/// The most bytes of content in a reply. This leaves room for the list of types.
 const CONTENT_BUDGET: usize = limits::RESULT_BYTES - 4_000;
 const TYPES_SHOWN: usize = 32;
 
@@ -61,7 +61,7 @@ impl Tool for ClipboardGet {
 
     async fn run(self, call: &Call, bridge: &BridgeProxy) -> Result<Reply> {
         match self.read(call, bridge).await {
-            // Something else was copied between the list of types and the read.
+            // Something else was copied between listing the types and reading one, so try again.
             Err(failure) if failure.is(ErrorKind::NoSuchClipboardType) && self.mime_type.is_none() => {
                 self.read(call, bridge).await
             }
@@ -82,7 +82,7 @@ impl ClipboardGet {
         let image_type =
             || types.iter().find(|offered| *offered == "image/png").or(types.first()).map(String::as_str);
         let mime_type = self.mime_type.as_deref().or_else(|| text_type_among(&types)).or_else(image_type);
-        // With nothing to save, reading text gives the error that says so.
+        // If the clipboard is empty but a file was asked for, read text anyway, to get the plugin's error.
         let Some(mime_type) = mime_type.or(save_path.as_ref().map(|_| TEXT_TYPES[0])) else {
             return Ok(reply.with("empty", true));
         };
@@ -144,7 +144,8 @@ impl Tool for ClipboardSet {
     async fn run(self, call: &Call, bridge: &BridgeProxy) -> Result<Reply> {
         let selection = selection(self.selection);
         let offers = blocking(move || self.offers()).await?;
-        // A message beyond the bus's own limit would cost us the connection.
+        // Check the size before sending, because the bus closes the connection on a message over its own
+        // limit.
         Offer::check_all(&offers)?;
         let bytes: usize = offers.iter().map(|offer| offer.data.len()).sum();
         let wanted: Vec<_> = offers.iter().flat_map(|offer| offer.mime_types.clone()).collect();

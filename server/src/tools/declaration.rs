@@ -16,7 +16,7 @@ use crate::link::BridgeProxy;
 /// A tool that works on the desktop. The pipeline takes it through the plugin's gate, and only then hands it the
 /// proxy.
 pub trait Tool: DeserializeOwned + JsonSchema + Send + Sync + 'static {
-    /// A constant of `agent_bridge_protocol::tools`.
+    /// The tool's name, which must be a constant of `agent_bridge_protocol::tools`.
     const NAME: &str;
     /// Its effect class, by which the policy judges it.
     const ACCESS: Access;
@@ -41,9 +41,9 @@ pub trait Tool: DeserializeOwned + JsonSchema + Send + Sync + 'static {
 
 /// A tool that the pipeline does not take through the gate. [`GateUse`] has the reasons.
 pub trait SelfGatedTool: DeserializeOwned + JsonSchema + Send + Sync + 'static {
-    /// A constant of `agent_bridge_protocol::tools`.
+    /// The tool's name, which must be a constant of `agent_bridge_protocol::tools`.
     const NAME: &str;
-    /// It sends no input, and changes nothing on the desktop.
+    /// Whether the tool sends no input and changes nothing on the desktop.
     const READ_ONLY: bool;
     const GATE: GateUse;
     const BEHAVIOR: Behavior = Behavior::DEFAULT;
@@ -67,7 +67,8 @@ pub trait SelfGatedTool: DeserializeOwned + JsonSchema + Send + Sync + 'static {
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum GateUse {
-    /// It works while the desktop is locked or stopped, so the pipeline applies the server's read-only mode to it.
+    /// The tool must work while the desktop is locked or stopped, so it never passes the gate. The pipeline
+    /// applies the server's read-only mode to it instead.
     Never,
     /// Its handler calls `through_gate`, perhaps several times or with its own deadline. It cannot be a step.
     ByItself,
@@ -75,18 +76,18 @@ pub enum GateUse {
     ByItselfToRead,
 }
 
-/// What sets a tool apart in every call.
+/// The special handling that a tool needs in all of its calls.
 #[derive(Clone, Copy)]
 pub struct Behavior {
-    /// It counts as a read, yet some call of it saves a file, turns on a device or interrupts the user.
+    /// The tool counts as a read, but can save a file, turn on a device or interrupt the user.
     pub has_side_effects: bool,
-    /// It ends other calls, and so must not wait behind them.
+    /// The tool ends other calls, and so must not wait behind them.
     pub ends_other_calls: bool,
-    /// A trace keeps it although it is no action, because a replay needs it.
+    /// A trace records the tool although it is not an action, because a replay needs it.
     pub is_traced_read: bool,
-    /// A client can reach the tools that it is not offered as steps of this one.
+    /// The tool accepts other tools as its steps, even those that the client is not offered.
     pub takes_any_step: bool,
-    /// Its string arguments that replies give as other JSON types, with those types.
+    /// String arguments whose values appear in replies as other JSON types, each with those types.
     pub other_types: &'static [(&'static str, &'static [&'static str])],
 }
 
@@ -103,7 +104,7 @@ impl Behavior {
 /// What a run must know about one call in order to have it as a step.
 #[derive(Clone, Default)]
 pub struct StepRules {
-    /// It only engages the stop switch, which nothing may refuse.
+    /// The step only engages the stop switch, which nothing may refuse.
     pub only_stops: bool,
     /// The chord that it presses. The run checks it against the keyboard layout before the first step.
     pub chord: Option<String>,
@@ -112,7 +113,8 @@ pub struct StepRules {
     pub hold: Option<Hold>,
     /// The run must end with nothing held down, even if it is cut off.
     pub needs_release_at_end: bool,
-    /// Later steps count on the focus that it gives, so the run ends unless its reply is verified.
+    /// Later steps rely on the focus that this step gives, so the run ends if its reply says that the focus
+    /// was not verified.
     pub must_verify_focus: bool,
     /// The next step follows at once, without a wait for the screen to settle.
     pub skips_settling: bool,

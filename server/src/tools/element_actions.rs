@@ -1,4 +1,4 @@
-//! Working a window's controls.
+//! The tools that act on a window's controls: `click_element` and `set_value`.
 
 use agent_bridge_protocol::{Access, limits, tools};
 use schemars::JsonSchema;
@@ -19,7 +19,7 @@ use crate::elements::outline::OutlineEntry;
 use crate::elements::target::{Query, Target};
 use crate::link::BridgeProxy;
 
-/// Leaves room in the reply for what changed.
+/// The most bytes of text to read back. This leaves room in the reply for what changed.
 const TEXT_BUDGET: usize = 4_000;
 
 /// Click an element, named by ref or by name, once it is showing and enabled.
@@ -73,7 +73,7 @@ pub async fn click(mut element: Element<'_>, press: &Press) -> Result<Reply> {
         .confirmed_by_change())
 }
 
-/// Clicks every step of the path but the last, which it returns.
+/// Opens each menu along `path`, and returns the last item without clicking it.
 async fn open_menus<'a>(
     call: &'a Call,
     bridge: &BridgeProxy,

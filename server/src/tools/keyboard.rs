@@ -1,4 +1,4 @@
-//! Keyboard tools.
+//! The tools that press keys and type text.
 
 use agent_bridge_protocol::keys::parse_chord;
 use agent_bridge_protocol::{Access, Error, ErrorKind, KeyPress, TextMethod, Typing, limits, tools};
@@ -82,7 +82,7 @@ impl Tool for PressKey {
         let press = self.press(self.destination.window_id(bridge).await?)?;
         let key = press.chord.clone();
         let watched = call.changes.watch_keys(bridge, press.window).await;
-        // A release must get out even if the app has frozen.
+        // A frozen app fails a press, but a release must still be sent, or the key would stay down.
         if self.pressed != Some(false) {
             watched?;
         }
@@ -127,7 +127,8 @@ impl Tool for TypeText {
     const ACCESS: Access = Access::Act;
 
     fn check(&self) -> Result<()> {
-        // A message beyond the bus's own limit would cost us the connection.
+        // Check the size before sending, because the bus closes the connection on a message over its own
+        // limit.
         limits::check_size("text", self.text.expose().len(), limits::TEXT_BYTES, "bytes")?;
         let is_pasted = matches!(self.method, Some(ChosenMethod(TextMethod::Clipboard)));
         match self
@@ -173,7 +174,8 @@ impl Tool for TypeText {
     }
 }
 
-/// Gives the only window that may get the keys, if any was named.
+/// Focuses the target element, if there is one. Returns the only window that may get the keys, if any was
+/// named.
 async fn focus(target: &Target, call: &Call, bridge: &BridgeProxy) -> Result<Option<u32>> {
     if !target.is_empty() {
         let mut element = call.find(target, bridge).await?;

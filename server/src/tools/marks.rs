@@ -1,4 +1,4 @@
-//! The controls to mark in a screenshot.
+//! Chooses the controls whose refs are drawn on a screenshot.
 
 use agent_bridge_protocol::Rect;
 
@@ -9,7 +9,7 @@ use crate::elements::model::{Kind, Reach};
 use crate::elements::outline::OutlineEntry;
 use crate::link::BridgeProxy;
 
-/// Leaves room in the reply for the screenshot's own keys.
+/// The most bytes for the list of marks. This leaves room in the reply for the screenshot's own keys.
 const OUTLINE_BYTES: usize = 14_000;
 
 #[derive(Default)]
@@ -20,7 +20,8 @@ pub struct Marks {
     pub notes: Vec<String>,
 }
 
-/// Those of `window`, or else all that no window covers; and of them only those in `area`.
+/// Collects the controls of `window`, or without one, all the controls that no window covers. If `area` is
+/// given, only those in it are kept.
 pub async fn collect(
     call: &Call,
     bridge: &BridgeProxy,

@@ -36,7 +36,7 @@ pub use self::spec::{Handler, Running, Step, ToolList, ToolSpec};
 pub use self::tree::TreeFormat;
 use crate::base::failure::{Failure, Result};
 
-/// Both coordinates, or neither.
+/// Makes a point of `x` and `y`. It is an error to give only one of them.
 fn point(x: Option<f64>, y: Option<f64>) -> Result<Option<Point>> {
     if x.is_some() != y.is_some() {
         return Err(Failure::invalid("only one of x and y was given", "Give both, or neither."));

@@ -13,7 +13,7 @@ use crate::base::store::Stored;
 use crate::base::view::View;
 use crate::base::{blocking, naming};
 
-/// A slow model's turn.
+/// How old an observation may be on a server that requires one. This allows for a slow model's response.
 const FRESH_FOR: Duration = Duration::from_secs(120);
 
 #[derive(Clone, Copy, Serialize, Deserialize)]
@@ -32,7 +32,7 @@ pub struct Observation {
     stack: Vec<(u32, Rect)>,
     shell_in_front: bool,
     monitors: Vec<Rect>,
-    /// On the clock that counts from boot, through a suspend too.
+    /// When it was made, in seconds since boot. That clock keeps counting during a suspend.
     made_at_s: i64,
     used: bool,
 }
@@ -57,7 +57,8 @@ pub fn stale(why: impl Into<String>) -> Failure {
 }
 
 impl Observation {
-    /// `view` is from before the look, so that any change during it counts as one since.
+    /// `view` must be taken before the screenshot or tree is, so that a change in between makes the
+    /// observation stale.
     pub fn of(view: View<'_>, window: Option<u32>, image: Option<Image>) -> Self {
         let mut stack = view.stack();
         if let Some(id) = window {
@@ -75,7 +76,8 @@ impl Observation {
         }
     }
 
-    /// Adds its id to a reply, which is worth having even without one.
+    /// Stores the observation, and adds its id to the reply. If it cannot be stored, the reply only gets a
+    /// note, since it is still useful.
     pub async fn attach(self, call: &Call, reply: Reply) -> Result<Reply> {
         let store = call.turn.store().await?;
         let add = move || {
@@ -99,7 +101,8 @@ impl Observation {
         })
     }
 
-    /// Only while the call has the input lock, so that no two can use the same one.
+    /// Marks the observation as used, and fails if it is used or too old. Call this only while holding the
+    /// input lock, so that two calls cannot use the same one.
     pub async fn use_up(&self, call: &Call, name: &str) -> Result<()> {
         if self.used {
             return Err(stale(

@@ -1,4 +1,5 @@
-//! What `observation`, `space` and `window` make of a pointer tool's coordinates.
+//! Converts a pointer tool's coordinates to stage points, as its `observation`, `space` and `window`
+//! arguments say.
 
 use agent_bridge_protocol::{self as protocol, Aim, ErrorKind, Point, Rect};
 use schemars::JsonSchema;
@@ -29,14 +30,14 @@ pub struct Coordinates {
     space: Option<Space>,
 }
 
-/// Stage points, and the aim at the first of them.
+/// The points in stage units, and the `Aim` that targets the first of them.
 pub struct Placed {
     pub points: Vec<Point>,
     pub aim: Aim,
 }
 
 impl Coordinates {
-    /// For an action that no point of its own aims.
+    /// Refuses `observation` and `space`, for an action that was given no coordinates.
     pub fn refuse_if_given(&self) -> Result<()> {
         match self.is_plain_stage() {
             true => Ok(()),
@@ -46,12 +47,13 @@ impl Coordinates {
         }
     }
 
-    /// Whether points are in stage units whatever the desktop shows, because nothing says otherwise.
+    /// Whether the points are already in stage units, because neither `observation` nor `space` was given.
     pub fn is_plain_stage(&self) -> bool {
         self.observation.is_none() && self.space.is_none()
     }
 
-    /// With `guards_first`, the first point is where a button goes down, and must lie in `window` if that is given.
+    /// Converts the points to stage units, and checks them against the observation. With `guards_first`, the
+    /// first point is where a button goes down, and must lie in `window` if that is given.
     pub async fn place(
         &self,
         given: &[Point],
@@ -115,7 +117,8 @@ impl Coordinates {
             if is_required {
                 seen.use_up(call, name).await?;
             }
-            // A window takes the pointer a little beyond its frame, to be resized.
+            // A window takes pointer input a little outside its frame, for resizing. So no window is required
+            // at a point that lies in such a margin of a window above.
             let mut above = view.stack().into_iter().take_while(|window| !window.frame.contains(first));
             let is_at_an_edge = above.any(|window| window.buffer.contains(first));
             target = target.or(view.window_at(first).filter(|_| !is_at_an_edge));
@@ -167,7 +170,8 @@ impl Coordinates {
         }
     }
 
-    /// The plugin's own last check, in the same words as ours.
+    /// The plugin checks the aim again just before it acts. If an observation was given, this reports a
+    /// failure of that check as `stale_observation`, like the server's own check.
     pub fn explain<T>(&self, outcome: protocol::Result<T>) -> Result<T> {
         outcome.map_err(|error| match error.kind {
             ErrorKind::Covered | ErrorKind::WindowMoved | ErrorKind::NoSuchWindow
@@ -180,9 +184,10 @@ impl Coordinates {
     }
 }
 
-/// 1 is the last pixel.
+/// Returns the point that lies `fraction` of the way across `area`. A fraction of 1 gives the last pixel.
 fn across(area: Rect, fraction: Point) -> Point {
-    // Rounded, so that a whole number that has been divided and multiplied is whole again.
+    // Round off floating-point error, so that a whole pixel that was divided into a fraction comes back
+    // whole.
     let along = |start: i32, length: i32, part: f64| {
         f64::from(start) + ((part * f64::from(length) * 1e6).round() / 1e6).min(f64::from(length - 1))
     };

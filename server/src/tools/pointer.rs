@@ -1,4 +1,4 @@
-//! Pointer tools.
+//! The tools that move the pointer, click, drag and scroll.
 
 use agent_bridge_protocol::keys::parse_modifiers;
 use agent_bridge_protocol::{self as protocol, Access, Aim, Point, limits, number, tools};
@@ -223,7 +223,7 @@ impl Tool for PointerButton {
             .aim(super::point(self.x, self.y)?, self.within.window.as_deref(), call, bridge)
             .await?;
         let watched = call.changes.watch_point(bridge, aim.at).await;
-        // A release must get out even if the app has frozen.
+        // A frozen app fails a press, but a release must still be sent, or the button would stay down.
         if pressed {
             watched?;
         }
@@ -294,7 +294,8 @@ impl Tool for Drag {
             true => None,
             false => Some(self.options.aim_at_element(&self.source, from, call, bridge).await?),
         };
-        // After the start has been raised and scrolled to, which can move or cover the end.
+        // Find the end only after the start has been raised and scrolled to, because that can move or cover
+        // the end.
         let given: Vec<_> = from.into_iter().chain(to).collect();
         let placed = self
             .options

@@ -82,7 +82,8 @@ impl Tool for ReadText {
 }
 
 impl ReadText {
-    /// The largest thing that is made to hold text, or else the whole window.
+    /// Finds the element to read when none is named: the largest document, terminal or text box, or else the
+    /// whole window. With `range`, it is the largest table.
     async fn main_content<'a>(&self, call: &'a Call, bridge: &BridgeProxy) -> Result<Element<'a>> {
         let scene = call.scene(bridge).await?;
         let surface = scene.read(self.target.scope.window(&scene).await?, Reach::Visible).await?;

@@ -1,4 +1,4 @@
-//! Looking at the screen.
+//! The `screenshot` and `list_monitors` tools.
 
 use std::path::Path;
 
@@ -23,10 +23,11 @@ use crate::base::{blocking, paths};
 use crate::elements::target::Target;
 use crate::link::BridgeProxy;
 
-/// One larger image can break a model's conversation for good.
+/// The longest edge of an image for a model. A single larger image can break a model's conversation for good.
 const SAFE_EDGE: u32 = 2_000;
 
-/// The only files that a screenshot replaces over MCP, where clients run it without asking the user.
+/// The files that this server has saved. Over MCP a screenshot may replace only these, because clients run it
+/// without asking the user.
 static SAVED: output_file::OwnFiles = output_file::OwnFiles::new();
 
 /// List the monitors and the pointer's position, in stage units.

@@ -15,7 +15,7 @@ pub struct Server {
     pub scenes: Arc<SceneSource>,
     /// Every tool, for the tools that run others.
     pub tools: &'static ToolList,
-    /// Differs for each client, but is the same for all command-line calls.
+    /// Identifies the client. It differs for each client, but is the same for all command-line calls.
     pub identity: String,
     /// Replies go to a model, so their text and images are held to a size that it can take.
     pub limits_reply_size: bool,

@@ -28,13 +28,13 @@ pub struct ToolSpec {
     pub schema: Schema,
     /// The arguments whose type is `Secret`.
     pub secret_arguments: Vec<String>,
-    /// It sends no input, so it may run on after its client has stopped writing.
+    /// The tool sends no input, so a call of it may finish after its client has closed the server's input.
     pub read_only: bool,
     pub behavior: Behavior,
     /// The name of the opt-in toolset that it belongs to.
     pub opt_in: Option<&'static str>,
     pub handler: Handler,
-    /// Fills in what the tool says about a step's arguments, or refuses them.
+    /// Runs the tool's own checks on a step's arguments, and fills in the step's access class and rules.
     examine: fn(Step) -> Result<Step>,
 }
 

@@ -1,4 +1,4 @@
-//! What a capture is of.
+//! Decides which part of the screen to capture, and captures it.
 
 use agent_bridge_protocol::{Capture, Rect};
 
@@ -16,7 +16,8 @@ pub struct Subject {
 }
 
 impl Subject {
-    /// The whole desktop, if nothing is named.
+    /// Finds the element or window that `target` names. If it names nothing, the subject is the whole
+    /// desktop.
     pub async fn of(target: &Target, call: &Call, bridge: &BridgeProxy) -> Result<Self> {
         if !target.is_empty() {
             let element = call.find(target, bridge).await?;

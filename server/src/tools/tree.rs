@@ -1,4 +1,4 @@
-//! Reading a window's controls.
+//! The `ui_tree` tool, which lists a window's controls.
 
 use agent_bridge_protocol::{Access, Point, tools};
 use schemars::JsonSchema;
@@ -111,7 +111,7 @@ impl Tool for UiTree {
                 _ => self.line(entry, name.as_deref()).into(),
             }
         };
-        // The extras go first, to take their share of the budget.
+        // Page the extra keys as if they were the first line, so that they count against the size budget.
         let (mut shown, _) = page(std::iter::once(extras).chain(refs.iter().enumerate().map(view)), 0);
         let mut reply = Reply::new(shown.remove(0));
         let end = offset + shown.len();
@@ -167,7 +167,8 @@ impl UiTree {
     fn narrow(&self, entries: &mut Vec<OutlineEntry<'_>>, point: Option<Point>) {
         if let Some(point) = point {
             entries.retain(|entry| entry.node.visible.is_some_and(|area| area.contains(point)));
-            // A menu or dialog comes first, and lies over the rest.
+            // Search only the first top-level entry and its contents. An open menu or dialog is listed first,
+            // and covers the rest.
             let top = entries
                 .iter()
                 .skip(1)
@@ -177,7 +178,8 @@ impl UiTree {
             *entries = Vec::from_iter(smallest.map(|entry| OutlineEntry { depth: 0, ..entry.clone() }));
         }
         if let Some(wanted) = self.find.as_deref().filter(|wanted| !wanted.is_empty()) {
-            // Backwards, so that a match can call for what encloses it.
+            // Go backwards, so that a match is seen before the entries that enclose it, which are then kept
+            // too.
             let mut encloses_match = 0;
             entries.reverse();
             entries.retain(|entry| {
@@ -198,7 +200,7 @@ impl UiTree {
     }
 }
 
-/// For an outline of several windows.
+/// The line that introduces one window in an outline of several.
 pub fn heading(surface: &Surface) -> String {
     surface.window.as_ref().map_or("shell".to_owned(), |window| {
         format!("window {} {}", window.id, naming::quoted(&window.title))

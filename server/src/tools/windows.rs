@@ -1,4 +1,4 @@
-//! Window tools.
+//! The tools that list, focus, move and change windows.
 
 use agent_bridge_protocol::{self as protocol, Access, Placement, Window, WindowDone, limits, tools};
 use schemars::JsonSchema;
@@ -41,7 +41,7 @@ impl Tool for ListWindows {
     }
 }
 
-/// Adds what the compositor showed afterwards.
+/// Adds to the reply whether the compositor confirmed the change, with its notes.
 fn with_verdict(reply: Reply, done: WindowDone) -> Reply {
     let reply = reply.field(Field::Verified(Some(done.verified))).with("note", done.notes.first().cloned());
     reply.effect(if done.verified { Effect::Confirmed } else { Effect::Sent }).notes(done.notes)
@@ -138,7 +138,8 @@ impl Tool for FocusApp {
 
     async fn run(self, call: &Call, bridge: &BridgeProxy) -> Result<Reply> {
         let windows = window_match::toplevels(bridge).await?;
-        // Without an accessibility bus there are just no more names to try.
+        // A missing accessibility bus is no error here. It only means that accessible names cannot be
+        // matched.
         let bus = async { Bus::connect(bridge).await.ok() };
         let window = window_match::of_app(&windows, &self.app, bus).await?;
         let done = bridge.activate_window(call.turn.job(), window.id).await?;
@@ -231,7 +232,7 @@ impl Tool for WindowAction {
             Action::SwitchWorkspace | Action::MoveToWorkspace if self.workspace.is_none() => "workspace",
             Action::MoveToMonitor if self.monitor.is_none() => "monitor",
             Action::SwitchWorkspace => return Ok(()),
-            // Never the focused window by default: closing the wrong one loses work.
+            // There is no default of the focused window, because closing the wrong one loses work.
             _ if self.window.is_none() => "window",
             _ => return Ok(()),
         };

@@ -17,10 +17,10 @@ use crate::elements::{Poller, Scene};
 
 const TAIL_CHARS: usize = 120;
 
-/// What one look found.
+/// What one check found out about the element or window that is waited for.
 enum Sight {
     Absent(String),
-    /// Such as a frozen app, which meets no condition.
+    /// The subject could not be read, as in a frozen app. This meets no condition, not even `gone`.
     Unknown(String),
     Present {
         seen: String,
@@ -30,7 +30,8 @@ enum Sight {
 }
 
 pub async fn watch(wait: &Wait, until: Until, mut scene: Scene, limit: Duration) -> Result<WaitResult> {
-    // What is to appear may do so in a new window; the rest must not be met by the focus moving away.
+    // With no window named, a wait for something to appear follows the focus, since it may appear in a new
+    // window. Other waits stay on the first window, so that a change of focus cannot satisfy them.
     let follows_focus = until == Until::Appears || !wait.target.scope.is_empty();
     let pinned = if follows_focus { None } else { Some(wait.target.scope.windows(&scene).await?) };
     let (mut poller, rest) = (Poller::new(limit), wait.rest(until));
@@ -187,7 +188,8 @@ impl Look<'_> {
         Ok(Sight::Present { seen: seen + &tail(&not_users), has_state, text })
     }
 
-    /// A tree holds only the start of a long text, and a terminal's news is at its end.
+    /// Returns a node's whole text. The tree holds only the start of a long text, but a terminal's new output
+    /// is at the end.
     async fn content(&self, node: &Node) -> Result<String> {
         let start = node.text.clone().unwrap_or_default();
         if start.chars().count() < TEXT_CHARS as usize {

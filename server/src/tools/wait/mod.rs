@@ -128,7 +128,8 @@ impl Wait {
         })
     }
 
-    /// Refuses a wait that could never end well, or would ignore an argument.
+    /// Returns the wait's time limit. Refuses a wait that could never succeed, or that would ignore an
+    /// argument.
     fn limit(&self, until: Until) -> Result<Duration> {
         let limit = Duration::from_millis(self.ms.unwrap_or(DEFAULT_LIMIT_MS + self.stable_ms.unwrap_or(0)));
         let (no_element, no_window) = (self.target.is_empty(), self.target.scope.is_empty());

@@ -13,7 +13,8 @@ use crate::link::BridgeProxy;
 use crate::tools::Call;
 use crate::tools::subject::Subject;
 
-/// A video would otherwise have the shell paint a capture for each of its frames.
+/// The shortest time between captures. Without it, a playing video would make the shell paint a capture for
+/// each frame.
 const LEAST_PAUSE: Duration = Duration::from_millis(50);
 
 pub async fn watch(wait: &Wait, call: &Call, bridge: &BridgeProxy, limit: Duration) -> Result<WaitResult> {
@@ -33,7 +34,7 @@ pub async fn watch(wait: &Wait, call: &Call, bridge: &BridgeProxy, limit: Durati
     let (mut changed_at, mut seen) = (Instant::now(), "no change".to_owned());
     loop {
         let pause = (changed_at + rest).min(end).saturating_duration_since(Instant::now());
-        // Nobody sees a covered window, so its changes make no frames.
+        // Changes in a covered window cause no new frames on the screen, so a window is polled more often.
         let pause = pause.min(if subject.window.is_some() { rest / 3 } else { Duration::from_secs(1) });
         let least = tokio::time::sleep(LEAST_PAUSE.min(pause));
         frame = tokio::join!(bridge.await_change(frame, pause.as_millis() as u32 + 1), least).0?.frame;
