@@ -10,15 +10,16 @@ use crate::elements::outline::quoted;
 use crate::elements::refs::Referent;
 
 const NAME_CHARS: usize = 80;
-/// Says more than an echo would, in fewer bytes.
+/// Reported in place of a field's new value when that is the typed text. It is shorter than an echo, and
+/// confirms more.
 const TOOK_TEXT: &str = "took the typed text";
-/// In place of text that the user may have typed.
+/// Reported in place of a value that the user may have typed.
 const CHANGED: &str = "changed";
 const VALUE_CHARS: usize = 60;
-/// Of what has gone, more than this many are only counted.
+/// The most removed elements that are named. With more, the first is named and the rest are counted.
 const GONE_NAMED: usize = 2;
 
-/// A line with a gap for its element's ref.
+/// One line of a report, split at the place where its element's ref is inserted.
 #[derive(Clone)]
 pub struct Change {
     pub before_ref: String,
@@ -53,7 +54,7 @@ impl Change {
 pub enum Cause<'a> {
     /// An action, which typed these texts.
     Action(&'a [Secret]),
-    /// Nothing of ours, so a field's new text may be anybody's.
+    /// The server did nothing, so a field's new text may have been typed by the user.
     Unknown,
 }
 
@@ -137,12 +138,14 @@ fn label(line: &Line) -> String {
     }
 }
 
-/// What became of the lines that stayed; and the lines that came and went.
+/// Compares two outlines of a window. Returns the changes to elements that are in both, and then the elements
+/// that were added or removed.
 fn of_tree(old: &[Line], new: &[Line], cause: Cause<'_>) -> (Vec<Change>, Vec<Change>) {
     let mut unmatched: HashMap<_, _> = old.iter().map(|line| (line.referent.key(), line)).collect();
     let (mut altered, mut arrived) = (Vec::new(), Vec::new());
     for line in new {
-        // A list reuses a row for another item, which makes another referent of it.
+        // Compare whole referents, not just keys, because a list can reuse a row's accessible for another
+        // item.
         match unmatched.get(&line.referent.key()).filter(|was| was.referent == line.referent) {
             Some(was) => {
                 altered.extend(alteration(was, line, cause));
@@ -152,7 +155,7 @@ fn of_tree(old: &[Line], new: &[Line], cause: Cause<'_>) -> (Vec<Change>, Vec<Ch
         }
     }
     let mut gone: Vec<_> = old.iter().filter(|line| unmatched.contains_key(&line.referent.key())).collect();
-    // Toolkits make a widget anew without its looking any different.
+    // Toolkits often replace a widget with an identical one. Report neither its removal nor its addition.
     arrived.retain(|line| {
         let twin = gone.iter().position(|was| was.description == line.description);
         twin.map(|index| gone.remove(index)).is_none()
@@ -213,7 +216,7 @@ fn alteration(was: &Line, is: &Line, cause: Cause<'_>) -> Option<Change> {
     Some(Change { evidence, ..Change::about(is, "", text) })
 }
 
-/// Whether a quoted value has become exactly the text, or itself with the text put in.
+/// Whether the new value is exactly `text`, or the old value with `text` inserted. Both values are quoted.
 fn has_taken([was, is]: [&str; 2], text: &str) -> bool {
     let quoted = format!("{text:?}");
     let inner = &quoted[1..quoted.len() - 1];
@@ -231,7 +234,7 @@ fn excerpts(values: [&str; 2]) -> [String; 2] {
         let Some(inner) = value.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')) else {
             return value.to_owned();
         };
-        // An escape stays whole, so that the text stays within its quotes.
+        // Never cut inside an escape sequence, or a trailing backslash would escape the closing quote.
         let mut units: Vec<String> = Vec::new();
         for character in inner.chars() {
             match units.last_mut().filter(|last| *last == "\\") {

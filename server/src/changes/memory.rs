@@ -10,7 +10,8 @@ use crate::base::store::Stored;
 use crate::base::{blocking, locked};
 use crate::link::{BridgeProxy, Turn};
 
-/// From one command-line call to the next. Ids alone, so that no screen text is written to a file.
+/// The windows that were open after the last command-line call. Only their ids are kept, so that no screen
+/// text is written to a file.
 #[derive(Clone, Serialize, Deserialize)]
 struct OpenWindows(Vec<u32>);
 

@@ -31,11 +31,11 @@ use crate::elements::{Poller, Scene, SceneSource};
 use crate::link::{BridgeProxy, Turn};
 
 const SETTLE_LIMIT: Duration = Duration::from_millis(600);
-/// A tree that takes longer is not compared.
+/// How long a window's tree may take to read. A slower tree is not compared.
 const READ_LIMIT: Allowance = Allowance::from_secs(3);
-/// When to ask whether an app that is slow to give its tree is frozen.
+/// How long to wait for a tree before pinging its app, to find out whether the app has frozen.
 const SUSPICION: Duration = Duration::from_millis(200);
-/// For a new window, and for a launched app's, to fill in and then stay the same.
+/// How long a new window gets to fill in and stop changing. `LAUNCH_LIMIT` is the same for a launched app.
 const NEW_WINDOW_LIMIT: Duration = Duration::from_millis(1_500);
 const LAUNCH_LIMIT: Allowance = Allowance::from_secs(8);
 const FILLING_PAUSE: Duration = Duration::from_millis(150);
@@ -54,7 +54,7 @@ struct Baseline {
 
 /// What an action changed.
 struct Comparison {
-    /// The part of the reply that says so.
+    /// The reply's fields that describe the changes.
     fields: Fields,
     /// The element that was acted on has changed its state, or a field has taken the typed text.
     confirms_action: bool,
@@ -162,7 +162,8 @@ impl Tracker {
         self.watch_window(bridge, window).await
     }
 
-    /// If the app is frozen, this fails as the input would, so that the call does not wait for the app twice.
+    /// Reads a window's tree before the action. If the app has frozen, this fails with the error that the
+    /// input would give, so that the call does not wait for the app twice.
     async fn watch_window(&self, bridge: &BridgeProxy, window: Option<u32>) -> Result<()> {
         if !self.wants_tree(window) {
             return Ok(());
@@ -178,7 +179,8 @@ impl Tracker {
         Ok(())
     }
 
-    /// A window that the call itself has opened needs no earlier tree, since the reply has its whole outline.
+    /// Whether the window's tree still has to be read for the baseline. A window that the call itself has
+    /// opened needs none, since the reply has its whole outline.
     fn wants_tree(&self, window: Option<u32>) -> bool {
         locked(&self.baseline).as_ref().is_some_and(|Baseline { before, .. }| {
             !before.has_tree(window) && window.is_none_or(|id| before.window(id).is_some())
@@ -241,8 +243,8 @@ impl Tracker {
         }
     }
 
-    /// A run that broke off says what its earlier steps changed. Other failures are answered at once, and the
-    /// next reply has their changes.
+    /// Adds to the failure of a run what its completed steps changed. Other failures are returned at once,
+    /// and their changes are reported with the next reply.
     async fn after_failure(&self, bridge: &BridgeProxy, mut failure: Failure) -> Failure {
         let Some(baseline) = locked(&self.baseline).take() else { return failure };
         let has_done_steps = failure.details.steps_done().is_some_and(|done| done > 0);
@@ -316,7 +318,7 @@ async fn read(scene: Option<&Scene>, window: Option<u32>, limit: Duration) -> Op
         .filter(Surface::is_certain)
 }
 
-/// A new window's lines, once it has some and they have stopped changing.
+/// Reads a new window until its content has loaded and two reads agree, or until `limit`. Returns its lines.
 async fn filled_in(scene: Option<&mut Scene>, window: Option<u32>, limit: Duration) -> Option<Vec<Line>> {
     let (scene, mut poller, mut last) = (scene?, Poller::new(limit), None);
     loop {

@@ -26,7 +26,7 @@ async fn within(mut changes: Vec<Change>, budget: usize, scene: Option<&Scene>) 
             + REF_AND_QUOTES;
         bytes <= budget
     });
-    // Without refs the names still serve.
+    // If no refs can be assigned, report the lines without them. The elements' names are still useful.
     let mut names = names_of(&changes, scene).await.unwrap_or_default().into_iter();
     let line = |change: &Change| {
         let name = change.referent.as_ref().and_then(|_| names.next()).map(|name| name + " ");

@@ -1,4 +1,4 @@
-//! As much of the desktop as is compared before and after an action.
+//! A snapshot of the windows and outlines that are compared before and after an action.
 
 use agent_bridge_protocol::{Layout, Window};
 
@@ -8,10 +8,11 @@ use crate::elements::outline::OutlineEntry;
 use crate::elements::refs::Referent;
 use crate::link::BridgeProxy;
 
-/// What our own indicator and overlay are called. They change with every action.
+/// The names of the bridge's own indicator and overlay. They change with every action, so they are not
+/// compared.
 const OWN_NAMES: [&str; 3] = ["Agent Bridge:", "An agent is acting", "The agent’s pointer"];
 
-/// One line of an outline, which outlives its tree.
+/// One line of an outline. It owns its data, so that it can be kept after the tree is dropped.
 #[derive(Clone, PartialEq)]
 pub struct Line {
     pub referent: Referent,
@@ -19,7 +20,7 @@ pub struct Line {
     pub depth: usize,
     pub word: &'static str,
     pub name: String,
-    /// Quoted, and whole as far as it was read.
+    /// The element's value in quotes, with all of the text that was read.
     pub value: Option<String>,
     /// A person can type in it.
     pub is_editable: bool,
@@ -55,7 +56,8 @@ impl Line {
     }
 }
 
-/// A rich-text field keeps its text in its children, which get no lines of their own if it is the user's.
+/// Collects the text of a rich-text field from its children. If the user may have typed it, those children
+/// get no lines of their own.
 fn text_within(field: &Node) -> Option<String> {
     let is_rich = field.may_hold_users_text && !field.children.is_empty();
     let text: String =
@@ -79,9 +81,9 @@ pub fn lines_of(surface: &Surface) -> Vec<Line> {
 #[derive(Clone)]
 pub struct Snapshot {
     pub layout: Layout,
-    /// Popups are among them.
+    /// All windows, including popups.
     pub windows: Vec<Window>,
-    /// By window, or None for the shell; without lines if it could not be read.
+    /// Each watched window's id, or None for the shell, with its lines, or None if they could not be read.
     pub trees: Vec<(Option<u32>, Option<Vec<Line>>)>,
 }
 

@@ -1,8 +1,10 @@
-//! Which chords a trace may show: shortcuts, and keys that type nothing. Any other may be part of a secret.
+//! Decides which chords a trace may show: shortcuts, and keys that type nothing. Any other key may be part of
+//! a secret.
 
 use agent_bridge_protocol::keys::{Key, parse_chord};
 
-/// While one of these is down, other keys type nothing. The right Alt key is AltGr in many layouts.
+/// While one of these is down, other keys type nothing. The right Alt key is left out, because it is AltGr in
+/// many layouts.
 const SHORTCUT_MODIFIERS: [&str; 5] = ["Control_L", "Control_R", "Alt_L", "Super_L", "Super_R"];
 const ALT_GR: [&str; 2] = ["Alt_R", "ISO_Level3_Shift"];
 const SILENT_KEYS: &str = "Shift_L Shift_R Return KP_Enter Tab ISO_Left_Tab Escape BackSpace Delete Insert \
@@ -17,7 +19,8 @@ fn is_silent(key: &Key) -> bool {
     is_function_key || is_among(key, SILENT_KEYS.split(' ').chain(SHORTCUT_MODIFIERS).chain(ALT_GR))
 }
 
-/// `was_pressed` tells that the desktop knew each name. Otherwise a name may be any word.
+/// Whether the chord is safe to show. `was_pressed` means that the press succeeded, so every name in it is a
+/// real key. Otherwise a name could be any word, even a password.
 pub fn types_nothing(chord: &str, was_pressed: bool) -> bool {
     let Ok(keys) = parse_chord(chord) else { return false };
     let shortcut_start = keys.iter().position(|key| is_among(key, SHORTCUT_MODIFIERS)).unwrap_or(keys.len());
@@ -29,7 +32,7 @@ pub fn types_nothing(chord: &str, was_pressed: bool) -> bool {
     })
 }
 
-/// AltGr makes a key type a character that only the keyboard layout knows.
+/// Whether the chord has AltGr, with which a key types a character that only the keyboard layout knows.
 pub fn has_alt_gr(chord: &str) -> bool {
     parse_chord(chord).is_ok_and(|keys| keys.iter().any(|key| is_among(key, ALT_GR)))
 }

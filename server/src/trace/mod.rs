@@ -1,4 +1,5 @@
-//! `--trace`: each action as a line that `replay` can run, with a picture, and a page to read them on.
+//! Implements `--trace`. It records each action as a line that `replay` can run, with a screenshot, and
+//! writes an HTML page that shows them.
 
 mod keys;
 mod page;
@@ -83,7 +84,7 @@ struct Event {
 }
 
 impl Trace {
-    /// Continues a trace that is already there.
+    /// Creates a trace in `folder`, or continues the one that is there.
     pub fn open(folder: &Path, keeps_text: bool) -> Result<Self> {
         let trace = Self { folder: folder.to_owned(), keeps_text };
         let check = || {
@@ -120,12 +121,14 @@ impl Trace {
         File::options().read(true).append(true).create(true).mode(0o600).open(self.folder.join(name))
     }
 
-    /// Lends `work` what was typed in the trace's `earlier` lines, as far as the desktop's store knows that.
+    /// Runs `work` on the history of what this trace has typed, and saves the history again. `earlier` is the
+    /// trace's lines so far. Without a store, the history starts empty.
     fn with_typed<T>(&self, earlier: &[&[u8]], store: Option<&Store>, work: impl Fn(&mut Typed) -> T) -> T {
         let trace = self.folder.canonicalize().unwrap_or_else(|_| self.folder.clone());
         let lend = |known: Option<Typed>| {
             let mut typed = known.filter(|_| !earlier.is_empty()).unwrap_or_default();
-            // Lines that it has not seen are from another login, or from an older release.
+            // Lines that the history has not seen are from another login or an older release. If one has a
+            // parameter, unknown text was typed.
             let has_parameter = |line: &&[u8]| line.windows(2).any(|pair| pair == b"${");
             typed.has_gaps |= earlier.iter().skip(typed.lines).any(has_parameter);
             (typed.trace, typed.lines) = (trace.clone(), earlier.len() + 1);
@@ -145,7 +148,7 @@ impl Trace {
 
     fn append(&self, event: &Event, capture: Option<Capture>, store: Option<&Store>) -> io::Result<()> {
         let Event { tool, facts, outcome: (key, outcome), ms, .. } = event;
-        // Command-line calls share a trace.
+        // Lock the file, because several command-line calls can write to one trace.
         let (mut lines, mut bytes) = (self.file(LINES)?, Vec::new());
         lines.lock()?;
         lines.read_to_end(&mut bytes)?;

@@ -1,4 +1,4 @@
-//! The page on which a trace is read. It only ever grows, so it has no closing tags.
+//! The HTML page that shows a trace. Sections are only ever appended, so the page has no closing tags.
 
 use serde_json::Value;
 
@@ -10,7 +10,7 @@ fn escaped(text: &str) -> String {
     html_escape::encode_quoted_attribute(text).into_owned()
 }
 
-/// For one line of the trace.
+/// Renders one line of the trace as an HTML section.
 pub fn section(number: usize, line: &Value) -> String {
     let text = |key: &str| escaped(line[key].as_str().unwrap_or_default());
     let fields = |value: &Value| escaped(&value.as_object().map(readable::render).unwrap_or_default());

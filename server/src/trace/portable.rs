@@ -1,4 +1,4 @@
-//! A step's arguments as they can be run again in another session: names for refs and ids.
+//! Rewrites a step's arguments so that it can be replayed in another session: refs and ids become names.
 
 use agent_bridge_protocol::{Point, Window};
 use serde_json::Value;
@@ -13,7 +13,7 @@ pub struct NamedElement {
     role: &'static str,
     name: String,
     app: String,
-    /// What it is set to is a choice or a number, and nothing that was typed.
+    /// Whether the element's value is a choice or a number, rather than typed text.
     pub is_choice: bool,
 }
 
@@ -36,7 +36,8 @@ fn class_of(window: &Window) -> &str {
     if window.wm_class.is_empty() { &window.title } else { &window.wm_class }
 }
 
-/// Titles change with the document, so the class serves where it is enough.
+/// Names a window by its class, because titles change with the document. If another window has the same
+/// class, the title is used.
 fn name_of(id: u64, windows: &[Window]) -> Option<String> {
     let window = windows.iter().find(|window| u64::from(window.id) == id)?;
     let has_twin = windows
@@ -45,7 +46,8 @@ fn name_of(id: u64, windows: &[Window]) -> Option<String> {
     Some(if has_twin { &window.title } else { class_of(window) }.to_owned())
 }
 
-/// `windows` are from before the step; `elements` and `points` are what it resolved, in order.
+/// Returns the portable form of `given`. `windows` are from before the step; `elements` and `points` are what
+/// the step resolved, in order.
 pub fn arguments(
     mut given: Arguments,
     windows: &[Window],

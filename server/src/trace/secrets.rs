@@ -33,7 +33,7 @@ pub fn result_without_text(reply: &Reply) -> Value {
     json!(reply.fields.kept(Keep::InTrace))
 }
 
-/// Its message and hint can quote anything.
+/// Describes a failure without its message and hint, which could quote typed text.
 pub fn error_without_text(failure: &Failure) -> Value {
     json!({ "category": failure.category, "code": failure.code, "details": failure.details.kept(Keep::InTrace) })
 }
@@ -46,7 +46,7 @@ pub struct StepFacts {
     pub secret_arguments: &'static [String],
     /// Its `app` was found among the installed apps.
     pub launched: bool,
-    /// Those that it pressed.
+    /// The keysyms that the step pressed.
     pub keysyms: Vec<u32>,
     pub windows: Vec<Window>,
 }
@@ -64,7 +64,7 @@ impl StepFacts {
 #[derive(Clone, Copy, PartialEq)]
 enum Kind {
     Harmless,
-    /// It may repeat what was typed earlier.
+    /// A name or title, which may repeat text that was typed earlier.
     Name,
     Text,
     Data,
@@ -72,7 +72,7 @@ enum Kind {
     Address,
 }
 
-/// An argument that is not listed here counts as a name.
+/// Classifies an argument by how it could leak typed text. One that is not listed here counts as a name.
 fn kind_of(argument: &str, value: &str, facts: &StepFacts) -> Kind {
     match argument {
         "base64" => Kind::Data,
@@ -109,14 +109,15 @@ pub fn parametrized(mut given: Arguments, line: usize, facts: &StepFacts, typed:
             }
         }
     }
-    // Only now, because the step found its own target before it typed.
+    // Remember this step's text only after its names are checked. The step found its target before it typed,
+    // so those names cannot repeat the text.
     for (kind, text, parameter) in entered {
         remember(kind, &text, &parameter, facts, typed);
     }
     given
 }
 
-/// So that text which looks like a parameter is replayed as it was.
+/// Escapes `${`, so that text which looks like a parameter is replayed as it was.
 pub fn escape_parameters(value: &mut Value) {
     match value {
         Value::String(text) => *text = text.replace("${", "$${"),
@@ -131,7 +132,8 @@ fn escaped(text: &str) -> String {
     value.as_str().unwrap_or_default().to_owned()
 }
 
-/// None if the whole name has to be a parameter.
+/// Replaces earlier typed text in `name` with that text's parameter. Returns None if that is not enough, and
+/// the whole name has to be a parameter.
 fn name_without_repeats(name: &str, typed: &Typed) -> Option<String> {
     if name.chars().count() > limits::TITLE_CHARS {
         return None;
@@ -160,11 +162,12 @@ fn remember(kind: Kind, text: &str, parameter: &str, facts: &StepFacts, typed: &
             let text = BASE64_STANDARD.decode(text.trim()).ok().and_then(|data| String::from_utf8(data).ok());
             typed.add_text(&text.unwrap_or_default());
         }
-        // A site's name and path are words that its page is full of. What was entered comes after them.
+        // Remember only an address's query and fragment, which hold what was entered. Its host and path are
+        // words that occur all over the page, and would hide too many names.
         Kind::Address => typed.add_text(text.split_once(['?', '#']).unwrap_or_default().1),
         _ => typed.add_text(text),
     }
-    // A replay leaves out a failed step, and so must not need its parameter.
+    // Later names may reuse the parameter only if this step succeeded, because a replay skips failed steps.
     if facts.succeeded && matches!(kind, Kind::Text | Kind::Address) {
         typed.add_parameter(text, parameter);
     }

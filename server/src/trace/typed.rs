@@ -13,9 +13,10 @@ use sha2::{Digest, Sha256};
 
 use crate::base::store::Stored;
 
-/// Shorter pieces of text are everywhere by chance, so they count only as whole words.
+/// The length of the pieces of text that are remembered. Shorter pieces occur everywhere by chance, so they
+/// count only as whole words.
 const PIECE_CHARS: usize = 4;
-/// A longer word is known by its start.
+/// How many characters of a word are hashed. A longer word is recognised by its start.
 const WORD_CHARS: usize = 12;
 const MOST_HASHES: usize = 20_000;
 const MOST_TEXTS: usize = 256;
@@ -24,13 +25,13 @@ const TEXT_BYTES: usize = 256 << 10;
 #[derive(Default, Serialize, Deserialize)]
 pub struct Typed {
     pub trace: PathBuf,
-    /// How many of the trace's lines it has seen.
+    /// How many of the trace's lines this history covers.
     pub lines: usize,
-    /// Something was typed that it does not know, so any name may repeat that.
+    /// Something was typed that is not in this history, so any name may repeat it.
     pub has_gaps: bool,
     /// A dead key or AltGr was pressed, so any letter outside ASCII may have been typed.
     pub has_composed: bool,
-    /// Those that were typed as keys, or as texts too short to have a piece.
+    /// The characters that were pressed as keys, or typed in texts shorter than `PIECE_CHARS`.
     characters: BTreeSet<char>,
     words: BTreeSet<u64>,
     pieces: BTreeSet<u64>,
@@ -59,7 +60,8 @@ fn hash_of(characters: &[char]) -> u64 {
     hash(&String::from_iter(characters))
 }
 
-/// In lower case. `a.b` gives `a.b`, `a` and `b`, since a secret may or may not end at a mark.
+/// Splits text into lower-case words. `a.b` gives `a.b`, `a` and `b`, since a secret may or may not include
+/// punctuation.
 fn words(text: &str) -> impl Iterator<Item = Vec<char>> {
     let all = text.split_whitespace().chain(text.split(|it: char| !it.is_alphanumeric()));
     all.filter(|word| !word.is_empty()).map(|word| word.to_lowercase().chars().collect())
@@ -75,7 +77,7 @@ impl Typed {
         if self.has_gaps {
             return;
         }
-        // A tab or a newline leads to another field.
+        // A tab or a newline moves to another field, so each part between them counts as a text of its own.
         for entry in text.split(char::is_control).map(str::trim) {
             if entry.chars().count() < PIECE_CHARS {
                 entry.chars().for_each(|character| self.add_character(character));
@@ -94,7 +96,7 @@ impl Typed {
 
     /// Lets a name that holds all of `text` use the same parameter.
     pub fn add_parameter(&mut self, text: &str, parameter: &str) {
-        // The place of a shorter text in a name would give it away.
+        // Skip short texts, which could be guessed from the rest of a name that contains them.
         if (PIECE_CHARS..=limits::TITLE_CHARS).contains(&text.chars().count()) {
             self.texts.push(Text { bytes: text.len(), hash: hash(text), parameter: parameter.to_owned() });
             self.texts.drain(..self.texts.len().saturating_sub(MOST_TEXTS));
@@ -132,7 +134,7 @@ impl Typed {
         if word.len() < PIECE_CHARS {
             return was_pressed(word) || is_typed_word(word);
         }
-        // In a name such as room42, the number stands by itself.
+        // Check numbers separately, so that a typed 42 is found in a name such as room42.
         word.split(|it| !it.is_numeric()).any(|number| !number.is_empty() && was_pressed(number))
             || word.windows(PIECE_CHARS).any(was_pressed)
             || word.windows(PIECE_CHARS).all(|piece| self.pieces.contains(&hash_of(piece)))
