@@ -1,4 +1,4 @@
-//! What `ref`, and the `window` and `app` that scope an element, mean.
+//! Resolves an element's `ref`, and the `window` and `app` arguments that say where to look for an element.
 
 use agent_bridge_protocol::{Allowance, Window};
 use futures_util::future::join_all;
@@ -31,7 +31,7 @@ impl Scope {
         self.window.is_none() && self.app.is_none()
     }
 
-    /// Only `window`, for a tool that names no element.
+    /// Returns `window`, and refuses `app`. This is for a call that names no element.
     pub fn window_alone(&self) -> Result<Option<&str>> {
         match self.app {
             Some(_) => Err(Failure::invalid(
@@ -42,7 +42,7 @@ impl Scope {
         }
     }
 
-    /// None for the shell.
+    /// Returns the id of the window to look in, or None for the shell.
     pub async fn window(&self, scene: &Scene) -> Result<Option<u32>> {
         let windows = scene.toplevels();
         Ok(match (&self.window, &self.app) {
@@ -56,7 +56,7 @@ impl Scope {
         })
     }
 
-    /// With an app's other windows, from the top down.
+    /// Like `window`, but if only `app` was given, returns all of that app's windows from the top down.
     pub async fn windows(&self, scene: &Scene) -> Result<Vec<Option<u32>>> {
         let first = self.window(scene).await?;
         let Some(top) =
@@ -78,14 +78,14 @@ impl Scope {
 
 /// The trees of some windows.
 pub struct Reading {
-    /// A modal dialog comes before its window.
+    /// The trees that were read. A modal dialog comes before its window.
     pub surfaces: Vec<Surface>,
-    /// About those that could not be read.
+    /// Notes about the windows that could not be read, or were read only in part.
     pub notes: Vec<String>,
 }
 
 impl Reading {
-    /// Fails only if none can be read.
+    /// Reads the windows and their modal dialogs. Fails only if none of them can be read.
     pub async fn of(scene: &Scene, windows: &[Option<u32>], reach: Reach<'_>) -> Result<Self> {
         let mut all = Vec::new();
         for &window in windows {
@@ -121,7 +121,8 @@ impl Reading {
         Ok(Self { surfaces, notes })
     }
 
-    /// Waits a little for a browser's page, and if `needs_positions` for an app that is changing its size.
+    /// Like `of`, but waits a little for a browser's page to appear. With `needs_positions`, it also waits
+    /// for an app that is changing its size.
     pub async fn once_ready(
         scene: &mut Scene,
         windows: &[Option<u32>],
@@ -193,7 +194,8 @@ pub async fn by_ref(scene: &Scene, name: &str) -> Result<(Surface, Object)> {
         .and_then(|mut line| line.pop())
         .map(|node| OutlineEntry::of(node, referent.window));
     if entry.is_none_or(|entry| Referent::of(entry.node, &entry.name, entry.window) != referent) {
-        // A row whose name the app refuses to give has not been reused for another item.
+        // A name that the app refused to give also causes a mismatch. Ask again, to report that refusal
+        // instead of a stale ref.
         describe::unless_gone(&scene.bus, &object, scene.bus.name(&object)).await?;
         return Err(stale(name));
     }

@@ -11,7 +11,7 @@ const MANY_UNREAD: usize = 20;
 #[derive(Clone)]
 pub struct OutlineEntry<'a> {
     pub node: &'a Node,
-    /// Its own, or the text inside it.
+    /// The element's own name, or else the text inside it.
     pub name: String,
     pub depth: usize,
     /// None for the shell.
@@ -23,7 +23,7 @@ impl<'a> OutlineEntry<'a> {
         Self { node, name: name_of(node), depth: 0, window }
     }
 
-    /// Plain text needs no ref.
+    /// Whether this is plain text, which gets no ref.
     pub fn is_text(&self) -> bool {
         self.node.kind() == Kind::Other
     }
@@ -32,12 +32,12 @@ impl<'a> OutlineEntry<'a> {
         self.node.kind() == Kind::Group && goes_on(self.node)
     }
 
-    /// After its ref, and without what the user may have typed.
+    /// Describes the element after its ref `name`, without text that the user may have typed.
     pub fn mention(&self, name: Option<&str>) -> String {
         name.map_or(String::new(), |name| format!("{name} ")) + &self.describe_discreetly()
     }
 
-    /// Indented, and after its ref.
+    /// Returns the element's line in an outline: its indent, its ref `name`, and its description.
     pub fn line(&self, name: Option<&str>) -> String {
         format!(
             "{}{}{}",
@@ -76,12 +76,13 @@ impl<'a> OutlineEntry<'a> {
         }
     }
 
-    /// Screen text is quoted and escaped, so that it can never pose as another line.
+    /// Describes the element. Screen text is quoted and escaped, so that it can never pose as another line.
     pub fn describe(&self) -> String {
         self.words(true)
     }
 
-    /// For a reply that nobody asked to read it. What the user may have typed is left out.
+    /// Like `describe`, but leaves out text that the user may have typed. Use it where the agent did not ask
+    /// to read the element.
     pub fn describe_discreetly(&self) -> String {
         self.words(!self.node.may_hold_users_text)
     }
@@ -114,13 +115,13 @@ impl<'a> OutlineEntry<'a> {
     }
 }
 
-/// Much of a group is out of view.
+/// Whether a group has many children out of view, so that the outline marks it as cut.
 fn goes_on(node: &Node) -> bool {
     let is_within = |child: &&Node| !matches!(child.kind(), Kind::Group | Kind::Control);
     node.unread >= MANY_UNREAD || node.children.iter().filter(is_within).any(goes_on)
 }
 
-/// What a select shows. GTK 4 says it only in a label.
+/// Returns the option that a select shows. GTK 4 gives it only in a label inside the select.
 pub fn choice_of(select: &Node) -> Option<String> {
     let mut closed_part = select
         .children
@@ -144,7 +145,7 @@ impl Surface {
     }
 }
 
-/// Open menus and dialogs come first.
+/// Returns the outline of these trees. Open menus and dialogs come first.
 pub fn entries(roots: &[Node], window: Option<u32>, offscreen: bool) -> Vec<OutlineEntry<'_>> {
     let mut outliner = Outliner { window, offscreen, entries: Vec::new(), overlays: Vec::new() };
     for root in roots {
@@ -177,7 +178,8 @@ struct Outliner<'a> {
 }
 
 impl<'a> Outliner<'a> {
-    /// `said` is the name of the enclosing control, which needs no repeating.
+    /// Adds `node` and its children to the outline. `said` is the enclosing control's name or text, which is
+    /// not repeated.
     fn add(&mut self, node: &'a Node, depth: usize, said: Option<&str>, is_only_child: bool) {
         let shows = self.offscreen || node.shows();
         let name = name_of(node);
@@ -198,7 +200,8 @@ impl<'a> Outliner<'a> {
             Kind::Control | Kind::Item if has_line => Some(name.as_str()),
             _ => said,
         };
-        // A select's own button says nothing more, and Firefox shows its list even while that is closed.
+        // Skip a select's own button, which adds nothing, and its closed list, which Firefox reports as
+        // showing.
         let is_closed = |child: &Node| {
             child.role.word() == "menu"
                 && !self.offscreen
@@ -208,7 +211,7 @@ impl<'a> Outliner<'a> {
         let is_face = |child: &Node| {
             node.role.word() == "combobox" && (child.role.word() == "toggle" || is_closed(child))
         };
-        // The shell's labels each hold their text once more.
+        // Skip a child that only repeats its parent's text. Each of the shell's labels has one.
         let is_echo = |child: &Node| {
             has_line
                 && [node, child].iter().all(|either| either.kind() == Kind::Other)
@@ -260,20 +263,20 @@ fn inner_text(node: &Node) -> String {
         (Kind::Other, name) => name,
         _ => String::new(),
     };
-    // So that a name is the same whether or not what is hidden was read.
+    // Leave out hidden children, so that the name is the same whether or not they were read.
     let shows_with_it = |child: &&Node| child.has(State::Showing) || !node.has(State::Showing);
     let parts: Vec<_> =
         node.children.iter().filter(shows_with_it).map(part).filter(|part| !part.is_empty()).collect();
     if parts.is_empty() { own_text(node) } else { parts.join(" ") }
 }
 
-/// GTK 4's menu button, for one, is a button around the button that works.
+/// Whether a button only wraps a control of the same name, as GTK 4's menu button does.
 fn is_wrapper(node: &Node, name: &str) -> bool {
     let is_twin = |child: &Node| child.kind() == Kind::Control && name_of(child) == name;
     node.role.word() == "button" && node.children.iter().any(is_twin)
 }
 
-/// An empty cell of a sheet, or a nameless row around other things.
+/// Whether an item needs no line: it is an empty cell or a nameless row, and does not have the focus.
 fn is_blank_item(node: &Node, name: &str) -> bool {
     let is_empty_cell =
         node.role.word() == "cell" && node.value.is_some() && node.text.as_deref() == Some("");

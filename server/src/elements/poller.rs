@@ -1,4 +1,4 @@
-//! Paces repeated looks at the desktop by what happens on it.
+//! Paces a polling loop, by sleeping until the screen or an app changes.
 
 use std::time::Duration;
 
@@ -7,9 +7,9 @@ use tokio::time::{Instant, sleep_until};
 use crate::base::failure::Result;
 use crate::elements::Scene;
 
-/// An animation wakes us at every frame.
+/// The shortest pause. Without it, an animation would wake the loop at every frame.
 const LEAST_PAUSE: Duration = Duration::from_millis(20);
-/// A covered window of a toolkit that announces nothing changes without any event.
+/// The longest pause. A covered window can change without any event, if its toolkit announces nothing.
 const LONGEST_PAUSE: Duration = Duration::from_millis(500);
 
 pub struct Poller {

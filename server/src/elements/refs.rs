@@ -1,4 +1,4 @@
-//! Short names for elements.
+//! Refs, the short names such as `e12` by which an agent refers to elements.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::hash::Hasher;
@@ -10,19 +10,20 @@ use crate::elements::model::{Kind, Node, Object, Place, Role};
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub struct Referent {
-    /// For a spreadsheet's cell, the sheet.
+    /// The element's object, or for a spreadsheet's cell, the sheet's.
     pub object: Object,
     pub cell: Option<Place>,
     /// None for the shell.
     pub window: Option<u32>,
     role: Role,
-    /// For items only: lists reuse a row's accessible for another item.
+    /// A hash of an item's name, because lists reuse a row's accessible for another item. None for other
+    /// elements.
     name_hash: Option<u64>,
 }
 
 impl Referent {
     pub fn of(node: &Node, name: &str, window: Option<u32>) -> Self {
-        // FNV-1a, which unlike std's hasher is the same in every release.
+        // Use FNV-1a, because the hash is stored, and std's hasher can change between releases.
         let hash = || {
             let mut hasher = fnv::FnvHasher::default();
             hasher.write(name.as_bytes());
@@ -48,7 +49,7 @@ impl Stored for Referent {
     const MOST: usize = 10_000;
 }
 
-/// The ref of each, the same as before if it had one.
+/// Returns a ref for each element. An element that already has a ref keeps it.
 pub fn assign(contents: &mut Contents<Referent>, referents: Vec<Referent>) -> Vec<String> {
     let mut known: HashMap<_, _> =
         contents.entries.iter().map(|(id, referent)| (referent.key(), (*id, referent.clone()))).collect();

@@ -11,14 +11,14 @@ use crate::elements::model::{Reach, Surface};
 
 pub struct Scene {
     pub bus: Bus,
-    /// Popups are among them.
+    /// All windows, including popups.
     pub windows: Vec<Window>,
     pub layout: Layout,
     pub bridge: BridgeProxy<'static>,
 }
 
 impl Scene {
-    /// Waits until windows are where their frames say.
+    /// Looks at the desktop, after waiting for animations to end, so that windows are where their frames say.
     pub async fn open(bridge: &BridgeProxy<'static>) -> Result<Self> {
         let desktop = async { Ok((bridge.get_layout().await?, bridge.list_windows().await?)) };
         let (desktop, bus): (Result<_>, _) = tokio::join!(desktop, Bus::connect(bridge));
@@ -32,7 +32,8 @@ impl Scene {
     }
 
     pub async fn refresh(&mut self) -> Result<()> {
-        // The layout's frame count comes first, so that no change after it can be missed.
+        // Read the layout first. Its frame count is then older than the windows, so a later wait misses no
+        // change.
         self.layout = self.bridge.get_layout().await?;
         self.windows = self.bridge.list_windows().await?;
         self.bus.forget_silent_apps();
@@ -66,7 +67,7 @@ impl Scene {
         View { layout: &self.layout, windows: &self.windows }
     }
 
-    /// Oldest first.
+    /// Returns a window's popups and their own popups, oldest first. Tooltips are left out.
     pub(super) fn popups_of(&self, id: u32) -> Vec<&Window> {
         let mut popups: Vec<_> =
             self.windows.iter().filter(|window| window.popup && window.kind != "tooltip").collect();

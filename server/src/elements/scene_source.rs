@@ -1,4 +1,4 @@
-//! Where a server's scenes come from.
+//! Opens scenes for a server, and turns accessibility on first if the server was asked to.
 
 use super::Scene;
 use super::atspi::bus;

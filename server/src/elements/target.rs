@@ -44,13 +44,13 @@ impl Target {
         Self { r#ref, name, role: None, path: None, scope: self.scope.clone() }
     }
 
-    /// None if it is named by ref or path.
+    /// Returns the search by name and role, or None if the element is named by ref or path.
     pub fn query(&self) -> Option<Query<'_>> {
         let query = Query { name: self.name.as_deref(), role: self.role.as_deref(), fits: &|_| true };
         (self.r#ref.is_none() && self.path.is_none()).then_some(query)
     }
 
-    /// For a target without a `query`.
+    /// Finds an element that is named by ref or path.
     pub async fn follow(&self, scene: &Scene) -> Result<(Surface, Object)> {
         match &self.r#ref {
             Some(name) => lookup::by_ref(scene, name).await,
@@ -106,7 +106,7 @@ async fn by_path(scene: &Scene, path: &str, scope: &Scope) -> Result<(Surface, O
                 .try_fold(root, |node, index| node.children.iter().find(|child| child.index == *index))
                 .map(|node| node.object.clone())
         };
-        // With a scope, a path may start at the app.
+        // If a window or app was given, the path may leave out the app's index.
         let found = indexes
             .strip_prefix(&[surface.app_index])
             .and_then(follow)
@@ -125,7 +125,8 @@ pub struct Query<'a> {
 }
 
 impl Query<'_> {
-    /// Waits a little for the element to show, or for its rivals to go. What is hidden is looked at last.
+    /// Finds the one element that matches. It waits a little for a match to show, or for duplicates to go.
+    /// Elements that do not show are searched last.
     pub async fn find(&self, scene: &mut Scene, windows: &[Option<u32>]) -> Result<(Surface, Object)> {
         let mut poller = Poller::new(ELEMENT_LIMIT.get());
         let mut reach = Reach::Visible;
@@ -136,7 +137,9 @@ impl Query<'_> {
                 return Ok(cell);
             }
             let mut matches = self.matches(scene, reading.entries(true));
-            // The page's own Load button must not lose to the browser's Reload by coming late.
+            // While a browser's page is missing, accept only an exact match, and only in the last search.
+            // Otherwise "Load" would match the browser's Reload button before the page's own Load button
+            // appears.
             if reading.lacks_a_page() {
                 let is_exact = |entry: &OutlineEntry<'_>| {
                     self.name.is_some_and(|name| name.eq_ignore_ascii_case(&entry.name))
@@ -166,7 +169,8 @@ impl Query<'_> {
                     });
                 }
                 _ => {
-                    // A read is not atomic, so a row that is being replaced can be in it twice.
+                    // A read is not atomic, so a row that is being replaced can be in it twice. Report
+                    // ambiguity only when two reads agree, or time runs out.
                     let rivals: Vec<_> = matches.iter().map(|entry| entry.node.object.clone()).collect();
                     if rivals == last_rivals || !poller.pause(scene).await? {
                         return Err(self.ambiguous(scene, &matches).await);
@@ -211,7 +215,7 @@ impl Query<'_> {
             };
         let is_blocked =
             |entry: &OutlineEntry<'_>| entry.window.is_some_and(|id| scene.modal_dialog_of(id).is_some());
-        // A row has the name of the switch or field in it.
+        // A row has the same name as the switch or field in it. Prefer that control to the row.
         let holds_another = |entry: &OutlineEntry<'_>| {
             let is_inside = |other: &&OutlineEntry<'_>| {
                 other.node.object != entry.node.object

@@ -1,4 +1,4 @@
-//! What the `window` argument means.
+//! Finds the window that a `window` or `app` argument names.
 
 use std::borrow::Borrow;
 
@@ -21,7 +21,7 @@ pub async fn find(bridge: &BridgeProxy, wanted: &str) -> Result<Window> {
     pick(&toplevels(bridge).await?, wanted).cloned()
 }
 
-/// An exact match wins, then a unique partial one.
+/// Picks a window by id, title, class or app id. An exact match wins, then a unique partial one.
 pub fn pick<'a>(windows: &'a [Window], wanted: &str) -> Result<&'a Window> {
     let id = wanted.parse::<u32>().ok();
     if let Some(window) = windows.iter().find(|window| Some(window.id) == id) {
@@ -29,7 +29,7 @@ pub fn pick<'a>(windows: &'a [Window], wanted: &str) -> Result<&'a Window> {
     }
     let names =
         |window: &'a Window| [&window.title, &window.wm_class].into_iter().chain(&window.app_id).collect();
-    // The id of a closed window must not find another by a digit in its title.
+    // A number gets no partial matches, so that a closed window's id cannot match digits in another's title.
     match naming::find(windows.iter(), wanted, id.is_none(), names) {
         Match::One(window) => Ok(window),
         Match::Several(matches) => {

@@ -1,4 +1,4 @@
-//! Setting a spreadsheet's cell, which takes its content only by keys.
+//! Sets a spreadsheet's cell by typing, because a cell takes its content in no other way.
 
 use super::value::Outcome;
 use super::{ELEMENT_LIMIT, Element};
@@ -15,7 +15,8 @@ impl Element<'_> {
         }
         self.take_keyboard().await?;
         self.type_text(value).await?;
-        // This clears the cell; or, after text, the completion that the app has offered.
+        // With an empty value, Delete clears the cell. After typed text, it removes the completion that the
+        // app offered.
         self.press("Delete").await?;
         if !value.is_empty() {
             self.press("Return").await?;
@@ -29,7 +30,8 @@ impl Element<'_> {
         }
     }
 
-    /// What it shows, and whether that, its number or its formula is `wanted`, if that can be known.
+    /// Returns the text that the cell shows, and whether its text, number or formula equals `wanted`. The
+    /// second part is None if the app tells too little to know.
     async fn read_cell(&self, cell: &Cell, wanted: &str) -> Result<(String, Option<bool>)> {
         let bus = &self.scene.bus;
         let object =
@@ -41,7 +43,8 @@ impl Element<'_> {
                 Some(has_it) => has_it,
                 None => return Ok((shown, None)),
             },
-            // Text has the value 0.
+            // Don't compare numbers when `wanted` is 0, because a cell that holds text also reports the value
+            // 0.
             None => wanted
                 .parse()
                 .ok()

@@ -15,7 +15,7 @@ const ACTIVATING: [&str; 10] =
 pub struct Press {
     pub button: u32,
     pub count: u32,
-    /// An advertised action, or `focus`.
+    /// The name of an accessible action to use instead of a click, or `focus`.
     pub action: Option<String>,
 }
 
@@ -34,13 +34,14 @@ impl Element<'_> {
         Ok(describe::actions(&self.scene.bus, self.node()?).await?)
     }
 
-    /// Its index among `actions`.
+    /// Returns the index in `actions` of the action that does what a click does, if the element has one.
     pub fn activating_action(&self, actions: &[String]) -> Result<Option<usize>> {
         let is_control = self.node()?.kind() == Kind::Control;
         Ok(ACTIVATING.into_iter().find_map(|name| index_of(name, actions)).filter(|_| is_control))
     }
 
-    /// Gives the reply's `clicked_via`.
+    /// Clicks the element, by an accessible action or with the pointer. Returns which, for the reply's
+    /// `clicked_via`.
     pub async fn click(&mut self, press: &Press) -> Result<String> {
         self.await_enabled().await?;
         let (node, actions) = (self.node()?, self.actions().await?);
@@ -76,7 +77,7 @@ impl Element<'_> {
         self.click_with_pointer(press).await
     }
 
-    /// Wayland opens a menu only for real input.
+    /// Opens a menu with the pointer, because Wayland opens one only for real input.
     pub async fn open_menu(&mut self) -> Result<()> {
         self.await_enabled().await?;
         self.click_with_pointer(&Press::default()).await.map(drop)
@@ -90,7 +91,8 @@ impl Element<'_> {
         if self.request(&self.object, Request::Focus).await? && self.await_focus().await? {
             return Ok("action:focus".to_owned());
         }
-        // GTK 4 refuses; and a click would do more than focus anything but a field or an item.
+        // The app did not move the focus, which GTK 4 never does on request. Fall back to a click only for a
+        // field or an item, because a click would activate any other control.
         if !matches!(self.node()?.kind(), Kind::Field | Kind::Item) {
             return Err(unready("the app would not focus the element", "Reach it with Tab."));
         }
@@ -112,7 +114,8 @@ impl Element<'_> {
         Ok(())
     }
 
-    /// A field that has to be focused first gets its caret at the end, and no selection to type over.
+    /// Focuses the element for typing. If a field did not have the focus, its caret is moved to the end, so
+    /// that typing does not replace a selection.
     pub async fn prepare_for_typing(&mut self) -> Result<()> {
         self.await_enabled().await?;
         let had_focus = self.node()?.holds_focus();

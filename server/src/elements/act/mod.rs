@@ -38,7 +38,7 @@ impl Element<'_> {
         &self.scene.bridge
     }
 
-    /// From its window down to itself.
+    /// Returns the nodes from the element's window down to the element.
     fn line(&self) -> Result<Vec<&Node>> {
         self.surface.line_to(&self.object).ok_or_else(gone)
     }
@@ -47,7 +47,7 @@ impl Element<'_> {
         self.line()?.pop().ok_or_else(gone)
     }
 
-    /// As it is now, without its children or its place on the stage.
+    /// Reads the element again, without its children or its place on the stage.
     async fn fresh(&self) -> Result<Node> {
         describe::node(&self.scene.bus, &self.object).await?.ok_or_else(gone)
     }
@@ -58,7 +58,8 @@ impl Element<'_> {
         Ok(())
     }
 
-    /// Reads its window at each change, until `is_met` or the time is up.
+    /// Reads the element's window again at each change, until `is_met` holds. Returns false if the time runs
+    /// out.
     async fn await_until(&mut self, limit: Duration, is_met: impl Fn(&Self) -> Result<bool>) -> Result<bool> {
         let mut poller = Poller::new(limit);
         while !is_met(self)? {

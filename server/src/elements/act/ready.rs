@@ -11,13 +11,14 @@ use crate::elements::atspi::{Request, optional};
 use crate::elements::model::{Node, Role, State};
 
 const MOST_SCROLLS: usize = 40;
-/// About what a notch moves, to guess how many are needed.
+/// Roughly how far one wheel notch scrolls. It is used to estimate how many notches are needed.
 const UNITS_PER_NOTCH: f64 = 80.0;
-/// Three frames. What has not moved for this long is not being animated.
+/// An element that has not moved for this long, which is three frames, is not being animated.
 const STILL_FOR: Duration = Duration::from_millis(50);
 
 impl Element<'_> {
-    /// An accessible action would work even where a person's click could not.
+    /// Waits until the element is enabled, and refuses if a modal dialog blocks it. The check is needed
+    /// because an accessible action would work even where a person's click could not.
     pub(super) async fn await_enabled(&mut self) -> Result<()> {
         if !self.await_until(ELEMENT_LIMIT.get(), |element| Ok(element.node()?.is_enabled())).await? {
             return Err(unready("the element is disabled", "Do first whatever it waits for."));
@@ -34,7 +35,8 @@ impl Element<'_> {
         Ok(())
     }
 
-    /// Focusing also settles which of two alike windows is this one.
+    /// Raises and focuses the element's window. If two windows look alike, the focus also shows which tree is
+    /// this one's.
     pub(super) async fn raise(&mut self) -> Result<()> {
         let Some(window) = &self.surface.window else { return Ok(()) };
         if !window.focused || self.scene.layout.shell_in_front {
@@ -48,14 +50,14 @@ impl Element<'_> {
         self.node().map(drop)
     }
 
-    /// Where the pointer can meet it.
+    /// Raises the element's window, scrolls the element into view, and returns where to aim the pointer.
     pub async fn aim(&mut self) -> Result<Aim> {
         self.raise().await?;
         let at = self.still_point().await?;
         Ok(self.aim_at(at))
     }
 
-    /// Its middle as things are, with nothing raised or scrolled.
+    /// Returns the element's middle without raising or scrolling anything. Fails if that point is hidden.
     pub fn uncovered_point(&self) -> Result<Point> {
         let middle = self.node()?.visible.map(|area| area.center()).filter(|_| self.surface.is_certain());
         middle.filter(|middle| self.scene.view().window_at(*middle) == self.window()).ok_or_else(|| {
@@ -63,7 +65,8 @@ impl Element<'_> {
         })
     }
 
-    /// The plugin refuses if the window has moved since we read it, or another covers the point.
+    /// Aims at a point of the element's window. The plugin then refuses if the window has moved since we read
+    /// it, or if another window covers the point.
     fn aim_at(&self, at: Point) -> Aim {
         let frame = self.surface.window.as_ref().map(|window| window.frame);
         Aim { at: Some(at), modifiers: None, window: self.window(), frame }
@@ -80,7 +83,7 @@ impl Element<'_> {
             && optional(self.scene.bus.extents(&self.object)).await?.flatten() == self.node()?.extents)
     }
 
-    /// The middle of what shows of it, once it is in view and has stopped moving.
+    /// Returns the middle of the element's visible part, once it is in view and has stopped moving.
     async fn still_point(&mut self) -> Result<Point> {
         let (mut poller, mut scrolls) = (Poller::new(ELEMENT_LIMIT.get()), 0);
         loop {
@@ -105,7 +108,7 @@ impl Element<'_> {
         }
     }
 
-    /// The innermost scroller in view that holds it.
+    /// Returns the innermost visible scroll area that contains the element.
     fn scroller(&self) -> Result<Option<&Node>> {
         let is_scroller = |node: &&Node| {
             node.role.is(&[Role::ScrollPane, Role::Viewport, Role::DocumentWeb]) && node.visible.is_some()
@@ -121,14 +124,16 @@ impl Element<'_> {
             || node.has(State::Visible) && self.scroller()?.is_some())
     }
 
-    /// False if there is no way to scroll to it.
+    /// Scrolls toward the element with the wheel, or with `ask_app`, first by asking the app. Returns false
+    /// if there is no way to scroll to it.
     async fn scroll_toward(&self, ask_app: bool) -> Result<bool> {
         if ask_app && self.request(&self.object, Request::ScrollIntoView).await? {
             return Ok(true);
         }
         let Some(scroller) = self.scroller()? else { return Ok(false) };
         let (view, middle) = scroller.visible.map(|view| (view, view.center())).unwrap_or_default();
-        // GTK 3 gives no place for what is out of view, but the reading order says which way it is.
+        // GTK 3 gives no position for an element that is out of view, but the reading order shows whether it
+        // is above or below.
         let a_page_away = || {
             let is_landmark = |node: &&Node| {
                 node.object == self.object || (node.children.is_empty() && node.visible.is_some())
@@ -145,7 +150,7 @@ impl Element<'_> {
             dx: notches(wanted.x - middle.x, view.width),
             dy: notches(wanted.y - middle.y, view.height),
         };
-        // At the edge, where no slider or spin button can take the wheel.
+        // Scroll at the left edge of the area, where no slider or spin button would take the wheel events.
         let at = Point::new(view.x + 2, middle.y);
         Ok(!self.turn.sent(self.bridge().scroll(self.turn.job(), self.aim_at(at), scroll).await)?.unchanged)
     }

@@ -66,7 +66,8 @@ impl Element<'_> {
         self.await_until(limit, |element| Ok(element.choice()?.as_deref() == Some(name))).await
     }
 
-    /// Gives the option's whole name, if the toolkit lets us choose it with the list closed.
+    /// Selects an option without opening the list, if the toolkit allows that. Returns the option's whole
+    /// name.
     async fn select_directly(&self, wanted: &str) -> Result<Option<String>> {
         if !self.surface.toolkit.selects_when_closed {
             return Ok(None);
@@ -87,7 +88,8 @@ impl Element<'_> {
         let actions = describe::actions(bus, option.node).await?;
         let is_done = match actions.iter().position(|action| action == "select") {
             Some(action) => self.request(&option.node.object, Request::Action(action)).await?,
-            // An option in a group has no index of its own in the select.
+            // Select by index only if the option is not nested in a group, where its index would count within
+            // the group.
             None if line.len() <= 3 => {
                 self.request(&self.object, Request::SelectChild(option.node.index)).await?
             }
@@ -111,7 +113,8 @@ impl Element<'_> {
         Ok(name)
     }
 
-    /// The list is the one around the first option that comes into view.
+    /// Clicks the select, and returns its open list, which is the parent of the first option that comes into
+    /// view.
     async fn open_list(&mut self) -> Result<Object> {
         let in_view = |surface: &Surface| -> Vec<Object> {
             let showing = surface
@@ -131,7 +134,7 @@ impl Element<'_> {
             .ok_or_else(|| unready("the select showed no options", "Take a screenshot, and use coordinates."))
     }
 
-    /// In the open list, which this element is for now.
+    /// Returns the options of the open list. While an option is being chosen, `self.object` is that list.
     async fn options(&self) -> Result<Vec<(Object, String)>> {
         let list = self.scene.read_inside(&self.surface, &self.object).await?.ok_or_else(gone)?;
         Ok(options_of(&list).into_iter().map(|option| (option.node.object.clone(), option.name)).collect())
@@ -146,7 +149,8 @@ impl Element<'_> {
         self.page_to(&name, &mut names).await?.ok_or_else(gone)
     }
 
-    /// GTK 4 lists only the options near its focus, so that has to move through them. Adds those it saw to `names`.
+    /// Looks for `wanted` in the open list, and adds the options that it passes to `names`. GTK 4 exposes
+    /// only the options near the focus, so there this pages through the list with keys.
     async fn page_to(&self, wanted: &str, names: &mut Vec<String>) -> Result<Option<(Object, String)>> {
         let pages = if self.surface.toolkit.lists_only_nearby_options { MOST_PAGES } else { 0 };
         let (mut keys, mut unchanged) =
@@ -163,7 +167,8 @@ impl Element<'_> {
                     .filter(|name| !names.contains(name))
                     .collect::<Vec<_>>(),
             );
-            // Home, and the first page, may move only the focus.
+            // Give up only after three keys that change nothing, because Home and the first Page_Down may
+            // move the focus without scrolling.
             let Some(key) = keys.next().filter(|_| unchanged < 3) else { return Ok(None) };
             self.press(key).await?;
             let (before, mut poller) = (options.clone(), Poller::new(PAGE_LIMIT));

@@ -11,14 +11,15 @@ use crate::elements::Poller;
 use crate::elements::atspi::{Request, optional, text};
 use crate::elements::model::{Feature, Kind, Node, State};
 
-/// Time for an honest toolkit to show text that it has said it set.
+/// How long to wait for text to show after the app says that it has set it. After that, the text is typed
+/// instead.
 const HONESTY_LIMIT: Duration = Duration::from_millis(400);
 
 pub struct Outcome {
     pub via: &'static str,
-    /// None for a password.
+    /// The value that the element holds afterwards. None for a password.
     pub readback: Option<Value>,
-    /// None if it cannot be read.
+    /// Whether that is the wanted value. None if the value cannot be read.
     pub verified: Option<bool>,
 }
 
@@ -69,7 +70,7 @@ impl Element<'_> {
         loop {
             let node = self.fresh().await?;
             let (readback, verified) = read(&node, text::own(&self.scene.bus, &node).await?);
-            // While a field is empty, it may not show that it hides its text.
+            // Check again whether the field hides its text, because an empty field may give no sign of that.
             if self.scene.bus.is_hidden(&self.object) {
                 return Ok(Outcome { via, readback: None, verified: None });
             }
@@ -108,7 +109,7 @@ impl Element<'_> {
             )
         })?;
         self.request(&self.object, Request::SetNumber(wanted)).await?;
-        // Browsers keep single precision.
+        // Compare with a tolerance, because browsers store the value in single precision.
         let is_wanted = |actual: f64| (actual - wanted).abs() <= wanted.abs().max(1.0) * 1e-6;
         self.read_back("value", ELEMENT_LIMIT.get() / 2, |node, _| {
             (node.value.map_or(Value::Null, number), node.value.is_some_and(is_wanted))
@@ -119,7 +120,8 @@ impl Element<'_> {
     async fn set_text(&mut self, value: &str) -> Result<Outcome> {
         let is_password = self.node()?.is_password();
         let shown = |_: &_, text: Option<String>| (text.clone().into(), text.as_deref() == Some(value));
-        // Firefox says that it has set the text, and has not; with a password we could not tell.
+        // Firefox claims to have set the text when it has not, so the text is read back. A password cannot be
+        // read back, so it is always typed.
         if !is_password && self.node()?.offers(Feature::EditableText) {
             let before = text::own(&self.scene.bus, self.node()?).await?;
             if self.request(&self.object, Request::SetText(value)).await? {

@@ -18,7 +18,7 @@ pub struct App {
 }
 
 impl Bus {
-    /// Asks only the registry and the bus itself, so a frozen app cannot delay it.
+    /// Lists the apps. This asks only the registry and the bus itself, so a frozen app cannot delay it.
     pub(super) async fn apps(&self) -> Answer<Vec<App>> {
         let registry = Object::new("org.a11y.atspi.Registry", ROOT_PATH);
         let roots = optional(self.children(&registry)).await?.unwrap_or_default();

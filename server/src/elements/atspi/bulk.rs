@@ -10,7 +10,7 @@ use super::proxies::CacheItem;
 use super::wire;
 use crate::elements::model::{Node, Object};
 
-/// What the app has cached, which may not be all of its tree.
+/// Returns the nodes in the app's cache, which may not be all of its tree.
 pub async fn sketches(bus: &Bus, app: &Object, limit: Duration) -> Answer<HashMap<Object, Sketch>> {
     let items = optional(bus.cached_items(app, limit)).await?.unwrap_or_default();
     let mut families = HashMap::<Object, Vec<(i32, Object)>>::new();
@@ -28,7 +28,7 @@ pub async fn sketches(bus: &Bus, app: &Object, limit: Duration) -> Answer<HashMa
     Ok(items.into_iter().filter_map(sketch).collect())
 }
 
-/// The children in order, if one of them claims each index.
+/// Puts a node's children in order. Returns None unless exactly one child has each index below `count`.
 fn if_whole(mut family: Vec<(i32, Object)>, count: i32) -> Option<Vec<Object>> {
     family.sort_by_key(|(index, _)| *index);
     let is_whole = family.iter().map(|(index, _)| *index).eq(0..count);

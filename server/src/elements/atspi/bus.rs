@@ -21,11 +21,12 @@ use super::{connection, direct, wire};
 use crate::base::failure::Failure;
 use crate::elements::model::Object;
 
-/// This many calls keep an app busy, but leave it time to answer its user.
+/// The most calls that are sent at once. This many keep an app busy, but leave it time to answer its user.
 const CALLS_IN_FLIGHT: usize = 64;
 const CHANGES: &str = "type='signal',interface='org.a11y.atspi.Event.Object'";
 
-/// Only the connection is shared with other tool calls, so a frozen app uses up no other call's allowance.
+/// The accessibility bus, as one tool call uses it. Only the connection is shared between tool calls, so a
+/// frozen app cannot use up another call's `CALLS_IN_FLIGHT`.
 pub struct Bus {
     connection: Connection,
     bridge: BridgeProxy<'static>,

@@ -28,7 +28,8 @@ const MATCH_ALL: i32 = 1;
 const READING_ORDER: u32 = 1;
 
 impl Bus {
-    /// Every accessible has states, so this is also the test of whether an object still exists.
+    /// Reads an object's states. Every accessible has states, so this also tests whether the object still
+    /// exists.
     pub(super) async fn states(&self, object: &Object) -> Answer<StateSet> {
         let proxy: RawAccessibleProxy = self.proxy(object).await?;
         let words = self.ask(object, proxy.get_state().map_err(AppError::of_mandatory_method)).await?;
@@ -95,7 +96,7 @@ impl Bus {
         Ok(children.filter_map(|(index, child)| Some((index, wire::object(child)?))).collect())
     }
 
-    /// Only browsers may be asked this. It hangs LibreOffice.
+    /// Asks the app which children are showing. Use this only for browsers, because it hangs LibreOffice.
     pub(super) async fn showing_children(&self, object: &Object) -> Answer<Vec<Object>> {
         let (states, any_role) = (vec![1 << State::Showing as i32, 0], vec![0; 4]);
         let rule =
@@ -185,7 +186,7 @@ impl Bus {
         self.ask(object, proxy.n_actions()).await
     }
 
-    /// One call could list all of its actions, but that gives translated names.
+    /// Reads one action's name. `GetActions` would list them all in one call, but it gives translated names.
     pub(super) async fn action_name(&self, object: &Object, index: i32) -> Answer<String> {
         let proxy: ActionProxy = self.proxy(object).await?;
         self.ask(object, proxy.get_name(index)).await

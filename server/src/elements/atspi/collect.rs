@@ -23,7 +23,8 @@ const MOST_MATCHES: usize = 50;
 /// With more children than this, a browser is asked which of them show.
 const MANY_CHILDREN: usize = 200;
 const TIME_LIMIT: Allowance = Allowance::from_secs(10);
-/// The browser has just answered, so silence here is work on a large page.
+/// The time limit for fetching a browser's cache. It is long because the browser has just answered, so a
+/// delay means a large page rather than a freeze.
 const PAGE_SEARCH_LIMIT: Allowance = Allowance::from_secs(15);
 
 pub struct Collector<'a> {
@@ -35,7 +36,7 @@ pub struct Collector<'a> {
     sought: HashMap<Object, Vec<Object>>,
     sketches: HashMap<Object, Sketch>,
     deadline: Instant,
-    /// Also what keeps a cycle from being followed.
+    /// The objects that have been read. This counts the nodes, and keeps a cycle from being followed.
     seen: Mutex<HashSet<Object>>,
     /// The first refusal or malformed reply that left part of the tree unread.
     fault: OnceLock<AppError>,
@@ -83,7 +84,7 @@ impl<'a> Collector<'a> {
         })
     }
 
-    /// The root is read whether it shows or not.
+    /// Reads the tree below `root`. The root itself is read whether it shows or not.
     pub async fn tree(&self, root: &Object) -> Answer<Option<Node>> {
         let mut tree = self.visit(root.clone(), Position { is_sought: true, ..Position::default() }).await?;
         tree.iter_mut().for_each(self.quirks.correct_tree);
@@ -109,7 +110,7 @@ impl<'a> Collector<'a> {
         Instant::now() < self.deadline && self.seen.lock().is_ok_and(|seen| seen.len() < most)
     }
 
-    /// None if it has gone, is not wanted, or has been read already.
+    /// Reads an object's basic facts. Returns None if it has gone, is not wanted, or has been read already.
     async fn admit(&self, object: &Object, is_sought: bool) -> Answer<Option<Sketch>> {
         let known = self.sketches.get(object);
         let states = match known {
@@ -142,7 +143,8 @@ impl<'a> Collector<'a> {
                     None => Ok(self.noting_fault(self.bus.child_count(&object)).await?.unwrap_or(0)),
                 }
             };
-            // Most of a page is runs of text, which their names hold whole.
+            // When only text is wanted, skip the details of static text. It makes up most of a page, and its
+            // name already holds all of its text.
             let is_enough = self.only_text && sketch.node.role.is(&[Role::Static]);
             let node = async {
                 if is_enough { Ok(sketch.node) } else { describe::complete(self.bus, sketch.node).await }
@@ -192,7 +194,7 @@ impl<'a> Collector<'a> {
             return Ok(cells.into_iter().enumerate().map(positioned).collect());
         }
         let (bus, list) = (self.bus, &node.object);
-        // A browser's lists can be too long to visit.
+        // A browser's cached list of children is not used, because it can be too long to visit every child.
         let mut children = match (known.filter(|_| !self.quirks.toolkit.is_browser), count) {
             (Some(known), _) => known.into_iter().enumerate().collect(),
             (_, ..=MANY_CHILDREN) => self.noting_fault(bus.children(list)).await?.unwrap_or_default(),
@@ -226,7 +228,8 @@ async fn indexed(bus: &Bus, children: Vec<Object>) -> Answer<Vec<(usize, Object)
     try_join_all(children.into_iter().map(with_index)).await
 }
 
-/// The shortest names first, so that an exact one is among them.
+/// Returns the objects whose names contain `name`. The shortest names come first, so that an exact match is
+/// never cut off by `MOST_MATCHES`.
 fn best_named(sketches: &HashMap<Object, Sketch>, name: &str) -> Vec<Object> {
     let name = name.to_lowercase();
     let mut named: Vec<_> = sketches

@@ -12,12 +12,12 @@ use crate::elements::outline::OutlineEntry;
 pub const TEXT_CHARS: i32 = 2_000;
 const TO_THE_END: i32 = -1;
 
-/// A node with only its role, name, states and interfaces.
+/// A partly read node, which has only its role, name, states and interfaces.
 #[derive(Clone)]
 pub struct Sketch {
     pub node: Node,
     pub child_count: Option<usize>,
-    /// In order, if all of them are known.
+    /// The node's children in order, if all of them are known.
     pub children: Option<Vec<Object>>,
 }
 
@@ -85,7 +85,7 @@ pub async fn complete(bus: &Bus, node: Node) -> Answer<Node> {
     })
 }
 
-/// A select's chosen option, which it or its list may know.
+/// Reads a select's chosen option. Depending on the toolkit, either the select or its list reports it.
 async fn choice(bus: &Bus, node: &Node) -> Answer<Option<String>> {
     if !node.role.is(&[Role::ComboBox]) || node.has(State::Editable) {
         return Ok(None);
@@ -106,7 +106,8 @@ async fn choice(bus: &Bus, node: &Node) -> Answer<Option<String>> {
 }
 
 async fn start_of_text(bus: &Bus, node: &Node) -> Answer<Option<String>> {
-    // A label's name is its text as a rule, so one call can take it whole.
+    // A label's name is usually its text. A short name thus means a short text, which one call can fetch
+    // without asking for its length.
     if node.offers(Feature::Text)
         && node.role.is(&[Role::Label, Role::Static])
         && (1..TEXT_CHARS as usize).contains(&node.name.len())
@@ -134,8 +135,8 @@ pub async fn shown_text(bus: &Bus, node: &Node, most: i32) -> Answer<Option<Stri
     Ok(text)
 }
 
-/// No part of a tree's read, since an outline does not show them. `GetActions` would be one call, but gives
-/// translated names.
+/// Reads the names of a node's actions. They are not read with the tree, because an outline does not show
+/// them.
 pub async fn actions(bus: &Bus, node: &Node) -> Answer<Vec<String>> {
     if !node.offers(Feature::Actions) || node.kind() == Kind::Other {
         return Ok(Vec::new());
@@ -153,7 +154,8 @@ pub async fn actions_of_each(bus: &Bus, entries: &[OutlineEntry<'_>]) -> Answer<
 
 /// For a nameless control: the name of its label, or else its description.
 async fn label_from_elsewhere(bus: &Bus, node: &Node) -> Answer<Option<String>> {
-    // GTK 3 and Qt name a select after its choice.
+    // Look for a select's label even if it has a name, because GTK 3 and Qt name a select after its chosen
+    // option.
     let is_named = !node.name.is_empty() && !node.role.is(&[Role::ComboBox]);
     if is_named || !matches!(node.kind(), Kind::Control | Kind::Field) {
         return Ok(None);
@@ -166,7 +168,7 @@ async fn label_from_elsewhere(bus: &Bus, node: &Node) -> Answer<Option<String>> 
     }
 }
 
-/// The labels of GTK 4's menu items have text, but no name.
+/// Returns a label's name, or else its text. The labels of GTK 4's menu items have text but no name.
 async fn text_of_label(bus: &Bus, label: &Object) -> Answer<Option<String>> {
     let Some(label) = optional(sketch(bus, label, None)).await?.flatten() else { return Ok(None) };
     let text = if label.name.is_empty() { start_of_text(bus, &label).await? } else { Some(label.name) };

@@ -1,4 +1,5 @@
-//! Connections straight to an app, past the accessibility bus. The plugin keeps them, and lends them out.
+//! Connections straight to an app, which bypass the accessibility bus. The plugin keeps them open, and lends
+//! them to servers.
 
 use std::io::{self, Read};
 use std::os::fd::OwnedFd;
@@ -11,7 +12,8 @@ use zbus::connection::Builder;
 use zbus::{Address, Connection};
 
 pub(super) async fn connect(bridge: &BridgeProxy<'static>, address: &str) -> Option<Connection> {
-    // The app chooses the address, and other kinds could run a program or reach the network.
+    // Accept only a Unix socket's path. The app chooses the address, and other kinds could run a program or
+    // reach the network.
     let address: Address = address.parse().ok()?;
     let Transport::Unix(unix) = address.transport() else { return None };
     let UnixSocket::File(path) = unix.path() else { return None };
@@ -30,7 +32,8 @@ async fn open(bridge: &BridgeProxy<'static>, path: &Path) -> Option<Connection> 
 
 async fn resume(socket: UnixStream) -> Option<Connection> {
     socket.set_nonblocking(true).ok()?;
-    // An answer that came too late for the last borrower would pass for ours. This ends when nothing is left.
+    // Discard unread data, because a late reply to the previous borrower would be taken for ours. The socket
+    // is non-blocking, so the copy stops when nothing is left.
     let _ = io::copy(&mut (&socket).take(1 << 20), &mut io::sink());
     let socket = async_io::Async::new(socket).ok()?;
     Builder::authenticated_socket(socket, zbus::Guid::generate()).ok()?.p2p().build().await.ok()

@@ -6,7 +6,8 @@ use crate::base::failure::{Category, Failure};
 
 pub type Answer<T> = Result<T, AppError>;
 
-/// It never holds the app's own error message, which could quote a hidden field's text.
+/// Why a call to an app failed. It never holds the app's own error message, which could quote a hidden
+/// field's text.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum AppError {
     /// The object no longer exists, or its app has left the bus.
@@ -24,8 +25,8 @@ pub enum AppError {
 }
 
 impl AppError {
-    /// For a method that every accessible has. GTK 4 and Qt answer a call to a destroyed object as if only the
-    /// method were unknown.
+    /// Converts an error from a method that every accessible has. There, "unknown method" means that the
+    /// object has gone, because GTK 4 and Qt give that error for a destroyed object.
     pub fn of_mandatory_method(error: zbus::Error) -> Self {
         match standard_name(&error).as_deref() {
             Some("UnknownMethod" | "UnknownInterface") => Self::Gone,
@@ -33,7 +34,7 @@ impl AppError {
         }
     }
 
-    /// False if we heard nothing, in which case carrying on without the answer could give a false picture.
+    /// Whether the app sent any reply. If not, carrying on without the answer could give a false picture.
     pub fn is_reply(self) -> bool {
         !matches!(self, Self::Silent | Self::Disconnected)
     }

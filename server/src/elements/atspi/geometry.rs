@@ -1,14 +1,14 @@
-//! From a toolkit's window coordinates to the stage.
+//! Converts a toolkit's window coordinates to stage coordinates.
 //!
-//! Toolkits count from the frame, from the buffer with its shadows, or from inside their decorations.
-//! The size that they give for the window itself tells which.
+//! A toolkit's origin is the window's frame, its buffer with the shadows, or the inside of its decorations.
+//! The size that the toolkit reports for the window itself shows which.
 
 use agent_bridge_protocol::{Point, Rect, Window};
 
 use super::quirks::gtk3;
 use crate::elements::model::{Node, Role, State};
 
-/// Qt leaves its decorations out: a border at the sides and bottom, and a title bar.
+/// The largest border and title bar that are inferred. Qt leaves both out of a window's size.
 const MOST_BORDER: f64 = 12.0;
 const MOST_TITLE_BAR: f64 = 64.0;
 
@@ -28,7 +28,7 @@ impl Mapping {
         }
     }
 
-    /// If `extents` has the size of the window's frame or buffer.
+    /// Returns the mapping if `extents` has the size of the window's frame or buffer, at one of the scales.
     fn of_same_size(window: &Window, extents: Rect, scales: &[f64]) -> Option<Self> {
         scales.iter().find_map(|&scale| {
             let is_same = |ours: i32, theirs: i32| {
@@ -41,7 +41,8 @@ impl Mapping {
         })
     }
 
-    /// GTK 4 leaves the gap above a drop-down list out of its height.
+    /// Returns the mapping for a popup. It allows for the gap above a drop-down list, which GTK 4 leaves out
+    /// of the list's height.
     fn of_popup(popup: &Window, extents: Rect, scales: &[f64]) -> Option<Self> {
         let buffer = popup.buffer;
         let below_a_gap = |&scale: &f64| {
@@ -85,17 +86,18 @@ impl Mapping {
 
 /// Gives the nodes of one window, and of its popups, their stage positions.
 pub struct Surveyor<'a> {
-    /// Those not yet matched with a node, oldest first.
+    /// The popups that have not been matched with a node yet, oldest first.
     pub popups: Vec<&'a Window>,
     pub scales: &'a [f64],
-    /// Chromium gives a page's positions in device pixels.
+    /// The scale of positions in a web page. Chromium gives them in device pixels.
     pub page_pixels_per_unit: f64,
-    /// GTK 3 draws each popover on a surface of its own inside the window, and counts from that.
+    /// The window's popover surfaces. GTK 3 draws each popover on its own surface, and gives positions
+    /// relative to that.
     pub popovers: &'a [Rect],
 }
 
 impl Surveyor<'_> {
-    /// `root` is the window itself.
+    /// Sets the stage positions of `root`, which is the window itself, and of all the nodes below it.
     pub fn place(&mut self, root: &mut Node, mapping: Mapping, clip: Rect) {
         root.bounds = root.extents.map(|extents| mapping.apply(extents));
         root.visible = Some(clip);
@@ -112,7 +114,8 @@ impl Surveyor<'_> {
         })
     }
 
-    /// For a toplevel that may be one of the popups; false if it is none of them.
+    /// Positions a toplevel accessible that may be one of the popups. Returns false if it matches none of
+    /// them.
     pub fn place_popup(&mut self, root: &mut Node) -> bool {
         self.claim_popup(root).map(|(mapping, clip)| self.place(root, mapping, clip)).is_some()
     }
@@ -157,7 +160,8 @@ impl Surveyor<'_> {
             let popup = self.popups.remove(0);
             (mapping.origin, clip) = (Point::new(popup.buffer.x, popup.buffer.y), Some(popup.frame));
         } else if popup.is_none() && is_open_title && self.popups.is_empty() && node.has(State::Selected) {
-            // The items say that they show before their popup has been drawn, and so has a place.
+            // The menu's items claim to be showing before their popup has been drawn. Until it is, they have
+            // no position, so treat them as not visible.
             clip = None;
         }
         node.children.iter_mut().for_each(|child| self.place_below(child, mapping, clip));

@@ -1,8 +1,8 @@
-//! Finds the fields that hide their text on the screen, so that it is never told.
+//! Finds the fields that hide their text on the screen, so that no reply reveals it.
 //!
-//! AT-SPI's password role does not cover them all. GTK 4 gives the text of an entry that shows dots, and a page can
-//! set a field in a font of discs. So we also ask what the field has laid out, what it has told the compositor, and
-//! what its pixels show.
+//! AT-SPI's password role does not cover them all. GTK 4 gives the text of an entry that shows dots, and a
+//! page can set a field in a font of discs. So we also check the field's laid-out text, what it has told the
+//! compositor, and what its pixels show.
 
 use agent_bridge_protocol::{Rect, Window, limits};
 
@@ -14,14 +14,16 @@ use crate::elements::model::{Feature, Kind, Node, Role, State};
 
 const BULLETS: [char; 5] = ['•', '●', '■', '◦', '∙'];
 
-/// Parts of the names of fonts that are made to hide text. A field that is out of view has no pixels to go by.
+/// Parts of the names of fonts that are made to hide text. The font is checked because a field that is out of
+/// view has no pixels to check.
 const HIDING_FONTS: [&str; 4] = ["password", "security", "dotsfont", "bullet"];
-/// This many bullets in a row are no part of ordinary text.
+/// This many bullets in a row show that a field is masked, because ordinary text has no such run.
 const TELLING_BULLETS: usize = 4;
-/// A longer text is a document, which nobody masks.
+/// A text with more characters than this is taken for a document, and its pixels are not checked.
 const LONGEST_SECRET: usize = 512;
 
-/// Whether the app itself lets on that the field does not show `text`, which accessibility gives for it.
+/// Whether the field's bullets, laid-out text or font show that it hides `text`, the text that AT-SPI gives
+/// for it.
 pub async fn is_masked(bus: &Bus, node: &Node, text: &str) -> Answer<bool> {
     let is_field = node.role.is(&[Role::Entry, Role::Text, Role::Editbar])
         && (node.kind() == Kind::Field || node.offers(Feature::EditableText));
@@ -40,7 +42,8 @@ pub async fn is_masked(bus: &Bus, node: &Node, text: &str) -> Answer<bool> {
         || HIDING_FONTS.iter().any(|part| font.contains(part)))
 }
 
-/// A mask repeats one character. It may leave the last one typed in view for a moment.
+/// Whether `laid_out` is a mask for `text`: one character repeated. One other character is allowed, because a
+/// field may show the last one typed for a moment.
 fn is_mask_of(laid_out: &str, text: &str) -> bool {
     let repeats = |mask: char| laid_out.chars().filter(|character| *character != mask).count() <= 1;
     laid_out.chars().take(2).any(repeats) && !text.starts_with(laid_out) && !laid_out.contains(text)
@@ -49,7 +52,7 @@ fn is_mask_of(laid_out: &str, text: &str) -> bool {
 /// How many bullets in a row would show that the text is hidden. None if there is nothing to hide.
 fn telling_bullets(text: &str) -> Option<u32> {
     let length = text.chars().count();
-    // Its own dots look like bullets too.
+    // Punctuation in the text can look like bullets, so require a longer run than the text itself has.
     let own_dots = text.split(char::is_alphanumeric).map(|run| run.chars().count()).max()?;
     (own_dots < length && length <= LONGEST_SECRET)
         .then(|| length.min(TELLING_BULLETS.max(own_dots + 1)) as u32)
@@ -83,7 +86,8 @@ impl Scene {
     }
 }
 
-/// Gives the texts that it took out, since a label around a field can have them in its name.
+/// Removes the text of the hidden fields below `node`. Returns that text, because an enclosing label or row
+/// can repeat it in its name, and must lose it too.
 fn withhold(bus: &Bus, node: &mut Node) -> Vec<String> {
     if bus.is_hidden(&node.object) {
         node.hides_text = true;

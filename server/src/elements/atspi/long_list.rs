@@ -25,8 +25,8 @@ pub async fn children(
     Ok(try_join_all(indexes.map(child)).await?.into_iter().flatten().collect())
 }
 
-/// The rows in view are neighbours. So it samples the list, more closely until one shows, and
-/// reads outward from each that does.
+/// Finds the children that are showing, without asking each one. Visible rows are adjacent, so this samples
+/// the list ever more densely until it hits one, and then reads outward from each hit.
 pub async fn showing_children(bus: &Bus, list: &Object, count: usize) -> Answer<Vec<(usize, Object)>> {
     let (mut asked, mut showing) = (BTreeSet::new(), BTreeMap::new());
     let mut stride = WIDEST_STRIDE.max(count / (MOST_SAMPLES / 4));

@@ -43,7 +43,8 @@ pub async fn toplevels_of(bus: &Bus, app: &App) -> Answer<Vec<Toplevel>> {
         .collect())
 }
 
-/// `scales` are the sizes that one of the app's units may have on the stage.
+/// Finds the toplevel accessible of `window`. `scales` are the sizes that one of the app's units may have on
+/// the stage.
 pub async fn pair(bus: &Bus, window: &Window, windows: &[Window], scales: &[f64]) -> Answer<Option<Pairing>> {
     let apps = bus.apps().await?;
     let link = window
@@ -61,8 +62,8 @@ pub async fn pair(bus: &Bus, window: &Window, windows: &[Window], scales: &[f64]
     if let Some(pairing) = choose(window, windows, &own, scales) {
         return Ok(Some(pairing));
     }
-    // A sandboxed app has its proxy's pid, and a window of Files can have the shell's. An app that
-    // is known to own other windows cannot be the one.
+    // The pid can be wrong: a sandboxed app has its proxy's, and a window of Files can have the shell's. So
+    // try every app whose pid matches no window.
     let is_unplaced = |app: &&App| windows.iter().all(|window| window.pid != app.pid);
     let others = join_all(apps.iter().filter(is_unplaced).map(|app| toplevels_of(bus, app))).await;
     let unanswered = others.iter().find_map(|toplevels| toplevels.as_ref().err().copied());
@@ -79,7 +80,7 @@ fn with_siblings(toplevel: &Toplevel, method: PairedBy, all: &[Toplevel]) -> Pai
     Pairing { toplevel: toplevel.clone(), method, siblings: all.iter().filter(is_sibling).cloned().collect() }
 }
 
-/// Takes at least two of the three signals: process, title and size.
+/// Picks the toplevel that is most like `window`. At least two of process, title and size must match.
 fn choose(window: &Window, windows: &[Window], toplevels: &[Toplevel], scales: &[f64]) -> Option<Pairing> {
     let likeness = |window: &Window, toplevel: &Toplevel| {
         let fits = |extents: Rect| Mapping::of_toplevel(window, extents, scales).is_some();
@@ -99,13 +100,14 @@ fn choose(window: &Window, windows: &[Window], toplevels: &[Toplevel], scales: &
     if let ([only], 1) = (&candidates[..], twins.len()) {
         return Some(with_siblings(only, PairedBy::Signals, toplevels));
     }
-    // The active accessible is the focused window, which leaves the others to each other.
+    // Among windows that look alike, the focused one goes with the active accessible, and an unfocused one
+    // with an inactive accessible.
     let agreeing: Vec<_> =
         candidates.iter().filter(|toplevel| toplevel.node.has(State::Active) == window.focused).collect();
     if let ([only], 1) = (&agreeing[..], twins.iter().filter(|twin| twin.focused == window.focused).count()) {
         return Some(with_siblings(only, PairedBy::Focus, toplevels));
     }
-    // Toolkits list their windows in the order in which they made them.
+    // As a last resort, pair them by age. Toolkits list their windows in the order in which they made them.
     twins.sort_by_key(|twin| twin.id);
     let place = twins.iter().position(|twin| twin.id == window.id).unwrap_or(0);
     Some(with_siblings(candidates.get(place).unwrap_or(&candidates[0]), PairedBy::Guess, toplevels))

@@ -35,13 +35,15 @@ impl Scene {
         }
         let monitor_scale =
             self.layout.monitor(window.monitor.unsigned_abs()).map_or(1.0, |monitor| monitor.scale);
-        // Xwayland has one scale, that of the finest monitor, wherever the window is.
+        // Xwayland uses the highest monitor scale for every window, whichever monitor it is on.
         let finest = self.layout.finest_scale();
-        // A stage unit; or, where the stage is in device pixels, a scaled one; or a scaled-up X11 pixel.
+        // One of the app's units is a stage unit; or a scaled unit, if the stage is in device pixels; or an
+        // X11 pixel, if Xwayland is scaled up.
         let scales = [1.0, monitor_scale, 1.0 / finest.ceil()];
         let pairing = pairing::pair(&self.bus, window, &self.windows, &scales).await?;
         let Pairing { toplevel, method, siblings } = pairing.ok_or_else(|| no_tree(window))?;
-        // For an X11 app with no tree, the one that fits is that of the title bar that mutter gave it.
+        // If an X11 app has no tree, the best match is the title bar that mutter draws for it. Reject that
+        // match.
         if toplevel.pid != window.pid
             && optional(self.bus.name(&toplevel.app_root)).await?.as_deref() == Some("mutter-x11-frames")
         {
@@ -83,7 +85,8 @@ impl Scene {
     }
 
     pub(in crate::elements) async fn read_shell(&self, reach: Reach<'_>) -> Result<Surface> {
-        // The overview and the window switchers list titles.
+        // Refuse while the shell is in front and a denied window is open, because the overview and the window
+        // switchers show titles.
         if let Some(window) = self.windows.iter().find(|window| window.denied && self.layout.shell_in_front) {
             let message = format!(
                 "the shell may be showing the title of window {}, whose app the user has denied",
@@ -101,7 +104,7 @@ impl Scene {
             )
         };
         let app = self.bus.apps().await?.into_iter().find(|app| app.pid == pid).ok_or_else(missing)?;
-        // So does a taskbar.
+        // A taskbar can show a denied window's title at any time, so blank the texts that name one.
         if self.windows.iter().any(|window| window.denied) {
             self.bus.withhold_denied_titles(&app.root);
         }
@@ -128,7 +131,7 @@ impl Scene {
     }
 }
 
-/// The trees of those of an app's other toplevels that are this window's menus.
+/// Reads and positions the window's menus, which some toolkits expose as separate toplevels of the app.
 async fn popups_among(
     siblings: &[Toplevel],
     collector: &Collector<'_>,

@@ -43,7 +43,8 @@ impl<'a> Channel<'a> {
         match self {
             Self::Shared(bus) => request.send(bus, object).await,
             Self::Direct(bus) => match request.send(&bus, object).await {
-                // Only the app has closed this connection. The accessibility bus is still there.
+                // The app closed its direct connection. Don't report that as the loss of the accessibility
+                // bus.
                 Err(AppError::Disconnected) => Err(AppError::Silent),
                 answer => answer,
             },

@@ -11,12 +11,13 @@ use super::error::{Answer, optional};
 use super::{describe, long_list, spreadsheet};
 use crate::elements::model::{EMBEDDED, Feature, MOST_CHILDREN, Node, Object, Role, parse_place};
 
-/// Children read side by side, before we see whether we have enough.
+/// How many children are read concurrently, before checking whether there is enough text.
 const BATCH: usize = 32;
 const TIME_LIMIT: Allowance = Allowance::from_secs(20);
 pub const MOST_CELLS: i64 = 2_000;
 
-/// Its own text, with a mark for each embedded child. None for a password, or what has no text.
+/// Reads a node's own text, which has an `EMBEDDED` mark for each child. None for a password or a node
+/// without text.
 pub async fn own(bus: &Bus, node: &Node) -> Answer<Option<String>> {
     describe::shown_text(bus, node, limits::TEXT_BYTES as i32).await
 }
@@ -24,11 +25,12 @@ pub async fn own(bus: &Bus, node: &Node) -> Answer<Option<String>> {
 #[derive(Default)]
 pub struct Text {
     pub text: String,
-    /// It goes on beyond what was read.
+    /// Whether there is more text than was read.
     pub cut: bool,
 }
 
-/// With the text of everything inside it, up to at least `enough` bytes if time allows.
+/// Reads the text of an element and of everything inside it. It stops after `enough` bytes, or when time runs
+/// out.
 pub async fn whole(bus: &Bus, object: &Object, enough: usize) -> Answer<Text> {
     Reader { bus, deadline: Instant::now() + TIME_LIMIT.get() }.read(object.clone(), Vec::new(), enough).await
 }
@@ -39,7 +41,8 @@ struct Reader<'a> {
 }
 
 impl Reader<'_> {
-    /// `line` holds the objects above it, which keeps out cycles.
+    /// Reads the text of `object` and its children. `ancestors` holds the objects above it, so that a cycle
+    /// is not followed.
     fn read(&self, object: Object, mut line: Vec<Object>, enough: usize) -> BoxFuture<'_, Answer<Text>> {
         Box::pin(async move {
             let node = optional(describe::sketch(self.bus, &object, None)).await?.flatten();
@@ -76,7 +79,7 @@ impl Reader<'_> {
         text.len() >= enough || Instant::now() >= self.deadline
     }
 
-    /// Each mark in `marked` stands for the child that its link leads to.
+    /// Replaces each `EMBEDDED` mark in `marked` with the text of the child that it stands for.
     async fn with_embedded(&self, node: &Node, marked: &str, line: &[Object], enough: usize) -> Answer<Text> {
         let mut runs = marked.split(EMBEDDED);
         let mut text = runs.next().unwrap_or_default().to_owned();
@@ -102,7 +105,7 @@ impl Reader<'_> {
         Ok(Text { text, cut: false })
     }
 
-    /// A line each, or a tab between cells.
+    /// Joins the children's texts with newlines, or in a table row with tabs.
     async fn of_children(&self, node: &Node, count: usize, line: &[Object], enough: usize) -> Answer<Text> {
         let separator = if node.role.is(&[Role::TableRow]) { "\t" } else { "\n" };
         let mut text = String::new();
@@ -129,7 +132,7 @@ impl Reader<'_> {
     }
 }
 
-/// A page's blocks carry no line endings of their own.
+/// Ends a block's text with a newline, and a cell's with a tab, because a page's text has neither.
 fn ended(node: &Node, text: String) -> String {
     let is_block =
         node.role.is(&[Role::Paragraph, Role::Heading, Role::Section, Role::ListItem, Role::TableRow]);
@@ -140,7 +143,7 @@ fn ended(node: &Node, text: String) -> String {
     }
 }
 
-/// Rows and columns from 0, both ends included.
+/// A rectangle of cells. Rows and columns count from 0, and both ends are included.
 #[derive(Debug, PartialEq)]
 pub struct CellRange {
     first: (i32, i32),
@@ -159,13 +162,14 @@ impl CellRange {
             .then_some(range)
     }
 
-    /// A line a row, with tabs between the cells.
+    /// Reads the cells as text, with a line for each row and tabs between the cells.
     pub async fn read(&self, bus: &Bus, table: &Object) -> Answer<String> {
         let cell = |place| async move {
             let Some(cell) = spreadsheet::cell_at(bus, table, place).await? else {
                 return Answer::Ok(String::new());
             };
-            // A sheet's empty cell would give its name, which is its address.
+            // Read only a spreadsheet cell's own text. For an empty cell, `whole` would fall back to its
+            // name, which is its address.
             match optional(describe::sketch(bus, &cell, None)).await?.flatten() {
                 Some(node) if node.offers(Feature::Value) => Ok(own(bus, &node).await?.unwrap_or_default()),
                 _ => Ok(whole(bus, &cell, usize::MAX).await?.text.trim().to_owned()),

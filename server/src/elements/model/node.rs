@@ -41,7 +41,7 @@ pub enum Feature {
 #[derive(Clone, Debug)]
 pub struct Node {
     pub object: Object,
-    /// Among its parent's children.
+    /// Its index among its parent's children.
     pub index: usize,
     pub role: Role,
     pub name: String,
@@ -54,20 +54,20 @@ pub struct Node {
     /// It is a field, or is inside one, of an app that the user has typed in.
     pub may_hold_users_text: bool,
     pub value: Option<f64>,
-    /// In the toolkit's own coordinates.
+    /// Its rectangle in the toolkit's own coordinates.
     pub extents: Option<Rect>,
     /// What the toolkit is known to have left out of `extents`, across and down.
     pub correction: (i32, i32),
-    /// On the stage.
+    /// Its rectangle on the stage.
     pub bounds: Option<Rect>,
-    /// The part of `bounds` that its window and scrollers let show.
+    /// The part of `bounds` that is not clipped by its window or a scroll area.
     pub visible: Option<Rect>,
     pub children: Vec<Node>,
-    /// Children that were not read, mostly because they do not show.
+    /// How many children were not read, mostly because they do not show.
     pub unread: usize,
-    /// Some were left unread because the tree is too large or deep.
+    /// Whether children were left unread because the tree is too large or deep.
     pub cut: bool,
-    /// For a spreadsheet's cell.
+    /// Its spreadsheet and position, if it is a spreadsheet's cell.
     pub cell: Option<Cell>,
 }
 
@@ -109,7 +109,7 @@ impl Node {
         self.kind() == Kind::Field || self.has(State::Editable) || self.cell.is_some()
     }
 
-    /// Marks all that the user may have typed, from here down.
+    /// Sets `may_hold_users_text` on the fields at or below this node, and on everything inside them.
     pub fn mark_users_text(&mut self, is_inside_field: bool) {
         self.may_hold_users_text = is_inside_field || self.takes_typing();
         let is_inside_field = is_inside_field || self.kind() == Kind::Field;
@@ -120,12 +120,12 @@ impl Node {
         self.offers(Feature::Table) && self.unread > MOST_CHILDREN
     }
 
-    /// GTK 4's entries give the focus to a child.
+    /// Whether the node or one below it has the focus. GTK 4's entries give the focus to a child.
     pub fn holds_focus(&self) -> bool {
         self.walk().any(|node| node.has(State::Focused))
     }
 
-    /// With no bounds, nothing but its state is known against it.
+    /// Whether the node is in view. If its bounds are unknown, its `Showing` state decides.
     pub fn shows(&self) -> bool {
         self.visible.is_some() || (self.bounds.is_none() && self.has(State::Showing))
     }
@@ -146,7 +146,7 @@ impl Node {
         self.features.contains(&feature)
     }
 
-    /// GTK 4 reports only one of the two states.
+    /// Whether the node is sensitive or enabled. Either counts, because GTK 4 reports only one of the two.
     pub fn is_enabled(&self) -> bool {
         self.has(State::Sensitive) || self.has(State::Enabled)
     }
@@ -157,9 +157,9 @@ impl Node {
 
     pub fn kind(&self) -> Kind {
         match self.role.kind() {
-            // Such as a web page's editable area.
+            // An editable node of any role is a field, such as a web page's editable area.
             Kind::Other if self.has(State::Editable) && self.has(State::Focusable) => Kind::Field,
-            // The shell's labels.
+            // The shell's labels have the role `Text`, but are not fields.
             Kind::Field
                 if self.role.is(&[Role::Text]) && !self.has(State::Editable) && !self.is_enabled() =>
             {

@@ -9,9 +9,9 @@ pub enum Kind {
     Control,
     /// A control that holds text.
     Field,
-    /// One of a list's, tree's or table's many.
+    /// A row, cell or header of a list, tree or table.
     Item,
-    /// Worth a line of its own, with its contents below it.
+    /// A container that gets its own line in an outline, with its contents below it.
     Group,
     /// Layout, or plain text.
     Other,
@@ -63,13 +63,15 @@ impl Role {
         }
     }
 
-    /// By the outline's word or AT-SPI's name, old or new.
+    /// Whether `wanted` names this role, by the outline's word or by AT-SPI's name. "push button" is AT-SPI's
+    /// older name for a button.
     pub fn answers_to(self, wanted: &str) -> bool {
         let wanted = wanted.trim().to_lowercase();
         wanted == self.word() || wanted == self.name() || (wanted == "push button" && self.word() == "button")
     }
 
-    /// LibreOffice gives every button a value too.
+    /// Whether this role's numeric value means anything. The `Value` interface is no guide, because
+    /// LibreOffice gives it to every button.
     pub fn has_number(self) -> bool {
         ["slider", "spinbutton", "progress", "cell", "dial", "rating"].contains(&self.word())
     }

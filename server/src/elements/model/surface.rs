@@ -10,15 +10,15 @@ use crate::base::failure::Failure;
 pub enum Reach<'a> {
     Visible,
     Everything,
-    /// Everything, and more of it, but with no positions for runs of text.
+    /// Everything, with a higher limit on nodes, but without positions for runs of text.
     Text,
-    /// This element, and what it is in.
+    /// What shows, and also this element and its ancestors.
     Toward(&'a Object),
     /// Everything; or, of a page too large for that, the elements with this in their names.
     Named(&'a str),
 }
 
-/// What ties a window to its accessible, weakest first.
+/// How a window was matched with its accessible, from the least certain way to the most.
 #[derive(Clone, Copy, Debug, PartialEq, PartialOrd, serde::Serialize, serde::Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum PairedBy {
@@ -35,7 +35,7 @@ pub enum PairedBy {
 pub struct Surface {
     /// None for the shell.
     pub window: Option<Window>,
-    /// Menus that are toplevels of their own, and last the window.
+    /// The trees of the menus that are separate toplevels, followed by the window's own tree.
     pub roots: Vec<Node>,
     pub app_index: usize,
     pub toolkit: Toolkit,
@@ -62,12 +62,14 @@ impl Surface {
         self.roots.iter().find_map(|root| root.line_to(object))
     }
 
-    /// An app reports a new size some time before or after its window has it.
+    /// Whether the tree could not be placed on the stage. This happens during a resize, when the app reports
+    /// its new size before or after the window has it.
     pub fn lacks_positions(&self) -> bool {
         self.roots.iter().any(|root| root.bounds.is_none())
     }
 
-    /// A browser builds a page's tree only after the first look at it.
+    /// Whether this is a browser window with no page in its tree. A browser builds a page's tree only after
+    /// it is first asked for it.
     pub fn lacks_its_page(&self) -> bool {
         let is_page = |node: &Node| {
             node.role.is(&[Role::DocumentWeb])

@@ -1,4 +1,4 @@
-//! Chromium, and Electron apps.
+//! The quirks of Chromium and Electron apps.
 
 use super::{Cache, Quirks};
 use crate::elements::model::{Role, Toolkit};

@@ -30,7 +30,8 @@ fn correct_tree(root: &mut Node) {
     correct_below(root, None, (0, 0));
 }
 
-/// `parent` is as reported, and `shift` what this node needs.
+/// Sets the position correction of `node` and of the nodes below it. `parent` is the parent's extents as GTK
+/// reported them, and `shift` is this node's correction.
 fn correct_below(node: &mut Node, parent: Option<Rect>, shift: (i32, i32)) {
     let own = node.extents;
     let (dx, dy) = counted_twice(node, parent).or_else(|| padding(node)).unwrap_or_default();
@@ -43,7 +44,8 @@ fn offset(from: Rect, to: Rect) -> (i32, i32) {
     (to.x.saturating_sub(from.x), to.y.saturating_sub(from.y))
 }
 
-/// A page has its only child's size, and that child repeats the page's offset.
+/// Returns the correction for a stack page whose offset was counted twice. Such a page has the size of its
+/// only child, and that child repeats the page's offset.
 fn counted_twice(page: &Node, stack: Option<Rect>) -> Option<(i32, i32)> {
     let [child] = &page.children[..] else { return None };
     let (page, child) = (page.extents?, child.extents?);
@@ -52,7 +54,8 @@ fn counted_twice(page: &Node, stack: Option<Rect>) -> Option<(i32, i32)> {
     is_page.then(|| offset(child, page))
 }
 
-/// Padding that was left out shows as more room after the children than before them, on both axes.
+/// Estimates the padding that GTK left out of the children's positions. It shows as more room after the
+/// children than before them, on both axes.
 fn padding(node: &Node) -> Option<(i32, i32)> {
     let own = node.extents?;
     let content = node.children.iter().filter_map(|child| child.extents).reduce(Rect::union)?;

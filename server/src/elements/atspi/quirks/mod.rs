@@ -36,9 +36,9 @@ pub struct Quirks {
 #[derive(Clone, Copy)]
 pub enum Cache {
     Unused,
-    /// For every read.
+    /// Fetch it for every read.
     Ready,
-    /// For every read, after `Bus::register_with` has made the app fill it.
+    /// Fetch it for every read, after `Bus::register_with` has made the app fill it.
     AfterRegistering,
     /// Only to search a page by name, because a browser's cache has every node of every tab.
     OnlyForSearches,
