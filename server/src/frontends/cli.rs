@@ -54,10 +54,11 @@ pub fn command() -> clap::Command {
     help::with_grouped_commands(with_limit_flags(program))
 }
 
-/// Each level has its own, so that a limit after a command adds to one before it instead of replacing it.
+/// Adds the limit flags to a command and each of its subcommands. They are not global, so that a limit after
+/// a command adds to one before it instead of replacing it.
 fn with_limit_flags(command: clap::Command) -> clap::Command {
     let limits = LimitFlags::augment_args(clap::Command::new("limits"));
-    // They come after the command's own flags and the global ones, whatever their places in `LimitFlags`.
+    // In the help, list the limits after the command's own flags and the global ones.
     let flags = limits.get_arguments().map(|flag| flag.clone().display_order(LIMITS_ORDER));
     command.args(flags).mut_subcommands(with_limit_flags)
 }
@@ -171,7 +172,7 @@ fn with_image_in_fields(mut reply: Reply, json: bool) -> Reply {
 
 fn report(command: &str, outcome: Result<Reply>, json: bool) -> ExitCode {
     let exit_code = if outcome.is_ok() { ExitCode::SUCCESS } else { ExitCode::FAILURE };
-    // A reader that has gone, as `head` does, changes nothing about what happened.
+    // Ignore write errors. A reader that has gone, as `head` does, must not change the exit code.
     let _ = match outcome {
         Ok(reply) if json => {
             writeln!(std::io::stdout(), "{}", success_envelope(command, reply.fields.to_json().into()))

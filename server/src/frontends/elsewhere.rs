@@ -11,14 +11,15 @@ use super::cli;
 use crate::base::failure::{Category, Failure, Result};
 use crate::link::policy::Limits;
 
-/// A command run by sshd gets no login shell's PATH.
+/// The remote command. It extends PATH, because a command run by sshd does not get a login shell's.
 const REMOTE_PROGRAM: &str = r#"PATH=$PATH:$HOME/.local/bin:$HOME/.cargo/bin exec gnome-agent-bridge "$@""#;
 const SSH_FAILED: i32 = 255;
 const NOT_FOUND: i32 = 127;
 
-/// `words` is a valid command line, and the result lacks the program's name and each use of the flag.
+/// Returns the valid command line `words` without the program's name and without each use of `flag`.
 fn without(flag: &str, has_value: bool, words: &[OsString]) -> Vec<OsString> {
-    // A word that is another flag's value, or follows `--`, could be anything. A flag could not.
+    // A word that looks like the flag may be another flag's value, or follow `--`. To find out, swap in an
+    // unknown flag: clap rejects that only where it expects a flag.
     let is_a_flag = |index: usize| {
         let mut changed = words.to_vec();
         changed[index] = "--no-such-flag".into();
@@ -42,7 +43,8 @@ fn arguments_without(flag: &str, has_value: bool) -> Vec<OsString> {
     without(flag, has_value, &std::env::args_os().collect::<Vec<_>>())
 }
 
-/// Returns only if it fails.
+/// Replaces this process with one that runs the same command on a throwaway desktop. Returns only if that
+/// fails.
 pub fn on_throwaway_desktop(json: bool) -> Failure {
     let error = std::env::current_exe().map(|program| {
         let mut command = Command::new(&program);

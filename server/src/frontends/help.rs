@@ -32,7 +32,8 @@ pub const EXAMPLES: [(&str, &str); 6] = [
 const HEADING: Style = Style::new().bold().underline();
 const LITERAL: Style = Style::new().bold();
 
-/// A list of commands shows the first clause of the description, and the command's own help all of it.
+/// Sets a tool's help text. The list of commands shows the description's first clause, and the tool's own
+/// help shows all of it.
 pub fn describe_tool(command: Command, tool: &ToolSpec) -> Command {
     let text = tool.description.as_str();
     let end = [". ", "; ", ": "].iter().filter_map(|mark| text.find(mark)).min().unwrap_or(text.len());
@@ -42,7 +43,7 @@ pub fn describe_tool(command: Command, tool: &ToolSpec) -> Command {
         .help_template("{before-help}{usage-heading} {usage}\n\n{all-args}")
 }
 
-/// clap can only list all commands together, and there are more than fifty.
+/// Groups the commands in `--help`. clap can only put them in one list, and there are more than fifty.
 pub fn with_grouped_commands(program: Command) -> Command {
     let is_everyday = |command: &&Command| EVERYDAY.contains(&command.get_name());
     let where_tool = |wanted: fn(Option<&ToolSpec>) -> bool| {

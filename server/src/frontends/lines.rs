@@ -4,12 +4,12 @@ use std::io;
 
 use tokio::io::{AsyncBufRead, AsyncBufReadExt, AsyncReadExt};
 
-/// Enough to hold a request's id, where that comes first.
+/// How much of an overlong line is kept. This is enough to find a request's id near its start.
 const KEPT_OF_A_LONG_LINE: usize = 8 << 10;
 
 pub enum Line {
     Whole(Vec<u8>),
-    /// Its start. The rest has been read and dropped.
+    /// The start of a line that is over the limit. The rest has been read and dropped.
     TooLong(Vec<u8>),
 }
 
@@ -25,7 +25,7 @@ pub async fn read(input: &mut (impl AsyncBufRead + Unpin), most_bytes: usize) ->
     Ok(Some(Line::TooLong(line)))
 }
 
-/// Whether it reached the line's end.
+/// Reads up to `most_bytes` of a line. Returns whether it reached the end of the line or of the input.
 async fn read_part(
     input: &mut (impl AsyncBufRead + Unpin),
     most_bytes: usize,

@@ -92,7 +92,7 @@ fn man_section(command: &clap::Command, parent: &str, page: &mut Vec<u8>) -> io:
     let (name, mut section) = (format!("{parent}{}", command.get_name()), Roff::new());
     let about = command.get_before_help().or(command.get_about()).map(ToString::to_string);
     section.control("SS", [name.as_str()]).text([roman(about.unwrap_or_default())]);
-    // Those with a heading are the limits, which the page has once.
+    // Skip the flags that have a help heading. Those are the limits, which the page lists only once.
     let own = command.get_arguments().filter(|flag| !flag.is_hide_set() && flag.get_help_heading().is_none());
     for flag in own {
         section.control("TP", []).text([bold(usage(flag))]).text([roman(meaning(flag))]);

@@ -1,4 +1,4 @@
-//! The ways in to the tools.
+//! The interfaces through which tools are called: MCP, the command line and the guest protocol.
 
 pub mod cli;
 mod elsewhere;

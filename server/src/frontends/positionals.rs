@@ -8,7 +8,7 @@ use crate::base::failure::{Failure, Result};
 use crate::tools::ToolSpec;
 use crate::tools::schema::{self, Schema};
 
-/// A list can only come last, and takes all the words that are left.
+/// Each tool's positional arguments, in order. A list can only come last, and takes all the remaining words.
 const MAIN_ARGUMENTS: [(&str, &[&str]); 33] = [
     ("screenshot", &["save_path"]),
     ("ui_tree", &["window"]),
@@ -45,7 +45,8 @@ const MAIN_ARGUMENTS: [(&str, &[&str]); 33] = [
     ("chatgpt_continue", &["conversation_handle", "prompt"]),
 ];
 
-/// Other arguments that name the same thing as a main one, which then takes no word.
+/// Returns the flags that replace a positional argument. If one of them is given, that argument takes no
+/// word.
 fn alternatives(name: &str) -> &'static [&'static str] {
     match name {
         "name" => &["ref", "path", "menu"],

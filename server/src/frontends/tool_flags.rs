@@ -13,7 +13,8 @@ use crate::tools::ToolSpec;
 use crate::tools::schema::{self, Schema};
 
 const ARGUMENTS_FILE: &str = "args-file";
-/// After a switch such as `--marks`, one of these is meant as its value, even if the tool will refuse it.
+/// The words that count as the value of a switch such as `--marks`, even if the tool will refuse them. Any
+/// other word after a switch is a positional argument.
 const TRUTHS: [&str; 8] = ["true", "false", "1", "0", "yes", "no", "on", "off"];
 
 pub fn subcommand(tool: &ToolSpec) -> Command {
@@ -31,7 +32,8 @@ pub fn subcommand(tool: &ToolSpec) -> Command {
     command.args(positionals::of(tool)).args(flags).arg(from_file)
 }
 
-/// Values stay strings: the registry checks and converts them, as it does for MCP.
+/// Makes the flag for one argument. Values stay strings, and are checked and converted later, as they are for
+/// MCP.
 fn flag(name: &str, property: &Schema, required: bool) -> Arg {
     let description = property.get("description").and_then(Value::as_str).unwrap_or_default();
     let help = format!("{description}{}", if required { " (required)" } else { "" });

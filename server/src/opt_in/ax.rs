@@ -1,5 +1,5 @@
-//! `ui_tree` and `click_element` in the guest protocol's shapes. They bear those names, so that the policy
-//! treats them alike.
+//! The guest protocol's forms of `ui_tree` and `click_element`. They use those tools' names, so that the
+//! policy treats them alike.
 
 use std::iter::Peekable;
 
@@ -69,7 +69,8 @@ impl Tool for Dump {
     }
 }
 
-/// The next entries, each with its ref and actions, that lie at `depth` or below it.
+/// Turns the next entries at `depth` or deeper into nested JSON nodes. Each entry comes with its ref and
+/// actions.
 fn nested<'a>(
     surface: &Surface,
     entries: &mut Peekable<
@@ -100,7 +101,8 @@ fn value_of(node: &Node) -> Value {
     }
 }
 
-/// Only what shows, and only where it is sure: the host may click there.
+/// Returns the node's visible rectangle, but only if the tree is certainly its window's, because the host may
+/// click there.
 fn frame_of(surface: &Surface, node: &Node) -> Option<Rect> {
     node.visible.filter(|_| surface.is_certain())
 }

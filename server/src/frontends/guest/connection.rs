@@ -1,4 +1,4 @@
-//! One peer: a reply for each line, in order.
+//! Serves one guest connection, with a reply for each line, in order.
 
 use std::io;
 use std::sync::Arc;
@@ -15,11 +15,12 @@ use crate::frontends::lines::{self, Line};
 use crate::tools::{Call, Progress, Server};
 
 const LINE_BYTES: usize = 16 << 20;
-/// A peer that never reads must not keep its place.
+/// How long a write may take, so that a peer that never reads cannot hold a connection slot forever.
 const WRITE_LIMIT: Duration = Duration::from_secs(30);
 
 pub async fn serve(stream: Box<dyn Stream>, server: Arc<Server>) {
-    // This wakes only when the peer has closed both ways. One that has just stopped sending gets its replies.
+    // Watch for a hang-up. This wakes only when the peer has closed both directions, so a peer that has only
+    // stopped sending still gets its replies.
     #[expect(deprecated, reason = "its successor is unsafe, for a hazard that an owned descriptor lacks")]
     let watch =
         stream.as_fd().try_clone_to_owned().and_then(|copy| AsyncFd::with_interest(copy, Interest::PRIORITY));
@@ -46,7 +47,7 @@ pub async fn serve(stream: Box<dyn Stream>, server: Arc<Server>) {
     }
 }
 
-/// One short line fits any socket's buffer, so this does not wait.
+/// Sends a refused peer its error. One short line fits any socket's buffer, so this does not block.
 pub async fn turn_away(mut stream: Box<dyn Stream>, failure: Failure) {
     let _ = reply(&mut stream, Value::Null, Err(failure)).await;
 }

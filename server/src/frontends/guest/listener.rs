@@ -69,7 +69,8 @@ fn is_abandoned_socket(path: &Path) -> bool {
             .is_err_and(|error| error.kind() == io::ErrorKind::ConnectionRefused)
 }
 
-/// The plugin sees only us, so a sandboxed app that can reach the socket must be refused here.
+/// Refuses other users and sandboxed apps. The plugin cannot do it, because it sees only this server as the
+/// caller.
 fn check_process(stream: &UnixStream) -> Result<()> {
     let peer = stream.peer_cred().ok();
     let pid = peer.and_then(|peer| peer.pid()).map(i32::unsigned_abs);

@@ -19,7 +19,7 @@ use crate::base::failure::{Category, Failure, Result};
 use crate::link::policy::Limits;
 
 const MOST_CONNECTIONS: usize = 32;
-/// After a failed accept, which is mostly a lack of descriptors.
+/// The pause after a failed accept, which usually means that no file descriptors are left.
 const ACCEPT_PAUSE: Duration = Duration::from_millis(100);
 
 #[derive(clap::Args)]
@@ -37,7 +37,8 @@ pub struct Guest {
 
 impl Guest {
     pub async fn serve(self, options: &Options, limits: &Limits) -> Result<ExitCode> {
-        // A bad flag must end the service now, not each connection later.
+        // Build one server only to check the flags, so that a bad flag ends the service instead of failing
+        // each connection.
         options.server(limits.clone(), Serves::Client)?;
         let ending = |kind| signal(kind).map_err(|error| cannot_listen(error.to_string(), "Try again."));
         let (mut terminated, mut interrupted) =
@@ -59,7 +60,8 @@ impl Guest {
                 tokio::time::sleep(ACCEPT_PAUSE).await;
                 continue;
             };
-            // Each connection is a client of its own to the plugin, so what it holds down ends with it.
+            // Each connection gets its own server, and so is a separate client of the plugin. Keys that it
+            // holds down are released when it ends.
             let admitted = verdict.and_then(|()| {
                 let place = places.clone().try_acquire_owned().map_err(|_| too_many())?;
                 Ok((place, options.server(limits.clone(), Serves::Client)?))

@@ -32,7 +32,8 @@ pub async fn perform(Request { op, mut arguments }: Request, call: &Call) -> Res
         name => {
             let known = OWN.into_iter().chain(REGISTRY.iter().map(|tool| tool.name));
             let tool = registry::find(name).map_err(|_| naming::unknown("op", name, known))?;
-            // Under a key of its own, since some tools reply with an `id`.
+            // Nest the reply under `data`, because some tools reply with an `id` that would clash with the
+            // request's.
             return Ok(with_image(pipeline::call_tool(tool, arguments, call).await?, |data| {
                 json_object(json!({ "data": data }))
             }));

@@ -12,7 +12,7 @@ pub struct Request {
     pub arguments: Arguments,
 }
 
-/// The id comes apart, so that a bad request's error can carry it.
+/// Parses a line. The id is returned separately, so that the error for a bad request can carry it.
 pub fn parse(line: &[u8]) -> (Value, Result<Request>) {
     match json::parse(line) {
         Ok(Value::Object(mut fields)) => {

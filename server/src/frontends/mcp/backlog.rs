@@ -1,8 +1,9 @@
-//! Bounds the memory that a client can pin, by making it wait.
+//! Bounds the memory that a client can make the server hold, by making the client wait.
 //!
-//! A request is in the backlog from when it is read until its reply has been written. When the backlog is full,
-//! nothing more is read. It holds many requests, so that a cancellation behind them is still seen. But only a few
-//! get a turn to run, and each keeps its turn until the client has taken the reply, which can be megabytes.
+//! A request is in the backlog from when it is read until its reply has been written. When the backlog is
+//! full, nothing more is read. It holds many requests, so that a cancellation behind them is still seen. But
+//! only a few get a turn to run, and each keeps its turn until the client has taken the reply, which can be
+//! megabytes.
 
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -17,12 +18,12 @@ pub const MOST_REQUESTS: usize = 1_024;
 const BACKLOG_BYTES: usize = 2 * LINE_BYTES;
 const TURNS_IN_A_LANE: usize = 8;
 
-/// The requests that wait for each other's turns, first come first served.
+/// A queue of requests, of which only a few run at once, first come first served.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Lane {
-    /// They share one, since they must start in the order in which they were sent.
+    /// All actions share one lane, since they must start in the order in which they were sent.
     Actions,
-    /// Each other tool has its own, so that long waits hold up neither a screenshot nor a stop.
+    /// Each other tool has its own lane, so that long waits hold up neither a screenshot nor a stop.
     Tool(&'static str),
     Listings,
 }
@@ -31,7 +32,7 @@ pub struct Backlog {
     bytes: Arc<Semaphore>,
     lanes: Mutex<HashMap<Lane, Arc<Semaphore>>>,
     unanswered: Mutex<HashMap<RequestId, Place>>,
-    /// How many places are taken.
+    /// How many requests are in the backlog.
     length: watch::Sender<usize>,
 }
 
@@ -82,7 +83,7 @@ impl Backlog {
         locked(&self.unanswered).remove(id)
     }
 
-    /// Waits for a turn, which then belongs to the request's place.
+    /// Waits until the request may run in its lane. It keeps that turn until its slot is dropped.
     pub async fn take_turn(&self, id: &RequestId, lane: Lane) {
         let new_lane = || Arc::new(Semaphore::new(TURNS_IN_A_LANE));
         let turns = locked(&self.lanes).entry(lane).or_insert_with(new_lane).clone();

@@ -9,19 +9,21 @@ use serde_json::Value;
 use crate::base::{Arguments, json};
 use crate::frontends::lines::Line;
 
-/// Holds the largest clipboard in base64.
+/// The longest line that is read. It fits the largest clipboard in base64.
 pub const LINE_BYTES: usize = 64 << 20;
-/// For all of a message but a tool's arguments. rmcp copies that part several times as it parses it.
+/// The size limit of a message apart from a tool's arguments. It is small because rmcp copies that part
+/// several times while parsing it.
 const ENVELOPE_BYTES: usize = 64 << 10;
 
 pub enum Parsed {
     Message(Box<ClientJsonRpcMessage>),
     Refused(ErrorData, Option<RequestId>),
-    /// Nobody waits for an answer to it.
+    /// An invalid message that needs no reply, because it is a notification or has no readable id.
     Ignored,
 }
 
-/// At most what the line takes once it is parsed. Each value but the first follows one of these marks.
+/// Returns an upper bound on the memory that the parsed line takes. JSON values are counted by the brackets,
+/// colons and commas that precede them.
 pub fn memory_for(line: &Line) -> usize {
     const VALUE_BYTES: usize = 200;
     let (Line::Whole(text) | Line::TooLong(text)) = line;

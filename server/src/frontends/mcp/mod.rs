@@ -28,7 +28,7 @@ use crate::pipeline;
 use crate::registry::Toolsets;
 use crate::tools::{Call, Progress, ProgressUpdate, Server, ToolSpec};
 
-/// Once the client has left, the server ends when no reply has been written for this long.
+/// After the client has left, the server exits once no reply has been written for this long.
 const LAST_REPLY_LIMIT: Duration = Duration::from_secs(5);
 const INSTRUCTIONS: &str = include_str!("../instructions.txt");
 const COMPUTER_INSTRUCTIONS: &str =
@@ -43,14 +43,14 @@ struct Handler {
     client_left: CancellationToken,
 }
 
-/// Serves on a desktop that starts meanwhile, and that has gone when this returns.
+/// Serves MCP on a throwaway desktop. The desktop starts in the background, and has ended when this returns.
 pub async fn serve_headless(server: Server, toolsets: Toolsets) -> ExitCode {
     let signals = [SignalKind::terminate(), SignalKind::interrupt(), SignalKind::hangup()].map(|kind| {
         let listener = signal(kind);
         Box::pin(async move {
             match listener {
                 Ok(mut listener) => listener.recv().await,
-                // The signal then kills us, and the desktop ends a moment later.
+                // Without a handler, the signal kills this process, and the desktop ends a moment later.
                 Err(_) => std::future::pending().await,
             };
             ExitCode::from(128 + kind.as_raw_value() as u8)
@@ -83,7 +83,8 @@ pub async fn serve(server: Server, toolsets: Toolsets, desktop: Option<Arc<Throw
         backlog: backlog.clone(),
         client_left: client_left.clone(),
     };
-    // Without rmcp's handshake, which would end the server over the order of a client's first messages.
+    // Skip rmcp's handshake, which ends the server if a client sends its first messages in an unexpected
+    // order.
     let _service = rmcp::service::serve_directly(handler, stdio, None);
     client_left.cancelled().await;
     let all_answered = async {
@@ -134,7 +135,7 @@ impl Handler {
                 let news = model::ProgressNotificationParam::new(token, done as f64)
                     .with_total(total as f64)
                     .with_message(label);
-                // A client that has gone ends the call by itself.
+                // A failed send means that the client has gone, which is handled below.
                 let _ = context.peer.notify_progress(news).await;
             }
         };
@@ -152,7 +153,8 @@ impl Handler {
             }
             outcome
         };
-        // Reads may finish, so that requests can be piped in.
+        // When the client closes its end, cancel actions but let reads finish, so that requests can be piped
+        // in.
         let abandoned = async {
             if tool.read_only { std::future::pending().await } else { self.client_left.cancelled().await }
         };
@@ -180,7 +182,8 @@ impl ServerHandler for Handler {
             })
     }
 
-    /// We send no log messages, but some clients take a refusal for a broken server.
+    /// Accepts and ignores the log level. The server sends no log messages, but some clients take a refusal
+    /// to mean that it is broken.
     #[expect(deprecated)]
     async fn set_level(
         &self,

@@ -1,7 +1,7 @@
 //! Carries messages between the client and rmcp.
 //!
-//! rmcp's own transport reads without end while replies pile up, and drops a line that is not strict JSON
-//! without a word.
+//! This replaces rmcp's own transport, which keeps reading while replies pile up, and silently drops a line
+//! that is not strict JSON.
 
 use std::convert::Infallible;
 use std::sync::Arc;
@@ -22,10 +22,10 @@ use crate::frontends::lines;
 
 const OUTPUT_PIPE_BYTES: usize = 1 << 20;
 const INPUT_BUFFER_BYTES: usize = 64 << 10;
-/// Beyond this many unwritten lines, news of progress is dropped.
+/// Progress notifications are dropped while more than this many lines are unwritten.
 const MOST_NOTIFICATIONS: usize = 1_024;
 
-/// A line for the client, and the place that is free once it has been written.
+/// A line for the client, and the backlog slot that is freed once it has been written.
 type Outgoing = (Vec<u8>, Option<Place>);
 
 pub struct Stdio {
@@ -49,7 +49,8 @@ impl Stdio {
     /// unread. The task ends when all have been read.
     pub fn open(backlog: Arc<Backlog>, client_left: CancellationToken) -> (Self, JoinHandle<()>) {
         let (stdin, stdout) = rmcp::transport::io::stdio_pipes();
-        // So that a screenshot leaves in one write. It fails where stdout is no pipe.
+        // Enlarge the pipe, so that a screenshot fits in one write. This fails harmlessly if stdout is not a
+        // pipe.
         let _ = rustix::pipe::fcntl_setpipe_size(std::io::stdout(), OUTPUT_PIPE_BYTES);
         let (outbox, outgoing) = mpsc::channel(MOST_REQUESTS + MOST_NOTIFICATIONS);
         tokio::spawn(write(stdout, outgoing, client_left.clone()));
@@ -136,7 +137,7 @@ impl Reader {
             }
             _ => {}
         }
-        // rmcp keeps its end for as long as the server runs.
+        // This cannot fail, because rmcp keeps the receiver for as long as the server runs.
         let _ = self.inbox.send(message).await;
     }
 
@@ -144,7 +145,7 @@ impl Reader {
         self.outbox.put(&error, Some(self.enter(bytes).await));
     }
 
-    /// While the backlog is full we do not read, and so must look for the end of the input in another way.
+    /// Waits for room in the backlog. Stdin is not read meanwhile, so this also watches it for a hang-up.
     async fn enter(&self, bytes: usize) -> Place {
         let watch = async {
             input_closed().await;
@@ -158,7 +159,8 @@ impl Reader {
 async fn input_closed() {
     #[expect(deprecated, reason = "its successor is unsafe, for a hazard that stdin lacks")]
     let watched = AsyncFd::with_interest(std::io::stdin(), Interest::READABLE);
-    // A file cannot be watched, and has nobody at its other end.
+    // This fails if stdin is a regular file, which cannot be polled. The caller then treats the input as
+    // closed.
     let Ok(input) = watched else { return };
     while let Ok(mut event) = input.readable().await
         && !event.ready().is_read_closed()

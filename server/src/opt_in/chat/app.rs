@@ -15,11 +15,11 @@ use crate::elements::{Poller, Scene};
 use crate::link::BridgeProxy;
 use crate::tools::Call;
 
-/// The tools that the policy and the audit log know our steps in the app by.
+/// The tool names under which the policy and the audit log see our typing and clicking in the app.
 pub const TYPING: &str = tools::TYPE_TEXT;
 pub const CLICKING: &str = tools::CLICK_ELEMENT;
 
-/// For a long prompt to be laid out, or a new chat to load.
+/// How long the app gets to lay out a long prompt, or to load a new chat.
 const RENDER_LIMIT: Duration = Duration::from_secs(15);
 
 pub struct App<'a> {
@@ -37,14 +37,14 @@ fn page_of(surface: &Surface, profile: &Profile) -> Result<Page> {
         let failure = ChatError::AdapterBroken.because("the conversation is too large to read whole");
         return Err(failure.field(Field::Hint("Start a new chat.".to_owned())));
     }
-    // A browser's own toolbar has a Stop button too.
+    // Read only the web page, because a browser's own toolbar has a Stop button too.
     let document =
         surface.nodes().find(|node| node.role.is(&[Role::DocumentWeb]) && !node.children.is_empty());
     Ok(Page::of(document.or(surface.roots.last()).into_iter(), profile))
 }
 
 impl<'a> App<'a> {
-    /// By its class alone: a browser's tab can have the same title.
+    /// Finds the app's chat window. It goes by class alone, because a browser's tab can have the same title.
     pub async fn find(call: &'a Call, bridge: &BridgeProxy) -> Result<Self> {
         let (mut scene, profile) = (call.scene(bridge).await?, call.server.opt_in::<Profile>());
         let mut windows = scene.toplevels();
@@ -121,7 +121,7 @@ impl<'a> App<'a> {
             Err(refusal) => Err(refusal),
         };
         self.call.turn.report_step(tool, &outcome).await;
-        // The report has used up the note, and the call's own line needs it too.
+        // Reporting the step cleared the audit details. Name the window again, for the call's own audit line.
         self.call.turn.note_window(Some(self.window));
         outcome.map(drop)
     }
@@ -130,7 +130,8 @@ impl<'a> App<'a> {
         self.step(CLICKING, button.click(&Press::default())).await
     }
 
-    /// The app must be at rest, with nothing of the user's in its composer. `prompt` may be left from our own earlier try.
+    /// Fails if the app is still answering, or its composer holds the user's draft. A draft that equals
+    /// `prompt` is allowed, since an earlier try may have left it.
     pub fn check_free(&self, prompt: &str) -> Result<()> {
         if self.page.composer.is_none() {
             return Err(ChatError::ComposerNotFound.because("the app shows no composer"));
@@ -160,13 +161,13 @@ impl<'a> App<'a> {
         }
     }
 
-    /// Gives the Send button, once the composer is seen to hold just the prompt.
+    /// Enters the prompt, checks that the composer holds exactly that, and returns the Send button.
     pub async fn compose(&mut self, prompt: &str) -> Result<Element<'a>> {
         self.check_free(prompt)?;
         let holds_it = |page: &Page| squeezed(&page.draft) == squeezed(prompt);
         if !holds_it(&self.page) {
             let mut composer = self.element(self.page.composer.as_ref(), "composer").await?;
-            // As a key, a newline would send half a prompt.
+            // Paste a prompt that has control characters, because a typed newline would send half of it.
             let method = prompt.contains(char::is_control).then_some(TextMethod::Clipboard);
             let typing =
                 Typing { text: prompt.to_owned(), method, window: Some(self.window), ..Typing::default() };
@@ -185,13 +186,14 @@ impl<'a> App<'a> {
         self.element(self.page.send.as_ref(), "send").await
     }
 
-    /// False if it was not generating.
+    /// Clicks the Stop button. Returns false if the app was not generating an answer.
     pub async fn stop_generating(&mut self) -> Result<bool> {
         if !self.page.is_generating {
             return Ok(false);
         }
         let clicked = async { self.click(self.element(self.page.stop.as_ref(), "stop").await?).await }.await;
-        // The button also goes when the answer ends by itself.
+        // A failed click does not matter if generation has ended, because the button disappears when the
+        // answer finishes.
         if self.await_until(RENDER_LIMIT, |page| !page.is_generating).await? {
             return Ok(true);
         }

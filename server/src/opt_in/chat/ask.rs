@@ -1,4 +1,4 @@
-//! One prompt, from the checks before it to its answer. It has the input lock only while it sends.
+//! Sends one prompt and waits for its answer. The input lock is held only while the prompt is sent.
 
 use std::time::Duration;
 
@@ -22,15 +22,16 @@ use crate::link::BridgeProxy;
 use crate::link::requests::{self, Claim, Description, Request};
 use crate::tools::Call;
 
-/// Reading a long conversation keeps the app busy.
+/// The shortest time between reads of the page, because reading a long conversation keeps the app busy.
 const LEAST_PAUSE: Duration = Duration::from_millis(200);
 /// How long the app gets to show a prompt that was sent.
 const APPEAR_LIMIT: Duration = Duration::from_secs(10);
-/// While the app draws its page anew, two looks in a row can both be wrong.
+/// How long an error must stay on the page before it is reported. While the app redraws, two reads in a row
+/// can both be wrong.
 const DOUBT_TIME: Duration = Duration::from_millis(500);
 const TEXT_BUDGET: usize = limits::RESULT_BYTES - 3_000;
 
-/// The data of a chat reply or failure that holds no text, and so may last in the record of its request.
+/// The keys of a chat reply or failure that hold no message text, and so may be kept in the request's record.
 pub const LASTING_KEYS: &[&str] = &["ok", "prompt_sent", "conversation_handle"];
 
 pub struct Ask {
@@ -59,7 +60,8 @@ pub async fn through_gate<F: Future<Output = Result<Reply>>>(
     outcome
 }
 
-/// Refuses at once what would be refused after a wait. `steps` are the tools whose work the call does.
+/// Checks the policy up front, so that a call is not refused only after a long wait. `steps` are the tools
+/// whose work the call does.
 pub async fn check_may_act(tool: &str, steps: &[&str], call: &Call) -> Result<Status> {
     let (bridge, status) = call.turn.status().await?;
     let policy = &call.server.link.policy;
@@ -76,7 +78,7 @@ pub async fn check_may_act(tool: &str, steps: &[&str], call: &Call) -> Result<St
     Ok(status)
 }
 
-/// A chat call, for the request store. `kind` is all that lasts of it.
+/// Describes a chat call for the request store. Only a hash of `kind` survives logout.
 pub fn description(tool: &'static str, kind: &str, content: Value) -> Description {
     Description {
         tool,
@@ -144,7 +146,8 @@ impl Ask {
                 .with("conversation_handle", &*sending.handle)
                 .keep(Keep::InRecord, LASTING_KEYS)
         });
-        // After any other failure the answer may yet come, and a repeat looks for it.
+        // Record only final outcomes. After any other failure the answer may still come, so the request stays
+        // open for a repeat to look for it.
         let ends = [ChatError::GenerationCancelled, ChatError::GenerationFailed, ChatError::RateLimited];
         let is_final = outcome.as_ref().err().is_none_or(|failure| ends.iter().any(|end| end.is(failure)));
         match request.filter(|_| is_final) {
@@ -178,7 +181,8 @@ impl Ask {
             }
             let sending = sent.insert(sending);
             app.click(button).await?;
-            // Within the turn, so that no other agent's input comes between the click and its effect.
+            // Wait for the prompt to show while still holding the input lock, so that no other agent's input
+            // comes between the click and its effect.
             app.await_until(APPEAR_LIMIT, |page| {
                 sending.baseline.look(page, false) != Sight::Unsent
                     || sending.baseline.new_banner(page).is_some()
@@ -191,7 +195,8 @@ impl Ask {
             call.turn.note_length(self.prompt.expose().chars().count());
             outcome
         };
-        // Once the click has been tried, only the page can tell what came of it.
+        // Once the click has been tried, an error is ignored: only the page can show whether the prompt was
+        // sent.
         let outcome = through_gate(self.tool, Access::Act, call, noted).await;
         sent.ok_or_else(|| outcome.err().unwrap_or_else(requests::cut_off).with("prompt_sent", false))
     }
@@ -211,7 +216,7 @@ async fn keep_pace(ledger: &Ledger, call: &Call) -> Result<()> {
     Ok(())
 }
 
-/// What a look at the page would mean, if it stays so.
+/// What one read of the page shows. It counts only once it has stayed the same for a while.
 #[derive(PartialEq)]
 enum Verdict {
     Waiting,
@@ -260,7 +265,8 @@ async fn await_answer(
             *was_seen = true;
             ledger.remember(&sending.handle, &app.page.messages[..=*index])?;
         }
-        // After the look, so that an answer which the cancel cut short never passes for a whole one.
+        // Check for a cancel after reading the page, so that an answer that it cut short is never returned as
+        // complete.
         ledger.check_cancelled()?;
         match verdict(app, &sending.baseline, &sight) {
             now if now != last => (last, since) = (now, Instant::now()),
@@ -268,7 +274,7 @@ async fn await_answer(
                 return ledger.remember(&sending.handle, &app.page.messages).map(|()| text);
             }
             Verdict::ChatError(ChatError::UnknownCommitState, _) if looked < since + APPEAR_LIMIT => {}
-            // Before our prompt has been seen, another conversation says nothing of where it went.
+            // If our prompt was never seen, a different conversation does not show whether it was sent.
             Verdict::ChatError(ChatError::UserInterference, why)
                 if looked >= since + DOUBT_TIME && !*was_seen =>
             {
@@ -287,7 +293,7 @@ async fn await_answer(
         }
         looked = Instant::now();
         match app.reread().await {
-            // A page that is busy drawing, or loading, may answer the next time.
+            // An app that is busy drawing or loading may answer the next read, so keep waiting.
             Err(failure) if failure.is(ErrorKind::NotResponding) => {
                 (last, app.page.is_generating) = (Verdict::Waiting, true)
             }

@@ -1,7 +1,7 @@
-//! Which answer is ours. Pure.
+//! Decides which prompt and answer on the page belong to this call. Pure.
 //!
-//! The app keeps only its last messages in the tree and may draw them anew, so neither counts nor
-//! accessibles alone can be trusted.
+//! The app keeps only its last messages in the tree, and may recreate them. So neither the number of messages
+//! nor their accessibles can be trusted alone.
 
 use serde::{Deserialize, Serialize};
 
@@ -9,7 +9,7 @@ use super::page::{Banner, Message, Page, squeezed};
 use crate::elements::model::Object;
 use crate::link::requests::hash;
 
-/// Messages in a conversation's fingerprint.
+/// How many of a conversation's last messages make up its fingerprint.
 const TAIL: usize = 4;
 
 fn digest(is_users: bool, text: &str) -> String {
@@ -22,7 +22,7 @@ impl Message {
     }
 }
 
-/// How a conversation ends, as hashes.
+/// The hashes of a conversation's last messages.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Fingerprint(Vec<String>);
 
@@ -31,7 +31,8 @@ impl Fingerprint {
         Self(messages[messages.len().saturating_sub(TAIL)..].iter().map(Message::digest).collect())
     }
 
-    /// One that was taken before its answer had come fits with any answer.
+    /// Whether `messages` is the same conversation. A fingerprint that ends with a prompt matches whatever
+    /// answer follows it.
     pub fn fits(&self, messages: &[Message]) -> bool {
         *self == Self::of(messages)
             || last_prompt(messages).is_some_and(|index| *self == Self::of(&messages[..=index]))
@@ -51,7 +52,7 @@ fn last_prompt(messages: &[Message]) -> Option<usize> {
 pub struct Baseline {
     prompt: String,
     before: Fingerprint,
-    /// The last prompt, if it had the same text.
+    /// The accessible of the previous prompt, if that had the same text as ours.
     twin: Option<Object>,
     /// How many messages showed, and a hash of them all.
     shown: (usize, String),
@@ -82,7 +83,7 @@ impl Baseline {
         }
     }
 
-    /// `was_seen` tells that an earlier look found our prompt.
+    /// Looks for our prompt on the page. `was_seen` means that an earlier look found it.
     pub fn look(&self, page: &Page, was_seen: bool) -> Sight {
         if self.mode.is_some() && page.mode.is_some() && self.mode != page.mode {
             return Sight::Elsewhere("the mode was switched");
@@ -90,7 +91,8 @@ impl Baseline {
         let messages = &page.messages;
         let is_ours = |&index: &usize| {
             let (prompt, earlier) = (&messages[index], &messages[..index]);
-            // After the same exchange twice, the page reads alike before and after.
+            // If the previous prompt had the same text, the page can read the same before and after sending.
+            // So require some other sign that this prompt is new.
             let is_new = self.twin.as_ref().is_none_or(|twin| {
                 let has_moved_on = page.draft.is_empty()
                     && messages.len() >= self.shown.0
@@ -112,7 +114,8 @@ impl Baseline {
         }
     }
 
-    /// A long answer can push earlier messages out of the tree.
+    /// Whether `earlier` matches the end of the conversation before our prompt. It may be shorter, because a
+    /// long answer can push messages out of the tree.
     fn precedes(&self, earlier: &[Message]) -> bool {
         self.before.0.ends_with(&Fingerprint::of(earlier).0)
     }
@@ -126,7 +129,8 @@ impl Baseline {
 mod tests {
     use super::*;
 
-    /// Each word is an accessible's letter and then a text. The user speaks first, and in turn.
+    /// Builds a page with one message for each word: a letter that identifies its accessible, and then its
+    /// text. The user and the assistant alternate, starting with the user.
     fn page(words: &str) -> Page {
         let message = |(index, word): (usize, &str)| Message {
             object: Object::new(":1.1", &format!("/{}", &word[..1])),

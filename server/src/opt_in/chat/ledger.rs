@@ -1,6 +1,8 @@
-//! What servers that share an app have to share: whose turn it is, when the last prompt went, and the handles.
+//! The state that all servers driving one chat app share: a lock, the time of the last prompt, and the
+//! conversation handles.
 //!
-//! It lies in the runtime folder, because a short message can be guessed from its hash in a handle.
+//! It is kept in the runtime folder, because it holds hashes of messages, from which a short message can be
+//! guessed.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -22,7 +24,7 @@ const MOST_HANDLES: usize = 1_000;
 #[derive(Default, Serialize, Deserialize)]
 struct Contents {
     last_sent: Option<SystemTime>,
-    /// The oldest first.
+    /// Each conversation's handle and fingerprint, oldest first.
     handles: Vec<(String, Fingerprint)>,
 }
 
@@ -30,7 +32,7 @@ impl Versioned for Contents {
     const VERSION: u32 = 1;
 }
 
-/// Whoever has it may work the app.
+/// The shared state, locked. Only the call that holds it may send prompts or open chats.
 pub struct Ledger {
     file: StoreFile<Contents>,
     contents: Contents,
@@ -84,7 +86,8 @@ impl Ledger {
         }
     }
 
-    /// Never more than `pace`, even if the clock has been set back.
+    /// Returns how long to wait before the next prompt. It is never more than `pace`, even if the clock has
+    /// been set back.
     pub fn pause_left(&self, pace: Duration) -> Duration {
         self.contents
             .last_sent
@@ -103,7 +106,8 @@ impl Ledger {
         })
     }
 
-    /// The one that this conversation already has, or a new one. Empty conversations are all different.
+    /// Returns this conversation's existing handle, or a new one. An empty conversation always gets a new
+    /// one.
     pub fn handle_for(&self, messages: &[Message]) -> Result<String> {
         let known = self
             .contents

@@ -7,7 +7,7 @@ use crate::elements::model::{EMBEDDED, Kind, Node, Object, Role, State};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Message {
-    /// Its heading.
+    /// The accessible of the message's heading.
     pub object: Object,
     pub is_users: bool,
     pub text: String,
@@ -29,13 +29,13 @@ pub struct Page {
     pub new_chat: Option<Object>,
     pub mode: Option<String>,
     pub is_generating: bool,
-    /// Only the last few: the app drops older ones from its tree.
+    /// The last few messages. The app drops older ones from its tree.
     pub messages: Vec<Message>,
     pub banners: Vec<Banner>,
     pub conversations: Vec<String>,
 }
 
-/// Apps lay text out anew, so it is compared without its white space.
+/// Removes all white space. Texts are compared without it, because apps reflow them.
 pub fn squeezed(text: &str) -> String {
     text.split_whitespace().collect()
 }
@@ -63,7 +63,8 @@ struct Reader<'a> {
 }
 
 impl Reader<'_> {
-    /// Whether it is the user's heading or the assistant's, and the heading. It may be wrapped.
+    /// If `node` is or only wraps a message's heading, returns whether the message is the user's, and the
+    /// heading.
     fn speaker<'n>(&self, node: &'n Node) -> Option<(bool, &'n Node)> {
         if !node.role.answers_to(&self.profile.speaker_role) {
             return if let [only] = &node.children[..] { self.speaker(only) } else { None };
@@ -79,7 +80,8 @@ impl Reader<'_> {
     fn visit(&mut self, node: &Node) {
         let profile = self.profile;
         if self.is_composer(node) {
-            // A search field has one line, or else comes earlier.
+            // Prefer a multi-line field, and of those the last. A search field has one line, or comes before
+            // the composer.
             if node.has(State::MultiLine) || self.page.composer.is_none() {
                 let text = text_of([node]);
                 self.page.draft = if is_among(&profile.placeholder, &text) { String::new() } else { text };
@@ -122,9 +124,11 @@ impl Reader<'_> {
         Some(first.name.clone())
     }
 
-    /// A message is what follows its heading, up to the next heading or the app's own parts.
+    /// Reads the messages among sibling nodes. A message runs from its heading to the next heading, an
+    /// announcement or the composer.
     fn visit_children(&mut self, mut rest: &[Node]) {
-        // Where each message has a container of its own, a later heading in it is only the answer's text.
+        // Messages are either all siblings, or each in its own container. In a container, a second heading is
+        // only part of the answer's text.
         let is_flat =
             rest.iter().filter_map(|node| self.speaker(node)).count() > 1 && self.page.messages.is_empty();
         while let Some((node, after)) = rest.split_first() {
@@ -164,12 +168,14 @@ impl Reader<'_> {
     }
 }
 
-/// Roles that only the app can give, never a message's Markdown.
+/// Whether the node is an alert or the like. Only the app can create these roles; a message's Markdown
+/// cannot.
 fn is_announcement(node: &Node) -> bool {
     node.role.is(&[Role::Alert, Role::Notification, Role::StatusBar])
 }
 
-/// A browser's leaves hold each piece of text exactly once; their ancestors repeat it, with gaps.
+/// Collects the text from the leaf nodes. In a browser they hold each piece exactly once, while their
+/// ancestors repeat it with gaps.
 fn text_of<'a>(nodes: impl IntoIterator<Item = &'a Node>) -> String {
     fn add(node: &Node, text: &mut String) {
         if node.role.word() == "button" || is_announcement(node) {
@@ -180,7 +186,7 @@ fn text_of<'a>(nodes: impl IntoIterator<Item = &'a Node>) -> String {
         let end_line = |text: &mut String| {
             text.extend((is_block && !text.is_empty() && !text.ends_with('\n')).then_some('\n'))
         };
-        // Not between a list's marker and its text.
+        // Start a block on a new line, unless it is the paragraph that follows a list's marker.
         if !node.role.is(&[Role::Paragraph]) || !text.ends_with(' ') {
             end_line(text);
         }

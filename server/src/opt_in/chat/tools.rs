@@ -156,7 +156,8 @@ impl SelfGatedTool for NewChat {
         let asked = ask::description(Self::NAME, "new chat", json!([Self::NAME]));
         match requests::claim(&id, asked, &call.turn).await.map_err(translated)? {
             Claim::Answered(outcome) => outcome.map_err(translated),
-            // In a chat that is empty already, it does nothing.
+            // A cut-off request is safe to run again, because opening a new chat does nothing if the chat is
+            // empty.
             Claim::New(request) | Claim::CutOff(request, _) => request.record(work).await,
         }
     }

@@ -1,4 +1,4 @@
-//! Anthropic's actions: one a call.
+//! Translates Anthropic's computer-use actions, of which each call has one.
 
 use agent_bridge_protocol::tools;
 use schemars::JsonSchema;
@@ -10,7 +10,7 @@ use crate::base::failure::{Failure, Result};
 use crate::base::secret::Secret;
 use crate::tools::schema;
 
-/// Device pixels are enlarged this much, within the image budget.
+/// How much `zoom` enlarges device pixels, within the image budget.
 const ZOOM: f64 = 2.0;
 
 #[derive(Clone, Copy, PartialEq, Deserialize, JsonSchema)]

@@ -38,12 +38,14 @@ pub struct LastObservation(Mutex<Option<String>>);
 /// A tool and its arguments.
 type ToolCall = (&'static str, Value);
 
-/// The default screenshot of the whole stage, which is the only one that these actions aim by.
+/// The geometry of the default screenshot of the whole stage. All coordinates in these actions are its
+/// pixels.
 struct Screen {
     stage: Rect,
     size: Size,
     pointer: Point,
-    /// Only where the server requires one: a batch of actions changes the screen that it was aimed by.
+    /// The observation to send with pointer actions. It is set only if the server requires one, because a
+    /// batch's first actions would make it stale for the rest.
     observation: Option<String>,
 }
 

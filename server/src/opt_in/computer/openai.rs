@@ -1,4 +1,4 @@
-//! OpenAI's actions: a batch a call.
+//! Translates OpenAI's computer-use actions, of which each call has a batch.
 
 use agent_bridge_protocol::tools;
 use schemars::JsonSchema;
@@ -10,7 +10,7 @@ use crate::base::failure::{Failure, Result};
 use crate::base::secret::Secret;
 use crate::pipeline::run::Origin;
 
-/// About what a notch moves in a browser.
+/// Roughly how far one wheel notch scrolls in a browser.
 const PIXELS_PER_NOTCH: f64 = 100.0;
 const WAIT_MS: u32 = 1_000;
 
@@ -64,7 +64,7 @@ pub struct OpenAi {
     pub(super) actions: Option<Vec<Action>>,
 }
 
-/// Each with the index of its action.
+/// Translates the actions into tool calls, each with the index of the action that it came from.
 pub(super) fn tool_calls(actions: &[Action], screen: &Screen) -> Result<Vec<(usize, ToolCall)>> {
     let mut all = Vec::new();
     for (index, action) in actions.iter().enumerate() {
@@ -74,7 +74,8 @@ pub(super) fn tool_calls(actions: &[Action], screen: &Screen) -> Result<Vec<(usi
     Ok(all)
 }
 
-/// Whole ones, since not every app knows fractions; and at least one.
+/// Converts pixels to wheel notches. The result is whole, since not every app handles fractions, and at least
+/// one.
 fn notches(pixels: Option<f64>) -> Option<f64> {
     pixels
         .filter(|pixels| *pixels != 0.0)
@@ -101,7 +102,8 @@ impl Action {
                 (tools::SCROLL, screen.aimed(turn, "", at()?)?)
             }
             Kind::Keypress => {
-                // These name keys, and are written in capitals whether or not Shift is meant.
+                // Lower-case single letters, because OpenAI writes them in capitals whether or not Shift is
+                // meant.
                 let name =
                     |key: &String| if key.chars().count() == 1 { key.to_lowercase() } else { key.clone() };
                 let keys = self.keys.as_ref().ok_or_else(|| missing("keys"))?;

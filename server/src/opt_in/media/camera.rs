@@ -6,13 +6,13 @@ use super::pipeline::Pipeline;
 use super::sources::Source;
 use crate::base::failure::Result;
 
-/// A camera's first frames are dark, until it has found its exposure.
+/// How long frames are discarded. A camera's first frames are dark, until it has found its exposure.
 const WARM_UP: Duration = Duration::from_millis(700);
 const SIGNATURE_BYTES: usize = 8;
-/// A chunk's length, type and checksum.
+/// The size of a PNG chunk's length, type and checksum.
 const FRAMING_BYTES: usize = 12;
 
-/// As a PNG file.
+/// Takes one frame, and returns it as a PNG file.
 pub async fn frame(source: &Source) -> Result<Vec<u8>> {
     let conversion = "video/x-raw ! videoconvert ! video/x-raw,format=RGB ! pngenc compression-level=1";
     let mut pipeline = Pipeline::start(source, conversion)?;
@@ -29,7 +29,7 @@ pub async fn frame(source: &Source) -> Result<Vec<u8>> {
     }
 }
 
-/// None until it is whole.
+/// Returns the length of the first PNG file in `stream`, or None if that file is still incomplete.
 fn first_file_length(stream: &[u8]) -> Option<usize> {
     let mut end = SIGNATURE_BYTES;
     loop {

@@ -1,4 +1,4 @@
-//! A running capture. It writes to a pipe, so it cannot outlive this process.
+//! Runs a GStreamer capture process. It writes to a pipe, so it cannot outlive this process.
 
 use std::path::Path;
 use std::process::Stdio;
@@ -12,11 +12,13 @@ use super::sources::Source;
 use super::unavailable;
 use crate::base::failure::Result;
 
-/// GStreamer's first start makes a list of its plugins, and a camera has to wake.
+/// How long to wait for data. It is long because GStreamer lists its plugins on its first start, and a camera
+/// has to wake.
 const DATA_LIMIT: Duration = Duration::from_secs(15);
 const PACKAGES: &str = "It needs GStreamer's tools and its pipewire, base and good plugins.";
 
-/// `folder` holds the socket of the desktop's PipeWire, whatever our own environment says.
+/// Builds a command that uses the desktop's PipeWire, whose socket is in `folder`, whatever our own
+/// environment says.
 pub fn command(program: &str, folder: &Path) -> Command {
     let mut command = Command::new(program);
     command.env("PIPEWIRE_RUNTIME_DIR", folder).env_remove("PIPEWIRE_REMOTE");
@@ -31,7 +33,7 @@ pub struct Pipeline {
 
 impl Pipeline {
     pub fn start(source: &Source, conversion: &str) -> Result<Self> {
-        // Left to itself, PipeWire would go on with another device when this one has gone.
+        // Forbid a fallback, or PipeWire would carry on with another device if this one disappears.
         let properties = format!(
             "stream-properties=properties,node.dont-fallback=true,node.dont-reconnect=true,stream.capture.sink={}",
             source.device == Device::Output
@@ -45,7 +47,7 @@ impl Pipeline {
         Ok(Self { output: process.stdout.take(), _process: process })
     }
 
-    /// Adds what comes next. If this is cancelled, nothing is lost.
+    /// Appends the next output to `data`. No data is lost if this future is dropped.
     pub async fn read_into(&mut self, data: &mut Vec<u8>) -> Result<()> {
         data.reserve(1 << 16);
         let read = async { self.output.as_mut()?.read_buf(data).await.ok().filter(|length| *length > 0) };

@@ -10,11 +10,11 @@ use crate::base::failure::Result;
 
 const RATE: u32 = 48_000;
 
-/// Mono, which speech models take.
+/// Recorded samples. They are mono, which is what speech models take.
 pub struct Sound(Vec<i16>);
 
 impl Sound {
-    /// Records for `most_seconds`, or until `end`. If that fails, nothing is kept.
+    /// Records for `most_seconds`, or until `end` completes. If `end` fails, nothing is kept.
     pub async fn record(
         source: &Source,
         most_seconds: f64,
@@ -38,7 +38,7 @@ impl Sound {
         self.0.len() as f64 / f64::from(RATE)
     }
 
-    /// From 0, which is silence, to 1.
+    /// Returns the loudest sample's level, from 0 for silence to 1.
     pub fn peak(&self) -> f64 {
         f64::from(self.0.iter().map(|sample| sample.unsigned_abs()).max().unwrap_or(0)) / -f64::from(i16::MIN)
     }

@@ -19,9 +19,9 @@ pub struct Source {
     pub name: String,
     description: String,
     is_default: bool,
-    /// Unlike an id, it is never given to another node.
+    /// PipeWire's serial number for the node. Unlike an id, it is never reused.
     pub(super) serial: u64,
-    /// That of its PipeWire.
+    /// The folder that holds its PipeWire's socket.
     pub(super) folder: PathBuf,
 }
 
@@ -32,13 +32,13 @@ impl Source {
     }
 }
 
-/// The defaults come first.
+/// Lists the microphones, outputs and cameras, with the default ones first.
 pub async fn list(status: &Status) -> Result<Vec<Source>> {
     let folder = folders::runtime(status);
     let dump = tokio::time::timeout(LIST_LIMIT, pipeline::command("pw-dump", &folder).output()).await;
     let hint = "See that PipeWire runs in this session, and that pw-dump is installed.";
     let dump = dump.ok().and_then(|dump| dump.ok()).filter(|dump| dump.status.success());
-    // What changes during the dump comes as further arrays.
+    // Parse only the first JSON array. pw-dump appends more if something changes while it runs.
     let objects =
         dump.and_then(|dump| serde_json::Deserializer::from_slice(&dump.stdout).into_iter().next()?.ok());
     let objects: Vec<Value> = objects.ok_or_else(|| unavailable("PipeWire does not answer", hint))?;
@@ -51,7 +51,8 @@ pub async fn list(status: &Status) -> Result<Vec<Source>> {
         let (device, default) = match properties["media.class"].as_str()?.trim_end_matches("/Virtual") {
             "Audio/Source" => (Device::Microphone, "default.audio.source"),
             "Audio/Sink" => (Device::Output, "default.audio.sink"),
-            // A screen cast can have this class too, and would show what our captures leave out.
+            // Accept only cameras. A screen cast can have this class too, and would show what our captures
+            // leave out.
             "Video/Source" if properties["media.role"] == "Camera" => {
                 (Device::Camera, "default.video.source")
             }
@@ -72,7 +73,7 @@ pub async fn list(status: &Status) -> Result<Vec<Source>> {
     Ok(sources)
 }
 
-/// By its name or description; without one, the default.
+/// Finds a source by its name or description. If `wanted` is not given, returns the default one.
 pub async fn find(status: &Status, device: Device, wanted: Option<&str>) -> Result<Source> {
     let mut sources = list(status).await?;
     sources.retain(|source| source.device == device);

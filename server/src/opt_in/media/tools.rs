@@ -27,7 +27,7 @@ pub fn specs() -> Vec<ToolSpec> {
     vec![ToolSpec::self_gated::<Listen>(), ToolSpec::self_gated::<Camera>()]
 }
 
-/// Passes the gate as a call that the indicator shows.
+/// Passes the gate as a call that uses `device`, so that the indicator shows the device to the user.
 async fn using<F: Future<Output = Result<Reply>>>(
     device: Device,
     tool: &str,
@@ -43,7 +43,7 @@ pub async fn release(call: &Call, bridge: &BridgeProxy) -> Result<()> {
     Ok(bridge.await_release(call.turn.job_id()).await?)
 }
 
-/// Checked before recording, so that nothing is recorded in vain.
+/// Checks that `path` can be written. Call this before recording, so that nothing is recorded in vain.
 pub fn destination(path: Option<&str>, kind: &str) -> Result<Option<PathBuf>> {
     let path = path.filter(|path| !path.is_empty()).map(paths::absolute).transpose()?;
     if let Some(path) = &path {

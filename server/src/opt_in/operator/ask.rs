@@ -1,4 +1,4 @@
-//! Asking the user.
+//! The `chat` and `talk` tools, which ask the user a question.
 
 use std::time::Duration;
 
@@ -15,7 +15,7 @@ use crate::opt_in::media::{sources, tools as media_tools};
 use crate::pipeline;
 use crate::tools::{Behavior, Call, GateUse, SelfGatedTool};
 
-/// An answer that is under way at the deadline needs a moment to be saved.
+/// How long before the deadline a recording stops, so that there is time to save it.
 const SAVING_TIME: Duration = Duration::from_secs(1);
 
 #[derive(Deserialize, JsonSchema)]

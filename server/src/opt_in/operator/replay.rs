@@ -36,7 +36,7 @@ impl SelfGatedTool for RecReplay {
         self.timeout_ms.inspect(|ms| call.turn.allow(Duration::from_millis((*ms).into())));
         let path = paths::absolute(&self.path)?;
         let path = if path.is_dir() { path.join(LINES) } else { path };
-        // A pipe or a device would hold up the whole server.
+        // Accept only a regular file, because reading a pipe or a device could block the whole server.
         if !path.is_file() {
             return Err(Failure::invalid(
                 format!("{path:?} is not a file"),

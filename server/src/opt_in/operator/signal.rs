@@ -71,7 +71,7 @@ impl SelfGatedTool for SignalShow {
         let mut reply =
             call.turn.bounded(call.turn.through_gate(Intent::new(Self::NAME, Access::Act), show)).await?;
         if countdown_ms > 0 {
-            // Without the input lock: the user is meant to finish what they are doing.
+            // Count down without the input lock, so that the user can finish what they are doing.
             tokio::time::sleep(Duration::from_millis(countdown_ms.into())).await;
             let look = |bridge: BridgeProxy| async move {
                 bridge.admit(Access::Act).await.and(bridge.get_signal().await)

@@ -1,4 +1,5 @@
-//! What has changed in a folder. Events only wake us; the answer is the difference between two listings.
+//! The `watch_dir` tool. It finds changes by comparing two listings of a folder, and uses file events only to
+//! know when to list again.
 
 use std::collections::BTreeMap;
 use std::os::unix::fs::MetadataExt;
@@ -24,12 +25,12 @@ use crate::link::BridgeProxy;
 use crate::tools::{Call, Tool};
 
 const MOST_FILES: usize = 10_000;
-/// One save is several events.
+/// The pause after an event before listing again, because saving one file causes several events.
 const BURST: Duration = Duration::from_millis(100);
 
 /// A file's inode, size, and time of change in seconds and nanoseconds.
 type Stamp = (u64, u64, i64, i64);
-/// By path within the folder. A folder's ends in a slash.
+/// Each file's stamp, by its path within the watched folder. A subfolder's path ends in a slash.
 type Listing = BTreeMap<String, Stamp>;
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
@@ -88,7 +89,7 @@ impl Tool for WatchDir {
             })
         };
 
-        // This also shows that the folder is small enough to watch.
+        // List the folder before setting up a watcher, which also checks that it is small enough to watch.
         let first = look().await?;
         if !first.changes.is_empty() || wait.is_zero() {
             return Ok(first.into_reply());
@@ -130,7 +131,7 @@ fn unreadable(folder: &Path, error: &io::Error) -> Failure {
 fn watcher(folder: &Path, recursive: bool) -> Result<(impl Watcher + use<>, Arc<Notify>)> {
     let stirred = Arc::new(Notify::new());
     let wake = stirred.clone();
-    // Our own listing opens the folder.
+    // Ignore access events, because our own listing causes them.
     let on_event = move |event: notify::Result<notify::Event>| {
         if !event.is_ok_and(|event| event.kind.is_access()) {
             wake.notify_one();
@@ -143,7 +144,7 @@ fn watcher(folder: &Path, recursive: bool) -> Result<(impl Watcher + use<>, Arc<
     Ok((watcher.map_err(|error| Error::failed(format!("cannot watch {folder:?}: {error}")))?, stirred))
 }
 
-/// Links are not followed.
+/// Lists a folder, without following symbolic links.
 fn list(top: &Path, recursive: bool) -> Result<Listing> {
     let (mut listing, mut unread) = (Listing::new(), vec![PathBuf::new()]);
     while let Some(inner) = unread.pop() {
