@@ -9,7 +9,7 @@ use std::time::Duration;
 use crate::{Error, Result};
 
 const VARIABLE: &str = "GNOME_AGENT_BRIDGE_SLOWNESS";
-/// The largest factor stretches the default deadline to the longest one that a call may have.
+/// The allowed factors. The largest stretches the default deadline to the longest one that a call may have.
 const FACTORS: RangeInclusive<u32> = 1..=12;
 
 #[derive(Clone, Copy)]
@@ -25,7 +25,8 @@ impl Allowance {
     }
 
     pub fn get(self) -> Duration {
-        // The plugin has nobody to tell of a bad value; the server refuses it.
+        // Treat a bad value as 1, because the plugin has nobody to report it to. The server refuses it at
+        // startup.
         static FACTOR: LazyLock<u32> = LazyLock::new(|| Allowance::factor().unwrap_or(1));
         self.0 * *FACTOR
     }

@@ -3,7 +3,7 @@
 use crate::{Access, Device, Error, Result, dict, limits, words};
 
 words! {
-    /// From the loosest to the strictest.
+    /// How much the policy allows, from the loosest mode to the strictest.
     #[derive(Default, PartialOrd, Ord)]
     pub enum Mode {
         #[default]
@@ -17,7 +17,7 @@ words! {
 impl Mode {
     pub const ALL: [Self; 3] = [Self::AllowAll, Self::Confirm, Self::ReadOnly];
 
-    /// As flags and settings spell it.
+    /// Returns the mode's name in flags and settings.
     pub fn name(self) -> &'static str {
         match self {
             Self::AllowAll => "allow-all",
@@ -46,14 +46,14 @@ dict! {
     pub struct Intent {
         pub tool: String,
         pub access: Access,
-        /// What the caller calls itself. Nothing checks it.
+        /// The name that the caller gives itself. It is not verified.
         pub client: Option<String>,
-        /// Shown when the user is asked, and never logged.
+        /// A description of the call. It is shown when the user is asked, and never logged.
         pub detail: Option<String>,
         /// The caller's own limits, which can only add to the settings.
         pub mode: Option<Mode>,
         pub denied: Option<bool>,
-        /// Shown to the user for as long as the call lasts.
+        /// The device that the call uses. The indicator shows it for as long as the call lasts.
         pub device: Option<Device>,
     }
 }
@@ -98,7 +98,7 @@ dict! {
         pub window: Option<u32>,
         /// The length of the text or data that the call carried.
         pub length: Option<u32>,
-        /// With `End`: release what the caller holds.
+        /// For `End`: whether to release the keys and buttons that the caller holds down.
         pub release: Option<bool>,
     }
 }
@@ -111,7 +111,7 @@ impl Report {
     }
 }
 
-/// A tool's name as people write it in a list, in the registry's spelling.
+/// Converts a tool's name, as people write it in a list, to the registry's spelling.
 pub fn tool_name(written: &str) -> String {
     written.trim().to_lowercase().replace('-', "_")
 }

@@ -12,7 +12,7 @@ pub const TEXT_TYPES: [&str; 3] = ["text/plain;charset=utf-8", "UTF8_STRING", "t
 words! {
     pub enum Selection {
         Clipboard,
-        /// What is selected, and a middle click pastes.
+        /// The selected text, which a middle click pastes.
         Primary,
     }
 }

@@ -57,9 +57,9 @@ error_kinds! {
     ReadOnly => "read_only",
     ToolDenied => "tool_denied",
     AppDenied => "app_denied",
-    /// Another user, or a sandboxed app.
+    /// The caller is another user, or a sandboxed app.
     CallerDenied => "caller_denied",
-    /// The user said no, or nothing.
+    /// The user refused the call, or did not answer.
     ConsentRefused => "consent_refused",
     /// The bridge's own menu or dialog is open, or the input was aimed at its indicator.
     UserOnly => "user_only",
@@ -68,7 +68,7 @@ error_kinds! {
     /// The clipboard is marked as a password.
     ClipboardWithheld => "clipboard_withheld",
     UserInterference => "user_interference",
-    /// The call no longer has its turn to act.
+    /// The call has lost its hold on the input lock.
     TurnLost => "turn_lost",
     /// The extension is disabled.
     Detached => "extension_disabled",
@@ -99,12 +99,12 @@ dict! {
     pub struct ErrorDetails {
         /// What to do next.
         pub hint: String,
-        /// Absent when nobody can know.
+        /// Whether any input was sent before the failure. Absent if that cannot be known.
         pub input_sent: Option<bool>,
         /// Characters, presses or steps delivered before the failure, out of `total`.
         pub done: Option<u32>,
         pub total: Option<u32>,
-        /// If it had to wait for others.
+        /// The call's place in the queue and its wait, if it had to wait for others.
         pub queue: Option<Grant>,
         pub stopped_by: Option<StoppedBy>,
     }
@@ -127,7 +127,7 @@ impl Error {
         Self::new(ErrorKind::InvalidArgument, message, hint)
     }
 
-    /// A failure below us that the caller can do little about.
+    /// Makes an error for a failure in the shell or the system, which the caller can do little about.
     pub fn failed(message: impl Into<String>) -> Self {
         Self::new(ErrorKind::Failed, message, "Try again. If it persists, see `journalctl --user -b`.")
     }

@@ -30,7 +30,7 @@ impl Point {
 
 impl fmt::Display for Point {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        // Debug keeps 1e300 short.
+        // Use Debug formatting, which prints 1e300 with an exponent instead of 301 digits.
         let short = |value: f64| format!("{value:?}").trim_end_matches(".0").to_owned();
         write!(formatter, "{},{}", short(self.x), short(self.y))
     }

@@ -105,7 +105,8 @@ pub fn parse_chord(chord: &str) -> Result<Vec<Key>> {
     }
     limits::check_size("key", keys.len(), limits::CHORD_KEYS, "keys")?;
     if keys.len() > 1 {
-        // Shortcuts are written with capitals, which do not ask for Shift.
+        // Lower-case a chord's letters. Shortcuts such as Ctrl+S are written with capitals, but do not mean
+        // Shift.
         for key in &mut keys {
             if let Key::Character(character) = key {
                 *character = character.to_lowercase().next().unwrap_or(*character);

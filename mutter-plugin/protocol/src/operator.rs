@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use crate::{Result, dict, limits, words};
 
 words! {
-    /// What a call takes in besides the screen. The indicator shows it.
+    /// A device that a call records from, other than the screen. The indicator shows it.
     pub enum Device {
         Microphone,
         /// What the speakers play.
@@ -20,9 +20,9 @@ dict! {
     pub struct Signal {
         pub label: String,
         pub owner: String,
-        /// Until the owner begins.
+        /// The time until the owner begins to act.
         pub countdown_ms: u32,
-        /// Until it goes by itself, counted from now. 0 means that there is none.
+        /// The time left until the signal disappears by itself. 0 means that no signal is showing.
         pub expires_ms: u32,
     }
 }

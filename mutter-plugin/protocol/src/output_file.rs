@@ -35,7 +35,8 @@ pub fn save(path: &Path, data: &[u8]) -> Result<()> {
     write(path, data).map_err(|error| cannot_write(path, &error))
 }
 
-/// A file's device, inode, size and time of change. No other file has the same, whatever links lead to it.
+/// A file's device, inode, size and time of change. Together they identify one version of one file, whatever
+/// links lead to it.
 type Stamp = (u64, u64, u64, i64, i64);
 
 fn stamp_of(file: &File) -> io::Result<Stamp> {
@@ -74,7 +75,7 @@ impl OwnFiles {
     }
 }
 
-/// For a file that another program will write: it is absent, empty, or of this kind.
+/// Checks a path that another program will write. The file must be absent, empty, or of the MIME type `kind`.
 pub fn check_may_replace(path: &Path, kind: &str) -> Result<()> {
     match options().open(path).and_then(|file| check_replaceable(&file, Some(kind))) {
         Err(error) if error.kind() != IoKind::NotFound => Err(cannot_write(path, &error)),
@@ -102,7 +103,7 @@ fn options() -> OpenOptions {
     options
 }
 
-/// None if the name is taken, even by a link that leads nowhere.
+/// Writes `data` to a new file. Returns None if the name is taken, even by a dangling link.
 fn create(path: &Path, data: &[u8]) -> io::Result<Option<File>> {
     match options().create_new(true).open(path) {
         Ok(file) => fill(&file, data).inspect_err(|_| drop(std::fs::remove_file(path))).map(|()| Some(file)),
@@ -117,7 +118,7 @@ fn write(path: &Path, data: &[u8]) -> io::Result<()> {
     }
     let file = options().open(path)?;
     check_replaceable(&file, kind_of(data))?;
-    // Some file systems have no permissions.
+    // Ignore an error, because some file systems have no permissions.
     let _ = file.set_permissions(Permissions::from_mode(0o600));
     fill(&file, data)
 }

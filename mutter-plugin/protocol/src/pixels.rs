@@ -1,4 +1,5 @@
-//! Reading and blending captured layers, and writing PNG. Never on the shell's main thread.
+//! Reads and blends captured layers, and writes PNG. This is slow, so it must never run on the shell's main
+//! thread.
 
 use std::fs::File;
 use std::io::{self, Write};
@@ -43,13 +44,13 @@ pub fn blend(canvas: &mut [u8], whole: Rect, top: &[u8], place: Rect) {
     }
 }
 
-/// Dropping the premultiplied alpha lays the picture on black.
+/// Encodes the pixels as an RGB PNG. Their alpha is premultiplied, so dropping it puts the picture on black.
 pub fn encode_png(rgba: &[u8], width: u32, height: u32) -> io::Result<Vec<u8>> {
     let mut bytes = Vec::new();
     let mut encoder = png::Encoder::new(&mut bytes, width, height);
     encoder.set_color(png::ColorType::Rgb);
     encoder.set_compression(png::Compression::Fast);
-    // Trying every filter on every row gains little on a desktop.
+    // Use one fixed filter, because trying every filter on every row gains little on a desktop's picture.
     encoder.set_filter(png::Filter::Paeth);
     let mut writer = encoder.write_header()?;
     let (mut rows, mut rgb) = (writer.stream_writer_with_size(PNG_CHUNK_BYTES)?, vec![0; width as usize * 3]);

@@ -1,4 +1,5 @@
-//! API 3, as its clients see it. `org.gnome.AgentBridge3.xml` is the same for other languages.
+//! The client's proxy for API 3. `org.gnome.AgentBridge3.xml` describes the same interface for other
+//! languages.
 
 use crate::clipboard::{Offer, Selection};
 use crate::*;
@@ -43,17 +44,19 @@ pub trait Bridge {
     /// The focused window first, then from the top of the stack down. Popups are among them.
     fn list_windows(&self) -> Result<Vec<Window>>;
 
-    /// Answers once the window's app has, or fails as input to it would.
+    /// Returns once the window's app has answered a ping. If the app has frozen, it fails as input to the
+    /// window would.
     fn ping_window(&self, id: u32) -> Result<()>;
 
-    /// Makes the shell a lasting client of the app with this unique name on the accessibility bus, so that the
-    /// caller's own leaving cannot crash it.
+    /// Makes the shell a permanent client of the app with this unique name on the accessibility bus. GTK 3
+    /// can crash when its last client leaves, so the caller must not be the last.
     fn join_app(&self, app: &str) -> Result<()>;
 
     /// Keeps this socket open until the app at its other end exits.
     fn keep_connection(&self, socket: zbus::zvariant::Fd<'_>) -> Result<()>;
 
-    /// A kept connection to the app that listens at `path`, good for one request; or none.
+    /// Lends, for one request, a kept connection to the app that listens at `path`. The list is empty if
+    /// there is none.
     fn lend_connection(&self, path: &str) -> Result<Vec<zbus::zvariant::OwnedFd>>;
 
     /// Whether a text of the shell gives away the title of a denied window.
@@ -106,7 +109,7 @@ pub trait Bridge {
 
     fn read_clipboard(&self, selection: Selection, mime_type: &str) -> Result<ByteBuf>;
 
-    /// With no offers, clears it. Gives the types that are then on it.
+    /// Sets the clipboard, or clears it if there are no offers. Returns the types that are then on it.
     fn set_clipboard(&self, job: JobOptions, selection: Selection, offers: Vec<Offer>)
     -> Result<Vec<String>>;
 
@@ -115,7 +118,7 @@ pub trait Bridge {
     /// Stops the recording, whoever started it. This works while the screen is locked, too.
     fn stop_recording(&self) -> Result<Recording>;
 
-    /// Fails while another owner's signal shows.
+    /// Shows or renews a signal. Fails while another owner's signal is showing.
     fn show_signal(&self, job: JobOptions, signal: Signal) -> Result<Signal>;
 
     /// Hides the signal, and gives whether one was showing. Fails if it is another owner's.
@@ -123,7 +126,7 @@ pub trait Bridge {
 
     fn get_signal(&self) -> Result<Signal>;
 
-    /// Within a call, shows a dialog, and answers when the user has.
+    /// Shows a dialog as part of a call, and returns when the user has answered or dismissed it.
     fn ask_user(&self, job_id: u64, medium: Medium, message: &str) -> Result<Words>;
 
     /// Within a call, answers when the user lets go of the talk key, and fails as soon as the call may not go on.

@@ -19,13 +19,15 @@ dict! {
     pub struct JobOptions {
         /// The caller's own number for this job, to name it in `Cancel`.
         pub id: Option<u64>,
-        /// Counts from the call's arrival, and so covers its time in the queue.
+        /// The job's time limit. It counts from the request's arrival, and so includes its time in the queue.
         pub deadline_ms: Option<u32>,
-        /// What the job leaves held outlives the caller's connection.
+        /// Whether the keys and buttons that the job holds down stay down after the caller disconnects.
         pub detach_holds: Option<bool>,
-        /// It is a step of the call that `Begin` began under this `id`, and is refused once that has ended.
+        /// Whether the job is a step of the call that `Begin` began under this `id`. A step is refused once
+        /// that call has ended.
         pub step: Option<bool>,
-        /// Within a `run`, the tool whose step this is a part of. By default, the tool that does what the method does.
+        /// Within a `run`, the name of the tool that this request is sent for. By default, it is the tool
+        /// that corresponds to the method.
         pub tool: Option<String>,
     }
 }
@@ -41,9 +43,9 @@ dict! {
     /// Where and how a pointer action happens.
     #[derive(Clone, Debug, Default)]
     pub struct Aim {
-        /// Absent: where the pointer is.
+        /// The point to act at. If absent, the action happens where the pointer is.
         pub at: Option<Point>,
-        /// Held for the length of the action.
+        /// The modifier keys to hold during the action.
         pub modifiers: Option<Vec<String>>,
         /// Refuse unless this window, or one of its popups, is what lies at the point.
         pub window: Option<u32>,
@@ -193,7 +195,7 @@ words! {
 dict! {
     #[derive(Clone, Debug)]
     pub struct Launch {
-        /// As `ListApps` gives it.
+        /// The app's id, as `ListApps` gives it.
         pub app_id: String,
         /// URIs, or absolute paths.
         pub uris: Option<Vec<String>>,

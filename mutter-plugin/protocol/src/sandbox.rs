@@ -4,7 +4,7 @@ use std::fs;
 use std::io::ErrorKind;
 use std::path::Path;
 
-/// The entry for a caller that has exited, or that hides its root folder.
+/// The `allowed-callers` entry for a caller that has exited, or whose root folder cannot be read.
 pub const UNKNOWN: &str = "unknown";
 
 /// Who a process is, as the bus or a socket reports it.
@@ -27,14 +27,15 @@ pub fn stranger(credentials: &Credentials, own_uid: u32, processes: &Path) -> Op
     {
         return Some(format!("snap:{name}"));
     }
-    // The bus cannot see a process outside its own container, and no sandbox of ours lies there.
+    // A caller without a pid is accepted. The bus gives none for a process outside its own container, and the
+    // desktop's sandboxed apps do not run there.
     let process = processes.join(credentials.pid.filter(|pid| *pid != 0)?.to_string());
     match fs::read(process.join("root/.flatpak-info")) {
         Ok(info) => return Some(format!("flatpak:{}", flatpak_in(&String::from_utf8_lossy(&info)))),
         Err(error) if error.kind() == ErrorKind::NotFound => {}
         Err(_) => return Some(UNKNOWN.to_owned()),
     }
-    // Without AppArmor, what shows a strict snap is that its root is a base snap.
+    // Without AppArmor, a strict snap is recognised by its root folder, which is a base snap.
     if process.join("root/meta/snap.yaml").exists() {
         let groups = fs::read_to_string(process.join("cgroup")).unwrap_or_default();
         return Some(format!("snap:{}", groups.split('/').find_map(snap_in).unwrap_or(UNKNOWN)));

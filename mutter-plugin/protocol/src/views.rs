@@ -4,7 +4,8 @@ use serde_json::{Value, json};
 
 use crate::{Grant, Layout, Point, Recording, Rect, Status, TypingDone, Window};
 
-/// Whole numbers print without a fraction, as the programs that read them expect.
+/// Converts a number to JSON, rounded to six decimals. Whole numbers get no fraction, as the programs that
+/// read them expect.
 pub fn number(value: f64) -> Value {
     let rounded = (value * 1e6).round() / 1e6;
     if rounded.fract() == 0.0 { json!(rounded as i64) } else { json!(rounded) }
