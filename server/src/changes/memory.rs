@@ -32,13 +32,13 @@ async fn exchange(turn: &Turn, next: Option<OpenWindows>) -> Option<OpenWindows>
 }
 
 /// The desktop as the last action's reply left it.
-pub enum Memory {
+pub enum ChangeMemory {
     InProcess(Mutex<Option<Snapshot>>),
     /// For the command line, where each call is a new process. Only the windows' ids are kept.
     InStore,
 }
 
-impl Memory {
+impl ChangeMemory {
     pub fn in_process() -> Self {
         Self::InProcess(Mutex::default())
     }

@@ -17,7 +17,7 @@ use agent_bridge_protocol::{Allowance, ErrorKind, Point, tools};
 use futures_util::future::join_all;
 
 use self::diff::Evidence;
-pub use self::memory::Memory;
+pub use self::memory::ChangeMemory;
 pub use self::settle::settle;
 use self::snapshot::{Line, Snapshot, lines_of};
 use crate::base::failure::{Failure, Result};
@@ -34,7 +34,7 @@ const SETTLE_LIMIT: Duration = Duration::from_millis(600);
 /// How long a window's tree may take to read. A slower tree is not compared.
 const READ_LIMIT: Allowance = Allowance::from_secs(3);
 /// How long to wait for a tree before pinging its app, to find out whether the app has frozen.
-const SUSPICION: Duration = Duration::from_millis(200);
+const PING_AFTER: Duration = Duration::from_millis(200);
 /// How long a new window gets to fill in and stop changing. `LAUNCH_LIMIT` is the same for a launched app.
 const NEW_WINDOW_LIMIT: Duration = Duration::from_millis(1_500);
 const LAUNCH_LIMIT: Allowance = Allowance::from_secs(8);
@@ -64,14 +64,14 @@ struct Comparison {
 pub struct Tracker {
     turn: Arc<Turn>,
     scenes: Arc<SceneSource>,
-    memory: Arc<Memory>,
+    memory: Arc<ChangeMemory>,
     /// Present while an observed action runs.
     baseline: Mutex<Option<Baseline>>,
     outermost: tokio::sync::Mutex<()>,
 }
 
 impl Tracker {
-    pub fn new(turn: Arc<Turn>, scenes: Arc<SceneSource>, memory: Arc<Memory>) -> Self {
+    pub fn new(turn: Arc<Turn>, scenes: Arc<SceneSource>, memory: Arc<ChangeMemory>) -> Self {
         Self { turn, scenes, memory, baseline: Mutex::default(), outermost: Default::default() }
     }
 
@@ -170,7 +170,7 @@ impl Tracker {
         }
         let scene = self.scene(bridge).await;
         let mut reading = std::pin::pin!(read(scene.as_ref(), window, READ_LIMIT.get()));
-        let surface = match (tokio::time::timeout(SUSPICION, &mut reading).await, window) {
+        let surface = match (tokio::time::timeout(PING_AFTER, &mut reading).await, window) {
             (Ok(surface), _) => surface,
             (_, Some(id)) => tokio::try_join!(async { Ok(reading.await) }, bridge.ping_window(id))?.0,
             (_, None) => reading.await,
@@ -203,7 +203,7 @@ impl Tracker {
     /// The desktop now, and how it differs from what the last reply reported. A tree that is slow to read is left
     /// out, so that a frozen app holds up no work in other apps.
     async fn since(&self, reported: &Snapshot, bridge: &BridgeProxy) -> Result<(Snapshot, Vec<String>)> {
-        let (mut now, scene) = self.look_again(reported, SUSPICION * 2, bridge).await?;
+        let (mut now, scene) = self.look_again(reported, PING_AFTER * 2, bridge).await?;
         now.trees.retain(|(_, lines)| lines.is_some());
         let late = render::changes(diff::between(reported, &now, diff::Cause::Unknown), scene.as_ref()).await;
         Ok((now, late))

@@ -9,7 +9,7 @@ use clap::{Parser, value_parser};
 
 use crate::admin::desktop::named;
 use crate::base::failure::Result;
-use crate::changes::Memory;
+use crate::changes::ChangeMemory;
 use crate::elements::SceneSource;
 use crate::link::bus::Destination;
 use crate::link::policy::{Limits, Policy};
@@ -117,7 +117,11 @@ impl Options {
             tree_format: self.tree_format,
             observe: self.default_observe,
             trace: self.trace.as_deref().map(|folder| Trace::open(folder, self.trace_text)).transpose()?,
-            change_memory: Arc::new(if is_one_command { Memory::InStore } else { Memory::in_process() }),
+            change_memory: Arc::new(if is_one_command {
+                ChangeMemory::InStore
+            } else {
+                ChangeMemory::in_process()
+            }),
             last_shot: Default::default(),
             opt_in_state,
         })

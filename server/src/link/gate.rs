@@ -59,7 +59,7 @@ impl Turn {
         if access == Access::Act {
             self.keep_order().await?;
         }
-        let (bridge, status, grant) = log::stage("admission", self.begin(self.completed(intent))).await?;
+        let (bridge, status, grant) = log::stage("admission", self.begin(self.with_caller(intent))).await?;
         static OLD_FILES_SCRUBBED: tokio::sync::OnceCell<()> = tokio::sync::OnceCell::const_new();
         OLD_FILES_SCRUBBED.get_or_init(|| requests::scrub_old_files(&status)).await;
         locked(&self.gate).open = Some(OpenGate { bridge: bridge.clone(), status, access });
@@ -70,7 +70,7 @@ impl Turn {
     }
 
     /// Adds to the intent the client's name, and what this server's own flags say about the tool.
-    fn completed(&self, intent: Intent) -> Intent {
+    fn with_caller(&self, intent: Intent) -> Intent {
         let label = |text: Option<&String>| text.map(|text| text.chars().take(limits::LABEL_CHARS).collect());
         Intent {
             client: label(self.client.as_ref()),

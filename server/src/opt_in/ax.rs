@@ -65,7 +65,7 @@ impl Tool for Dump {
                 "window": surface.id(), "children": nested(surface, &mut rows, 0),
             }));
         }
-        Ok(Reply::new(json!({ "nodes": roots, "truncated": is_cut })).notes(tree::doubts(&reading, false)))
+        Ok(Reply::new(json!({ "nodes": roots, "truncated": is_cut })).notes(tree::caveats(&reading, false)))
     }
 }
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::{Observe, ToolList, TreeFormat};
 use crate::base::imaging::{Budget, LastShot, Size};
-use crate::changes::Memory;
+use crate::changes::ChangeMemory;
 use crate::elements::SceneSource;
 use crate::link::Link;
 use crate::trace::Trace;
@@ -28,7 +28,7 @@ pub struct Server {
     /// The default of each action's `observe` argument.
     pub observe: Observe,
     pub trace: Option<Trace>,
-    pub change_memory: Arc<Memory>,
+    pub change_memory: Arc<ChangeMemory>,
     pub last_shot: tokio::sync::Mutex<Option<LastShot>>,
     /// The settings and state of the opt-in toolsets, one value of each type. Only they know those types.
     pub opt_in_state: Vec<Box<dyn Any + Send + Sync>>,

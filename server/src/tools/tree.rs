@@ -84,7 +84,7 @@ impl Tool for UiTree {
             Some(node) => outline::entries(std::slice::from_ref(node), first.id(), offscreen),
             None => reading.entries(offscreen),
         };
-        let mut notes = doubts(&reading, entries.len() < POOR_TREE && self.r#ref.is_none());
+        let mut notes = caveats(&reading, entries.len() < POOR_TREE && self.r#ref.is_none());
         entries.retain(|entry| !is_json || self.interactive_only == Some(false) || !entry.is_text());
         self.narrow(&mut entries, point);
 
@@ -207,10 +207,10 @@ pub fn heading(surface: &Surface) -> String {
     })
 }
 
-pub fn doubts(reading: &Reading, is_poor: bool) -> Vec<String> {
+pub fn caveats(reading: &Reading, is_poor: bool) -> Vec<String> {
     let any = |applies: fn(&Surface) -> bool| reading.surfaces.iter().any(applies);
     let page_advice = reading.surfaces.iter().find_map(Surface::missing_page_advice);
-    let doubts = [
+    let caveats = [
         (
             any(|surface| !surface.is_certain()),
             "another window looks the same, so this tree may be its; focus the window to be sure",
@@ -230,8 +230,8 @@ pub fn doubts(reading: &Reading, is_poor: bool) -> Vec<String> {
             "the app says little about itself, or is still loading; screenshots and coordinates still work",
         ),
     ];
-    let doubts = doubts.into_iter().filter(|(applies, _)| *applies).map(|(_, note)| note.to_owned());
-    doubts.chain(reading.notes.iter().cloned()).collect()
+    let caveats = caveats.into_iter().filter(|(applies, _)| *applies).map(|(_, note)| note.to_owned());
+    caveats.chain(reading.notes.iter().cloned()).collect()
 }
 
 pub fn node_json(

@@ -19,7 +19,7 @@ use tokio::time::Instant;
 pub use self::portable::NamedElement;
 use self::secrets::StepFacts;
 pub use self::secrets::escape_parameters;
-use self::typed::Typed;
+use self::typed::TypingHistory;
 use crate::base::failure::{Category, Failure, Result};
 use crate::base::imaging::{Budget, Format, Picture, Size};
 use crate::base::reply::Reply;
@@ -66,7 +66,7 @@ pub struct Findings {
 }
 
 /// A step that is running, and will be written to the trace.
-pub struct Pending<'a> {
+pub struct RunningStep<'a> {
     trace: Trace,
     step: TracedStep<'a>,
     windows: Vec<Window>,
@@ -74,7 +74,7 @@ pub struct Pending<'a> {
 }
 
 /// A step that has ended.
-struct Event {
+struct FinishedStep {
     trace: Trace,
     tool: &'static str,
     arguments: Secret<Arguments>,
@@ -108,13 +108,13 @@ impl Trace {
     }
 
     /// Call this before the step runs, while the windows that it names are still open.
-    pub async fn begin<'a>(&self, step: TracedStep<'a>, turn: &Turn) -> Pending<'a> {
+    pub async fn begin<'a>(&self, step: TracedStep<'a>, turn: &Turn) -> RunningStep<'a> {
         let windows = match NAMING.iter().any(|argument| step.arguments.expose().contains_key(*argument)) {
             true => turn.link.shell.reach(|bridge| async move { bridge.list_windows().await }).await.ok(),
             false => None,
         };
         let windows = windows.map(|(_, all)| all).unwrap_or_default();
-        Pending { trace: self.clone(), step, windows, start: Instant::now() }
+        RunningStep { trace: self.clone(), step, windows, start: Instant::now() }
     }
 
     fn file(&self, name: &str) -> io::Result<File> {
@@ -123,9 +123,14 @@ impl Trace {
 
     /// Runs `work` on the history of what this trace has typed, and saves the history again. `earlier` is the
     /// trace's lines so far. Without a store, the history starts empty.
-    fn with_typed<T>(&self, earlier: &[&[u8]], store: Option<&Store>, work: impl Fn(&mut Typed) -> T) -> T {
+    fn with_typed<T>(
+        &self,
+        earlier: &[&[u8]],
+        store: Option<&Store>,
+        work: impl Fn(&mut TypingHistory) -> T,
+    ) -> T {
         let trace = self.folder.canonicalize().unwrap_or_else(|_| self.folder.clone());
-        let lend = |known: Option<Typed>| {
+        let lend = |known: Option<TypingHistory>| {
             let mut typed = known.filter(|_| !earlier.is_empty()).unwrap_or_default();
             // Lines that the history has not seen are from another login or an older release. If one has a
             // parameter, unknown text was typed.
@@ -135,7 +140,7 @@ impl Trace {
             (work(&mut typed), typed)
         };
         let stored = store.and_then(|store| {
-            let update = store.update::<Typed, _>(|contents| {
+            let update = store.update::<TypingHistory, _>(|contents| {
                 let place = contents.entries.iter().position(|(_, typed)| typed.trace == trace);
                 let (result, typed) = lend(place.map(|place| contents.entries.remove(place).1));
                 contents.entries.push((0, typed));
@@ -146,8 +151,13 @@ impl Trace {
         stored.unwrap_or_else(|| lend(None).0)
     }
 
-    fn append(&self, event: &Event, capture: Option<Capture>, store: Option<&Store>) -> io::Result<()> {
-        let Event { tool, facts, outcome: (key, outcome), ms, .. } = event;
+    fn append(
+        &self,
+        finished: &FinishedStep,
+        capture: Option<Capture>,
+        store: Option<&Store>,
+    ) -> io::Result<()> {
+        let FinishedStep { tool, facts, outcome: (key, outcome), ms, .. } = finished;
         // Lock the file, because several command-line calls can write to one trace.
         let (mut lines, mut bytes) = (self.file(LINES)?, Vec::new());
         lines.lock()?;
@@ -155,12 +165,12 @@ impl Trace {
         let earlier: Vec<_> = bytes.split_inclusive(|byte| *byte == b'\n').collect();
         let number = earlier.len() + 1;
         let arguments = if self.keeps_text {
-            let mut arguments = event.arguments.expose().clone();
+            let mut arguments = finished.arguments.expose().clone();
             arguments.values_mut().for_each(escape_parameters);
             arguments
         } else {
             self.with_typed(&earlier, store, |typed| {
-                secrets::parametrized(event.arguments.expose().clone(), number, facts, typed)
+                secrets::parametrized(finished.arguments.expose().clone(), number, facts, typed)
             })
         };
         let time = humantime::format_rfc3339_millis(std::time::SystemTime::now()).to_string();
@@ -189,23 +199,24 @@ impl Trace {
     }
 }
 
-impl Pending<'_> {
+impl RunningStep<'_> {
     /// Writes the step's line and picture, and passes its outcome on.
     pub async fn finish(self, findings: Findings, outcome: Result<Reply>, turn: &Turn) -> Result<Reply> {
-        let event = self.into_event(findings, &outcome);
+        let finished = self.into_finished(findings, &outcome);
         let store = tokio::time::timeout(limits::APP_RESPONSE.get(), turn.store());
         let (capture, store) = tokio::join!(screen(turn), store);
         let store = store.ok().and_then(Result::ok);
         // The action has happened, so a failure to write it down is only a note.
-        let error = blocking(move || Ok(event.trace.append(&event, capture, store.as_ref()).err())).await?;
+        let error =
+            blocking(move || Ok(finished.trace.append(&finished, capture, store.as_ref()).err())).await?;
         outcome
             .map(|reply| reply.notes(error.map(|error| format!("this is missing from the trace: {error}"))))
     }
 
-    fn into_event(self, findings: Findings, outcome: &Result<Reply>) -> Event {
+    fn into_finished(self, findings: Findings, outcome: &Result<Reply>) -> FinishedStep {
         let (Self { trace, step, windows, start }, succeeded) = (self, outcome.is_ok());
         let given = step.arguments.expose().clone();
-        Event {
+        FinishedStep {
             tool: step.tool,
             arguments: Secret::new(portable::arguments(
                 given,

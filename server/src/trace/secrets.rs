@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use xkeysym::Keysym;
 
 use super::keys;
-use super::typed::Typed;
+use super::typed::TypingHistory;
 use crate::base::Arguments;
 use crate::base::failure::Failure;
 use crate::base::fields::Keep;
@@ -90,7 +90,12 @@ fn kind_of(argument: &str, value: &str, facts: &StepFacts) -> Kind {
 }
 
 /// Gives the arguments as `replay` reads them, with parameters named after the argument and the line.
-pub fn parametrized(mut given: Arguments, line: usize, facts: &StepFacts, typed: &mut Typed) -> Arguments {
+pub fn parametrized(
+    mut given: Arguments,
+    line: usize,
+    facts: &StepFacts,
+    typed: &mut TypingHistory,
+) -> Arguments {
     let mut entered = Vec::new();
     for (argument, value) in &mut given {
         let values: Vec<_> = match value {
@@ -134,7 +139,7 @@ fn escaped(text: &str) -> String {
 
 /// Replaces earlier typed text in `name` with that text's parameter. Returns None if that is not enough, and
 /// the whole name has to be a parameter.
-fn name_without_repeats(name: &str, typed: &Typed) -> Option<String> {
+fn name_without_repeats(name: &str, typed: &TypingHistory) -> Option<String> {
     if name.chars().count() > limits::TITLE_CHARS {
         return None;
     }
@@ -147,7 +152,7 @@ fn name_without_repeats(name: &str, typed: &Typed) -> Option<String> {
     fits.then(|| format!("{}{parameter}{}", escaped(before), escaped(after)))
 }
 
-fn remember(kind: Kind, text: &str, parameter: &str, facts: &StepFacts, typed: &mut Typed) {
+fn remember(kind: Kind, text: &str, parameter: &str, facts: &StepFacts, typed: &mut TypingHistory) {
     match kind {
         Kind::Key if facts.succeeded => {
             typed.has_composed |= keys::has_alt_gr(text);
@@ -181,7 +186,7 @@ mod tests {
 
     /// The steps' arguments as a trace has them. Each step succeeds, in a window of the class TextEditor.
     fn traced<const COUNT: usize>(steps: [Value; COUNT]) -> [Value; COUNT] {
-        let (mut typed, mut line) = (Typed::default(), 0);
+        let (mut typed, mut line) = (TypingHistory::default(), 0);
         steps.map(|given| {
             let facts = StepFacts {
                 succeeded: true,

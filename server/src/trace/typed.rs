@@ -23,7 +23,7 @@ const MOST_TEXTS: usize = 256;
 const TEXT_BYTES: usize = 256 << 10;
 
 #[derive(Default, Serialize, Deserialize)]
-pub struct Typed {
+pub struct TypingHistory {
     pub trace: PathBuf,
     /// How many of the trace's lines this history covers.
     pub lines: usize,
@@ -46,7 +46,7 @@ struct Text {
     parameter: String,
 }
 
-impl Stored for Typed {
+impl Stored for TypingHistory {
     const KIND: &str = "typed";
     const PREFIX: char = 't';
     const MOST: usize = 8;
@@ -67,7 +67,7 @@ fn words(text: &str) -> impl Iterator<Item = Vec<char>> {
     all.filter(|word| !word.is_empty()).map(|word| word.to_lowercase().chars().collect())
 }
 
-impl Typed {
+impl TypingHistory {
     pub fn add_character(&mut self, character: char) {
         self.characters.extend(character.to_lowercase());
     }
@@ -155,7 +155,7 @@ mod tests {
             ("ab\t€", &["ab", "€ due"], &["About", "Tab"]),
             ("密码是芝麻开门", &["是芝麻开…"], &["打开"]),
         ] {
-            let mut typed = Typed::default();
+            let mut typed = TypingHistory::default();
             typed.add_text(text);
             repeats.iter().for_each(|name| assert!(typed.is_repeated_in(name), "{name}"));
             others.iter().for_each(|name| assert!(!typed.is_repeated_in(name), "{name}"));
@@ -164,7 +164,7 @@ mod tests {
 
     #[test]
     fn after_more_than_it_can_hold_every_name_may_repeat_something() {
-        let mut typed = Typed::default();
+        let mut typed = TypingHistory::default();
         typed.add_text(&String::from_iter((0..MOST_HASHES).map(|number| format!("{number} "))));
         assert!(typed.is_repeated_in("Save") && typed.words.is_empty());
     }

@@ -30,12 +30,12 @@ pub struct Details {
     /// Data that the tool saved before it sent input. If the request is cut off, a repeat uses this to find
     /// out how far it got.
     pub clue: Value,
-    pub answer: Option<Answer>,
+    pub answer: Option<StoredAnswer>,
 }
 
 /// A request's whole reply or error, and the policy under which it was made.
 #[derive(Clone, Serialize, Deserialize)]
-pub struct Answer {
+pub struct StoredAnswer {
     pub outcome: Outcome,
     /// The denied-apps setting when the request began. The reply may quote any app that is not listed.
     pub denied_apps: Vec<String>,
@@ -117,7 +117,8 @@ mod tests {
         let file = StoreFile::new(folder.path(), "a");
         for (length, is_kept) in [(10, true), (FILE_BYTES, false)] {
             let outcome = Outcome::of(&Ok(Reply::new(json!({ "text": "x".repeat(length) }))));
-            let answer = Some(Answer { outcome, denied_apps: Default::default(), quotes_controls: true });
+            let answer =
+                Some(StoredAnswer { outcome, denied_apps: Default::default(), quotes_controls: true });
             Details { answer, ..Details::new("monday", "ab".into()) }.save(&file).unwrap();
             let details = Details::load(&file, "monday").unwrap();
             assert_eq!((&*details.fingerprint, details.answer.is_some()), ("ab", is_kept));

@@ -16,7 +16,7 @@ use serde_json::Value;
 use sha2::{Digest, Sha256};
 use tokio::time::Instant;
 
-use self::details::{Answer, Details, Outcome};
+use self::details::{Details, Outcome, StoredAnswer};
 use self::record::{Record, State};
 use self::repeat::LastingOutcome;
 pub use self::repeat::refuse;
@@ -33,7 +33,7 @@ const ID_BYTES: usize = 1_024;
 const LOCK_POLL: Duration = Duration::from_millis(50);
 
 /// What a call with a `request_id` asks for.
-pub struct Description {
+pub struct RequestIdentity {
     pub tool: &'static str,
     /// The effect class that the request needs in order to run.
     pub access: Access,
@@ -104,7 +104,7 @@ pub async fn scrub_old_files(status: &Status) {
 
 /// Locks the request `id`, and finds out whether it is new, cut off or answered. If another call with that id
 /// is running, this waits for it to end.
-pub async fn claim(id: &str, mut asked: Description, turn: &Turn) -> Result<Claim> {
+pub async fn claim(id: &str, mut asked: RequestIdentity, turn: &Turn) -> Result<Claim> {
     limits::check_size("request_id", id.len(), ID_BYTES, "bytes")?;
     let (bridge, status) = turn.status().await?;
     scrub_old_files(&status).await;
@@ -201,7 +201,7 @@ impl Request {
         let (whole, mut details) = (Outcome::of(&outcome), self.details.clone());
         let (state, quotes_controls) = (State::of(&outcome), self.quotes_controls);
         details.answer =
-            Some(Answer { outcome: whole, denied_apps: self.denied_apps.clone(), quotes_controls });
+            Some(StoredAnswer { outcome: whole, denied_apps: self.denied_apps.clone(), quotes_controls });
         let unsaved = self.write(state, details).await.err();
         let note = unsaved.map(|failure| format!("a repeat cannot replay this: {}", failure.message));
         outcome.map(|reply| reply.notes(note))

@@ -4,8 +4,8 @@
 use agent_bridge_protocol::{Access, Intent, tools};
 use serde_json::{Map, Value};
 
-use super::Description;
-use super::details::Answer;
+use super::RequestIdentity;
+use super::details::StoredAnswer;
 use crate::base::failure::{Category, Code, Failure, Result};
 use crate::base::fields::Fields;
 use crate::base::reply::Reply;
@@ -34,9 +34,9 @@ impl LastingOutcome {
 }
 
 pub async fn answer(
-    request: &Description,
+    request: &RequestIdentity,
     ending: LastingOutcome,
-    whole: Option<Answer>,
+    whole: Option<StoredAnswer>,
     turn: &Turn,
 ) -> Result<Reply> {
     let access = if request.is_sensitive && whole.is_some() { Access::SensitiveRead } else { Access::Read };
@@ -55,7 +55,7 @@ pub async fn answer(
 
 /// Whether the policy still allows the stored reply to be shown. Nothing records which apps a reply quotes,
 /// so it is withheld if any app has been denied since.
-async fn may_see(answer: &Answer, turn: &Turn, bridge: &BridgeProxy) -> bool {
+async fn may_see(answer: &StoredAnswer, turn: &Turn, bridge: &BridgeProxy) -> bool {
     if answer.quotes_controls && turn.check_allowed(tools::UI_TREE).is_err() {
         return false;
     }

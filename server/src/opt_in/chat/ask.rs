@@ -19,7 +19,7 @@ use crate::base::reply::Reply;
 use crate::base::secret::Secret;
 use crate::elements::Poller;
 use crate::link::BridgeProxy;
-use crate::link::requests::{self, Claim, Description, Request};
+use crate::link::requests::{self, Claim, Request, RequestIdentity};
 use crate::tools::Call;
 
 /// The shortest time between reads of the page, because reading a long conversation keeps the app busy.
@@ -79,8 +79,8 @@ pub async fn check_may_act(tool: &str, steps: &[&str], call: &Call) -> Result<St
 }
 
 /// Describes a chat call for the request store. Only a hash of `kind` survives logout.
-pub fn description(tool: &'static str, kind: &str, content: Value) -> Description {
-    Description {
+pub fn identity(tool: &'static str, kind: &str, content: Value) -> RequestIdentity {
+    RequestIdentity {
         tool,
         access: Access::Act,
         is_sensitive: false,
@@ -98,7 +98,7 @@ impl Ask {
             None => (None, None),
             Some(id) => {
                 let content = json!(["chat", self.prompt.expose(), self.handle, self.new_chat]);
-                match requests::claim(id, description(self.tool, "chat", content), &call.turn).await? {
+                match requests::claim(id, identity(self.tool, "chat", content), &call.turn).await? {
                     Claim::Answered(outcome) => return outcome,
                     Claim::New(request) => (Some(request), None),
                     Claim::CutOff(request, clue) => (Some(request), Some(clue)),

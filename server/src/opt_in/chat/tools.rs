@@ -153,7 +153,7 @@ impl SelfGatedTool for NewChat {
         };
         let work = async { through_gate(Self::NAME, Access::Act, call, open).await.map_err(translated) };
         let Some(id) = id else { return work.await };
-        let asked = ask::description(Self::NAME, "new chat", json!([Self::NAME]));
+        let asked = ask::identity(Self::NAME, "new chat", json!([Self::NAME]));
         match requests::claim(&id, asked, &call.turn).await.map_err(translated)? {
             Claim::Answered(outcome) => outcome.map_err(translated),
             // A cut-off request is safe to run again, because opening a new chat does nothing if the chat is

@@ -15,14 +15,14 @@ use crate::pipeline::stages::run_step;
 use crate::tools::{Call, Step, schema};
 
 #[derive(Default)]
-pub struct Launched {
+pub struct LaunchedWindows {
     /// The ids of the windows that were open before the first launch.
     earlier: Option<Vec<u32>>,
     /// The window that each launch returned, as it was at that time. The latest is first.
     windows: Vec<Window>,
 }
 
-impl Launched {
+impl LaunchedWindows {
     pub async fn run(&mut self, step: &Step, call: &Call, bridge: &BridgeProxy) -> Result<Reply> {
         if !step.rules.launches_app {
             return run_step(self.aimed(step, bridge).await?.as_ref().unwrap_or(step), call).await;
@@ -121,8 +121,8 @@ mod tests {
     }
 
     /// Windows 1 and 2 were open, and the launch gave this one.
-    fn launched(id: u32) -> Launched {
-        Launched { earlier: Some(vec![1, 2]), windows: vec![window(id, "Draft")] }
+    fn launched(id: u32) -> LaunchedWindows {
+        LaunchedWindows { earlier: Some(vec![1, 2]), windows: vec![window(id, "Draft")] }
     }
 
     #[test]

@@ -64,7 +64,7 @@ impl SelfGatedTool for Run {
             call.turn.keep_order().await?;
         }
         if let Some(id) = id {
-            match requests::claim(&id, plan.description(Self::NAME), &call.turn).await? {
+            match requests::claim(&id, plan.identity(Self::NAME), &call.turn).await? {
                 Claim::Answered(outcome) => return outcome,
                 Claim::CutOff(..) => {
                     return requests::refuse(Self::NAME, requests::cut_off(), &call.turn).await;

@@ -7,7 +7,7 @@ use agent_bridge_protocol::{Access, Allowance, Error, ErrorKind, Intent, tools};
 use serde_json::json;
 use tokio::time::Instant;
 
-use super::launched::Launched;
+use super::launched::LaunchedWindows;
 use super::results::Results;
 use crate::base::failure::{Category, Code, Failure, Result};
 use crate::base::fields::Keep;
@@ -17,7 +17,7 @@ use crate::base::{Arguments, json_object};
 use crate::changes;
 use crate::elements::window_match;
 use crate::link::BridgeProxy;
-use crate::link::requests::{Description, Request};
+use crate::link::requests::{Request, RequestIdentity};
 use crate::pipeline::{observe, stages};
 use crate::tools::{Call, Hold, Observe, Step, ToolList};
 
@@ -97,12 +97,12 @@ impl Plan {
         self.steps.len()
     }
 
-    pub(super) fn description(&self, tool: &'static str) -> Description {
+    pub(super) fn identity(&self, tool: &'static str) -> RequestIdentity {
         let steps = || self.steps.iter().map(|(_, step)| step);
         let shape =
             |step: &Step| json!([step.tool.name, BTreeSet::from_iter(step.arguments.expose().keys())]);
         let content = |step: &Step| json!([step.tool.name, step.arguments.expose()]);
-        Description {
+        RequestIdentity {
             tool,
             access: self.access(),
             is_sensitive: steps()
@@ -230,7 +230,7 @@ impl Plan {
 
     async fn take_steps(&self, call: &Call, bridge: Option<&BridgeProxy>) -> Result<Reply> {
         let mut results = Results::new(self.len(), call.server.limits_reply_size);
-        let mut launched = Launched::default();
+        let mut launched = LaunchedWindows::default();
         for (index, (origin, step)) in self.steps.iter().enumerate() {
             let is_last = index + 1 == self.len();
             let work = take_step(step, call, bridge, &mut launched, index > 0, !is_last);
@@ -275,14 +275,15 @@ async fn logged(step: &Step, call: &Call, work: impl Future<Output = Result<Repl
 /// other.
 async fn take_own_step(tool: &str, given: Arguments, call: &Call, bridge: &BridgeProxy) -> Result<Reply> {
     let step = call.server.tools.find(tool)?.prepare(given)?;
-    logged(&step, call, take_step(&step, call, Some(bridge), &mut Launched::default(), false, false)).await
+    logged(&step, call, take_step(&step, call, Some(bridge), &mut LaunchedWindows::default(), false, false))
+        .await
 }
 
 async fn take_step(
     step: &Step,
     call: &Call,
     bridge: Option<&BridgeProxy>,
-    launched: &mut Launched,
+    launched: &mut LaunchedWindows,
     may_wait: bool,
     settles: bool,
 ) -> Result<Reply> {

@@ -18,7 +18,7 @@ use crate::elements::{Poller, Scene};
 const TAIL_CHARS: usize = 120;
 
 /// What one check found out about the element or window that is waited for.
-enum Sight {
+enum SubjectState {
     Absent(String),
     /// The subject could not be read, as in a frozen app. This meets no condition, not even `gone`.
     Unknown(String),
@@ -29,20 +29,25 @@ enum Sight {
     },
 }
 
-pub async fn watch(wait: &Wait, until: Until, mut scene: Scene, limit: Duration) -> Result<WaitResult> {
+pub async fn wait_until_met(
+    wait: &Wait,
+    until: Until,
+    mut scene: Scene,
+    limit: Duration,
+) -> Result<WaitResult> {
     // With no window named, a wait for something to appear follows the focus, since it may appear in a new
     // window. Other waits stay on the first window, so that a change of focus cannot satisfy them.
     let follows_focus = until == Until::Appears || !wait.target.scope.is_empty();
     let pinned = if follows_focus { None } else { Some(wait.target.scope.windows(&scene).await?) };
-    let (mut poller, rest) = (Poller::new(limit), wait.rest(until));
+    let (mut poller, rest) = (Poller::new(limit), wait.stable_time(until));
     let mut resting: Option<(String, Instant)> = None;
     loop {
         let looked_at = Instant::now();
-        let look = Look { wait, until, scene: &scene };
-        let (is_met, seen, text) = match look.sight(pinned.as_deref()).await? {
-            Sight::Absent(seen) => (until == Until::Gone, seen, None),
-            Sight::Unknown(seen) => (false, seen, None),
-            Sight::Present { seen, has_state, text } => {
+        let check = ConditionCheck { wait, until, scene: &scene };
+        let (is_met, seen, text) = match check.subject_state(pinned.as_deref()).await? {
+            SubjectState::Absent(seen) => (until == Until::Gone, seen, None),
+            SubjectState::Unknown(seen) => (false, seen, None),
+            SubjectState::Present { seen, has_state, text } => {
                 let has_text = wait.text.as_deref().is_none_or(|wanted| naming::contains(&text, wanted));
                 (if until == Until::Gone { !has_text } else { has_text && has_state }, seen, Some(text))
             }
@@ -61,25 +66,25 @@ pub async fn watch(wait: &Wait, until: Until, mut scene: Scene, limit: Duration)
     }
 }
 
-struct Look<'a> {
+struct ConditionCheck<'a> {
     wait: &'a Wait,
     until: Until,
     scene: &'a Scene,
 }
 
-impl Look<'_> {
-    async fn sight(&self, pinned: Option<&[Option<u32>]>) -> Result<Sight> {
-        self.try_sight(pinned).await.or_else(|failure: Failure| match () {
-            _ if failure.category == Category::TargetNotFound => Ok(Sight::Absent(failure.message)),
+impl ConditionCheck<'_> {
+    async fn subject_state(&self, pinned: Option<&[Option<u32>]>) -> Result<SubjectState> {
+        self.try_subject_state(pinned).await.or_else(|failure: Failure| match () {
+            _ if failure.category == Category::TargetNotFound => Ok(SubjectState::Absent(failure.message)),
             _ if failure.is(ErrorKind::NotResponding) || failure.code == Code::NO_TREE => {
-                Ok(Sight::Unknown(failure.message))
+                Ok(SubjectState::Unknown(failure.message))
             }
             _ if failure.code == Code::WINDOW_AMBIGUOUS
                 && self.is_about_presence()
                 && !self.needs_text()
                 && self.wait.target.is_empty() =>
             {
-                Ok(Sight::Present { seen: failure.message, has_state: true, text: String::new() })
+                Ok(SubjectState::Present { seen: failure.message, has_state: true, text: String::new() })
             }
             _ => Err(failure),
         })
@@ -93,7 +98,7 @@ impl Look<'_> {
         self.wait.text.is_some() || self.until == Until::Stable
     }
 
-    async fn try_sight(&self, pinned: Option<&[Option<u32>]>) -> Result<Sight> {
+    async fn try_subject_state(&self, pinned: Option<&[Option<u32>]>) -> Result<SubjectState> {
         let (target, scene) = (&self.wait.target, self.scene);
         let Some(query) = target.query() else { return self.of_object(target.follow(scene).await?).await };
         let windows = match pinned {
@@ -109,12 +114,12 @@ impl Look<'_> {
         }
         match &query.matches(scene, reading.entries(false))[..] {
             _ if reading.lacks_a_page() => {
-                Ok(Sight::Unknown("the browser has no page in its tree".to_owned()))
+                Ok(SubjectState::Unknown("the browser has no page in its tree".to_owned()))
             }
             [] if reading.is_cut() || !reading.notes.is_empty() => {
-                Ok(Sight::Unknown("no such element in what could be read".to_owned()))
+                Ok(SubjectState::Unknown("no such element in what could be read".to_owned()))
             }
-            [] => Ok(Sight::Absent(format!(
+            [] => Ok(SubjectState::Absent(format!(
                 "no such element in {}",
                 crate::tools::tree::heading(&reading.surfaces[0])
             ))),
@@ -124,16 +129,16 @@ impl Look<'_> {
         }
     }
 
-    async fn of_object(&self, (surface, object): (Surface, Object)) -> Result<Sight> {
+    async fn of_object(&self, (surface, object): (Surface, Object)) -> Result<SubjectState> {
         match surface.line_to(&object).and_then(|mut line| line.pop()) {
             Some(node) if node.shows() || !self.is_about_presence() => {
                 self.of_entry(&OutlineEntry::of(node, surface.id())).await
             }
-            _ => Ok(Sight::Absent("the element is not showing".to_owned())),
+            _ => Ok(SubjectState::Absent("the element is not showing".to_owned())),
         }
     }
 
-    async fn of_entry(&self, entry: &OutlineEntry<'_>) -> Result<Sight> {
+    async fn of_entry(&self, entry: &OutlineEntry<'_>) -> Result<SubjectState> {
         let node = entry.node;
         let has_state = match self.until {
             Until::Enabled | Until::Disabled => node.is_enabled() == (self.until == Until::Enabled),
@@ -154,10 +159,10 @@ impl Look<'_> {
         let seen = entry.mention(name.as_deref());
         let has_tail =
             text.chars().count() > TAIL_CHARS && !node.walk().any(|inner| inner.may_hold_users_text);
-        Ok(Sight::Present { seen: if has_tail { seen + &tail(&text) } else { seen }, has_state, text })
+        Ok(SubjectState::Present { seen: if has_tail { seen + &tail(&text) } else { seen }, has_state, text })
     }
 
-    async fn of_windows(&self, windows: &[Option<u32>]) -> Result<Sight> {
+    async fn of_windows(&self, windows: &[Option<u32>]) -> Result<SubjectState> {
         let window = windows[0]
             .map(|id| self.scene.window(id).ok_or_else(|| agent_bridge_protocol::Error::no_such_window(id)))
             .transpose()?;
@@ -171,7 +176,7 @@ impl Look<'_> {
         let title_will_do = self.until != Until::Stable
             && self.wait.text.as_deref().is_none_or(|wanted| naming::contains(&text, wanted));
         if title_will_do {
-            return Ok(Sight::Present {
+            return Ok(SubjectState::Present {
                 seen: seen + if has_keys { " focused" } else { "" },
                 has_state,
                 text,
@@ -185,7 +190,7 @@ impl Look<'_> {
                 not_users += &part;
             }
         }
-        Ok(Sight::Present { seen: seen + &tail(&not_users), has_state, text })
+        Ok(SubjectState::Present { seen: seen + &tail(&not_users), has_state, text })
     }
 
     /// Returns a node's whole text. The tree holds only the start of a long text, but a terminal's new output

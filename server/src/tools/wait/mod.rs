@@ -85,8 +85,8 @@ impl SelfGatedTool for Wait {
         let wait = &self;
         let watch = |bridge| async move {
             let WaitResult { is_met, seen } = match until {
-                Until::Settled => settle::watch(wait, call, &bridge, limit).await?,
-                _ => condition::watch(wait, until, call.scene(&bridge).await?, limit).await?,
+                Until::Settled => settle::wait_until_still(wait, call, &bridge, limit).await?,
+                _ => condition::wait_until_met(wait, until, call.scene(&bridge).await?, limit).await?,
             };
             let waited_ms = start.elapsed().as_millis() as u64;
             if is_met {
@@ -120,7 +120,7 @@ impl Wait {
     }
 
     /// How long the subject must stay the same.
-    fn rest(&self, until: Until) -> Duration {
+    fn stable_time(&self, until: Until) -> Duration {
         Duration::from_millis(match until {
             Until::Stable => self.stable_ms.unwrap_or(1_000),
             Until::Settled => self.stable_ms.unwrap_or(300),
@@ -136,7 +136,7 @@ impl Wait {
         let (message, hint) = match until {
             _ if self.text.as_deref() == Some("") => ("text is empty", "Leave it out."),
             Until::Settled if self.text.is_some() => ("settled does not go with text", "Use stable."),
-            Until::Stable | Until::Settled if self.rest(until) >= limit => {
+            Until::Stable | Until::Settled if self.stable_time(until) >= limit => {
                 ("ms is no longer than stable_ms", "Give a larger ms.")
             }
             Until::Stable | Until::Settled => return Ok(limit),

@@ -17,8 +17,13 @@ use crate::tools::subject::Subject;
 /// each frame.
 const LEAST_PAUSE: Duration = Duration::from_millis(50);
 
-pub async fn watch(wait: &Wait, call: &Call, bridge: &BridgeProxy, limit: Duration) -> Result<WaitResult> {
-    let (end, rest) = (Instant::now() + limit, wait.rest(Until::Settled));
+pub async fn wait_until_still(
+    wait: &Wait,
+    call: &Call,
+    bridge: &BridgeProxy,
+    limit: Duration,
+) -> Result<WaitResult> {
+    let (end, rest) = (Instant::now() + limit, wait.stable_time(Until::Settled));
     call.turn.check_allowed(tools::SCREENSHOT)?;
     let subject = Subject::of(&wait.target, call, bridge).await?;
     let look = async || -> Result<(Picture, Rect)> {
