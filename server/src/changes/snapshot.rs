@@ -51,7 +51,7 @@ impl Line {
             expanded: node.has(State::Expanded),
             enabled: node.is_enabled(),
             focused: node.has(State::Focused),
-            description: entry.describe_discreetly(),
+            description: entry.describe_without_users_text(),
         }
     }
 }

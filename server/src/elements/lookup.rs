@@ -77,14 +77,14 @@ impl Scope {
 }
 
 /// The trees of some windows.
-pub struct Reading {
+pub struct WindowTrees {
     /// The trees that were read. A modal dialog comes before its window.
     pub surfaces: Vec<Surface>,
     /// Notes about the windows that could not be read, or were read only in part.
     pub notes: Vec<String>,
 }
 
-impl Reading {
+impl WindowTrees {
     /// Reads the windows and their modal dialogs. Fails only if none of them can be read.
     pub async fn of(scene: &Scene, windows: &[Option<u32>], reach: Reach<'_>) -> Result<Self> {
         let mut all = Vec::new();
@@ -190,7 +190,7 @@ pub async fn by_ref(scene: &Scene, name: &str) -> Result<(Surface, Object)> {
     };
     let surface = read_around(scene, referent.window, &object).await?;
     let entry = surface
-        .line_to(&object)
+        .nodes_down_to(&object)
         .and_then(|mut line| line.pop())
         .map(|node| OutlineEntry::of(node, referent.window));
     if entry.is_none_or(|entry| Referent::of(entry.node, &entry.name, entry.window) != referent) {

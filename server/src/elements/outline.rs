@@ -34,7 +34,7 @@ impl<'a> OutlineEntry<'a> {
 
     /// Describes the element after its ref `name`, without text that the user may have typed.
     pub fn mention(&self, name: Option<&str>) -> String {
-        name.map_or(String::new(), |name| format!("{name} ")) + &self.describe_discreetly()
+        name.map_or(String::new(), |name| format!("{name} ")) + &self.describe_without_users_text()
     }
 
     /// Returns the element's line in an outline: its indent, its ref `name`, and its description.
@@ -83,7 +83,7 @@ impl<'a> OutlineEntry<'a> {
 
     /// Like `describe`, but leaves out text that the user may have typed. Use it where the agent did not ask
     /// to read the element.
-    pub fn describe_discreetly(&self) -> String {
+    pub fn describe_without_users_text(&self) -> String {
         self.words(!self.node.may_hold_users_text)
     }
 

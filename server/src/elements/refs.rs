@@ -6,13 +6,13 @@ use std::hash::Hasher;
 use serde::{Deserialize, Serialize};
 
 use crate::base::store::{Contents, Stored};
-use crate::elements::model::{Kind, Node, Object, Place, Role};
+use crate::elements::model::{CellPosition, Kind, Node, Object, Role};
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub struct Referent {
     /// The element's object, or for a spreadsheet's cell, the sheet's.
     pub object: Object,
-    pub cell: Option<Place>,
+    pub cell: Option<CellPosition>,
     /// None for the shell.
     pub window: Option<u32>,
     role: Role,
@@ -38,7 +38,7 @@ impl Referent {
         }
     }
 
-    pub fn key(&self) -> (Object, Option<Place>) {
+    pub fn key(&self) -> (Object, Option<CellPosition>) {
         (self.object.clone(), self.cell)
     }
 }

@@ -5,7 +5,7 @@ use serde::Deserialize;
 
 use super::act::{ELEMENT_LIMIT, Element, read_around};
 use super::atspi::spreadsheet;
-use super::lookup::{self, Reading, Scope};
+use super::lookup::{self, Scope, WindowTrees};
 use super::model::{Kind, Object, Reach, Surface, parse_place};
 use super::outline::OutlineEntry;
 use super::{Poller, Scene};
@@ -132,7 +132,7 @@ impl Query<'_> {
         let mut reach = Reach::Visible;
         let mut last_rivals = Vec::new();
         loop {
-            let reading = Reading::of(scene, windows, reach).await?;
+            let reading = WindowTrees::of(scene, windows, reach).await?;
             if let Some(cell) = self.cell(scene, &reading).await? {
                 return Ok(cell);
             }
@@ -164,7 +164,7 @@ impl Query<'_> {
                         true => failure,
                         false => failure.with(
                             "candidates",
-                            naming::candidates(alike, |entry| entry.describe_discreetly().into()),
+                            naming::candidates(alike, |entry| entry.describe_without_users_text().into()),
                         ),
                     });
                 }
@@ -188,7 +188,7 @@ impl Query<'_> {
     }
 
     /// A spreadsheet's cell, in view or not, by its address.
-    pub async fn cell(&self, scene: &Scene, reading: &Reading) -> Result<Option<(Surface, Object)>> {
+    pub async fn cell(&self, scene: &Scene, reading: &WindowTrees) -> Result<Option<(Surface, Object)>> {
         let place =
             self.name.and_then(parse_place).filter(|_| self.role.is_none_or(|role| role.ends_with("cell")));
         let surface = &reading.surfaces[0];
@@ -220,7 +220,7 @@ impl Query<'_> {
             let is_inside = |other: &&OutlineEntry<'_>| {
                 other.node.object != entry.node.object
                     && matches!(other.node.kind(), Kind::Control | Kind::Field)
-                    && entry.node.line_to(&other.node.object).is_some()
+                    && entry.node.nodes_down_to(&other.node.object).is_some()
             };
             self.name.is_some()
                 && matches.len() <= naming::CANDIDATES_SHOWN

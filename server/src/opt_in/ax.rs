@@ -14,7 +14,7 @@ use crate::base::reply::Reply;
 use crate::base::store::Stored;
 use crate::elements::act::Press;
 use crate::elements::atspi::describe;
-use crate::elements::lookup::{self, Reading, Scope};
+use crate::elements::lookup::{self, Scope, WindowTrees};
 use crate::elements::model::{EMBEDDED, Kind, Node, Reach, Surface};
 use crate::elements::outline;
 use crate::elements::refs::Referent;
@@ -45,7 +45,7 @@ impl Tool for Dump {
         let mut scene = call.scene(bridge).await?;
         let windows = self.scope.windows(&scene).await?;
         let reach = if offscreen { Reach::Everything } else { Reach::Visible };
-        let reading = Reading::once_ready(&mut scene, &windows, reach, true).await?;
+        let reading = WindowTrees::once_ready(&mut scene, &windows, reach, true).await?;
         call.turn.note_window(reading.surfaces[0].id());
 
         let (mut left, mut is_cut) = (self.max_nodes.unwrap_or(DEFAULT_MAX_NODES), reading.is_cut());

@@ -4,7 +4,7 @@ use agent_bridge_protocol::Rect;
 
 use super::{Call, tree};
 use crate::base::failure::Result;
-use crate::elements::lookup::{self, Reading};
+use crate::elements::lookup::{self, WindowTrees};
 use crate::elements::model::{Kind, Reach};
 use crate::elements::outline::OutlineEntry;
 use crate::link::BridgeProxy;
@@ -35,7 +35,7 @@ pub async fn collect(
         Some(_) => vec![window],
         None => windows.iter().map(|window| Some(window.id)).chain([None]).collect(),
     };
-    let mut reading = Reading::of(&scene, &windows, Reach::Visible).await?;
+    let mut reading = WindowTrees::of(&scene, &windows, Reach::Visible).await?;
     for surface in reading.surfaces.extract_if(.., |surface| !surface.is_certain()) {
         reading.notes.push(format!("{} has no marks, since another looks the same", tree::heading(&surface)));
     }

@@ -14,7 +14,7 @@ use crate::base::paging::page;
 use crate::base::reply::Reply;
 use crate::elements::Scene;
 use crate::elements::atspi::{App, describe};
-use crate::elements::lookup::{self, Reading, Scope};
+use crate::elements::lookup::{self, Scope, WindowTrees};
 use crate::elements::model::{Reach, State, Surface};
 use crate::elements::outline::{self, OutlineEntry};
 use crate::link::BridgeProxy;
@@ -75,12 +75,12 @@ impl Tool for UiTree {
                 let (surface, object) = lookup::by_ref(&scene, name).await?;
                 let surface =
                     if offscreen { scene.read(surface.id(), Reach::Everything).await? } else { surface };
-                (Reading { surfaces: vec![surface], notes: Vec::new() }, Some(object))
+                (WindowTrees { surfaces: vec![surface], notes: Vec::new() }, Some(object))
             }
             None => (self.read(&mut scene, point).await?, None),
         };
         let first = &reading.surfaces[0];
-        let mut entries = match within.and_then(|object| first.line_to(&object)?.pop()) {
+        let mut entries = match within.and_then(|object| first.nodes_down_to(&object)?.pop()) {
             Some(node) => outline::entries(std::slice::from_ref(node), first.id(), offscreen),
             None => reading.entries(offscreen),
         };
@@ -138,7 +138,7 @@ impl Tool for UiTree {
 }
 
 impl UiTree {
-    async fn read(&self, scene: &mut Scene, point: Option<Point>) -> Result<Reading> {
+    async fn read(&self, scene: &mut Scene, point: Option<Point>) -> Result<WindowTrees> {
         let windows = match point {
             Some(point) if self.scope.is_empty() => vec![scene.view().window_at(point)],
             _ => self.scope.windows(scene).await?,
@@ -148,7 +148,7 @@ impl UiTree {
             Some(wanted) => Reach::Named(wanted),
             None => Reach::Everything,
         };
-        Reading::once_ready(scene, &windows, reach, point.is_some() || self.bounds == Some(true)).await
+        WindowTrees::once_ready(scene, &windows, reach, point.is_some() || self.bounds == Some(true)).await
     }
 
     /// The keys that only the JSON form has.
@@ -207,7 +207,7 @@ pub fn heading(surface: &Surface) -> String {
     })
 }
 
-pub fn caveats(reading: &Reading, is_poor: bool) -> Vec<String> {
+pub fn caveats(reading: &WindowTrees, is_poor: bool) -> Vec<String> {
     let any = |applies: fn(&Surface) -> bool| reading.surfaces.iter().any(applies);
     let page_advice = reading.surfaces.iter().find_map(Surface::missing_page_advice);
     let caveats = [
@@ -241,7 +241,7 @@ pub fn node_json(
     actions: &[String],
 ) -> Value {
     let node = entry.node;
-    let line = surface.line_to(&node.object).unwrap_or_default();
+    let line = surface.nodes_down_to(&node.object).unwrap_or_default();
     let path: Vec<_> = [surface.app_index]
         .into_iter()
         .chain(line.iter().map(|node| node.index))

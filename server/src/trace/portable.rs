@@ -19,7 +19,7 @@ pub struct NamedElement {
 
 impl NamedElement {
     pub fn of(surface: &Surface, object: &Object) -> Option<Self> {
-        let entry = OutlineEntry::of(surface.line_to(object)?.pop()?, surface.id());
+        let entry = OutlineEntry::of(surface.nodes_down_to(object)?.pop()?, surface.id());
         let is_choice =
             ["checkbox", "switch", "toggle", "radio", "slider", "combobox"].contains(&entry.word());
         Some(Self {

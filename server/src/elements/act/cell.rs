@@ -1,6 +1,6 @@
 //! Sets a spreadsheet's cell by typing, because a cell takes its content in no other way.
 
-use super::value::Outcome;
+use super::value::SetValueOutcome;
 use super::{ELEMENT_LIMIT, Element};
 use crate::base::failure::{Failure, Result};
 use crate::elements::Poller;
@@ -8,7 +8,7 @@ use crate::elements::atspi::{describe, spreadsheet, text};
 use crate::elements::model::Cell;
 
 impl Element<'_> {
-    pub(super) async fn set_cell(&mut self, cell: &Cell, value: &str) -> Result<Outcome> {
+    pub(super) async fn set_cell(&mut self, cell: &Cell, value: &str) -> Result<SetValueOutcome> {
         if value.contains(['\t', '\n', '\r', '\x08']) {
             let hint = "Set one cell at a time, or use type_text, whose tabs and newlines move on.";
             return Err(Failure::invalid("a tab or newline would leave the cell", hint));
@@ -25,7 +25,7 @@ impl Element<'_> {
         loop {
             let (shown, verified) = self.read_cell(cell, value).await?;
             if verified != Some(false) || !poller.pause(&self.scene).await? {
-                return Ok(Outcome { via: "keys", readback: Some(shown.into()), verified });
+                return Ok(SetValueOutcome { via: "keys", readback: Some(shown.into()), verified });
             }
         }
     }

@@ -39,12 +39,12 @@ impl Element<'_> {
     }
 
     /// Returns the nodes from the element's window down to the element.
-    fn line(&self) -> Result<Vec<&Node>> {
-        self.surface.line_to(&self.object).ok_or_else(gone)
+    fn ancestry(&self) -> Result<Vec<&Node>> {
+        self.surface.nodes_down_to(&self.object).ok_or_else(gone)
     }
 
     pub fn node(&self) -> Result<&Node> {
-        self.line()?.pop().ok_or_else(gone)
+        self.ancestry()?.pop().ok_or_else(gone)
     }
 
     /// Reads the element again, without its children or its place on the stage.
@@ -71,7 +71,7 @@ impl Element<'_> {
         Ok(true)
     }
 
-    async fn permission(&self) -> Result<()> {
+    async fn confirm_may_act(&self) -> Result<()> {
         self.turn.confirm_turn(self.bridge(), self.window()).await
     }
 
@@ -91,13 +91,14 @@ impl Element<'_> {
 /// If `object` is missing from the result, it has gone. An app that only refuses to describe it gives an error.
 pub async fn read_around(scene: &Scene, window: Option<u32>, object: &Object) -> Result<Surface> {
     let surface = scene.read(window, Reach::Toward(object)).await?;
-    if surface.line_to(object).is_some() || describe::sketch(&scene.bus, object, None).await?.is_none() {
+    if surface.nodes_down_to(object).is_some() || describe::sketch(&scene.bus, object, None).await?.is_none()
+    {
         return Ok(surface);
     }
     // In some toolkits an element's parent does not list it as a child, so only a full read finds it.
     let surface = scene.read(window, Reach::Everything).await?;
     match &surface.fault {
-        Some(fault) if surface.line_to(object).is_none() => Err(fault.clone()),
+        Some(fault) if surface.nodes_down_to(object).is_none() => Err(fault.clone()),
         _ => Ok(surface),
     }
 }

@@ -113,7 +113,7 @@ impl Element<'_> {
         let is_scroller = |node: &&Node| {
             node.role.is(&[Role::ScrollPane, Role::Viewport, Role::DocumentWeb]) && node.visible.is_some()
         };
-        Ok(self.line()?.into_iter().rev().find(is_scroller))
+        Ok(self.ancestry()?.into_iter().rev().find(is_scroller))
     }
 
     /// Whether the pointer can get to it, if need be by scrolling.

@@ -11,7 +11,7 @@ impl Element<'_> {
         let Some(channel) = Channel::to(object, self.surface.toolkit, &self.scene.bus).await? else {
             return Ok(false);
         };
-        self.permission().await?;
+        self.confirm_may_act().await?;
         match optional(channel.send(object, request)).await {
             Ok(done) => Ok(done == Some(true)),
             // A request that opens a modal dialog is answered only when that dialog closes.

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::value::Outcome;
+use super::value::SetValueOutcome;
 use super::{ELEMENT_LIMIT, Element, Press, gone, unready};
 use crate::base::failure::{Category, Failure, Result};
 use crate::base::naming::{self, Match};
@@ -41,9 +41,9 @@ fn pick<'a, T>(options: &'a [T], wanted: &str, name: impl Fn(&'a T) -> &'a Strin
 }
 
 impl Element<'_> {
-    pub(super) async fn choose(&mut self, wanted: &str) -> Result<Outcome> {
+    pub(super) async fn choose(&mut self, wanted: &str) -> Result<SetValueOutcome> {
         if self.choice()?.as_deref() == Some(wanted) {
-            return Ok(Outcome { via: "none", readback: Some(wanted.into()), verified: Some(true) });
+            return Ok(SetValueOutcome { via: "none", readback: Some(wanted.into()), verified: Some(true) });
         }
         let (via, name) = match self.select_directly(wanted).await? {
             Some(name) if self.await_choice(&name, ELEMENT_LIMIT.get() / 3).await? => ("selection", name),
@@ -51,7 +51,7 @@ impl Element<'_> {
         };
         let verified = self.await_choice(&name, ELEMENT_LIMIT.get()).await?;
         let readback = self.choice()?;
-        Ok(Outcome {
+        Ok(SetValueOutcome {
             via,
             verified: readback.is_some().then_some(verified),
             readback: readback.map(Into::into),
@@ -83,7 +83,7 @@ impl Element<'_> {
         if !option.node.is_enabled() {
             return Err(unready("that option is disabled", "Choose another."));
         }
-        let line = select.line_to(&option.node.object).unwrap_or_default();
+        let line = select.nodes_down_to(&option.node.object).unwrap_or_default();
         let bus = &self.scene.bus;
         let actions = describe::actions(bus, option.node).await?;
         let is_done = match actions.iter().position(|action| action == "select") {
@@ -126,7 +126,7 @@ impl Element<'_> {
         let before = in_view(&self.surface);
         let new_list = |surface: &Surface| {
             let first = in_view(surface).into_iter().find(|option| !before.contains(option))?;
-            Some(surface.line_to(&first)?.into_iter().rev().nth(1)?.object.clone())
+            Some(surface.nodes_down_to(&first)?.into_iter().rev().nth(1)?.object.clone())
         };
         self.click_with_pointer(&Press::default()).await?;
         self.await_until(ELEMENT_LIMIT.get(), |element| Ok(new_list(&element.surface).is_some())).await?;

@@ -13,9 +13,9 @@ use crate::elements::model::{Feature, Kind, Node, State};
 
 /// How long to wait for text to show after the app says that it has set it. After that, the text is typed
 /// instead.
-const HONESTY_LIMIT: Duration = Duration::from_millis(400);
+const SET_TEXT_LIMIT: Duration = Duration::from_millis(400);
 
-pub struct Outcome {
+pub struct SetValueOutcome {
     pub via: &'static str,
     /// The value that the element holds afterwards. None for a password.
     pub readback: Option<Value>,
@@ -24,7 +24,7 @@ pub struct Outcome {
 }
 
 impl Element<'_> {
-    pub async fn set_value(&mut self, value: &str) -> Result<Outcome> {
+    pub async fn set_value(&mut self, value: &str) -> Result<SetValueOutcome> {
         self.await_enabled().await?;
         let node = self.node()?;
         if let Some(cell) = node.cell.clone() {
@@ -65,22 +65,22 @@ impl Element<'_> {
         via: &'static str,
         limit: Duration,
         read: impl Fn(&Node, Option<String>) -> (Value, bool),
-    ) -> Result<Outcome> {
+    ) -> Result<SetValueOutcome> {
         let mut poller = Poller::new(limit);
         loop {
             let node = self.fresh().await?;
             let (readback, verified) = read(&node, text::own(&self.scene.bus, &node).await?);
             // Check again whether the field hides its text, because an empty field may give no sign of that.
             if self.scene.bus.is_hidden(&self.object) {
-                return Ok(Outcome { via, readback: None, verified: None });
+                return Ok(SetValueOutcome { via, readback: None, verified: None });
             }
             if verified || !poller.pause(&self.scene).await? {
-                return Ok(Outcome { via, readback: Some(readback), verified: Some(verified) });
+                return Ok(SetValueOutcome { via, readback: Some(readback), verified: Some(verified) });
             }
         }
     }
 
-    async fn set_checked(&mut self, value: &str) -> Result<Outcome> {
+    async fn set_checked(&mut self, value: &str) -> Result<SetValueOutcome> {
         let wanted = match value.trim().to_lowercase().as_str() {
             "true" | "on" | "checked" | "yes" | "1" => true,
             "false" | "off" | "unchecked" | "no" | "0" => false,
@@ -96,7 +96,7 @@ impl Element<'_> {
         .await
     }
 
-    async fn set_number(&mut self, value: &str) -> Result<Outcome> {
+    async fn set_number(&mut self, value: &str) -> Result<SetValueOutcome> {
         let bus = &self.scene.bus;
         let least = optional(bus.minimum_value(&self.object)).await?.unwrap_or(f64::MIN);
         let most =
@@ -117,7 +117,7 @@ impl Element<'_> {
         .await
     }
 
-    async fn set_text(&mut self, value: &str) -> Result<Outcome> {
+    async fn set_text(&mut self, value: &str) -> Result<SetValueOutcome> {
         let is_password = self.node()?.is_password();
         let shown = |_: &_, text: Option<String>| (text.clone().into(), text.as_deref() == Some(value));
         // Firefox claims to have set the text when it has not, so the text is read back. A password cannot be
@@ -125,7 +125,7 @@ impl Element<'_> {
         if !is_password && self.node()?.offers(Feature::EditableText) {
             let before = text::own(&self.scene.bus, self.node()?).await?;
             if self.request(&self.object, Request::SetText(value)).await? {
-                let outcome = self.read_back("text", HONESTY_LIMIT, shown).await?;
+                let outcome = self.read_back("text", SET_TEXT_LIMIT, shown).await?;
                 if outcome.verified != Some(false) || outcome.readback != Some(before.into()) {
                     return Ok(outcome);
                 }
@@ -133,7 +133,7 @@ impl Element<'_> {
         }
         self.retype(value).await?;
         if is_password {
-            return Ok(Outcome { via: "keys", readback: None, verified: None });
+            return Ok(SetValueOutcome { via: "keys", readback: None, verified: None });
         }
         self.read_back("keys", ELEMENT_LIMIT.get() / 2, shown).await
     }

@@ -6,7 +6,7 @@ use zbus::fdo::DBusProxy;
 use zbus::names::BusName;
 
 use super::bus::Bus;
-use super::error::{Answer, AppError, optional};
+use super::error::{AppError, AppResult, optional};
 use super::wire::{self, ROOT_PATH};
 use crate::elements::model::Object;
 
@@ -19,7 +19,7 @@ pub struct App {
 
 impl Bus {
     /// Lists the apps. This asks only the registry and the bus itself, so a frozen app cannot delay it.
-    pub(super) async fn apps(&self) -> Answer<Vec<App>> {
+    pub(super) async fn apps(&self) -> AppResult<Vec<App>> {
         let registry = Object::new("org.a11y.atspi.Registry", ROOT_PATH);
         let roots = optional(self.children(&registry)).await?.unwrap_or_default();
         let with_pid = |(index, root): (usize, Object)| async move {
@@ -29,7 +29,7 @@ impl Bus {
     }
 
     /// The apps that answer, with their names.
-    pub async fn named_apps(&self) -> Answer<Vec<(String, App)>> {
+    pub async fn named_apps(&self) -> AppResult<Vec<(String, App)>> {
         let named = |app: App| async move {
             Some((optional(self.name(&app.root)).await.ok()?.unwrap_or_default(), app))
         };
@@ -37,14 +37,14 @@ impl Bus {
     }
 
     /// The name and version of the toolkit of `object`'s app, as the app gives them.
-    pub async fn toolkit_and_version(&self, object: &Object) -> Answer<String> {
+    pub async fn toolkit_and_version(&self, object: &Object) -> AppResult<String> {
         let app = wire::app_root(object);
         let name = optional(self.toolkit_name(&app)).await?.unwrap_or_default();
         let version = optional(self.toolkit_version(&app)).await?.unwrap_or_default();
         Ok(format!("{name} {version}").trim().to_owned())
     }
 
-    async fn pid_of(&self, app: &Object) -> Answer<u32> {
+    async fn pid_of(&self, app: &Object) -> AppResult<u32> {
         let daemon = Object::new("org.freedesktop.DBus", "/org/freedesktop/DBus");
         let proxy: DBusProxy = self.proxy(&daemon).await?;
         let name = BusName::try_from(app.owner.clone()).map_err(|_| AppError::Malformed)?;

@@ -5,13 +5,13 @@ use std::time::Duration;
 
 use super::bus::Bus;
 use super::describe::Sketch;
-use super::error::{Answer, optional};
+use super::error::{AppResult, optional};
 use super::proxies::CacheItem;
 use super::wire;
 use crate::elements::model::{Node, Object};
 
 /// Returns the nodes in the app's cache, which may not be all of its tree.
-pub async fn sketches(bus: &Bus, app: &Object, limit: Duration) -> Answer<HashMap<Object, Sketch>> {
+pub async fn sketches(bus: &Bus, app: &Object, limit: Duration) -> AppResult<HashMap<Object, Sketch>> {
     let items = optional(bus.cached_items(app, limit)).await?.unwrap_or_default();
     let mut families = HashMap::<Object, Vec<(i32, Object)>>::new();
     for (object, _, parent, index, ..) in &items {

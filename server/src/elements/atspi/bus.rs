@@ -16,7 +16,7 @@ use zbus::proxy::{Builder, CacheProperties, Defaults};
 use zbus::{Connection, MessageStream, Proxy};
 
 pub use super::connection::turn_on;
-use super::error::{Answer, AppError, optional};
+use super::error::{AppError, AppResult, optional};
 use super::{connection, direct, wire};
 use crate::base::failure::Failure;
 use crate::elements::model::Object;
@@ -73,7 +73,7 @@ impl Bus {
     }
 
     /// Makes a proxy without sending anything: it caches no properties, and so adds no match rule.
-    pub(super) async fn proxy<P: Defaults + From<Proxy<'static>>>(&self, object: &Object) -> Answer<P> {
+    pub(super) async fn proxy<P: Defaults + From<Proxy<'static>>>(&self, object: &Object) -> AppResult<P> {
         let builder = Builder::<P>::new(&self.connection).cache_properties(CacheProperties::No);
         Ok(builder.destination(object.owner.clone())?.path(object.path.clone())?.build().await?)
     }
@@ -83,7 +83,7 @@ impl Bus {
         &self,
         object: &Object,
         call: impl Future<Output = Result<T, E>>,
-    ) -> Answer<T> {
+    ) -> AppResult<T> {
         self.ask_within(limits::APP_RESPONSE.get(), object, call).await
     }
 
@@ -93,7 +93,7 @@ impl Bus {
         limit: Duration,
         object: &Object,
         call: impl Future<Output = Result<T, E>>,
-    ) -> Answer<T> {
+    ) -> AppResult<T> {
         let _permit = self.in_flight.acquire().await;
         if self.silent.lock().is_ok_and(|silent| silent.contains(&object.owner)) {
             return Err(AppError::Silent);
@@ -116,7 +116,7 @@ impl Bus {
     /// address of the app's own socket.
     ///
     /// The plugin registers first, because GTK 3 can crash when its last client leaves. None if either fails.
-    pub(super) async fn register_with(&self, app: &Object, limit: Duration) -> Answer<Option<String>> {
+    pub(super) async fn register_with(&self, app: &Object, limit: Duration) -> AppResult<Option<String>> {
         if self.bridge.join_app(&app.owner).await.is_err() {
             return Ok(None);
         }
@@ -126,7 +126,7 @@ impl Bus {
 
     /// Connects straight to an app that uses ATK, for one request. The plugin keeps the connection open afterwards.
     /// None if the app cannot be reached that way, as in a sandbox.
-    pub(super) async fn connect_directly(&self, object: &Object) -> Answer<Option<Self>> {
+    pub(super) async fn connect_directly(&self, object: &Object) -> AppResult<Option<Self>> {
         let address = self.register_with(&wire::app_root(object), limits::APP_RESPONSE.get()).await?;
         let connect = async { Some(Self::on(direct::connect(&self.bridge, &address?).await?, &self.bridge)) };
         tokio::time::timeout(limits::APP_RESPONSE.get(), connect).await.map_err(|_| AppError::Silent)
@@ -147,7 +147,7 @@ impl Bus {
     }
 
     /// Blanks a text of the shell that names a denied window. It asks the plugin, which alone knows their titles.
-    pub(super) async fn screened(&self, object: &Object, text: String) -> String {
+    pub(super) async fn without_denied_title(&self, object: &Object, text: String) -> String {
         if text.is_empty() || self.shell_owner.get() != Some(&object.owner) {
             return text;
         }

@@ -15,13 +15,13 @@ use atspi::{CoordType, Granularity, RelationType};
 use futures_util::TryFutureExt;
 
 use super::bus::Bus;
-use super::error::{Answer, AppError};
+use super::error::{AppError, AppResult};
 use super::proxies::{
     CacheItem, RawAccessibleProxy, RawCacheProxy, RawCollectionProxy, RawComponentProxy, RawHyperlinkProxy,
     RawHypertextProxy, RawSelectionProxy, RawTableProxy,
 };
 use super::wire;
-use crate::elements::model::{Feature, Object, Place, Role, State, StateSet};
+use crate::elements::model::{CellPosition, Feature, Object, Role, State, StateSet};
 
 const CACHE_PATH: &str = "/org/a11y/atspi/cache";
 const MATCH_ALL: i32 = 1;
@@ -30,74 +30,74 @@ const READING_ORDER: u32 = 1;
 impl Bus {
     /// Reads an object's states. Every accessible has states, so this also tests whether the object still
     /// exists.
-    pub(super) async fn states(&self, object: &Object) -> Answer<StateSet> {
+    pub(super) async fn states(&self, object: &Object) -> AppResult<StateSet> {
         let proxy: RawAccessibleProxy = self.proxy(object).await?;
         let words = self.ask(object, proxy.get_state().map_err(AppError::of_mandatory_method)).await?;
         wire::states(&words).ok_or(AppError::Gone)
     }
 
-    pub(super) async fn role(&self, object: &Object) -> Answer<Role> {
+    pub(super) async fn role(&self, object: &Object) -> AppResult<Role> {
         let proxy: RawAccessibleProxy = self.proxy(object).await?;
         Ok(self.ask(object, proxy.get_role()).await?.into())
     }
 
-    pub(super) async fn features(&self, object: &Object) -> Answer<Vec<Feature>> {
+    pub(super) async fn features(&self, object: &Object) -> AppResult<Vec<Feature>> {
         let proxy: RawAccessibleProxy = self.proxy(object).await?;
         Ok(wire::features(&self.ask(object, proxy.get_interfaces()).await?))
     }
 
-    pub async fn name(&self, object: &Object) -> Answer<String> {
+    pub async fn name(&self, object: &Object) -> AppResult<String> {
         let proxy: AccessibleProxy = self.proxy(object).await?;
-        Ok(self.screened(object, self.ask(object, proxy.name()).await?).await)
+        Ok(self.without_denied_title(object, self.ask(object, proxy.name()).await?).await)
     }
 
-    pub(super) async fn description(&self, object: &Object) -> Answer<String> {
+    pub(super) async fn description(&self, object: &Object) -> AppResult<String> {
         let proxy: AccessibleProxy = self.proxy(object).await?;
-        Ok(self.screened(object, self.ask(object, proxy.description()).await?).await)
+        Ok(self.without_denied_title(object, self.ask(object, proxy.description()).await?).await)
     }
 
-    pub(super) async fn attributes(&self, object: &Object) -> Answer<HashMap<String, String>> {
+    pub(super) async fn attributes(&self, object: &Object) -> AppResult<HashMap<String, String>> {
         let proxy: AccessibleProxy = self.proxy(object).await?;
         self.ask(object, proxy.get_attributes()).await
     }
 
     /// The element that labels this one.
-    pub(super) async fn label_of(&self, object: &Object) -> Answer<Option<Object>> {
+    pub(super) async fn label_of(&self, object: &Object) -> AppResult<Option<Object>> {
         let proxy: RawAccessibleProxy = self.proxy(object).await?;
         let relations = self.ask(object, proxy.get_relation_set()).await?;
         let labels = relations.into_iter().find(|(kind, _)| *kind == RelationType::LabelledBy as u32);
         Ok(labels.and_then(|(_, labels)| wire::object(labels.into_iter().next()?)))
     }
 
-    pub(super) async fn parent(&self, object: &Object) -> Answer<Option<Object>> {
+    pub(super) async fn parent(&self, object: &Object) -> AppResult<Option<Object>> {
         let proxy: RawAccessibleProxy = self.proxy(object).await?;
         Ok(wire::object(self.ask(object, proxy.parent()).await?))
     }
 
-    pub(super) async fn index_in_parent(&self, object: &Object) -> Answer<usize> {
+    pub(super) async fn index_in_parent(&self, object: &Object) -> AppResult<usize> {
         let proxy: AccessibleProxy = self.proxy(object).await?;
         Ok(self.ask(object, proxy.get_index_in_parent()).await?.max(0) as usize)
     }
 
-    pub(super) async fn child_count(&self, object: &Object) -> Answer<usize> {
+    pub(super) async fn child_count(&self, object: &Object) -> AppResult<usize> {
         let proxy: AccessibleProxy = self.proxy(object).await?;
         Ok(self.ask(object, proxy.child_count()).await?.max(0) as usize)
     }
 
-    pub(super) async fn child_at(&self, object: &Object, index: usize) -> Answer<Option<Object>> {
+    pub(super) async fn child_at(&self, object: &Object, index: usize) -> AppResult<Option<Object>> {
         let proxy: RawAccessibleProxy = self.proxy(object).await?;
         Ok(wire::object(self.ask(object, proxy.get_child_at_index(index as i32)).await?))
     }
 
     /// Each child, with its index.
-    pub(super) async fn children(&self, object: &Object) -> Answer<Vec<(usize, Object)>> {
+    pub(super) async fn children(&self, object: &Object) -> AppResult<Vec<(usize, Object)>> {
         let proxy: RawAccessibleProxy = self.proxy(object).await?;
         let children = self.ask(object, proxy.get_children()).await?.into_iter().enumerate();
         Ok(children.filter_map(|(index, child)| Some((index, wire::object(child)?))).collect())
     }
 
     /// Asks the app which children are showing. Use this only for browsers, because it hangs LibreOffice.
-    pub(super) async fn showing_children(&self, object: &Object) -> Answer<Vec<Object>> {
+    pub(super) async fn showing_children(&self, object: &Object) -> AppResult<Vec<Object>> {
         let (states, any_role) = (vec![1 << State::Showing as i32, 0], vec![0; 4]);
         let rule =
             (states, MATCH_ALL, HashMap::new(), MATCH_ALL, any_role, MATCH_ALL, Vec::new(), MATCH_ALL, false);
@@ -112,47 +112,47 @@ impl Bus {
     }
 
     /// Every accessible in the app's cache, which need not be all that it has.
-    pub(super) async fn cached_items(&self, app: &Object, limit: Duration) -> Answer<Vec<CacheItem>> {
+    pub(super) async fn cached_items(&self, app: &Object, limit: Duration) -> AppResult<Vec<CacheItem>> {
         let proxy: RawCacheProxy = self.proxy(&Object::new(&app.owner, CACHE_PATH)).await?;
         self.ask_within(limit, app, proxy.get_items()).await
     }
 
     /// Its rectangle in the toolkit's window coordinates. None if it has no size or no known position.
-    pub async fn extents(&self, object: &Object) -> Answer<Option<Rect>> {
+    pub async fn extents(&self, object: &Object) -> AppResult<Option<Rect>> {
         let proxy: ComponentProxy = self.proxy(object).await?;
         let (x, y, width, height) = self.ask(object, proxy.get_extents(CoordType::Window)).await?;
         Ok((width > 0 && height > 0 && x != i32::MIN).then(|| Rect::new(x, y, width, height)))
     }
 
-    pub(super) async fn child_at_point(&self, object: &Object, x: i32, y: i32) -> Answer<Option<Object>> {
+    pub(super) async fn child_at_point(&self, object: &Object, x: i32, y: i32) -> AppResult<Option<Object>> {
         let proxy: RawComponentProxy = self.proxy(object).await?;
         Ok(wire::object(self.ask(object, proxy.get_accessible_at_point(x, y, CoordType::Window)).await?))
     }
 
-    pub(super) async fn character_count(&self, object: &Object) -> Answer<i32> {
+    pub(super) async fn character_count(&self, object: &Object) -> AppResult<i32> {
         let proxy: TextProxy = self.proxy(object).await?;
         self.ask(object, proxy.character_count()).await
     }
 
     /// Its text up to the character `end`, or all of it if `end` is -1.
-    pub(super) async fn text(&self, object: &Object, end: i32) -> Answer<String> {
+    pub(super) async fn text(&self, object: &Object, end: i32) -> AppResult<String> {
         let proxy: TextProxy = self.proxy(object).await?;
-        Ok(self.screened(object, self.ask(object, proxy.get_text(0, end)).await?).await)
+        Ok(self.without_denied_title(object, self.ask(object, proxy.get_text(0, end)).await?).await)
     }
 
     /// The first line of its text, as that is laid out on the screen.
-    pub(super) async fn first_line(&self, object: &Object) -> Answer<String> {
+    pub(super) async fn first_line(&self, object: &Object) -> AppResult<String> {
         let proxy: TextProxy = self.proxy(object).await?;
         Ok(self.ask(object, proxy.get_string_at_offset(0, Granularity::Line)).await?.0)
     }
 
-    pub(super) async fn font_family(&self, object: &Object) -> Answer<Option<String>> {
+    pub(super) async fn font_family(&self, object: &Object) -> AppResult<Option<String>> {
         let proxy: TextProxy = self.proxy(object).await?;
         Ok(self.ask(object, proxy.get_default_attributes()).await?.remove("family-name"))
     }
 
     /// The child that the `index`th `EMBEDDED` mark in its text stands for.
-    pub(super) async fn embedded_child(&self, object: &Object, index: usize) -> Answer<Option<Object>> {
+    pub(super) async fn embedded_child(&self, object: &Object, index: usize) -> AppResult<Option<Object>> {
         let proxy: RawHypertextProxy = self.proxy(object).await?;
         let Some(link) = wire::object(self.ask(object, proxy.get_link(index as i32)).await?) else {
             return Ok(None);
@@ -161,55 +161,59 @@ impl Bus {
         Ok(wire::object(self.ask(&link, proxy.get_object(0)).await?))
     }
 
-    pub(super) async fn value(&self, object: &Object) -> Answer<f64> {
+    pub(super) async fn value(&self, object: &Object) -> AppResult<f64> {
         let proxy: ValueProxy = self.proxy(object).await?;
         self.ask(object, proxy.current_value()).await
     }
 
-    pub async fn minimum_value(&self, object: &Object) -> Answer<f64> {
+    pub async fn minimum_value(&self, object: &Object) -> AppResult<f64> {
         let proxy: ValueProxy = self.proxy(object).await?;
         self.ask(object, proxy.minimum_value()).await
     }
 
-    pub async fn maximum_value(&self, object: &Object) -> Answer<f64> {
+    pub async fn maximum_value(&self, object: &Object) -> AppResult<f64> {
         let proxy: ValueProxy = self.proxy(object).await?;
         self.ask(object, proxy.maximum_value()).await
     }
 
-    pub(super) async fn selected_child(&self, object: &Object) -> Answer<Option<Object>> {
+    pub(super) async fn selected_child(&self, object: &Object) -> AppResult<Option<Object>> {
         let proxy: RawSelectionProxy = self.proxy(object).await?;
         Ok(wire::object(self.ask(object, proxy.get_selected_child(0)).await?))
     }
 
-    pub(super) async fn action_count(&self, object: &Object) -> Answer<i32> {
+    pub(super) async fn action_count(&self, object: &Object) -> AppResult<i32> {
         let proxy: ActionProxy = self.proxy(object).await?;
         self.ask(object, proxy.n_actions()).await
     }
 
     /// Reads one action's name. `GetActions` would list them all in one call, but it gives translated names.
-    pub(super) async fn action_name(&self, object: &Object, index: i32) -> Answer<String> {
+    pub(super) async fn action_name(&self, object: &Object, index: i32) -> AppResult<String> {
         let proxy: ActionProxy = self.proxy(object).await?;
         self.ask(object, proxy.get_name(index)).await
     }
 
-    pub(super) async fn cell_at(&self, object: &Object, (row, column): Place) -> Answer<Option<Object>> {
+    pub(super) async fn cell_at(
+        &self,
+        object: &Object,
+        (row, column): CellPosition,
+    ) -> AppResult<Option<Object>> {
         let proxy: RawTableProxy = self.proxy(object).await?;
         Ok(wire::object(self.ask(object, proxy.get_accessible_at(row, column)).await?))
     }
 
-    pub(super) async fn place_of_cell(&self, object: &Object) -> Answer<Place> {
+    pub(super) async fn place_of_cell(&self, object: &Object) -> AppResult<CellPosition> {
         let proxy: TableCellProxy = self.proxy(object).await?;
         self.ask(object, proxy.position()).await
     }
 
     /// `object` is an app's root.
-    pub(super) async fn toolkit_name(&self, object: &Object) -> Answer<String> {
+    pub(super) async fn toolkit_name(&self, object: &Object) -> AppResult<String> {
         let proxy: ApplicationProxy = self.proxy(object).await?;
         self.ask(object, proxy.toolkit_name()).await
     }
 
     /// `object` is an app's root.
-    pub(super) async fn toolkit_version(&self, object: &Object) -> Answer<String> {
+    pub(super) async fn toolkit_version(&self, object: &Object) -> AppResult<String> {
         let proxy: ApplicationProxy = self.proxy(object).await?;
         self.ask(object, proxy.version()).await
     }

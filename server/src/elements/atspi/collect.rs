@@ -10,7 +10,7 @@ use agent_bridge_protocol::{Allowance, limits};
 
 use super::bus::Bus;
 use super::describe::Sketch;
-use super::error::{Answer, AppError, optional};
+use super::error::{AppError, AppResult, optional};
 use super::quirks::{Cache, Quirks, libreoffice};
 use super::{bulk, describe, long_list, spreadsheet};
 use crate::elements::model::{Cell, MOST_CHILDREN, Node, Object, Reach, Role, State};
@@ -51,7 +51,12 @@ struct Position {
 }
 
 impl<'a> Collector<'a> {
-    pub async fn new(bus: &'a Bus, app: &Object, quirks: &'static Quirks, reach: Reach<'_>) -> Answer<Self> {
+    pub async fn new(
+        bus: &'a Bus,
+        app: &Object,
+        quirks: &'static Quirks,
+        reach: Reach<'_>,
+    ) -> AppResult<Self> {
         let searches_page = quirks.toolkit.is_browser && matches!(reach, Reach::Named(_));
         let limit = if searches_page { PAGE_SEARCH_LIMIT.get() } else { limits::APP_RESPONSE.get() };
         let has_cache = match quirks.cache {
@@ -76,7 +81,7 @@ impl<'a> Collector<'a> {
             quirks,
             everything: targets.is_empty() && !matches!(reach, Reach::Visible),
             only_text: matches!(reach, Reach::Text),
-            sought: lines_to(bus, targets).await?,
+            sought: children_leading_to(bus, targets).await?,
             sketches,
             deadline: Instant::now() + TIME_LIMIT.get(),
             seen: Mutex::default(),
@@ -85,7 +90,7 @@ impl<'a> Collector<'a> {
     }
 
     /// Reads the tree below `root`. The root itself is read whether it shows or not.
-    pub async fn tree(&self, root: &Object) -> Answer<Option<Node>> {
+    pub async fn tree(&self, root: &Object) -> AppResult<Option<Node>> {
         let mut tree = self.visit(root.clone(), Position { is_sought: true, ..Position::default() }).await?;
         tree.iter_mut().for_each(self.quirks.correct_tree);
         Ok(tree)
@@ -97,7 +102,7 @@ impl<'a> Collector<'a> {
     }
 
     /// As `optional`, for a call without which part of the tree is missing. It remembers a fault of the app.
-    async fn noting_fault<T>(&self, call: impl Future<Output = Answer<T>>) -> Answer<Option<T>> {
+    async fn noting_fault<T>(&self, call: impl Future<Output = AppResult<T>>) -> AppResult<Option<T>> {
         let answer = call.await;
         if let Err(error @ (AppError::Refused | AppError::Malformed)) = answer {
             self.fault.get_or_init(|| error);
@@ -111,7 +116,7 @@ impl<'a> Collector<'a> {
     }
 
     /// Reads an object's basic facts. Returns None if it has gone, is not wanted, or has been read already.
-    async fn admit(&self, object: &Object, is_sought: bool) -> Answer<Option<Sketch>> {
+    async fn admit(&self, object: &Object, is_sought: bool) -> AppResult<Option<Sketch>> {
         let known = self.sketches.get(object);
         let states = match known {
             _ if !is_sought && !self.has_room() => None,
@@ -134,7 +139,7 @@ impl<'a> Collector<'a> {
         }
     }
 
-    fn visit(&self, object: Object, position: Position) -> BoxFuture<'_, Answer<Option<Node>>> {
+    fn visit(&self, object: Object, position: Position) -> BoxFuture<'_, AppResult<Option<Node>>> {
         Box::pin(async move {
             let Some(sketch) = self.admit(&object, position.is_sought).await? else { return Ok(None) };
             let count = async {
@@ -175,7 +180,7 @@ impl<'a> Collector<'a> {
         count: usize,
         known: Option<Vec<Object>>,
         depth: usize,
-    ) -> Answer<Vec<(Object, Position)>> {
+    ) -> AppResult<Vec<(Object, Position)>> {
         let sought = self.sought.get(&node.object).map_or(&[][..], Vec::as_slice);
         let position =
             |child: &Object, index, cell| Position { index, depth, cell, is_sought: sought.contains(child) };
@@ -222,7 +227,7 @@ impl<'a> Collector<'a> {
     }
 }
 
-async fn indexed(bus: &Bus, children: Vec<Object>) -> Answer<Vec<(usize, Object)>> {
+async fn indexed(bus: &Bus, children: Vec<Object>) -> AppResult<Vec<(usize, Object)>> {
     let with_index =
         |child: Object| async move { Ok((optional(bus.index_in_parent(&child)).await?.unwrap_or(0), child)) };
     try_join_all(children.into_iter().map(with_index)).await
@@ -241,7 +246,7 @@ fn best_named(sketches: &HashMap<Object, Sketch>, name: &str) -> Vec<Object> {
     named.into_iter().take(MOST_MATCHES).map(|node| node.object.clone()).collect()
 }
 
-async fn lines_to(bus: &Bus, targets: Vec<Object>) -> Answer<HashMap<Object, Vec<Object>>> {
+async fn children_leading_to(bus: &Bus, targets: Vec<Object>) -> AppResult<HashMap<Object, Vec<Object>>> {
     let mut children_of = HashMap::<Object, Vec<Object>>::new();
     for mut child in targets {
         for _ in 0..MOST_DEPTH {

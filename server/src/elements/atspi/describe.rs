@@ -4,7 +4,7 @@ use futures_util::future::try_join_all;
 use tokio::try_join;
 
 use super::bus::Bus;
-use super::error::{Answer, AppError, optional};
+use super::error::{AppError, AppResult, optional};
 use super::hidden;
 use crate::elements::model::{EMBEDDED, Feature, Kind, Node, Object, Role, State, StateSet};
 use crate::elements::outline::OutlineEntry;
@@ -28,8 +28,8 @@ pub struct Sketch {
 pub async fn unless_gone<T>(
     bus: &Bus,
     object: &Object,
-    call: impl Future<Output = Answer<T>>,
-) -> Answer<Option<T>> {
+    call: impl Future<Output = AppResult<T>>,
+) -> AppResult<Option<T>> {
     match call.await {
         Err(AppError::Gone) => Ok(None),
         Err(error) if error.is_reply() && bus.states(object).await == Err(AppError::Gone) => Ok(None),
@@ -38,7 +38,7 @@ pub async fn unless_gone<T>(
 }
 
 /// Reads a node's role, name, states and features. None if it has gone. `known` saves asking for the states again.
-pub async fn sketch(bus: &Bus, object: &Object, known: Option<StateSet>) -> Answer<Option<Node>> {
+pub async fn sketch(bus: &Bus, object: &Object, known: Option<StateSet>) -> AppResult<Option<Node>> {
     let read = async {
         let (states, role, name, features) = try_join!(
             async {
@@ -57,7 +57,7 @@ pub async fn sketch(bus: &Bus, object: &Object, known: Option<StateSet>) -> Answ
 }
 
 /// Reads one node, without its children. None if it has gone.
-pub async fn node(bus: &Bus, object: &Object) -> Answer<Option<Node>> {
+pub async fn node(bus: &Bus, object: &Object) -> AppResult<Option<Node>> {
     match sketch(bus, object, None).await? {
         Some(sketch) => complete(bus, sketch).await.map(Some),
         None => Ok(None),
@@ -65,7 +65,7 @@ pub async fn node(bus: &Bus, object: &Object) -> Answer<Option<Node>> {
 }
 
 /// Adds to a sketch the node's extents, text, value and label, as far as the app gives them.
-pub async fn complete(bus: &Bus, node: Node) -> Answer<Node> {
+pub async fn complete(bus: &Bus, node: Node) -> AppResult<Node> {
     let object = &node.object;
     let has_number = node.offers(Feature::Value) && node.role.has_number();
     let (extents, text, choice, value, label) = try_join!(
@@ -86,7 +86,7 @@ pub async fn complete(bus: &Bus, node: Node) -> Answer<Node> {
 }
 
 /// Reads a select's chosen option. Depending on the toolkit, either the select or its list reports it.
-async fn choice(bus: &Bus, node: &Node) -> Answer<Option<String>> {
+async fn choice(bus: &Bus, node: &Node) -> AppResult<Option<String>> {
     if !node.role.is(&[Role::ComboBox]) || node.has(State::Editable) {
         return Ok(None);
     }
@@ -105,7 +105,7 @@ async fn choice(bus: &Bus, node: &Node) -> Answer<Option<String>> {
     Ok(None)
 }
 
-async fn start_of_text(bus: &Bus, node: &Node) -> Answer<Option<String>> {
+async fn start_of_text(bus: &Bus, node: &Node) -> AppResult<Option<String>> {
     // A label's name is usually its text. A short name thus means a short text, which one call can fetch
     // without asking for its length.
     if node.offers(Feature::Text)
@@ -119,7 +119,7 @@ async fn start_of_text(bus: &Bus, node: &Node) -> Answer<Option<String>> {
 }
 
 /// Up to `most` characters of its own text. None if it has no text, or hides it on the screen.
-pub async fn shown_text(bus: &Bus, node: &Node, most: i32) -> Answer<Option<String>> {
+pub async fn shown_text(bus: &Bus, node: &Node, most: i32) -> AppResult<Option<String>> {
     if !node.offers(Feature::Text) || node.is_password() || bus.is_hidden(&node.object) {
         return Ok(None);
     }
@@ -137,7 +137,7 @@ pub async fn shown_text(bus: &Bus, node: &Node, most: i32) -> Answer<Option<Stri
 
 /// Reads the names of a node's actions. They are not read with the tree, because an outline does not show
 /// them.
-pub async fn actions(bus: &Bus, node: &Node) -> Answer<Vec<String>> {
+pub async fn actions(bus: &Bus, node: &Node) -> AppResult<Vec<String>> {
     if !node.offers(Feature::Actions) || node.kind() == Kind::Other {
         return Ok(Vec::new());
     }
@@ -148,12 +148,12 @@ pub async fn actions(bus: &Bus, node: &Node) -> Answer<Vec<String>> {
     try_join_all((0..count.min(32)).map(name)).await
 }
 
-pub async fn actions_of_each(bus: &Bus, entries: &[OutlineEntry<'_>]) -> Answer<Vec<Vec<String>>> {
+pub async fn actions_of_each(bus: &Bus, entries: &[OutlineEntry<'_>]) -> AppResult<Vec<Vec<String>>> {
     try_join_all(entries.iter().map(|entry| actions(bus, entry.node))).await
 }
 
 /// For a nameless control: the name of its label, or else its description.
-async fn label_from_elsewhere(bus: &Bus, node: &Node) -> Answer<Option<String>> {
+async fn label_from_elsewhere(bus: &Bus, node: &Node) -> AppResult<Option<String>> {
     // Look for a select's label even if it has a name, because GTK 3 and Qt name a select after its chosen
     // option.
     let is_named = !node.name.is_empty() && !node.role.is(&[Role::ComboBox]);
@@ -169,7 +169,7 @@ async fn label_from_elsewhere(bus: &Bus, node: &Node) -> Answer<Option<String>> 
 }
 
 /// Returns a label's name, or else its text. The labels of GTK 4's menu items have text but no name.
-async fn text_of_label(bus: &Bus, label: &Object) -> Answer<Option<String>> {
+async fn text_of_label(bus: &Bus, label: &Object) -> AppResult<Option<String>> {
     let Some(label) = optional(sketch(bus, label, None)).await?.flatten() else { return Ok(None) };
     let text = if label.name.is_empty() { start_of_text(bus, &label).await? } else { Some(label.name) };
     Ok(text.map(|text| text.replace(EMBEDDED, "")).filter(|text| !text.is_empty()))

@@ -4,7 +4,7 @@ use zbus::DBusError;
 
 use crate::base::failure::{Category, Failure};
 
-pub type Answer<T> = Result<T, AppError>;
+pub type AppResult<T> = Result<T, AppError>;
 
 /// Why a call to an app failed. It never holds the app's own error message, which could quote a hidden
 /// field's text.
@@ -113,7 +113,7 @@ impl From<AppError> for Failure {
 /// For a detail that the caller can do without: any error reply becomes None.
 ///
 /// None does not mean that the object has gone. `describe::unless_gone` finds that out.
-pub async fn optional<T>(call: impl Future<Output = Answer<T>>) -> Answer<Option<T>> {
+pub async fn optional<T>(call: impl Future<Output = AppResult<T>>) -> AppResult<Option<T>> {
     match call.await {
         Err(error) if error.is_reply() => Ok(None),
         answer => answer.map(Some),

@@ -85,7 +85,7 @@ impl Mapping {
 }
 
 /// Gives the nodes of one window, and of its popups, their stage positions.
-pub struct Surveyor<'a> {
+pub struct StageMapper<'a> {
     /// The popups that have not been matched with a node yet, oldest first.
     pub popups: Vec<&'a Window>,
     pub scales: &'a [f64],
@@ -96,7 +96,7 @@ pub struct Surveyor<'a> {
     pub popovers: &'a [Rect],
 }
 
-impl Surveyor<'_> {
+impl StageMapper<'_> {
     /// Sets the stage positions of `root`, which is the window itself, and of all the nodes below it.
     pub fn place(&mut self, root: &mut Node, mapping: Mapping, clip: Rect) {
         root.bounds = root.extents.map(|extents| mapping.apply(extents));

@@ -7,7 +7,7 @@
 use agent_bridge_protocol::{Rect, Window, limits};
 
 use super::bus::Bus;
-use super::error::{Answer, optional};
+use super::error::{AppResult, optional};
 use crate::base::failure::Result;
 use crate::elements::Scene;
 use crate::elements::model::{Feature, Kind, Node, Role, State};
@@ -18,13 +18,13 @@ const BULLETS: [char; 5] = ['•', '●', '■', '◦', '∙'];
 /// view has no pixels to check.
 const HIDING_FONTS: [&str; 4] = ["password", "security", "dotsfont", "bullet"];
 /// This many bullets in a row show that a field is masked, because ordinary text has no such run.
-const TELLING_BULLETS: usize = 4;
+const BULLETS_IN_A_MASK: usize = 4;
 /// A text with more characters than this is taken for a document, and its pixels are not checked.
 const LONGEST_SECRET: usize = 512;
 
 /// Whether the field's bullets, laid-out text or font show that it hides `text`, the text that AT-SPI gives
 /// for it.
-pub async fn is_masked(bus: &Bus, node: &Node, text: &str) -> Answer<bool> {
+pub async fn is_masked(bus: &Bus, node: &Node, text: &str) -> AppResult<bool> {
     let is_field = node.role.is(&[Role::Entry, Role::Text, Role::Editbar])
         && (node.kind() == Kind::Field || node.offers(Feature::EditableText));
     if !is_field || text.is_empty() {
@@ -50,12 +50,12 @@ fn is_mask_of(laid_out: &str, text: &str) -> bool {
 }
 
 /// How many bullets in a row would show that the text is hidden. None if there is nothing to hide.
-fn telling_bullets(text: &str) -> Option<u32> {
+fn bullets_to_look_for(text: &str) -> Option<u32> {
     let length = text.chars().count();
     // Punctuation in the text can look like bullets, so require a longer run than the text itself has.
     let own_dots = text.split(char::is_alphanumeric).map(|run| run.chars().count()).max()?;
     (own_dots < length && length <= LONGEST_SECRET)
-        .then(|| length.min(TELLING_BULLETS.max(own_dots + 1)) as u32)
+        .then(|| length.min(BULLETS_IN_A_MASK.max(own_dots + 1)) as u32)
 }
 
 impl Scene {
@@ -68,7 +68,9 @@ impl Scene {
                 self.bus.mark_hidden(&node.object);
             } else if !node.role.is(&[Role::Paragraph, Role::SpinButton]) {
                 in_view.extend(
-                    node.visible.zip(node.text.as_deref().and_then(telling_bullets)).map(|look| (node, look)),
+                    node.visible
+                        .zip(node.text.as_deref().and_then(bullets_to_look_for))
+                        .map(|look| (node, look)),
                 );
             }
         }
@@ -122,6 +124,6 @@ mod tests {
     #[test]
     fn a_text_s_own_dots_do_not_make_it_hidden() {
         let texts = ["hunter2", "ab", "wait.....", "....", ""];
-        assert_eq!(texts.map(telling_bullets), [Some(4), Some(2), Some(6), None, None]);
+        assert_eq!(texts.map(bullets_to_look_for), [Some(4), Some(2), Some(6), None, None]);
     }
 }

@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use futures_util::future::try_join_all;
 
 use super::bus::Bus;
-use super::error::{Answer, optional};
+use super::error::{AppResult, optional};
 
 use crate::elements::model::{Object, State};
 
@@ -18,16 +18,16 @@ pub async fn children(
     bus: &Bus,
     list: &Object,
     indexes: impl Iterator<Item = usize>,
-) -> Answer<Vec<(usize, Object)>> {
+) -> AppResult<Vec<(usize, Object)>> {
     let child = |index| async move {
-        Answer::Ok(optional(bus.child_at(list, index)).await?.flatten().map(|child| (index, child)))
+        AppResult::Ok(optional(bus.child_at(list, index)).await?.flatten().map(|child| (index, child)))
     };
     Ok(try_join_all(indexes.map(child)).await?.into_iter().flatten().collect())
 }
 
 /// Finds the children that are showing, without asking each one. Visible rows are adjacent, so this samples
 /// the list ever more densely until it hits one, and then reads outward from each hit.
-pub async fn showing_children(bus: &Bus, list: &Object, count: usize) -> Answer<Vec<(usize, Object)>> {
+pub async fn showing_children(bus: &Bus, list: &Object, count: usize) -> AppResult<Vec<(usize, Object)>> {
     let (mut asked, mut showing) = (BTreeSet::new(), BTreeMap::new());
     let mut stride = WIDEST_STRIDE.max(count / (MOST_SAMPLES / 4));
     while asked.len() < MOST_SAMPLES {
@@ -44,7 +44,9 @@ pub async fn showing_children(bus: &Bus, list: &Object, count: usize) -> Answer<
         }
         let if_showing = |(index, child): (usize, Object)| async move {
             let states = optional(bus.states(&child)).await?;
-            Answer::Ok(states.is_some_and(|states| states.contains(State::Showing)).then_some((index, child)))
+            AppResult::Ok(
+                states.is_some_and(|states| states.contains(State::Showing)).then_some((index, child)),
+            )
         };
         let found =
             try_join_all(children(bus, list, next.into_iter()).await?.into_iter().map(if_showing)).await?;

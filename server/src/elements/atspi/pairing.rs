@@ -7,7 +7,7 @@ use futures_util::future::{join_all, try_join_all};
 use super::apps::App;
 use super::bus::Bus;
 use super::describe;
-use super::error::{Answer, optional};
+use super::error::{AppResult, optional};
 use super::geometry::Mapping;
 use crate::elements::model::{Node, Object, PairedBy, State};
 
@@ -26,7 +26,7 @@ pub struct Pairing {
     pub siblings: Vec<Toplevel>,
 }
 
-pub async fn toplevels_of(bus: &Bus, app: &App) -> Answer<Vec<Toplevel>> {
+pub async fn toplevels_of(bus: &Bus, app: &App) -> AppResult<Vec<Toplevel>> {
     let describe = |(index, object): (usize, Object)| async move {
         let toplevel = |node| Toplevel {
             node: Node { index, ..node },
@@ -34,7 +34,7 @@ pub async fn toplevels_of(bus: &Bus, app: &App) -> Answer<Vec<Toplevel>> {
             app_index: app.index,
             pid: app.pid,
         };
-        Answer::Ok(optional(describe::node(bus, &object)).await?.flatten().map(toplevel))
+        AppResult::Ok(optional(describe::node(bus, &object)).await?.flatten().map(toplevel))
     };
     Ok(try_join_all(optional(bus.children(&app.root)).await?.unwrap_or_default().into_iter().map(describe))
         .await?
@@ -45,7 +45,12 @@ pub async fn toplevels_of(bus: &Bus, app: &App) -> Answer<Vec<Toplevel>> {
 
 /// Finds the toplevel accessible of `window`. `scales` are the sizes that one of the app's units may have on
 /// the stage.
-pub async fn pair(bus: &Bus, window: &Window, windows: &[Window], scales: &[f64]) -> Answer<Option<Pairing>> {
+pub async fn pair(
+    bus: &Bus,
+    window: &Window,
+    windows: &[Window],
+    scales: &[f64],
+) -> AppResult<Option<Pairing>> {
     let apps = bus.apps().await?;
     let link = window
         .accessible_bus

@@ -4,7 +4,7 @@ use agent_bridge_protocol::{Error, ErrorKind, Window};
 
 use super::collect::Collector;
 use super::error::optional;
-use super::geometry::{Mapping, Surveyor};
+use super::geometry::{Mapping, StageMapper};
 use super::pairing::{Pairing, Toplevel};
 use super::quirks::Quirks;
 use super::{pairing, wire};
@@ -58,16 +58,16 @@ impl Scene {
         let mut popovers = window.surfaces.clone();
         popovers.retain(|surface| quirks.has_popover_surfaces && *surface != window.buffer);
         let page_pixels_per_unit = if quirks.page_is_in_device_pixels { monitor_scale } else { 1.0 };
-        let mut surveyor = Surveyor {
+        let mut mapper = StageMapper {
             popups: self.popups_of(window.id),
             scales: &scales,
             page_pixels_per_unit,
             popovers: &popovers,
         };
-        let mut roots = popups_among(&siblings, &collector, &mut surveyor).await?;
+        let mut roots = popups_among(&siblings, &collector, &mut mapper).await?;
         if let Some(mapping) = root.extents.and_then(|extents| Mapping::of_toplevel(window, extents, &scales))
         {
-            surveyor.place(&mut root, mapping, window.frame);
+            mapper.place(&mut root, mapping, window.frame);
         }
         roots.push(root);
         self.withhold_hidden_text(window, &mut roots).await?;
@@ -116,9 +116,9 @@ impl Scene {
             .ok_or_else(missing)?;
         let collector = Collector::new(&self.bus, &app.root, &Quirks::NONE, reach).await?;
         let mut root = collector.tree(&stage).await?.ok_or_else(missing)?;
-        let mut surveyor =
-            Surveyor { popups: Vec::new(), scales: &[1.0], page_pixels_per_unit: 1.0, popovers: &[] };
-        surveyor.place(&mut root, Mapping::STAGE, self.layout.stage());
+        let mut mapper =
+            StageMapper { popups: Vec::new(), scales: &[1.0], page_pixels_per_unit: 1.0, popovers: &[] };
+        mapper.place(&mut root, Mapping::STAGE, self.layout.stage());
         root.mark_users_text(false);
         Ok(Surface {
             window: None,
@@ -135,17 +135,17 @@ impl Scene {
 async fn popups_among(
     siblings: &[Toplevel],
     collector: &Collector<'_>,
-    surveyor: &mut Surveyor<'_>,
+    mapper: &mut StageMapper<'_>,
 ) -> Result<Vec<Node>> {
     let mut menus = Vec::new();
     for Toplevel { node, .. } in siblings {
         if node.has(State::Showing)
             && node.role.word() != "dialog"
-            && surveyor.fits_a_popup(node)
+            && mapper.fits_a_popup(node)
             && let Some(mut menu) = collector.tree(&node.object).await?
         {
             menu.index = node.index;
-            menus.extend(surveyor.place_popup(&mut menu).then_some(menu));
+            menus.extend(mapper.place_popup(&mut menu).then_some(menu));
         }
     }
     Ok(menus)

@@ -8,7 +8,7 @@ use atspi::proxy::selection::SelectionProxy;
 use atspi::proxy::value::ValueProxy;
 
 use super::bus::Bus;
-use super::error::{Answer, AppError};
+use super::error::{AppError, AppResult};
 use super::quirks::Quirks;
 use crate::elements::model::{Object, Toolkit};
 
@@ -31,7 +31,7 @@ pub enum Channel<'a> {
 
 impl<'a> Channel<'a> {
     /// None if the toolkit needs a direct connection, and the app offers none.
-    pub async fn to(object: &Object, toolkit: Toolkit, bus: &'a Bus) -> Answer<Option<Self>> {
+    pub async fn to(object: &Object, toolkit: Toolkit, bus: &'a Bus) -> AppResult<Option<Self>> {
         Ok(match Quirks::named(toolkit.name).needs_direct_requests {
             true => bus.connect_directly(object).await?.map(Box::new).map(Self::Direct),
             false => Some(Self::Shared(bus)),
@@ -39,7 +39,7 @@ impl<'a> Channel<'a> {
     }
 
     /// Returns whether the app says that it has done it.
-    pub async fn send(self, object: &Object, request: Request<'_>) -> Answer<bool> {
+    pub async fn send(self, object: &Object, request: Request<'_>) -> AppResult<bool> {
         match self {
             Self::Shared(bus) => request.send(bus, object).await,
             Self::Direct(bus) => match request.send(&bus, object).await {
@@ -53,7 +53,7 @@ impl<'a> Channel<'a> {
 }
 
 impl Request<'_> {
-    async fn send(self, bus: &Bus, object: &Object) -> Answer<bool> {
+    async fn send(self, bus: &Bus, object: &Object) -> AppResult<bool> {
         match self {
             Self::Action(index) => {
                 let proxy: ActionProxy = bus.proxy(object).await?;

@@ -7,30 +7,30 @@ use tokio::try_join;
 
 use super::bus::Bus;
 use super::describe;
-use super::error::{Answer, optional};
+use super::error::{AppResult, optional};
 use super::quirks::libreoffice;
-use crate::elements::model::{Feature, Node, Object, Place, State};
+use crate::elements::model::{CellPosition, Feature, Node, Object, State};
 
 const MOST_ROWS_IN_VIEW: i32 = 60;
 const MOST_COLUMNS_IN_VIEW: i32 = 26;
 
 /// Looks for a cell that may not exist. Some toolkits answer a place outside the table with an error.
-pub async fn cell_at(bus: &Bus, table: &Object, place: Place) -> Answer<Option<Object>> {
+pub async fn cell_at(bus: &Bus, table: &Object, place: CellPosition) -> AppResult<Option<Object>> {
     Ok(optional(bus.cell_at(table, place)).await?.flatten())
 }
 
 /// Finds a cell again that was seen before. None only if it has gone.
-pub async fn known_cell(bus: &Bus, table: &Object, place: Place) -> Answer<Option<Object>> {
+pub async fn known_cell(bus: &Bus, table: &Object, place: CellPosition) -> AppResult<Option<Object>> {
     Ok(describe::unless_gone(bus, table, bus.cell_at(table, place)).await?.flatten())
 }
 
 /// Whether the cell's formula is `wanted`, which has no leading `=`. None if the app tells too little to know.
-pub async fn has_formula(bus: &Bus, cell: &Object, wanted: &str) -> Answer<Option<bool>> {
+pub async fn has_formula(bus: &Bus, cell: &Object, wanted: &str) -> AppResult<Option<bool>> {
     Ok(libreoffice::has_formula(&optional(bus.attributes(cell)).await?.unwrap_or_default(), wanted))
 }
 
 /// The cells in view that have content or the focus.
-pub async fn cells_in_view(bus: &Bus, table: &Node) -> Answer<Vec<(Object, Place)>> {
+pub async fn cells_in_view(bus: &Bus, table: &Node) -> AppResult<Vec<(Object, CellPosition)>> {
     let Some(area) = table.extents.filter(|_| table.offers(Feature::Table)) else { return Ok(Vec::new()) };
     let place_at = |x: i32, y: i32| async move {
         match optional(bus.child_at_point(&table.object, x, y)).await?.flatten() {
@@ -46,7 +46,7 @@ pub async fn cells_in_view(bus: &Bus, table: &Node) -> Answer<Vec<(Object, Place
     let columns = left..=right.min(left.saturating_add(MOST_COLUMNS_IN_VIEW - 1));
     let places = rows.flat_map(|row| columns.clone().map(move |column| (row, column)));
     let cell = |place| async move {
-        let Some(cell) = cell_at(bus, &table.object, place).await? else { return Answer::Ok(None) };
+        let Some(cell) = cell_at(bus, &table.object, place).await? else { return AppResult::Ok(None) };
         let (length, states) = try_join!(optional(bus.character_count(&cell)), optional(bus.states(&cell)))?;
         Ok((length != Some(0) || states.is_some_and(|states| states.contains(State::Focused)))
             .then_some((cell, place)))

@@ -7,7 +7,7 @@ use futures_util::future::{BoxFuture, try_join_all};
 
 use super::bus::Bus;
 use super::collect::MOST_DEPTH;
-use super::error::{Answer, optional};
+use super::error::{AppResult, optional};
 use super::{describe, long_list, spreadsheet};
 use crate::elements::model::{EMBEDDED, Feature, MOST_CHILDREN, Node, Object, Role, parse_place};
 
@@ -18,7 +18,7 @@ pub const MOST_CELLS: i64 = 2_000;
 
 /// Reads a node's own text, which has an `EMBEDDED` mark for each child. None for a password or a node
 /// without text.
-pub async fn own(bus: &Bus, node: &Node) -> Answer<Option<String>> {
+pub async fn own(bus: &Bus, node: &Node) -> AppResult<Option<String>> {
     describe::shown_text(bus, node, limits::TEXT_BYTES as i32).await
 }
 
@@ -31,7 +31,7 @@ pub struct Text {
 
 /// Reads the text of an element and of everything inside it. It stops after `enough` bytes, or when time runs
 /// out.
-pub async fn whole(bus: &Bus, object: &Object, enough: usize) -> Answer<Text> {
+pub async fn whole(bus: &Bus, object: &Object, enough: usize) -> AppResult<Text> {
     Reader { bus, deadline: Instant::now() + TIME_LIMIT.get() }.read(object.clone(), Vec::new(), enough).await
 }
 
@@ -43,10 +43,16 @@ struct Reader<'a> {
 impl Reader<'_> {
     /// Reads the text of `object` and its children. `ancestors` holds the objects above it, so that a cycle
     /// is not followed.
-    fn read(&self, object: Object, mut line: Vec<Object>, enough: usize) -> BoxFuture<'_, Answer<Text>> {
+    fn read(
+        &self,
+        object: Object,
+        mut ancestors: Vec<Object>,
+        enough: usize,
+    ) -> BoxFuture<'_, AppResult<Text>> {
         Box::pin(async move {
             let node = optional(describe::sketch(self.bus, &object, None)).await?.flatten();
-            let Some(node) = node.filter(|node| !node.role.is_password() && !line.contains(&object)) else {
+            let Some(node) = node.filter(|node| !node.role.is_password() && !ancestors.contains(&object))
+            else {
                 return Ok(Text::default());
             };
             let (text, count) =
@@ -63,13 +69,13 @@ impl Reader<'_> {
                     cut: false,
                 });
             }
-            if line.len() >= MOST_DEPTH || (count > MOST_CHILDREN && text.is_none()) {
+            if ancestors.len() >= MOST_DEPTH || (count > MOST_CHILDREN && text.is_none()) {
                 return Ok(Text { text: String::new(), cut: true });
             }
-            line.push(object);
+            ancestors.push(object);
             let read = match text {
-                Some(text) => self.with_embedded(&node, &text, &line, enough).await?,
-                None => self.of_children(&node, count, &line, enough).await?,
+                Some(text) => self.with_embedded(&node, &text, &ancestors, enough).await?,
+                None => self.of_children(&node, count, &ancestors, enough).await?,
             };
             Ok(if read.cut { read } else { Text { text: ended(&node, read.text), cut: false } })
         })
@@ -80,7 +86,13 @@ impl Reader<'_> {
     }
 
     /// Replaces each `EMBEDDED` mark in `marked` with the text of the child that it stands for.
-    async fn with_embedded(&self, node: &Node, marked: &str, line: &[Object], enough: usize) -> Answer<Text> {
+    async fn with_embedded(
+        &self,
+        node: &Node,
+        marked: &str,
+        ancestors: &[Object],
+        enough: usize,
+    ) -> AppResult<Text> {
         let mut runs = marked.split(EMBEDDED);
         let mut text = runs.next().unwrap_or_default().to_owned();
         for batch in runs.enumerate().collect::<Vec<_>>().chunks(BATCH) {
@@ -90,7 +102,7 @@ impl Reader<'_> {
             let left = enough - text.len();
             let embedded = |&(index, _): &(usize, &str)| async move {
                 match optional(self.bus.embedded_child(&node.object, index)).await?.flatten() {
-                    Some(child) => self.read(child, line.to_vec(), left).await,
+                    Some(child) => self.read(child, ancestors.to_vec(), left).await,
                     None => Ok(Text::default()),
                 }
             };
@@ -106,7 +118,13 @@ impl Reader<'_> {
     }
 
     /// Joins the children's texts with newlines, or in a table row with tabs.
-    async fn of_children(&self, node: &Node, count: usize, line: &[Object], enough: usize) -> Answer<Text> {
+    async fn of_children(
+        &self,
+        node: &Node,
+        count: usize,
+        ancestors: &[Object],
+        enough: usize,
+    ) -> AppResult<Text> {
         let separator = if node.role.is(&[Role::TableRow]) { "\t" } else { "\n" };
         let mut text = String::new();
         for start in (0..count).step_by(BATCH) {
@@ -116,7 +134,7 @@ impl Reader<'_> {
             let left = enough - text.len();
             let batch = long_list::children(self.bus, &node.object, start..count.min(start + BATCH)).await?;
             for part in
-                try_join_all(batch.into_iter().map(|(_, child)| self.read(child, line.to_vec(), left)))
+                try_join_all(batch.into_iter().map(|(_, child)| self.read(child, ancestors.to_vec(), left)))
                     .await?
             {
                 if !part.text.trim().is_empty() {
@@ -163,10 +181,10 @@ impl CellRange {
     }
 
     /// Reads the cells as text, with a line for each row and tabs between the cells.
-    pub async fn read(&self, bus: &Bus, table: &Object) -> Answer<String> {
+    pub async fn read(&self, bus: &Bus, table: &Object) -> AppResult<String> {
         let cell = |place| async move {
             let Some(cell) = spreadsheet::cell_at(bus, table, place).await? else {
-                return Answer::Ok(String::new());
+                return AppResult::Ok(String::new());
             };
             // Read only a spreadsheet cell's own text. For an empty cell, `whole` would fall back to its
             // name, which is its address.
@@ -176,7 +194,7 @@ impl CellRange {
             }
         };
         let row = |row| async move {
-            Answer::Ok(
+            AppResult::Ok(
                 try_join_all((self.first.1..=self.last.1).map(|column| cell((row, column))))
                     .await?
                     .join("\t"),

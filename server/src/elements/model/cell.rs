@@ -5,16 +5,16 @@ use serde::{Deserialize, Serialize};
 use super::Object;
 
 /// A row and a column, from 0.
-pub type Place = (i32, i32);
+pub type CellPosition = (i32, i32);
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Cell {
     pub spreadsheet: Object,
-    pub place: Place,
+    pub place: CellPosition,
 }
 
 /// Reads an address such as `B2`.
-pub fn parse_place(address: &str) -> Option<Place> {
+pub fn parse_place(address: &str) -> Option<CellPosition> {
     let address = address.trim().to_ascii_uppercase();
     let (letters, digits) =
         address.split_at(address.find(|character: char| !character.is_ascii_uppercase())?);

@@ -8,7 +8,7 @@ mod surface;
 mod toolkit;
 mod vocabulary;
 
-pub use self::cell::{Cell, Place, parse_place};
+pub use self::cell::{Cell, CellPosition, parse_place};
 pub use self::node::{EMBEDDED, Feature, MOST_CHILDREN, Node, Object};
 pub use self::role::Kind;
 pub use self::state::StateSet;

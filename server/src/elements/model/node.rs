@@ -176,11 +176,11 @@ impl Node {
     }
 
     /// The nodes from this one down to `object`.
-    pub fn line_to(&self, object: &Object) -> Option<Vec<&Self>> {
+    pub fn nodes_down_to(&self, object: &Object) -> Option<Vec<&Self>> {
         let mut line = if self.object == *object {
             Vec::new()
         } else {
-            self.children.iter().find_map(|child| child.line_to(object))?
+            self.children.iter().find_map(|child| child.nodes_down_to(object))?
         };
         line.insert(0, self);
         Some(line)

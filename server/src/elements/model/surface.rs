@@ -58,8 +58,8 @@ impl Surface {
         self.roots.iter().flat_map(Node::walk)
     }
 
-    pub fn line_to(&self, object: &Object) -> Option<Vec<&Node>> {
-        self.roots.iter().find_map(|root| root.line_to(object))
+    pub fn nodes_down_to(&self, object: &Object) -> Option<Vec<&Node>> {
+        self.roots.iter().find_map(|root| root.nodes_down_to(object))
     }
 
     /// Whether the tree could not be placed on the stage. This happens during a resize, when the app reports

@@ -10,7 +10,7 @@ use crate::base::failure::{Category, Code, Failure, Result};
 use crate::base::naming;
 use crate::elements::atspi::describe::TEXT_CHARS;
 use crate::elements::atspi::text;
-use crate::elements::lookup::{self, Reading};
+use crate::elements::lookup::{self, WindowTrees};
 use crate::elements::model::{Node, Object, Reach, State, Surface};
 use crate::elements::outline::OutlineEntry;
 use crate::elements::{Poller, Scene};
@@ -108,7 +108,7 @@ impl ConditionCheck<'_> {
         if target.is_empty() {
             return self.of_windows(&windows).await;
         }
-        let reading = Reading::of(scene, &windows, Reach::Visible).await?;
+        let reading = WindowTrees::of(scene, &windows, Reach::Visible).await?;
         if let Some(cell) = query.cell(scene, &reading).await? {
             return self.of_object(cell).await;
         }
@@ -130,7 +130,7 @@ impl ConditionCheck<'_> {
     }
 
     async fn of_object(&self, (surface, object): (Surface, Object)) -> Result<SubjectState> {
-        match surface.line_to(&object).and_then(|mut line| line.pop()) {
+        match surface.nodes_down_to(&object).and_then(|mut line| line.pop()) {
             Some(node) if node.shows() || !self.is_about_presence() => {
                 self.of_entry(&OutlineEntry::of(node, surface.id())).await
             }
@@ -183,7 +183,7 @@ impl ConditionCheck<'_> {
             });
         }
         let mut not_users = text.clone();
-        for entry in Reading::of(self.scene, windows, Reach::Visible).await?.entries(false) {
+        for entry in WindowTrees::of(self.scene, windows, Reach::Visible).await?.entries(false) {
             let part = format!("\n{}\n{}", entry.name, self.content(entry.node).await?);
             text += &part;
             if !entry.node.may_hold_users_text {
