@@ -11,7 +11,7 @@ use clap::{ArgMatches, Args, CommandFactory, FromArgMatches, Subcommand};
 use super::guest::Guest;
 use super::manuals::Manual;
 use super::options::{Options, Serves};
-use super::{elsewhere, help, mcp, tool_flags};
+use super::{help, mcp, relaunch, tool_flags};
 use crate::admin::desktop::DesktopCommand;
 use crate::admin::probe::Probe;
 use crate::admin::setup::Setup;
@@ -112,7 +112,7 @@ async fn dispatch(
     sources.push(LimitFlags::of_environment());
     let limits = limit_flags::strictest(sources)?;
     if let Some(host) = &options.remote {
-        return elsewhere::over_ssh(host, &limits, name.is_empty()).await.map(Ending::Exit);
+        return relaunch::over_ssh(host, &limits, name.is_empty()).await.map(Ending::Exit);
     }
     let desktops = [options.bus.is_some(), options.desktop.is_some(), options.headless];
     if desktops.into_iter().filter(|is_given| *is_given).count() > 1 {
@@ -122,7 +122,7 @@ async fn dispatch(
         ));
     }
     match utility {
-        Some(Utility::Desktop(_) | Utility::Setup(_)) if has_limits || options.shape_a_server() => {
+        Some(Utility::Desktop(_) | Utility::Setup(_)) if has_limits || options.has_server_flags() => {
             let hint = "Give those flags to the server itself; for setup --client, after --.";
             return Err(Failure::invalid(format!("{name} takes none of the server's flags"), hint));
         }
@@ -132,7 +132,7 @@ async fn dispatch(
         }
         Some(Utility::Manual(manual)) => return Ok(Ending::Exit(manual.print())),
         _ if options.headless && !name.is_empty() => {
-            return Err(elsewhere::on_throwaway_desktop(options.json));
+            return Err(relaunch::on_throwaway_desktop(options.json));
         }
         Some(Utility::Guest(guest)) => return guest.serve(options, &limits).await.map(Ending::Exit),
         _ => {}

@@ -1,7 +1,6 @@
 //! The interfaces through which tools are called: MCP, the command line and the guest protocol.
 
 pub mod cli;
-mod elsewhere;
 pub mod guest;
 mod help;
 pub mod lines;
@@ -9,4 +8,5 @@ mod manuals;
 pub mod mcp;
 mod options;
 mod positionals;
+mod relaunch;
 mod tool_flags;

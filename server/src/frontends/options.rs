@@ -78,7 +78,7 @@ impl Options {
     }
 
     /// Whether any flag is given that means something only to a server.
-    pub fn shape_a_server(&self) -> bool {
+    pub fn has_server_flags(&self) -> bool {
         let defaults = Self::parse_from([""]);
         *self != Self { json: self.json, desktop: self.desktop.clone(), ..defaults }
     }

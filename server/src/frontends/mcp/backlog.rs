@@ -31,18 +31,18 @@ pub enum Lane {
 pub struct Backlog {
     bytes: Arc<Semaphore>,
     lanes: Mutex<HashMap<Lane, Arc<Semaphore>>>,
-    unanswered: Mutex<HashMap<RequestId, Place>>,
+    unanswered: Mutex<HashMap<RequestId, Slot>>,
     /// How many requests are in the backlog.
     length: watch::Sender<usize>,
 }
 
 /// One request's share of the backlog, which is given back when this is dropped.
-pub struct Place {
+pub struct Slot {
     permits: Vec<OwnedSemaphorePermit>,
     length: watch::Sender<usize>,
 }
 
-impl Drop for Place {
+impl Drop for Slot {
     fn drop(&mut self) {
         self.length.send_modify(|length| *length -= 1);
     }
@@ -63,23 +63,23 @@ impl Backlog {
     }
 
     /// Waits for room for a request that takes this much memory.
-    pub async fn enter(&self, bytes: usize) -> Place {
+    pub async fn enter(&self, bytes: usize) -> Slot {
         let share = bytes.clamp(BACKLOG_BYTES / MOST_REQUESTS, BACKLOG_BYTES);
         let permit = self.bytes.clone().acquire_many_owned(share as u32).await;
         self.length.send_modify(|length| *length += 1);
-        Place { permits: Vec::from_iter(permit), length: self.length.clone() }
+        Slot { permits: Vec::from_iter(permit), length: self.length.clone() }
     }
 
     pub fn is_unanswered(&self, id: &RequestId) -> bool {
         locked(&self.unanswered).contains_key(id)
     }
 
-    pub fn keep(&self, id: RequestId, place: Place) {
-        locked(&self.unanswered).insert(id, place);
+    pub fn keep(&self, id: RequestId, slot: Slot) {
+        locked(&self.unanswered).insert(id, slot);
     }
 
     /// None if the request has been answered or cancelled.
-    pub fn take(&self, id: &RequestId) -> Option<Place> {
+    pub fn take(&self, id: &RequestId) -> Option<Slot> {
         locked(&self.unanswered).remove(id)
     }
 
@@ -88,8 +88,8 @@ impl Backlog {
         let new_lane = || Arc::new(Semaphore::new(TURNS_IN_A_LANE));
         let turns = locked(&self.lanes).entry(lane).or_insert_with(new_lane).clone();
         let turn = turns.acquire_owned().await;
-        if let Some(place) = locked(&self.unanswered).get_mut(id) {
-            place.permits.extend(turn);
+        if let Some(slot) = locked(&self.unanswered).get_mut(id) {
+            slot.permits.extend(turn);
         }
     }
 

@@ -16,7 +16,7 @@ use tokio::sync::mpsc;
 use tokio::task::JoinHandle;
 use tokio_util::sync::CancellationToken;
 
-use super::backlog::{Backlog, MOST_REQUESTS, Place};
+use super::backlog::{Backlog, MOST_REQUESTS, Slot};
 use super::message::{self, LINE_BYTES, Parsed};
 use crate::frontends::lines;
 
@@ -26,7 +26,7 @@ const INPUT_BUFFER_BYTES: usize = 64 << 10;
 const MOST_NOTIFICATIONS: usize = 1_024;
 
 /// A line for the client, and the backlog slot that is freed once it has been written.
-type Outgoing = (Vec<u8>, Option<Place>);
+type Outgoing = (Vec<u8>, Option<Slot>);
 
 pub struct Stdio {
     inbox: mpsc::Receiver<ClientJsonRpcMessage>,
@@ -75,7 +75,7 @@ impl Transport<RoleServer> for Stdio {
             _ => None,
         };
         match id.map(|id| self.backlog.take(id)) {
-            Some(Some(place)) => self.outbox.put(&message, Some(place)),
+            Some(Some(slot)) => self.outbox.put(&message, Some(slot)),
             // The client has cancelled the request, and must hear no more of it.
             Some(None) => {}
             None if self.outbox.0.capacity() > MOST_REQUESTS => self.outbox.put(&message, None),
@@ -98,11 +98,11 @@ impl Transport<RoleServer> for Stdio {
 }
 
 impl Outbox {
-    fn put(&self, message: &ServerJsonRpcMessage, place: Option<Place>) {
+    fn put(&self, message: &ServerJsonRpcMessage, slot: Option<Slot>) {
         let mut line = serde_json::to_vec(message).expect("an MCP message is JSON");
         line.push(b'\n');
         // There is room for every reply, so this fails only when the client has closed our output.
-        let _ = self.0.try_send((line, place));
+        let _ = self.0.try_send((line, slot));
     }
 }
 
@@ -146,13 +146,13 @@ impl Reader {
     }
 
     /// Waits for room in the backlog. Stdin is not read meanwhile, so this also watches it for a hang-up.
-    async fn enter(&self, bytes: usize) -> Place {
+    async fn enter(&self, bytes: usize) -> Slot {
         let watch = async {
             input_closed().await;
             self.client_left.cancel();
             std::future::pending().await
         };
-        tokio::select! { biased; place = self.backlog.enter(bytes) => place, never = watch => never }
+        tokio::select! { biased; slot = self.backlog.enter(bytes) => slot, never = watch => never }
     }
 }
 
@@ -175,7 +175,7 @@ async fn write(
     client_left: CancellationToken,
 ) {
     let _left = client_left.drop_guard();
-    while let Some((line, _place)) = outgoing.recv().await {
+    while let Some((line, _slot)) = outgoing.recv().await {
         if output.write_all(&line).await.is_err() || output.flush().await.is_err() {
             return;
         }

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use agent_bridge_protocol::{Error, TextMethod, Typing, tools};
 
-use super::page::{Page, squeezed};
+use super::page::{Page, without_whitespace};
 use super::{ChatError, Profile};
 use crate::base::failure::Result;
 use crate::base::fields::Field;
@@ -139,7 +139,7 @@ impl<'a> App<'a> {
         if self.page.is_generating {
             return Err(ChatError::OperationInProgress.because("the app is still answering"));
         }
-        if !self.page.draft.is_empty() && squeezed(&self.page.draft) != squeezed(prompt) {
+        if !self.page.draft.is_empty() && without_whitespace(&self.page.draft) != without_whitespace(prompt) {
             return Err(
                 ChatError::ComposerSetFailed.because("the composer holds a draft, which was left as it is")
             );
@@ -164,7 +164,7 @@ impl<'a> App<'a> {
     /// Enters the prompt, checks that the composer holds exactly that, and returns the Send button.
     pub async fn compose(&mut self, prompt: &str) -> Result<Element<'a>> {
         self.check_free(prompt)?;
-        let holds_it = |page: &Page| squeezed(&page.draft) == squeezed(prompt);
+        let holds_it = |page: &Page| without_whitespace(&page.draft) == without_whitespace(prompt);
         if !holds_it(&self.page) {
             let mut composer = self.element(self.page.composer.as_ref(), "composer").await?;
             // Paste a prompt that has control characters, because a typed newline would send half of it.

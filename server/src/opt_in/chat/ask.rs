@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use tokio::time::{Instant, sleep, sleep_until};
 
 use super::app::{self, App};
-use super::exchange::{Baseline, Sight};
+use super::exchange::{PageBeforeSending, PromptStatus};
 use super::ledger::Ledger;
 use super::{ChatError, Profile};
 use crate::base::failure::Result;
@@ -28,7 +28,7 @@ const LEAST_PAUSE: Duration = Duration::from_millis(200);
 const APPEAR_LIMIT: Duration = Duration::from_secs(10);
 /// How long an error must stay on the page before it is reported. While the app redraws, two reads in a row
 /// can both be wrong.
-const DOUBT_TIME: Duration = Duration::from_millis(500);
+const ERROR_SETTLE_TIME: Duration = Duration::from_millis(500);
 const TEXT_BUDGET: usize = limits::RESULT_BYTES - 3_000;
 
 /// The keys of a chat reply or failure that hold no message text, and so may be kept in the request's record.
@@ -46,7 +46,7 @@ pub struct Ask {
 #[derive(Serialize, Deserialize)]
 struct Sending {
     handle: String,
-    baseline: Baseline,
+    baseline: PageBeforeSending,
 }
 
 pub async fn through_gate<F: Future<Output = Result<Reply>>>(
@@ -174,7 +174,8 @@ impl Ask {
             let handle = self.handle.clone().map_or_else(|| ledger.handle_for(&app.page.messages), Ok)?;
             let button = app.compose(self.prompt.expose()).await?;
             call.turn.recheck_allowed(app::CLICKING, &bridge).await?;
-            let sending = Sending { handle, baseline: Baseline::of(&app.page, self.prompt.expose()) };
+            let sending =
+                Sending { handle, baseline: PageBeforeSending::of(&app.page, self.prompt.expose()) };
             ledger.mark_sent()?;
             if let Some(request) = request {
                 request.begin(json!(sending)).await?;
@@ -184,7 +185,7 @@ impl Ask {
             // Wait for the prompt to show while still holding the input lock, so that no other agent's input
             // comes between the click and its effect.
             app.await_until(APPEAR_LIMIT, |page| {
-                sending.baseline.look(page, false) != Sight::Unsent
+                sending.baseline.look(page, false) != PromptStatus::Unsent
                     || sending.baseline.new_banner(page).is_some()
             })
             .await?;
@@ -224,20 +225,22 @@ enum Verdict {
     ChatError(ChatError, String),
 }
 
-fn verdict(app: &App<'_>, baseline: &Baseline, sight: &Sight) -> Verdict {
+fn verdict(app: &App<'_>, baseline: &PageBeforeSending, sight: &PromptStatus) -> Verdict {
     match (sight, baseline.new_banner(&app.page)) {
-        (Sight::Elsewhere(why), _) => Verdict::ChatError(ChatError::UserInterference, (*why).to_owned()),
+        (PromptStatus::Elsewhere(why), _) => {
+            Verdict::ChatError(ChatError::UserInterference, (*why).to_owned())
+        }
         _ if app.page.is_generating => Verdict::Waiting,
         (_, Some(banner)) => {
             let trouble =
                 if banner.is_rate_limit { ChatError::RateLimited } else { ChatError::GenerationFailed };
             Verdict::ChatError(trouble, format!("the app says {}", crate::base::naming::quoted(&banner.text)))
         }
-        (Sight::Unsent, _) => Verdict::ChatError(
+        (PromptStatus::Unsent, _) => Verdict::ChatError(
             ChatError::UnknownCommitState,
             "the prompt does not show in the conversation".to_owned(),
         ),
-        (Sight::Sent(index), _) => {
+        (PromptStatus::Sent(index), _) => {
             let parts: Vec<_> = app.page.messages[index + 1..]
                 .iter()
                 .map(|part| &*part.text)
@@ -261,7 +264,7 @@ async fn await_answer(
     let mut looked = since;
     loop {
         let sight = sending.baseline.look(&app.page, *was_seen);
-        if let (Sight::Sent(index), false) = (&sight, *was_seen) {
+        if let (PromptStatus::Sent(index), false) = (&sight, *was_seen) {
             *was_seen = true;
             ledger.remember(&sending.handle, &app.page.messages[..=*index])?;
         }
@@ -276,13 +279,13 @@ async fn await_answer(
             Verdict::ChatError(ChatError::UnknownCommitState, _) if looked < since + APPEAR_LIMIT => {}
             // If our prompt was never seen, a different conversation does not show whether it was sent.
             Verdict::ChatError(ChatError::UserInterference, why)
-                if looked >= since + DOUBT_TIME && !*was_seen =>
+                if looked >= since + ERROR_SETTLE_TIME && !*was_seen =>
             {
                 return Err(
                     ChatError::UnknownCommitState.because(format!("{why}, and the prompt does not show"))
                 );
             }
-            Verdict::ChatError(trouble, why) if looked >= since + DOUBT_TIME => {
+            Verdict::ChatError(trouble, why) if looked >= since + ERROR_SETTLE_TIME => {
                 return Err(trouble.because(why));
             }
             _ => {}

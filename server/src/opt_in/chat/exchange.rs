@@ -5,7 +5,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::page::{Banner, Message, Page, squeezed};
+use super::page::{Banner, Message, Page, without_whitespace};
 use crate::elements::model::Object;
 use crate::link::requests::hash;
 
@@ -13,7 +13,7 @@ use crate::link::requests::hash;
 const TAIL: usize = 4;
 
 fn digest(is_users: bool, text: &str) -> String {
-    hash(format!("{is_users} {}", squeezed(text)).as_bytes())
+    hash(format!("{is_users} {}", without_whitespace(text)).as_bytes())
 }
 
 impl Message {
@@ -49,7 +49,7 @@ fn last_prompt(messages: &[Message]) -> Option<usize> {
 
 /// The page just before a prompt is sent. It holds hashes and no messages, since it is kept with the request.
 #[derive(Serialize, Deserialize)]
-pub struct Baseline {
+pub struct PageBeforeSending {
     prompt: String,
     before: Fingerprint,
     /// The accessible of the previous prompt, if that had the same text as ours.
@@ -61,7 +61,7 @@ pub struct Baseline {
 }
 
 #[derive(Debug, PartialEq)]
-pub enum Sight {
+pub enum PromptStatus {
     /// The conversation is the same, and our prompt is not in it.
     Unsent,
     /// Our prompt is the message with this index.
@@ -69,7 +69,7 @@ pub enum Sight {
     Elsewhere(&'static str),
 }
 
-impl Baseline {
+impl PageBeforeSending {
     pub fn of(page: &Page, prompt: &str) -> Self {
         let prompt = digest(true, prompt);
         let last = last_prompt(&page.messages).map(|index| &page.messages[index]);
@@ -84,9 +84,9 @@ impl Baseline {
     }
 
     /// Looks for our prompt on the page. `was_seen` means that an earlier look found it.
-    pub fn look(&self, page: &Page, was_seen: bool) -> Sight {
+    pub fn look(&self, page: &Page, was_seen: bool) -> PromptStatus {
         if self.mode.is_some() && page.mode.is_some() && self.mode != page.mode {
-            return Sight::Elsewhere("the mode was switched");
+            return PromptStatus::Elsewhere("the mode was switched");
         }
         let messages = &page.messages;
         let is_ours = |&index: &usize| {
@@ -108,9 +108,9 @@ impl Baseline {
             prompt.digest() == self.prompt && self.precedes(earlier) && is_new
         };
         match last_prompt(messages).filter(is_ours) {
-            Some(index) => Sight::Sent(index),
-            None if !was_seen && Fingerprint::of(messages) == self.before => Sight::Unsent,
-            None => Sight::Elsewhere("the conversation was switched or added to"),
+            Some(index) => PromptStatus::Sent(index),
+            None if !was_seen && Fingerprint::of(messages) == self.before => PromptStatus::Unsent,
+            None => PromptStatus::Elsewhere("the conversation was switched or added to"),
         }
     }
 
@@ -142,21 +142,25 @@ mod tests {
 
     #[test]
     fn only_a_new_prompt_after_the_same_messages_is_ours() {
-        let elsewhere = || Sight::Elsewhere("the conversation was switched or added to");
+        let elsewhere = || PromptStatus::Elsewhere("the conversation was switched or added to");
         for (before, now, sight) in [
-            ("a1 b2", "a1 b2", Sight::Unsent),
-            ("a1 b2", "a1 b2 cQ d3", Sight::Sent(2)),
-            ("a1 b2 c3 d4", "c3 d4 eQ", Sight::Sent(2)),
+            ("a1 b2", "a1 b2", PromptStatus::Unsent),
+            ("a1 b2", "a1 b2 cQ d3", PromptStatus::Sent(2)),
+            ("a1 b2 c3 d4", "c3 d4 eQ", PromptStatus::Sent(2)),
             ("a1 b2", "x8 y9 zQ w3", elsewhere()),
             ("", "x8 y9 zQ w3", elsewhere()),
             ("a1 b2", "a1 b2 cQ d3 e5", elsewhere()),
-            ("aQ b2 cQ d2", "aQ b2 cQ d2", Sight::Unsent),
-            ("aQ b2 cQ d2", "wQ x2 yQ z2", Sight::Unsent),
-            ("aQ b2 cQ d2", "cQ d2 eQ f2", Sight::Sent(2)),
-            ("a1 b1 cQ d2 eQ f2", "uQ v2 wQ x2 yQ z2", Sight::Sent(4)),
-            ("a1 b1 cQ d2 eQ f2", "wQ x2 yQ z2", Sight::Unsent),
+            ("aQ b2 cQ d2", "aQ b2 cQ d2", PromptStatus::Unsent),
+            ("aQ b2 cQ d2", "wQ x2 yQ z2", PromptStatus::Unsent),
+            ("aQ b2 cQ d2", "cQ d2 eQ f2", PromptStatus::Sent(2)),
+            ("a1 b1 cQ d2 eQ f2", "uQ v2 wQ x2 yQ z2", PromptStatus::Sent(4)),
+            ("a1 b1 cQ d2 eQ f2", "wQ x2 yQ z2", PromptStatus::Unsent),
         ] {
-            assert_eq!(Baseline::of(&page(before), "Q").look(&page(now), false), sight, "{before} / {now}");
+            assert_eq!(
+                PageBeforeSending::of(&page(before), "Q").look(&page(now), false),
+                sight,
+                "{before} / {now}"
+            );
         }
     }
 

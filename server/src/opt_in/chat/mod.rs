@@ -104,7 +104,7 @@ impl ChatError {
 }
 
 /// Gives the core's errors the codes that this toolset's callers know.
-pub fn translated(failure: Failure) -> Failure {
+pub fn with_chat_code(failure: Failure) -> Failure {
     let trouble = match () {
         _ if failure.is(ErrorKind::UserInterference) => ChatError::UserInterference,
         _ if failure.code == Code::UNKNOWN_COMMIT_STATE => ChatError::UnknownCommitState,

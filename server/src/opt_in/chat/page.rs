@@ -36,12 +36,12 @@ pub struct Page {
 }
 
 /// Removes all white space. Texts are compared without it, because apps reflow them.
-pub fn squeezed(text: &str) -> String {
+pub fn without_whitespace(text: &str) -> String {
     text.split_whitespace().collect()
 }
 
 fn is_among(names: &[String], name: &str) -> bool {
-    names.iter().any(|known| squeezed(known) == squeezed(name))
+    names.iter().any(|known| without_whitespace(known) == without_whitespace(name))
 }
 
 fn has_any(parts: &[String], text: &str) -> bool {

@@ -10,7 +10,7 @@ use serde_json::json;
 use super::app::{self, App};
 use super::ask::{self, Ask, through_gate};
 use super::ledger::{self, Ledger};
-use super::{ChatError, Profile, translated};
+use super::{ChatError, Profile, with_chat_code};
 use crate::base::failure::{Failure, Result};
 use crate::base::fields::Keep;
 use crate::base::naming;
@@ -82,7 +82,7 @@ impl Prompt {
         call.progress
             .each_second(call.turn.deadline(), "waiting for the answer", ask.run(call))
             .await
-            .map_err(translated)
+            .map_err(with_chat_code)
     }
 }
 
@@ -151,11 +151,11 @@ impl SelfGatedTool for NewChat {
             Ok(Reply::new(
                 json!({ "ok": true, "conversation_handle": handle, "adapter": call.server.opt_in::<Profile>().name })).keep(Keep::InRecord, ask::LASTING_KEYS))
         };
-        let work = async { through_gate(Self::NAME, Access::Act, call, open).await.map_err(translated) };
+        let work = async { through_gate(Self::NAME, Access::Act, call, open).await.map_err(with_chat_code) };
         let Some(id) = id else { return work.await };
         let asked = ask::identity(Self::NAME, "new chat", json!([Self::NAME]));
-        match requests::claim(&id, asked, &call.turn).await.map_err(translated)? {
-            Claim::Answered(outcome) => outcome.map_err(translated),
+        match requests::claim(&id, asked, &call.turn).await.map_err(with_chat_code)? {
+            Claim::Answered(outcome) => outcome.map_err(with_chat_code),
             // A cut-off request is safe to run again, because opening a new chat does nothing if the chat is
             // empty.
             Claim::New(request) | Claim::CutOff(request, _) => request.record(work).await,
@@ -181,7 +181,7 @@ impl SelfGatedTool for Cancel {
             let was_generating = App::find(call, &bridge).await?.stop_generating().await?;
             Ok(Reply::new(json!({ "ok": true, "cancelled": had_caller || was_generating })))
         };
-        through_gate(Self::NAME, Access::Act, call, cancel).await.map_err(translated)
+        through_gate(Self::NAME, Access::Act, call, cancel).await.map_err(with_chat_code)
     }
 }
 
@@ -197,7 +197,7 @@ impl SelfGatedTool for Health {
     async fn run(self, call: &Call) -> Result<Reply> {
         let examine = async |bridge: BridgeProxy| {
             let reply = Reply::new(json!({ "adapter": call.server.opt_in::<Profile>().name }));
-            let App { window, page, .. } = match App::find(call, &bridge).await.map_err(translated) {
+            let App { window, page, .. } = match App::find(call, &bridge).await.map_err(with_chat_code) {
                 Ok(app) => app,
                 Err(failure) => {
                     let missing =
@@ -262,6 +262,6 @@ impl SelfGatedTool for ListConversations {
                 json!({ "ok": true, "truncated": shown.len() < titles.len(), "conversations": shown }),
             ))
         };
-        through_gate(Self::NAME, Access::Read, call, list).await.map_err(translated)
+        through_gate(Self::NAME, Access::Read, call, list).await.map_err(with_chat_code)
     }
 }

@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use super::pipeline::Pipeline;
+use super::gstreamer::CaptureProcess;
 use super::sources::Source;
 use crate::base::failure::Result;
 
@@ -15,11 +15,11 @@ const FRAMING_BYTES: usize = 12;
 /// Takes one frame, and returns it as a PNG file.
 pub async fn frame(source: &Source) -> Result<Vec<u8>> {
     let conversion = "video/x-raw ! videoconvert ! video/x-raw,format=RGB ! pngenc compression-level=1";
-    let mut pipeline = Pipeline::start(source, conversion)?;
+    let mut capture = CaptureProcess::start(source, conversion)?;
     let (mut stream, mut first) = (Vec::new(), None);
     loop {
         let Some(length) = first_file_length(&stream) else {
-            pipeline.read_into(&mut stream).await?;
+            capture.read_into(&mut stream).await?;
             continue;
         };
         let file: Vec<u8> = stream.drain(..length).collect();

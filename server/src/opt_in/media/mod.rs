@@ -2,7 +2,7 @@
 //! links to neither.
 
 pub mod camera;
-mod pipeline;
+mod gstreamer;
 pub mod sound;
 pub mod sources;
 pub mod tools;

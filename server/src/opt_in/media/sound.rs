@@ -4,7 +4,7 @@ use std::io::Cursor;
 
 use agent_bridge_protocol::Error;
 
-use super::pipeline::Pipeline;
+use super::gstreamer::CaptureProcess;
 use super::sources::Source;
 use crate::base::failure::Result;
 
@@ -21,12 +21,12 @@ impl Sound {
         end: impl Future<Output = Result<()>>,
     ) -> Result<Self> {
         let format = format!("audio/x-raw,format=S16LE,layout=interleaved,rate={RATE},channels=1");
-        let mut pipeline =
-            Pipeline::start(source, &format!("audio/x-raw ! audioconvert ! audioresample ! {format}"))?;
+        let mut capture =
+            CaptureProcess::start(source, &format!("audio/x-raw ! audioconvert ! audioresample ! {format}"))?;
         let (mut bytes, samples) = (Vec::new(), (most_seconds * f64::from(RATE)) as usize);
         let fill = async {
             while bytes.len() < samples * size_of::<i16>() {
-                pipeline.read_into(&mut bytes).await?;
+                capture.read_into(&mut bytes).await?;
             }
             Ok(())
         };

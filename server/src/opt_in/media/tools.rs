@@ -28,7 +28,7 @@ pub fn specs() -> Vec<ToolSpec> {
 }
 
 /// Passes the gate as a call that uses `device`, so that the indicator shows the device to the user.
-async fn using<F: Future<Output = Result<Reply>>>(
+async fn through_gate_with_device<F: Future<Output = Result<Reply>>>(
     device: Device,
     tool: &str,
     call: &Call,
@@ -117,7 +117,11 @@ impl SelfGatedTool for Listen {
             saved(Sound::record(&source, seconds, release(call, &bridge)).await?, &source, path, status).await
         };
         call.progress
-            .each_second(call.turn.deadline(), "recording", using(device, Self::NAME, call, record))
+            .each_second(
+                call.turn.deadline(),
+                "recording",
+                through_gate_with_device(device, Self::NAME, call, record),
+            )
             .await
     }
 }
@@ -153,6 +157,6 @@ impl SelfGatedTool for Camera {
             let reply = Reply::new(json!({ "source": source.to_json() })).field(Field::SavedTo(saved_to));
             Ok(Reply { image: Some(blocking(encode).await?), ..reply })
         };
-        using(Device::Camera, Self::NAME, call, take).await
+        through_gate_with_device(Device::Camera, Self::NAME, call, take).await
     }
 }

@@ -26,12 +26,12 @@ pub fn command(program: &str, folder: &Path) -> Command {
     command
 }
 
-pub struct Pipeline {
+pub struct CaptureProcess {
     output: Option<ChildStdout>,
     _process: Child,
 }
 
-impl Pipeline {
+impl CaptureProcess {
     pub fn start(source: &Source, conversion: &str) -> Result<Self> {
         // Forbid a fallback, or PipeWire would carry on with another device if this one disappears.
         let properties = format!(
