@@ -86,7 +86,7 @@ async fn examine(call: &Call) -> Vec<Check> {
         return checks.into_iter().chain(skipped(&REST, "it needs the bus")).collect();
     }
     let reached = async {
-        let (bridge, status) = call.turn.status().await?;
+        let (bridge, status) = call.job.status().await?;
         match bridge.admit(Access::Read).await {
             Err(error) if error.kind != ErrorKind::Locked => Err(Failure::from(error)),
             _ => Ok((bridge, status)),

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::Snapshot;
 use crate::base::store::Stored;
 use crate::base::{blocking, locked};
-use crate::link::{BridgeProxy, Turn};
+use crate::link::{BridgeProxy, Job};
 
 /// The windows that were open after the last command-line call. Only their ids are kept, so that no screen
 /// text is written to a file.
@@ -21,8 +21,8 @@ impl Stored for OpenWindows {
     const MOST: usize = 1;
 }
 
-async fn exchange(turn: &Turn, next: Option<OpenWindows>) -> Option<OpenWindows> {
-    let store = turn.store().await.ok()?;
+async fn exchange(job: &Job, next: Option<OpenWindows>) -> Option<OpenWindows> {
+    let store = job.store().await.ok()?;
     let swap = move || {
         store.update(|contents| {
             std::mem::replace(&mut contents.entries, Vec::from_iter(next.map(|next| (0, next)))).pop()
@@ -43,22 +43,22 @@ impl ChangeMemory {
         Self::InProcess(Mutex::default())
     }
 
-    pub(super) async fn keep(&self, turn: &Turn, reported: Snapshot) {
+    pub(super) async fn keep(&self, job: &Job, reported: Snapshot) {
         match self {
             Self::InProcess(last) => *locked(last) = Some(reported),
             Self::InStore => {
                 let ids = reported.windows.iter().filter(|window| !window.popup).map(|window| window.id);
-                exchange(turn, Some(OpenWindows(ids.collect()))).await;
+                exchange(job, Some(OpenWindows(ids.collect()))).await;
             }
         }
     }
 
     /// Gives what was kept, and forgets it, so that no change is reported twice.
-    pub(super) async fn take(&self, turn: &Turn, bridge: &BridgeProxy) -> Option<Snapshot> {
+    pub(super) async fn take(&self, job: &Job, bridge: &BridgeProxy) -> Option<Snapshot> {
         if let Self::InProcess(last) = self {
             return locked(last).take();
         }
-        let OpenWindows(ids) = exchange(turn, None).await?;
+        let OpenWindows(ids) = exchange(job, None).await?;
         let now = Snapshot::of_windows(bridge).await.ok()?;
         let window = |&id: &u32| now.window(id).cloned().unwrap_or(Window { id, ..Window::default() });
         Some(Snapshot { windows: ids.iter().map(window).collect(), ..now })

@@ -28,7 +28,7 @@ use crate::base::secret::Secret;
 use crate::base::view::View;
 use crate::elements::model::{Object, Reach, Surface};
 use crate::elements::{Poller, Scene, SceneSource};
-use crate::link::{BridgeProxy, Turn};
+use crate::link::{BridgeProxy, Job};
 
 const SETTLE_LIMIT: Duration = Duration::from_millis(600);
 /// How long a window's tree may take to read. A slower tree is not compared.
@@ -62,7 +62,7 @@ struct Comparison {
 
 /// Follows the changes that one call makes.
 pub struct Tracker {
-    turn: Arc<Turn>,
+    job: Arc<Job>,
     scenes: Arc<SceneSource>,
     memory: Arc<ChangeMemory>,
     /// Present while an observed action runs.
@@ -71,8 +71,8 @@ pub struct Tracker {
 }
 
 impl Tracker {
-    pub fn new(turn: Arc<Turn>, scenes: Arc<SceneSource>, memory: Arc<ChangeMemory>) -> Self {
-        Self { turn, scenes, memory, baseline: Mutex::default(), outermost: Default::default() }
+    pub fn new(job: Arc<Job>, scenes: Arc<SceneSource>, memory: Arc<ChangeMemory>) -> Self {
+        Self { job, scenes, memory, baseline: Mutex::default(), outermost: Default::default() }
     }
 
     /// Claims the reporting of changes for as long as the guard lives. None if an enclosing call has claimed it.
@@ -88,7 +88,7 @@ impl Tracker {
     ) -> Result<Reply> {
         let Some(_outermost) = self.enter() else { return work.await };
         let reply = work.await?;
-        let Some(reported) = self.memory.take(&self.turn, bridge).await else { return Ok(reply) };
+        let Some(reported) = self.memory.take(&self.job, bridge).await else { return Ok(reply) };
         let late = self.since(&reported, bridge).await.map(|(_, late)| late).unwrap_or_default();
         Ok(reply.after_late_changes(late))
     }
@@ -99,7 +99,7 @@ impl Tracker {
         bridge: &BridgeProxy,
         work: impl Future<Output = Result<Reply>>,
     ) -> Result<Reply> {
-        let (before, late) = match self.memory.take(&self.turn, bridge).await {
+        let (before, late) = match self.memory.take(&self.job, bridge).await {
             Some(reported) => self.since(&reported, bridge).await?,
             None => (Snapshot::of_windows(bridge).await?, Vec::new()),
         };
@@ -120,7 +120,7 @@ impl Tracker {
     /// Call this before acting on an element, with the tree that it was found in.
     pub fn watch_surface(&self, surface: &Surface, subject: &Object) {
         if self.wants_tree(surface.id()) {
-            let may_compare = surface.is_certain() && self.turn.check_allowed(tools::UI_TREE).is_ok();
+            let may_compare = surface.is_certain() && self.job.check_allowed(tools::UI_TREE).is_ok();
             self.add_tree(surface.id(), may_compare.then(|| lines_of(surface)));
         }
         if let Some(baseline) = &mut *locked(&self.baseline) {
@@ -196,7 +196,7 @@ impl Tracker {
 
     /// None if controls cannot be read, or the policy forbids it.
     async fn scene(&self, bridge: &BridgeProxy) -> Option<Scene> {
-        self.turn.check_allowed(tools::UI_TREE).ok()?;
+        self.job.check_allowed(tools::UI_TREE).ok()?;
         self.scenes.open(bridge).await.ok()
     }
 
@@ -249,7 +249,7 @@ impl Tracker {
         let Some(baseline) = locked(&self.baseline).take() else { return failure };
         let has_done_steps = failure.details.steps_done().is_some_and(|done| done > 0);
         if !has_done_steps || failure.is(ErrorKind::NotResponding) {
-            self.memory.keep(&self.turn, baseline.before).await;
+            self.memory.keep(&self.job, baseline.before).await;
         } else if let Ok(comparison) = self.compare(&baseline, bridge).await {
             failure.details.extend(comparison.fields);
         }
@@ -278,7 +278,7 @@ impl Tracker {
             } else {
                 (NEW_WINDOW_LIMIT, NEW_WINDOW_BYTES)
             };
-            let time_left = self.turn.deadline() - tokio::time::Instant::now();
+            let time_left = self.job.deadline() - tokio::time::Instant::now();
             let lines = filled_in(scene.as_mut(), front, limit.min(time_left)).await;
             if let Some(lines) = &lines {
                 outline = Some(render::outline(lines, bytes, scene.as_ref()).await);
@@ -305,7 +305,7 @@ impl Tracker {
         if let Some(outline) = outline {
             fields.set(Field::data("outline", outline));
         }
-        self.memory.keep(&self.turn, after).await;
+        self.memory.keep(&self.job, after).await;
         Ok(Comparison { fields, confirms_action })
     }
 }

@@ -11,7 +11,7 @@ use super::outline::OutlineEntry;
 use super::{Poller, Scene};
 use crate::base::failure::{Category, Code, Failure, Result};
 use crate::base::naming::{self, Match};
-use crate::link::Turn;
+use crate::link::Job;
 
 #[derive(Clone, Deserialize, JsonSchema)]
 pub struct Target {
@@ -58,7 +58,7 @@ impl Target {
         }
     }
 
-    pub async fn find<'a>(&self, turn: &'a Turn, mut scene: Scene) -> Result<Element<'a>> {
+    pub async fn find<'a>(&self, job: &'a Job, mut scene: Scene) -> Result<Element<'a>> {
         let (surface, object) = match self.query() {
             Some(query) => {
                 let windows = self.scope.windows(&scene).await?;
@@ -66,7 +66,7 @@ impl Target {
             }
             None => self.follow(&scene).await?,
         };
-        Ok(Element { turn, scene, surface, object })
+        Ok(Element { job, scene, surface, object })
     }
 }
 

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use agent_bridge_protocol::{Access, ErrorKind, Grant, Intent, Report, Status, limits};
 
-use super::{BridgeProxy, Shell, Turn, is_unreachable, requests};
+use super::{BridgeProxy, Job, Shell, is_unreachable, requests};
 use crate::base::failure::Result;
 use crate::base::reply::Reply;
 use crate::base::store::Store;
@@ -38,7 +38,7 @@ struct AuditDetails {
     length: Option<u32>,
 }
 
-impl Turn {
+impl Job {
     /// Runs `work` once the plugin has admitted the call. An action has the input lock throughout.
     ///
     /// If the call is inside the gate already, `work` is one of its steps, and the plugin judges each request
@@ -93,7 +93,7 @@ impl Turn {
                 }
             };
             let answer = tokio::select! {
-                answer = bridge.begin(self.job(), intent.clone()) => answer,
+                answer = bridge.begin(self.options(), intent.clone()) => answer,
                 failure = frozen => {
                     self.cancel().await;
                     return Err(failure);
@@ -105,7 +105,7 @@ impl Turn {
             }
         }
         let (bridge, _) = self.status().await?;
-        let (grant, status) = bridge.begin(self.job(), intent).await?;
+        let (grant, status) = bridge.begin(self.options(), intent).await?;
         Ok((bridge, status, grant))
     }
 
@@ -115,14 +115,14 @@ impl Turn {
         let releases = locked(&self.gate).releases_holds;
         let report = Report { release: Some(releases), ..self.report(outcome) };
         if access != Access::Act {
-            return Ok(bridge.end(self.job_id(), report).await?);
+            return Ok(bridge.end(self.id(), report).await?);
         }
         if outcome.is_ok() && !releases && !self.link.exits_after_call {
             // Don't wait for End's reply. The action has already succeeded, and D-Bus delivers End before this
             // client's next call.
-            let _ = bridge.inner().call_noreply("End", &(self.job_id(), report)).await;
+            let _ = bridge.inner().call_noreply("End", &(self.id(), report)).await;
         } else {
-            let _ = bridge.end(self.job_id(), report).await;
+            let _ = bridge.end(self.id(), report).await;
         }
         Ok(())
     }
@@ -156,16 +156,16 @@ impl Turn {
 
     /// Call this just before changing anything through AT-SPI: the policy may have changed while we waited.
     pub async fn confirm_turn(&self, bridge: &BridgeProxy, window: Option<u32>) -> Result<()> {
-        self.sent(bridge.confirm_turn(self.job_id(), window.unwrap_or(0)).await)
+        self.sent(bridge.confirm_turn(self.id(), window.unwrap_or(0)).await)
     }
 
     /// Fails if the call is inside the gate and has been stopped or interrupted.
-    pub async fn check_turn(&self) -> Result<()> {
+    pub async fn check_may_continue(&self) -> Result<()> {
         let Some(gate) = self.open_gate() else { return Ok(()) };
         if gate.access != Access::Act {
             return Ok(gate.bridge.admit(gate.access).await.map(drop)?);
         }
-        match gate.bridge.confirm_turn(self.job_id(), 0).await {
+        match gate.bridge.confirm_turn(self.id(), 0).await {
             // These two errors only block input. They must not end a run, which may be waiting for that very
             // prompt to close.
             Err(error) if matches!(error.kind, ErrorKind::PromptOpen | ErrorKind::UserOnly) => Ok(()),
@@ -174,17 +174,17 @@ impl Turn {
     }
 
     /// Runs `work`. Inside the gate, it fails as soon as the call is stopped or interrupted.
-    pub async fn while_in_turn<T>(&self, work: impl Future<Output = Result<T>>) -> Result<T> {
+    pub async fn until_interrupted<T>(&self, work: impl Future<Output = Result<T>>) -> Result<T> {
         if self.open_gate().is_none() {
             return work.await;
         }
-        let turn_lost = async {
+        let interruption = async {
             loop {
                 tokio::time::sleep(HEARTBEAT).await;
-                self.check_turn().await?;
+                self.check_may_continue().await?;
             }
         };
-        tokio::select! { outcome = work => outcome, lost = turn_lost => lost }
+        tokio::select! { outcome = work => outcome, lost = interruption => lost }
     }
 
     pub fn release_holds_at_end(&self) {
@@ -206,7 +206,7 @@ impl Turn {
     pub async fn report_step(&self, tool: &str, outcome: &Result<Reply>) {
         if let Some(gate) = self.open_gate() {
             // This fails if the plugin has already ended the call. The call's own audit line then says why.
-            let _ = gate.bridge.report_step(self.job_id(), tool, self.report(outcome)).await;
+            let _ = gate.bridge.report_step(self.id(), tool, self.report(outcome)).await;
         }
         locked(&self.gate).audit = AuditDetails::default();
     }

@@ -3,9 +3,9 @@
 pub mod bus;
 pub mod diagnosis;
 mod gate;
+mod job;
 pub mod policy;
 pub mod requests;
-mod turn;
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -14,8 +14,8 @@ use agent_bridge_protocol::{self as protocol, Allowance, ErrorKind};
 use tokio::sync::Mutex;
 use zbus::Connection;
 
+pub use self::job::Job;
 use self::policy::Policy;
-pub use self::turn::Turn;
 use crate::base::failure::{Category, Failure, Result};
 use crate::base::log;
 

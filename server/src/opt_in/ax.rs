@@ -46,7 +46,7 @@ impl Tool for Dump {
         let windows = self.scope.windows(&scene).await?;
         let reach = if offscreen { Reach::Everything } else { Reach::Visible };
         let reading = WindowTrees::once_ready(&mut scene, &windows, reach, true).await?;
-        call.turn.note_window(reading.surfaces[0].id());
+        call.job.note_window(reading.surfaces[0].id());
 
         let (mut left, mut is_cut) = (self.max_nodes.unwrap_or(DEFAULT_MAX_NODES), reading.is_cut());
         let mut roots = Vec::new();

@@ -41,7 +41,7 @@ pub async fn around(
     }
     let follow_up = follow_up(observe);
     if let Some((tool, _)) = &follow_up {
-        call.turn.check_allowed(tool)?;
+        call.job.check_allowed(tool)?;
     }
     let mut reply = call.changes.around_action(bridge, work).await?;
     let Some((tool, arguments)) = follow_up else { return Ok(reply) };

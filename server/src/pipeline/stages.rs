@@ -25,10 +25,10 @@ use crate::trace::TracedStep;
 /// Takes a call from a frontend through all the stages.
 pub async fn call_tool(tool: &'static ToolSpec, arguments: Arguments, call: &Call) -> Result<Reply> {
     log::call(tool.name, async {
-        call.turn.link.policy.check_offered(tool.name)?;
+        call.job.link.policy.check_offered(tool.name)?;
         let step = tool.prepare(arguments)?;
         if step.acts() {
-            call.turn.keep_order().await?;
+            call.job.keep_order().await?;
         }
         traced(&step, call, run_step(&step, call)).await
     })
@@ -50,11 +50,11 @@ pub(super) async fn traced(
     let Some(trace) = call.server.trace.as_ref().filter(|_| is_traced) else { return work.await };
     let (tool, secret_arguments) = (step.tool.name, &*step.tool.secret_arguments);
     let pending =
-        trace.begin(TracedStep { tool, secret_arguments, arguments: &step.arguments }, &call.turn).await;
+        trace.begin(TracedStep { tool, secret_arguments, arguments: &step.arguments }, &call.job).await;
     *call.findings() = Default::default();
     let outcome = work.await;
     let findings = std::mem::take(&mut *call.findings());
-    pending.finish(findings, outcome, &call.turn).await
+    pending.finish(findings, outcome, &call.job).await
 }
 
 /// Stages 5 to 9. The future is boxed because observing can run another tool.
@@ -67,7 +67,7 @@ pub(super) fn run_step<'a>(step: &'a Step, call: &'a Call) -> Running<'a> {
                 let work = log::stage(step.tool.name, handler(step, call, &bridge));
                 call.with_remarks(observe::around(work, access, step.observe, call, &bridge).await)
             };
-            Box::pin(call.turn.bounded(call.turn.through_gate(intent, inside_gate)))
+            Box::pin(call.job.bounded(call.job.through_gate(intent, inside_gate)))
         }
         Handler::SelfGated(gate_use, handler) => Box::pin(async move {
             check_server_limits(step, gate_use, call).await?;
@@ -79,7 +79,7 @@ pub(super) fn run_step<'a>(step: &'a Step, call: &'a Call) -> Running<'a> {
 async fn check_server_limits(step: &Step, gate_use: GateUse, call: &Call) -> Result<()> {
     // The plugin applies read-only mode to tools that pass the gate. The server must apply it to the others.
     let changes_something = gate_use == GateUse::Never && !step.tool.read_only;
-    let refusal = match call.turn.link.policy.check_limits(step.tool.name, changes_something) {
+    let refusal = match call.job.link.policy.check_limits(step.tool.name, changes_something) {
         Err(refusal) if !step.is_always_allowed => refusal,
         _ => return Ok(()),
     };
@@ -87,6 +87,6 @@ async fn check_server_limits(step: &Step, gate_use: GateUse, call: &Call) -> Res
     // reason.
     let access = if changes_something { Access::Act } else { Access::Read };
     let refuse = |_| async { Err(refusal.clone()) };
-    let _ = call.turn.through_gate(Intent::new(step.tool.name, access), refuse).await;
+    let _ = call.job.through_gate(Intent::new(step.tool.name, access), refuse).await;
     Err(refusal)
 }

@@ -76,7 +76,7 @@ impl Tool for LaunchApp {
         let launch = Launch { app_id: app.id.clone(), uris: Some(uris) };
         launch.check()?;
         call.changes.watch_launch();
-        let launched = bridge.launch_app(call.turn.job(), launch).await?;
+        let launched = bridge.launch_app(call.job.options(), launch).await?;
         call.findings().app_is_installed = true;
         let is_certain = launched.new_window && launched.window.app_id.as_ref() == Some(&app.id);
         let reply = Reply::new(json!({ "app": app.id }))

@@ -11,13 +11,13 @@ use crate::changes::Tracker;
 use crate::elements::Scene;
 use crate::elements::act::Element;
 use crate::elements::target::{self, Target};
-use crate::link::{BridgeProxy, Turn};
+use crate::link::{BridgeProxy, Job};
 use crate::trace::{Findings, NamedElement};
 
 pub struct Call {
     pub server: Arc<Server>,
     /// The call's deadline, and its way through the plugin's gate.
-    pub turn: Arc<Turn>,
+    pub job: Arc<Job>,
     /// Compares the desktop before and after an action.
     pub changes: Tracker,
     pub progress: Progress,
@@ -28,9 +28,9 @@ pub struct Call {
 impl Call {
     /// `client` is what the client calls itself.
     pub fn new(server: Arc<Server>, client: Option<String>, progress: Progress) -> Self {
-        let turn = Arc::new(Turn::new(server.link.clone(), client));
-        let changes = Tracker::new(turn.clone(), server.scenes.clone(), server.change_memory.clone());
-        Self { server, turn, changes, progress, findings: Mutex::default(), remarks: Mutex::default() }
+        let job = Arc::new(Job::new(server.link.clone(), client));
+        let changes = Tracker::new(job.clone(), server.scenes.clone(), server.change_memory.clone());
+        Self { server, job, changes, progress, findings: Mutex::default(), remarks: Mutex::default() }
     }
 
     pub async fn scene(&self, bridge: &BridgeProxy) -> Result<Scene> {
@@ -40,8 +40,8 @@ impl Call {
     /// Finds the element that a tool works on, and tells the audit log, the trace and the change tracker of it.
     pub async fn find(&self, target: &Target, bridge: &BridgeProxy) -> Result<Element<'_>> {
         target.require()?;
-        let element = target.find(&self.turn, self.scene(bridge).await?).await?;
-        self.turn.note_window(element.window());
+        let element = target.find(&self.job, self.scene(bridge).await?).await?;
+        self.job.note_window(element.window());
         self.findings().elements.extend(NamedElement::of(&element.surface, &element.object));
         self.changes.watch_surface(&element.surface, &element.object);
         if let Some(wanted) = target.query().and_then(|query| query.name) {

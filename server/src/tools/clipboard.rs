@@ -88,7 +88,7 @@ impl ClipboardGet {
         };
 
         let data = bridge.read_clipboard(selection, mime_type).await?.into_vec();
-        call.turn.note_length(data.len());
+        call.job.note_length(data.len());
         let reply = reply.with("mime_type", mime_type).with("bytes", data.len());
         if let Some(path) = save_path {
             let reply = reply.field(Field::SavedTo(Some(path.to_string_lossy().into_owned())));
@@ -149,7 +149,7 @@ impl Tool for ClipboardSet {
         Offer::check_all(&offers)?;
         let bytes: usize = offers.iter().map(|offer| offer.data.len()).sum();
         let wanted: Vec<_> = offers.iter().flat_map(|offer| offer.mime_types.clone()).collect();
-        let types = bridge.set_clipboard(call.turn.job(), selection, offers).await?;
+        let types = bridge.set_clipboard(call.job.options(), selection, offers).await?;
         let effect =
             if wanted.iter().all(|wanted| types.contains(wanted)) { Effect::Confirmed } else { Effect::Sent };
         Ok(Reply::new(json!({ "selection": selection, "mime_types": types, "bytes": bytes })).effect(effect))

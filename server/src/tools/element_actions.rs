@@ -92,7 +92,7 @@ async fn open_menus<'a>(
         let query = Query { name: Some(step), role: None, fits: &is_step };
         let (surface, object) = query.find(&mut scene, &[window]).await?;
         call.changes.watch_surface(&surface, &object);
-        let mut element = Element { turn: &call.turn, scene, surface, object };
+        let mut element = Element { job: &call.job, scene, surface, object };
         call.remark_on_partial_match(&element, step);
         if steps.peek().is_none() {
             return Ok(element);
@@ -135,7 +135,7 @@ impl Tool for SetValue {
     }
 
     async fn run(self, call: &Call, bridge: &BridgeProxy) -> Result<Reply> {
-        call.turn.note_length(self.text.expose().chars().count());
+        call.job.note_length(self.text.expose().chars().count());
         let outcome = call.find(&self.target, bridge).await?.set_value(self.text.expose()).await?;
         let is_choice = call.findings().elements.first().is_some_and(|element| element.is_choice);
         call.findings().text_is_choice = is_choice;

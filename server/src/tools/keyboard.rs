@@ -86,7 +86,7 @@ impl Tool for PressKey {
         if self.pressed != Some(false) {
             watched?;
         }
-        let done = bridge.press_key(call.turn.job(), press).await?;
+        let done = bridge.press_key(call.job.options(), press).await?;
         call.findings().keysyms.clone_from(&done.keysyms);
         let effect = if done.unchanged { Effect::NoChange } else { Effect::Sent };
         Ok(Reply::new(json!({ "key": key, "keysyms": done.keysyms })).effect(effect).notes(done.notes))
@@ -164,7 +164,7 @@ impl Tool for TypeText {
         };
         let ascii = typing.text.is_ascii();
         let done =
-            bridge.type_text(call.turn.job(), typing).await.map_err(|error| match error.details.done {
+            bridge.type_text(call.job.options(), typing).await.map_err(|error| match error.details.done {
                 Some(typed) => Failure::from(error).with("typed", typed).keep(Keep::InTrace, &["typed"]),
                 None => error.into(),
             })?;

@@ -79,7 +79,7 @@ impl Observation {
     /// Stores the observation, and adds its id to the reply. If it cannot be stored, the reply only gets a
     /// note, since it is still useful.
     pub async fn attach(self, call: &Call, reply: Reply) -> Result<Reply> {
-        let store = call.turn.store().await?;
+        let store = call.job.store().await?;
         let add = move || {
             store.update(|contents| {
                 contents.last_id += 1;
@@ -94,7 +94,7 @@ impl Observation {
     }
 
     pub async fn recall(call: &Call, name: &str) -> Result<Self> {
-        let (store, wanted) = (call.turn.store().await?, name.to_owned());
+        let (store, wanted) = (call.job.store().await?, name.to_owned());
         let found = blocking(move || store.look_up(&wanted)).await?;
         found.ok_or_else(|| {
             stale(format!("the observation {} is unknown, or long past", naming::quoted(name)))
@@ -112,7 +112,7 @@ impl Observation {
         if seconds_since_boot() - self.made_at_s > FRESH_FOR.as_secs().cast_signed() {
             return Err(stale(format!("that observation is over {} s old", FRESH_FOR.as_secs())));
         }
-        let (store, name) = (call.turn.store().await?, name.to_owned());
+        let (store, name) = (call.job.store().await?, name.to_owned());
         blocking(move || {
             store.update::<Self, _>(|contents| contents.get(&name).into_iter().for_each(|it| it.used = true))
         })

@@ -106,7 +106,7 @@ impl Coordinates {
             if !view.window(id).is_some_and(|window| window.frame.contains(first)) {
                 return Err(outside(&format!("window {id}")));
             }
-            call.turn.sent(bridge.activate_window(call.turn.job(), id).await)?;
+            call.job.sent(bridge.activate_window(call.job.options(), id).await)?;
             (layout, windows) = look(bridge).await?;
         }
 

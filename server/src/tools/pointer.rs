@@ -126,7 +126,7 @@ impl Tool for PointerMove {
             .options
             .aim(Some(Point::new(self.x, self.y)), self.within.window.as_deref(), call, bridge)
             .await?;
-        let done = bridge.move_pointer(call.turn.job(), aim).await?;
+        let done = bridge.move_pointer(call.job.options(), aim).await?;
         Ok(Reply::new(json!({ "moved_to": done.pointer.to_json() }))
             .effect(Effect::Confirmed)
             .notes(done.notes))
@@ -174,7 +174,7 @@ impl Tool for Click {
         let done = self
             .options
             .coordinates
-            .explain(bridge.click(call.turn.job(), aim, protocol::Click { button, count }).await)?;
+            .explain(bridge.click(call.job.options(), aim, protocol::Click { button, count }).await)?;
         let reply =
             Reply::new(json!({ "clicked": done.pointer.to_json(), "button": button, "count": count }));
         Ok(reply.effect(Effect::Sent).notes(done.notes))
@@ -230,7 +230,7 @@ impl Tool for PointerButton {
         let done = self
             .options
             .coordinates
-            .explain(bridge.set_button(call.turn.job(), aim, button, pressed).await)?;
+            .explain(bridge.set_button(call.job.options(), aim, button, pressed).await)?;
         let effect = if done.unchanged { Effect::NoChange } else { Effect::Sent };
         Ok(Reply::new(json!({ "button": button, "pressed": pressed })).effect(effect).notes(done.notes))
     }
@@ -310,7 +310,7 @@ impl Tool for Drag {
         let from = aim.at.unwrap_or_default();
         let drag = protocol::Drag { to, button, steps: self.steps.unwrap_or(12) };
         call.changes.watch_point(bridge, aim.at).await?;
-        let done = self.options.coordinates.explain(bridge.drag(call.turn.job(), aim, drag).await)?;
+        let done = self.options.coordinates.explain(bridge.drag(call.job.options(), aim, drag).await)?;
         let reply = Reply::new(
             json!({ "dragged": { "from": from.to_json(), "to": to.to_json() }, "button": button }),
         );
@@ -364,7 +364,7 @@ impl Tool for Scroll {
         let done = self
             .options
             .coordinates
-            .explain(bridge.scroll(call.turn.job(), aim, protocol::Scroll { dx, dy }).await)?;
+            .explain(bridge.scroll(call.job.options(), aim, protocol::Scroll { dx, dy }).await)?;
         let effect = if done.unchanged { Effect::NoChange } else { Effect::Sent };
         Ok(Reply::new(json!({ "scrolled": { "dx": number(dx), "dy": number(dy) } }))
             .effect(effect)

@@ -106,6 +106,6 @@ impl ReadText {
             .ok_or_else(missing)?
             .object
             .clone();
-        Ok(Element { turn: &call.turn, scene, surface, object })
+        Ok(Element { job: &call.job, scene, surface, object })
     }
 }

@@ -63,8 +63,8 @@ impl SelfGatedTool for RecordStop {
     const GATE: GateUse = GateUse::Never;
 
     async fn run(self, call: &Call) -> Result<Reply> {
-        let (bridge, _) = call.turn.status().await?;
-        call.turn.bounded(async {
+        let (bridge, _) = call.job.status().await?;
+        call.job.bounded(async {
             let ended = bridge.stop_recording().await?;
             let data = json!({ "recording": ended.recording, "path": ended.path, "bytes": ended.bytes, "seconds": number(ended.seconds) });
             Ok(Reply::new(data).effect(Effect::Confirmed))
@@ -83,6 +83,6 @@ impl SelfGatedTool for RecordStatus {
     const GATE: GateUse = GateUse::Never;
 
     async fn run(self, call: &Call) -> Result<Reply> {
-        Ok(Reply::new(call.turn.status().await?.1.recording.to_json()))
+        Ok(Reply::new(call.job.status().await?.1.recording.to_json()))
     }
 }

@@ -123,7 +123,7 @@ impl Tool for Screenshot {
             Some(true) => Some(marks::collect(call, bridge, subject.window, subject.area).await?),
             _ => None,
         };
-        call.turn.note_window(subject.window);
+        call.job.note_window(subject.window);
         let Marks { labels, outline, notes: about_marks } = marks.unwrap_or_default();
         let (format, quality) = (self.format(save_path.as_deref()), self.quality.unwrap_or(DEFAULT_QUALITY));
         let plain_area = subject

@@ -83,14 +83,14 @@ impl SelfGatedTool for SetAutomation {
     }
 
     async fn run(self, call: &Call) -> Result<Reply> {
-        let (bridge, before) = call.turn.status().await?;
+        let (bridge, before) = call.job.status().await?;
         let Some(wanted) = self.enabled else {
             let note = "nothing was changed; give enabled: false to stop, or true to resume".to_owned();
             return Ok(Reply::new(json!({ "enabled": before.enabled }))
                 .effect(Effect::NoChange)
                 .notes([note]));
         };
-        call.turn
+        call.job
             .bounded(async {
                 let enabled = bridge.set_enabled(wanted).await?;
                 let effect = if enabled == before.enabled { Effect::NoChange } else { Effect::Confirmed };

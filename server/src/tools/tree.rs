@@ -131,7 +131,7 @@ impl Tool for UiTree {
                 .with("outline", shown.iter().filter_map(Value::as_str).collect::<Vec<_>>().join("\n"))
                 .keep(Keep::WhenObserving, &["outline"]),
         };
-        call.turn.note_window(first.id());
+        call.job.note_window(first.id());
         let observed = first.id().filter(|_| reading.surfaces.len() == 1);
         Ok(Observation::of(scene.view(), observed, None).attach(call, reply).await?.notes(notes))
     }

@@ -95,7 +95,7 @@ impl Tool for FocusWindow {
                 .ok_or_else(|| window_match::not_found(&windows, &part))?,
             _ => return Err(Failure::invalid("no window was named", "Give window, id, title or app.")),
         };
-        let done = bridge.activate_window(call.turn.job(), window.id).await?;
+        let done = bridge.activate_window(call.job.options(), window.id).await?;
         let focused_now = match done.verified {
             true => done.window.clone(),
             false => bridge
@@ -142,7 +142,7 @@ impl Tool for FocusApp {
         // matched.
         let bus = async { Bus::connect(bridge).await.ok() };
         let window = window_match::of_app(&windows, &self.app, bus).await?;
-        let done = bridge.activate_window(call.turn.job(), window.id).await?;
+        let done = bridge.activate_window(call.job.options(), window.id).await?;
         Ok(with_verdict(Reply::new(json!({ "app": self.app })).field(window_after(&done)), done))
     }
 }
@@ -187,7 +187,8 @@ impl Tool for MoveWindow {
             (Some(id), _) => by_id(&windows, id)?,
             (_, wanted) => window_match::pick(&windows, &wanted.unwrap_or_default())?,
         };
-        let done = bridge.move_window(call.turn.job(), window.id, Placement { x, y, width, height }).await?;
+        let done =
+            bridge.move_window(call.job.options(), window.id, Placement { x, y, width, height }).await?;
         let data = json!({
             "id": window.id,
             "requested": { "x": x, "y": y, "width": width, "height": height },
@@ -251,7 +252,7 @@ impl Tool for WindowAction {
             Action::MoveToWorkspace => (MoveToWorkspace, workspace),
             Action::MoveToMonitor => (MoveToMonitor, self.monitor.unwrap_or_default()),
             Action::SwitchWorkspace => {
-                let active = bridge.switch_workspace(call.turn.job(), workspace).await?;
+                let active = bridge.switch_workspace(call.job.options(), workspace).await?;
                 let done = WindowDone { window: None, verified: active == workspace, notes: Vec::new() };
                 return Ok(with_verdict(
                     Reply::new(json!({ "action": self.action, "workspace": active })),
@@ -260,7 +261,7 @@ impl Tool for WindowAction {
             }
         };
         let window = window_match::find(bridge, self.window.as_deref().unwrap_or_default()).await?;
-        let done = bridge.change_window(call.turn.job(), window.id, action, index).await?;
+        let done = bridge.change_window(call.job.options(), window.id, action, index).await?;
         Ok(with_verdict(
             Reply::new(json!({ "action": self.action, "id": window.id })).field(window_after(&done)),
             done,

@@ -26,7 +26,7 @@ use crate::base::reply::Reply;
 use crate::base::secret::Secret;
 use crate::base::store::Store;
 use crate::base::{Arguments, blocking};
-use crate::link::Turn;
+use crate::link::Job;
 
 pub const VERSION: u64 = 1;
 pub const LINES: &str = "trace.jsonl";
@@ -108,9 +108,9 @@ impl Trace {
     }
 
     /// Call this before the step runs, while the windows that it names are still open.
-    pub async fn begin<'a>(&self, step: TracedStep<'a>, turn: &Turn) -> RunningStep<'a> {
+    pub async fn begin<'a>(&self, step: TracedStep<'a>, job: &Job) -> RunningStep<'a> {
         let windows = match NAMING.iter().any(|argument| step.arguments.expose().contains_key(*argument)) {
-            true => turn.link.shell.reach(|bridge| async move { bridge.list_windows().await }).await.ok(),
+            true => job.link.shell.reach(|bridge| async move { bridge.list_windows().await }).await.ok(),
             false => None,
         };
         let windows = windows.map(|(_, all)| all).unwrap_or_default();
@@ -201,10 +201,10 @@ impl Trace {
 
 impl RunningStep<'_> {
     /// Writes the step's line and picture, and passes its outcome on.
-    pub async fn finish(self, findings: Findings, outcome: Result<Reply>, turn: &Turn) -> Result<Reply> {
+    pub async fn finish(self, findings: Findings, outcome: Result<Reply>, job: &Job) -> Result<Reply> {
         let finished = self.into_finished(findings, &outcome);
-        let store = tokio::time::timeout(limits::APP_RESPONSE.get(), turn.store());
-        let (capture, store) = tokio::join!(screen(turn), store);
+        let store = tokio::time::timeout(limits::APP_RESPONSE.get(), job.store());
+        let (capture, store) = tokio::join!(screen(job), store);
         let store = store.ok().and_then(Result::ok);
         // The action has happened, so a failure to write it down is only a note.
         let error =
@@ -247,9 +247,9 @@ impl RunningStep<'_> {
     }
 }
 
-async fn screen(turn: &Turn) -> Option<Capture> {
-    turn.check_allowed(tools::SCREENSHOT).ok()?;
-    let bridge = turn.link.shell.existing_proxy().await?;
+async fn screen(job: &Job) -> Option<Capture> {
+    job.check_allowed(tools::SCREENSHOT).ok()?;
+    let bridge = job.link.shell.existing_proxy().await?;
     let capture = async { bridge.capture_area(bridge.get_layout().await?.stage(), true).await };
     tokio::time::timeout(limits::APP_RESPONSE.get(), capture).await.ok()?.ok()
 }

@@ -51,7 +51,7 @@ struct Measures {
 impl Probe {
     pub async fn run(self, call: &Call) -> Result<Reply> {
         let baseline = self.against.as_deref().map(Baseline::load).transpose()?;
-        call.turn
+        call.job
             .through_gate(Intent::new("probe", Access::Read), |bridge| Self::survey(call, bridge, baseline))
             .await
     }
@@ -101,7 +101,7 @@ async fn measure(call: &Call, bridge: &BridgeProxy<'static>, window: Option<&Win
     let controls: Vec<_> = entries.into_iter().filter(|entry| entry.node.kind() == Kind::Control).collect();
     let actions = describe::actions_of_each(&scene.bus, &controls).await?;
     let with_action = actions.iter().filter(|actions| !actions.is_empty()).count();
-    let may_capture = call.turn.check_allowed(tools::SCREENSHOT).is_ok();
+    let may_capture = call.job.check_allowed(tools::SCREENSHOT).is_ok();
     let errors = if may_capture { misplacements(&scene, &surface).await? } else { Vec::new() };
     Ok(Measures {
         toolkit: Some(scene.bus.toolkit_and_version(&surface.roots[0].object).await?),

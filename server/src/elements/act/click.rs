@@ -129,7 +129,7 @@ impl Element<'_> {
 
     pub(super) async fn click_with_pointer(&mut self, press: &Press) -> Result<String> {
         let (aim, click) = (self.aim().await?, Click { button: press.button, count: press.count });
-        self.turn.sent(self.bridge().click(self.turn.job(), aim, click).await)?;
+        self.job.sent(self.bridge().click(self.job.options(), aim, click).await)?;
         Ok("pointer".to_owned())
     }
 }

@@ -16,14 +16,14 @@ use crate::base::failure::{Category, Failure, Result};
 use crate::elements::atspi::{AppError, describe};
 use crate::elements::model::{Node, Object, Reach, Surface};
 use crate::elements::{Poller, Scene};
-use crate::link::Turn;
+use crate::link::Job;
 
 /// How long an element gets to appear, settle or show a new value.
 pub const ELEMENT_LIMIT: Allowance = Allowance::from_secs(3);
 
 /// An element that was found, in the tree that it was found in.
 pub struct Element<'a> {
-    pub turn: &'a Turn,
+    pub job: &'a Job,
     pub scene: Scene,
     pub surface: Surface,
     pub object: Object,
@@ -72,17 +72,17 @@ impl Element<'_> {
     }
 
     async fn confirm_may_act(&self) -> Result<()> {
-        self.turn.confirm_turn(self.bridge(), self.window()).await
+        self.job.confirm_turn(self.bridge(), self.window()).await
     }
 
     async fn press(&self, chord: &str) -> Result<()> {
         let press = KeyPress { chord: chord.to_owned(), window: self.window(), ..Default::default() };
-        self.turn.sent(self.bridge().press_key(self.turn.job(), press).await).map(drop)
+        self.job.sent(self.bridge().press_key(self.job.options(), press).await).map(drop)
     }
 
     async fn type_text(&self, text: &str) -> Result<()> {
         let typing = Typing { text: text.to_owned(), window: self.window(), ..Default::default() };
-        self.turn.sent(self.bridge().type_text(self.turn.job(), typing).await).map(drop)
+        self.job.sent(self.bridge().type_text(self.job.options(), typing).await).map(drop)
     }
 }
 

@@ -40,7 +40,7 @@ impl Element<'_> {
     pub(super) async fn raise(&mut self) -> Result<()> {
         let Some(window) = &self.surface.window else { return Ok(()) };
         if !window.focused || self.scene.layout.shell_in_front {
-            self.turn.sent(self.bridge().activate_window(self.turn.job(), window.id).await)?;
+            self.job.sent(self.bridge().activate_window(self.job.options(), window.id).await)?;
             self.reread().await?;
         }
         if !self.await_until(ELEMENT_LIMIT.get(), |element| Ok(element.surface.is_certain())).await? {
@@ -152,6 +152,6 @@ impl Element<'_> {
         };
         // Scroll at the left edge of the area, where no slider or spin button would take the wheel events.
         let at = Point::new(view.x + 2, middle.y);
-        Ok(!self.turn.sent(self.bridge().scroll(self.turn.job(), self.aim_at(at), scroll).await)?.unchanged)
+        Ok(!self.job.sent(self.bridge().scroll(self.job.options(), self.aim_at(at), scroll).await)?.unchanged)
     }
 }

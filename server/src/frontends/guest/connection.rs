@@ -38,7 +38,7 @@ pub async fn serve(stream: Box<dyn Stream>, server: Arc<Server>) {
         let call = Call::new(server.clone(), Some("guest agent".to_owned()), Progress::default());
         let outcome = tokio::select! {
             biased;
-            _ = hang_up.ready(Interest::PRIORITY) => return call.turn.cancel().await,
+            _ = hang_up.ready(Interest::PRIORITY) => return call.job.cancel().await,
             outcome = async { operations::perform(request?, &call).await } => outcome,
         };
         if reply(&mut stream, id, outcome).await.is_err() {

@@ -108,9 +108,9 @@ impl Handler {
         } else {
             Lane::Actions
         };
-        let has_turn = timeout_at(call.turn.deadline(), self.backlog.take_turn(id, lane)).await.is_ok();
+        let has_turn = timeout_at(call.job.deadline(), self.backlog.take_turn(id, lane)).await.is_ok();
         if let Some(desktop) = &self.desktop {
-            timeout_at(call.turn.deadline(), desktop.started()).await.unwrap_or_else(|_| desktop.folder())?;
+            timeout_at(call.job.deadline(), desktop.started()).await.unwrap_or_else(|_| desktop.folder())?;
         }
         if !has_turn {
             let message = "the deadline came while earlier calls ran, or their replies were not read";
@@ -164,7 +164,7 @@ impl Handler {
             () = abandoned => {}
             outcome = work => return outcome,
         }
-        call.turn.cancel().await;
+        call.job.cancel().await;
         let hint = "Keep the server's input open until the reply has come.";
         Err(Failure::new(Category::ExecutionFailure, "cancelled", "the call was abandoned", hint)
             .input_sent(None))

@@ -20,7 +20,7 @@ use self::details::{Details, Outcome, StoredAnswer};
 use self::record::{Record, State};
 use self::repeat::LastingOutcome;
 pub use self::repeat::refuse;
-use super::{BridgeProxy, Turn};
+use super::{BridgeProxy, Job};
 use crate::base::blocking;
 use crate::base::failure::{Category, Code, Failure, Result};
 use crate::base::folders::Folders;
@@ -104,20 +104,20 @@ pub async fn scrub_old_files(status: &Status) {
 
 /// Locks the request `id`, and finds out whether it is new, cut off or answered. If another call with that id
 /// is running, this waits for it to end.
-pub async fn claim(id: &str, mut asked: RequestIdentity, turn: &Turn) -> Result<Claim> {
+pub async fn claim(id: &str, mut asked: RequestIdentity, job: &Job) -> Result<Claim> {
     limits::check_size("request_id", id.len(), ID_BYTES, "bytes")?;
-    let (bridge, status) = turn.status().await?;
+    let (bridge, status) = job.status().await?;
     scrub_old_files(&status).await;
     let (folders, name) = (Folders::of(&status), hash(id.as_bytes()));
     let record_file = StoreFile::new(&folders.request_records(), &name);
     let request = Request {
-        _lock: await_lock(&record_file, turn).await?,
+        _lock: await_lock(&record_file, job).await?,
         record_file,
         details_file: StoreFile::new(&folders.request_details(), &name),
         shape: hash_of(&mut asked.shape),
         details: Details::new(&status.instance, hash_of(&mut asked.content.expose().clone())),
         denied_apps: status.denied_apps.clone(),
-        quotes_controls: turn.link.policy.check_tool(tools::UI_TREE, Some(&status)).is_ok(),
+        quotes_controls: job.link.policy.check_tool(tools::UI_TREE, Some(&status)).is_ok(),
     };
     let file = &request.record_file;
     let record = match upgrade::upgrade_locked(file, &folders).and_then(|()| file.read()) {
@@ -127,11 +127,11 @@ pub async fn claim(id: &str, mut asked: RequestIdentity, turn: &Turn) -> Result<
     };
     let Some(Record { shape, state }) = record else {
         let refusal = unknown("the record of that request_id is damaged, or from a newer release");
-        return Ok(Claim::Answered(refuse(asked.tool, refusal, turn).await));
+        return Ok(Claim::Answered(refuse(asked.tool, refusal, job).await));
     };
     // A caller that may not run the request gets no details. It could otherwise test guesses of a secret
     // against the fingerprint.
-    let details = match may_run(asked.access, turn, &bridge).await {
+    let details = match may_run(asked.access, job, &bridge).await {
         true => Details::load(&request.details_file, &status.instance),
         false => None,
     };
@@ -141,7 +141,7 @@ pub async fn claim(id: &str, mut asked: RequestIdentity, turn: &Turn) -> Result<
         let (message, hint) =
             ("that request_id was used for other steps", "Give each request an id of its own.");
         let refusal = Failure::new(Category::Validation, "request_id_reused", message, hint);
-        return Ok(Claim::Answered(refuse(asked.tool, refusal, turn).await));
+        return Ok(Claim::Answered(refuse(asked.tool, refusal, job).await));
     }
     let (clue, answer) = details.map(|details| (details.clue, details.answer)).unwrap_or_default();
     let ending = match state {
@@ -153,20 +153,20 @@ pub async fn claim(id: &str, mut asked: RequestIdentity, turn: &Turn) -> Result<
     };
     // Release the lock, so that other repeats need not wait while the user is asked about this one.
     drop(request);
-    Ok(Claim::Answered(repeat::answer(&asked, ending, answer, turn).await))
+    Ok(Claim::Answered(repeat::answer(&asked, ending, answer, job).await))
 }
 
 /// Whether the modes and the stop switch would let this caller make such a request now.
-async fn may_run(access: Access, turn: &Turn, bridge: &BridgeProxy) -> bool {
-    (access == Access::Read || !turn.link.policy.is_read_only()) && bridge.admit(access).await.is_ok()
+async fn may_run(access: Access, job: &Job, bridge: &BridgeProxy) -> bool {
+    (access == Access::Read || !job.link.policy.is_read_only()) && bridge.admit(access).await.is_ok()
 }
 
-async fn await_lock(record: &StoreFile<Record>, turn: &Turn) -> Result<Lock> {
+async fn await_lock(record: &StoreFile<Record>, job: &Job) -> Result<Lock> {
     loop {
         if let Some(lock) = record.try_lock().map_err(|error| broken(record.path(), error))? {
             return Ok(lock);
         }
-        if Instant::now() >= turn.deadline() {
+        if Instant::now() >= job.deadline() {
             let (message, hint) = ("a call with that request_id is still running", "Send it again later.");
             return Err(
                 Failure::new(Category::Timeout, Code::REQUEST_IN_PROGRESS, message, hint).input_sent(None)

@@ -9,7 +9,7 @@ use super::details::StoredAnswer;
 use crate::base::failure::{Category, Code, Failure, Result};
 use crate::base::fields::Fields;
 use crate::base::reply::Reply;
-use crate::link::{BridgeProxy, Turn};
+use crate::link::{BridgeProxy, Job};
 
 const ONLY_THE_OUTCOME: &str = "the details of the first call are gone, or the policy now withholds them";
 
@@ -37,26 +37,26 @@ pub async fn answer(
     request: &RequestIdentity,
     ending: LastingOutcome,
     whole: Option<StoredAnswer>,
-    turn: &Turn,
+    job: &Job,
 ) -> Result<Reply> {
     let access = if request.is_sensitive && whole.is_some() { Access::SensitiveRead } else { Access::Read };
     let detail = format!("the stored result of {}", request.steps.join(", "));
     let tell = async |bridge: BridgeProxy| {
-        request.steps.iter().try_for_each(|tool| turn.check_allowed(tool))?;
+        request.steps.iter().try_for_each(|tool| job.check_allowed(tool))?;
         let outcome = match whole {
-            Some(whole) if may_see(&whole, turn, &bridge).await => whole.outcome.into_result(),
+            Some(whole) if may_see(&whole, job, &bridge).await => whole.outcome.into_result(),
             _ => ending.into_result(),
         };
         outcome.map(|reply| reply.with("replayed", true)).map_err(|failure| failure.with("replayed", true))
     };
     let intent = Intent { detail: Some(detail), ..Intent::new(request.tool, access) };
-    turn.bounded(turn.through_gate(intent, tell)).await
+    job.bounded(job.through_gate(intent, tell)).await
 }
 
 /// Whether the policy still allows the stored reply to be shown. Nothing records which apps a reply quotes,
 /// so it is withheld if any app has been denied since.
-async fn may_see(answer: &StoredAnswer, turn: &Turn, bridge: &BridgeProxy) -> bool {
-    if answer.quotes_controls && turn.check_allowed(tools::UI_TREE).is_err() {
+async fn may_see(answer: &StoredAnswer, job: &Job, bridge: &BridgeProxy) -> bool {
+    if answer.quotes_controls && job.check_allowed(tools::UI_TREE).is_err() {
         return false;
     }
     bridge
@@ -66,7 +66,7 @@ async fn may_see(answer: &StoredAnswer, turn: &Turn, bridge: &BridgeProxy) -> bo
 }
 
 /// Fails with `refusal` inside the gate, so that the server's own refusal gets a line in the audit log.
-pub async fn refuse(tool: &str, refusal: Failure, turn: &Turn) -> Result<Reply> {
+pub async fn refuse(tool: &str, refusal: Failure, job: &Job) -> Result<Reply> {
     let intent = Intent::new(tool, Access::Read);
-    turn.bounded(turn.through_gate(intent, async |_| Err(refusal))).await
+    job.bounded(job.through_gate(intent, async |_| Err(refusal))).await
 }

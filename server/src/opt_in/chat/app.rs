@@ -70,7 +70,7 @@ impl<'a> App<'a> {
         }
         match (pages.pop(), pages.len()) {
             (Some((window, true, page)), 0) => {
-                call.turn.note_window(Some(window));
+                call.job.note_window(Some(window));
                 Ok(Self { call, scene, window, page })
             }
             (None, _) => Err(ChatError::SurfaceNotFound.because("none of the app's windows shows a chat")),
@@ -107,7 +107,7 @@ impl<'a> App<'a> {
             .clone();
         let scene = self.call.scene(&self.scene.bridge).await?;
         Ok(Element {
-            turn: &self.call.turn,
+            job: &self.call.job,
             surface: read_around(&scene, Some(self.window), &object).await?,
             scene,
             object,
@@ -116,13 +116,13 @@ impl<'a> App<'a> {
 
     /// Runs `work` unless `tool` is denied, and gives it a line in the audit log.
     async fn step<T>(&self, tool: &str, work: impl Future<Output = Result<T>>) -> Result<()> {
-        let outcome = match self.call.turn.recheck_allowed(tool, &self.scene.bridge).await {
+        let outcome = match self.call.job.recheck_allowed(tool, &self.scene.bridge).await {
             Ok(()) => work.await.map(|_| Reply::default()),
             Err(refusal) => Err(refusal),
         };
-        self.call.turn.report_step(tool, &outcome).await;
+        self.call.job.report_step(tool, &outcome).await;
         // Reporting the step cleared the audit details. Name the window again, for the call's own audit line.
-        self.call.turn.note_window(Some(self.window));
+        self.call.job.note_window(Some(self.window));
         outcome.map(drop)
     }
 
@@ -172,9 +172,9 @@ impl<'a> App<'a> {
             let typing =
                 Typing { text: prompt.to_owned(), method, window: Some(self.window), ..Typing::default() };
             let type_it = async {
-                self.call.turn.note_length(prompt.chars().count());
+                self.call.job.note_length(prompt.chars().count());
                 composer.prepare_for_typing().await?;
-                self.call.turn.sent(self.scene.bridge.type_text(self.call.turn.job(), typing).await)
+                self.call.job.sent(self.scene.bridge.type_text(self.call.job.options(), typing).await)
             };
             self.step(TYPING, type_it).await?;
             if !self.await_until(RENDER_LIMIT, holds_it).await? {

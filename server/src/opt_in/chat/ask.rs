@@ -55,15 +55,15 @@ pub async fn through_gate<F: Future<Output = Result<Reply>>>(
     call: &Call,
     work: impl FnOnce(BridgeProxy) -> F,
 ) -> Result<Reply> {
-    let outcome = call.turn.bounded(call.turn.through_gate(Intent::new(tool, access), work)).await;
-    call.turn.leave_order();
+    let outcome = call.job.bounded(call.job.through_gate(Intent::new(tool, access), work)).await;
+    call.job.leave_order();
     outcome
 }
 
 /// Checks the policy up front, so that a call is not refused only after a long wait. `steps` are the tools
 /// whose work the call does.
 pub async fn check_may_act(tool: &str, steps: &[&str], call: &Call) -> Result<Status> {
-    let (bridge, status) = call.turn.status().await?;
+    let (bridge, status) = call.job.status().await?;
     let policy = &call.server.link.policy;
     let check = |tool: &str| policy.check_tool(tool, Some(&status));
     let admitted = bridge.admit(Access::Act).await.map(drop).map_err(Into::into);
@@ -72,7 +72,7 @@ pub async fn check_may_act(tool: &str, steps: &[&str], call: &Call) -> Result<St
         through_gate(tool, Access::Act, call, async |_| Err(refusal)).await?;
     }
     if let Err(refusal) = steps.iter().copied().try_for_each(check) {
-        requests::refuse(tool, refusal, &call.turn).await?;
+        requests::refuse(tool, refusal, &call.job).await?;
     }
     requests::scrub_old_files(&status).await;
     Ok(status)
@@ -98,7 +98,7 @@ impl Ask {
             None => (None, None),
             Some(id) => {
                 let content = json!(["chat", self.prompt.expose(), self.handle, self.new_chat]);
-                match requests::claim(id, identity(self.tool, "chat", content), &call.turn).await? {
+                match requests::claim(id, identity(self.tool, "chat", content), &call.job).await? {
                     Claim::Answered(outcome) => return outcome,
                     Claim::New(request) => (Some(request), None),
                     Claim::CutOff(request, clue) => (Some(request), Some(clue)),
@@ -110,7 +110,7 @@ impl Ask {
         let sending = match clue {
             Some(clue) => match serde_json::from_value(clue) {
                 Ok(sending) => sending,
-                Err(_) => return requests::refuse(self.tool, requests::cut_off(), &call.turn).await,
+                Err(_) => return requests::refuse(self.tool, requests::cut_off(), &call.job).await,
             },
             None => self.send(call, &mut ledger, request.as_ref()).await?,
         };
@@ -173,7 +173,7 @@ impl Ask {
             }
             let handle = self.handle.clone().map_or_else(|| ledger.handle_for(&app.page.messages), Ok)?;
             let button = app.compose(self.prompt.expose()).await?;
-            call.turn.recheck_allowed(app::CLICKING, &bridge).await?;
+            call.job.recheck_allowed(app::CLICKING, &bridge).await?;
             let sending =
                 Sending { handle, baseline: PageBeforeSending::of(&app.page, self.prompt.expose()) };
             ledger.mark_sent()?;
@@ -193,7 +193,7 @@ impl Ask {
         };
         let noted = async |bridge: BridgeProxy| {
             let outcome = send(bridge).await;
-            call.turn.note_length(self.prompt.expose().chars().count());
+            call.job.note_length(self.prompt.expose().chars().count());
             outcome
         };
         // Once the click has been tried, an error is ignored: only the page can show whether the prompt was
@@ -206,7 +206,7 @@ impl Ask {
 async fn keep_pace(ledger: &Ledger, call: &Call) -> Result<()> {
     let pause = ledger.pause_left(Duration::from_millis(call.server.opt_in::<Profile>().pace_ms.into()));
     let end = Instant::now() + pause;
-    if end >= call.turn.deadline() {
+    if end >= call.job.deadline() {
         let failure = ChatError::RateLimited.because("the pause between prompts is longer than the timeout");
         return Err(failure.with("retry_after_ms", pause.as_millis() as u64).with("prompt_sent", false));
     }
@@ -259,7 +259,7 @@ async fn await_answer(
     call: &Call,
 ) -> Result<String> {
     let settle = Duration::from_millis(call.server.opt_in::<Profile>().settle_ms.into());
-    let mut poller = Poller::new(call.turn.deadline().saturating_duration_since(Instant::now()));
+    let mut poller = Poller::new(call.job.deadline().saturating_duration_since(Instant::now()));
     let (mut last, mut since) = (Verdict::Waiting, Instant::now());
     let mut looked = since;
     loop {

@@ -78,9 +78,9 @@ impl Prompt {
             ));
         }
         let ask = Ask { tool, prompt: self.prompt, handle, new_chat, request_id: self.id.checked()? };
-        call.turn.allow(Duration::from_millis(self.timeout_ms.unwrap_or(DEFAULT_TIMEOUT_MS).into()));
+        call.job.allow(Duration::from_millis(self.timeout_ms.unwrap_or(DEFAULT_TIMEOUT_MS).into()));
         call.progress
-            .each_second(call.turn.deadline(), "waiting for the answer", ask.run(call))
+            .each_second(call.job.deadline(), "waiting for the answer", ask.run(call))
             .await
             .map_err(with_chat_code)
     }
@@ -154,7 +154,7 @@ impl SelfGatedTool for NewChat {
         let work = async { through_gate(Self::NAME, Access::Act, call, open).await.map_err(with_chat_code) };
         let Some(id) = id else { return work.await };
         let asked = ask::identity(Self::NAME, "new chat", json!([Self::NAME]));
-        match requests::claim(&id, asked, &call.turn).await.map_err(with_chat_code)? {
+        match requests::claim(&id, asked, &call.job).await.map_err(with_chat_code)? {
             Claim::Answered(outcome) => outcome.map_err(with_chat_code),
             // A cut-off request is safe to run again, because opening a new chat does nothing if the chat is
             // empty.
@@ -175,7 +175,7 @@ impl SelfGatedTool for Cancel {
 
     async fn run(self, call: &Call) -> Result<Reply> {
         let cancel = async |bridge: BridgeProxy| {
-            call.turn.check_allowed(app::CLICKING)?;
+            call.job.check_allowed(app::CLICKING)?;
             let had_caller =
                 ledger::cancel_holder(&bridge.get_status().await?, call.server.opt_in::<Profile>())?;
             let was_generating = App::find(call, &bridge).await?.stop_generating().await?;

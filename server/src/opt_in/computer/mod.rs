@@ -113,7 +113,7 @@ impl SelfGatedTool for Computer {
     const GATE: GateUse = GateUse::ByItself;
 
     async fn run(self, call: &Call) -> Result<Reply> {
-        call.turn.keep_order().await?;
+        call.job.keep_order().await?;
         let (_, layout) =
             call.server.link.shell.reach(|bridge| async move { bridge.get_layout().await }).await?;
         let LastObservation(last_observation) = call.server.opt_in();
@@ -123,7 +123,7 @@ impl SelfGatedTool for Computer {
         let mut tool_calls = match (self.anthropic.action, self.openai.actions) {
             (Some(anthropic::Action::CursorPosition), None) => {
                 let tell = |_| async { Ok(Reply::new(screen.pointer_pixel().to_json())) };
-                return call.turn.through_gate(Intent::new(Self::NAME, Access::Read), tell).await;
+                return call.job.through_gate(Intent::new(Self::NAME, Access::Read), tell).await;
             }
             (Some(action), None) => self
                 .anthropic

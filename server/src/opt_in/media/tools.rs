@@ -35,12 +35,12 @@ async fn through_gate_with_device<F: Future<Output = Result<Reply>>>(
     work: impl FnOnce(BridgeProxy) -> F,
 ) -> Result<Reply> {
     let intent = Intent { device: Some(device), ..Intent::new(tool, Access::SensitiveRead) };
-    call.turn.bounded(call.turn.through_gate(intent, work)).await
+    call.job.bounded(call.job.through_gate(intent, work)).await
 }
 
 /// Ends when the user lets go of the talk key, and fails once the call may not go on.
 pub async fn release(call: &Call, bridge: &BridgeProxy) -> Result<()> {
-    Ok(bridge.await_release(call.turn.job_id()).await?)
+    Ok(bridge.await_release(call.job.id()).await?)
 }
 
 /// Checks that `path` can be written. Call this before recording, so that nothing is recorded in vain.
@@ -102,14 +102,14 @@ impl SelfGatedTool for Listen {
                 Ok(Reply::new(json!({ "sources": page(sources.iter().map(Source::to_json), 0).0 })))
             };
             return call
-                .turn
-                .bounded(call.turn.through_gate(Intent::new(Self::NAME, Access::Read), list))
+                .job
+                .bounded(call.job.through_gate(Intent::new(Self::NAME, Access::Read), list))
                 .await;
         }
         let device =
             if matches!(self.source, Some(Kind::Microphone)) { Device::Microphone } else { Device::Output };
         let seconds = self.seconds.unwrap_or(DEFAULT_SECONDS);
-        call.turn.allow(call.server.link.deadline + Duration::from_secs_f64(seconds));
+        call.job.allow(call.server.link.deadline + Duration::from_secs_f64(seconds));
         let record = async |bridge: BridgeProxy| {
             let (path, status) =
                 (destination(self.save_path.as_deref(), "audio/wav")?, bridge.get_status().await?);
@@ -118,7 +118,7 @@ impl SelfGatedTool for Listen {
         };
         call.progress
             .each_second(
-                call.turn.deadline(),
+                call.job.deadline(),
                 "recording",
                 through_gate_with_device(device, Self::NAME, call, record),
             )

@@ -32,12 +32,12 @@ impl Timeout {
         call: &Call,
         work: impl FnOnce(BridgeProxy) -> F,
     ) -> Result<Reply> {
-        self.timeout_ms.inspect(|ms| call.turn.allow(Duration::from_millis((*ms).into())));
+        self.timeout_ms.inspect(|ms| call.job.allow(Duration::from_millis((*ms).into())));
         call.progress
             .each_second(
-                call.turn.deadline(),
+                call.job.deadline(),
                 "waiting for the user",
-                call.turn.bounded(call.turn.through_gate(intent, work)),
+                call.job.bounded(call.job.through_gate(intent, work)),
             )
             .await
     }
@@ -65,11 +65,11 @@ impl SelfGatedTool for Chat {
 
     async fn run(self, call: &Call) -> Result<Reply> {
         let ask = async |bridge: BridgeProxy| {
-            let words = bridge.ask_user(call.turn.job_id(), Medium::Text, &self.message).await?;
+            let words = bridge.ask_user(call.job.id(), Medium::Text, &self.message).await?;
             if words.dismissed {
                 return Ok(unanswered());
             }
-            call.turn.note_length(words.text.chars().count());
+            call.job.note_length(words.text.chars().count());
             let reply = Reply::new(json!({ "answered": true, "text": words.text }));
             if !words.screenshot {
                 return Ok(reply);
@@ -113,7 +113,7 @@ impl SelfGatedTool for Talk {
             );
             let source = sources::find(&status, Device::Microphone, self.device.as_deref()).await?;
             if bridge
-                .ask_user(call.turn.job_id(), Medium::Voice, self.message.as_deref().unwrap_or_default())
+                .ask_user(call.job.id(), Medium::Voice, self.message.as_deref().unwrap_or_default())
                 .await?
                 .dismissed
             {
@@ -122,7 +122,7 @@ impl SelfGatedTool for Talk {
             let mut was_released = false;
             let end = async {
                 let released = tokio::time::timeout_at(
-                    call.turn.deadline() - SAVING_TIME,
+                    call.job.deadline() - SAVING_TIME,
                     media_tools::release(call, &bridge),
                 )
                 .await;

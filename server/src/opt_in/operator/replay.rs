@@ -33,7 +33,7 @@ impl SelfGatedTool for RecReplay {
     const GATE: GateUse = GateUse::ByItself;
 
     async fn run(self, call: &Call) -> Result<Reply> {
-        self.timeout_ms.inspect(|ms| call.turn.allow(Duration::from_millis((*ms).into())));
+        self.timeout_ms.inspect(|ms| call.job.allow(Duration::from_millis((*ms).into())));
         let path = paths::absolute(&self.path)?;
         let path = if path.is_dir() { path.join(LINES) } else { path };
         // Accept only a regular file, because reading a pipe or a device could block the whole server.

@@ -25,7 +25,7 @@ impl Owner {
     fn name(self, call: &Call) -> String {
         self.owner
             .filter(|name| !name.is_empty())
-            .or(call.turn.client.clone())
+            .or(call.job.client.clone())
             .unwrap_or("An agent".to_owned())
     }
 }
@@ -67,9 +67,9 @@ impl SelfGatedTool for SignalShow {
         };
         signal.check()?;
         let show =
-            async |bridge: BridgeProxy| Ok(described(&bridge.show_signal(call.turn.job(), signal).await?));
+            async |bridge: BridgeProxy| Ok(described(&bridge.show_signal(call.job.options(), signal).await?));
         let mut reply =
-            call.turn.bounded(call.turn.through_gate(Intent::new(Self::NAME, Access::Act), show)).await?;
+            call.job.bounded(call.job.through_gate(Intent::new(Self::NAME, Access::Act), show)).await?;
         if countdown_ms > 0 {
             // Count down without the input lock, so that the user can finish what they are doing.
             tokio::time::sleep(Duration::from_millis(countdown_ms.into())).await;
@@ -96,14 +96,14 @@ impl SelfGatedTool for SignalHide {
 
     async fn run(self, call: &Call) -> Result<Reply> {
         let hide = async |bridge: BridgeProxy| {
-            let was_showing = bridge.hide_signal(call.turn.job(), &self.owner.name(call)).await?;
+            let was_showing = bridge.hide_signal(call.job.options(), &self.owner.name(call)).await?;
             Ok(described(&Signal::default()).effect(if was_showing {
                 Effect::Confirmed
             } else {
                 Effect::NoChange
             }))
         };
-        call.turn.bounded(call.turn.through_gate(Intent::new(Self::NAME, Access::Act), hide)).await
+        call.job.bounded(call.job.through_gate(Intent::new(Self::NAME, Access::Act), hide)).await
     }
 }
 

@@ -75,7 +75,7 @@ impl Tool for WatchDir {
             (given.canonicalize().map_err(|error| unreadable(&given, &error))?, self.recursive == Some(true));
         let wait = Duration::from_millis(self.wait_ms.unwrap_or(0).into());
         let (end, status) =
-            ((Instant::now() + wait).min(call.turn.deadline() - BURST * 5), bridge.get_status().await?);
+            ((Instant::now() + wait).min(call.job.deadline() - BURST * 5), bridge.get_status().await?);
         let key = Key {
             client: call.server.identity.clone(),
             folder: folder.to_string_lossy().into_owned(),
@@ -101,8 +101,10 @@ impl Tool for WatchDir {
                 return Ok(FolderChanges { is_first_call: first.is_first_call, ..news }.into_reply());
             }
             if call
-                .turn
-                .while_in_turn(async { Ok(tokio::time::timeout_at(end, stirred.notified()).await.is_ok()) })
+                .job
+                .until_interrupted(async {
+                    Ok(tokio::time::timeout_at(end, stirred.notified()).await.is_ok())
+                })
                 .await?
             {
                 tokio::time::sleep(BURST).await;

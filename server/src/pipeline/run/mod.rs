@@ -61,13 +61,13 @@ impl SelfGatedTool for Run {
         let id = self.request_id.clone().filter(|id| !id.is_empty());
         let mut plan = self.plan(call.server.tools)?;
         if plan.access() == Access::Act {
-            call.turn.keep_order().await?;
+            call.job.keep_order().await?;
         }
         if let Some(id) = id {
-            match requests::claim(&id, plan.identity(Self::NAME), &call.turn).await? {
+            match requests::claim(&id, plan.identity(Self::NAME), &call.job).await? {
                 Claim::Answered(outcome) => return outcome,
                 Claim::CutOff(..) => {
-                    return requests::refuse(Self::NAME, requests::cut_off(), &call.turn).await;
+                    return requests::refuse(Self::NAME, requests::cut_off(), &call.job).await;
                 }
                 Claim::New(request) => plan.request = Some(request),
             }

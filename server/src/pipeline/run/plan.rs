@@ -131,10 +131,10 @@ impl Plan {
             // Pass the gate as a plain read, so that the refusal reaches the audit log without queueing or
             // asking the user.
             let (intent, refuse) = (Intent::new(tool, Access::Read), |_| denial.report(call));
-            return call.turn.bounded(call.turn.through_gate(intent, refuse)).await;
+            return call.job.bounded(call.job.through_gate(intent, refuse)).await;
         }
         if !self.keeps_holds && self.steps.iter().any(|(_, step)| step.rules.needs_release_at_end) {
-            call.turn.release_holds_at_end();
+            call.job.release_holds_at_end();
         }
         let access = self.access();
         let describe = |(_, step): &(Origin, Step)| format!("{}({})", step.tool.name, step.summary());
@@ -152,7 +152,7 @@ impl Plan {
             self.recorded(observe::around(steps, access, self.observe, call, &bridge)).await
         };
         let intent = Intent { detail: Some(detail), ..Intent::new(tool, access) };
-        call.turn.bounded(call.turn.through_gate(intent, work)).await
+        call.job.bounded(call.job.through_gate(intent, work)).await
     }
 
     async fn recorded(&self, work: impl Future<Output = Result<Reply>>) -> Result<Reply> {
@@ -165,7 +165,7 @@ impl Plan {
     /// Finds the first step whose tool is denied. Outside the gate this sees only the server's flags, and
     /// inside it also the desktop's settings.
     fn first_denial(&self, call: &Call) -> Option<Denial> {
-        let denial = |tool| call.turn.check_allowed(tool).err().map(|failure| Denial { tool, failure });
+        let denial = |tool| call.job.check_allowed(tool).err().map(|failure| Denial { tool, failure });
         let of_focusing = self.window.as_ref().and_then(|_| denial(tools::FOCUS_WINDOW));
         of_focusing.or_else(|| {
             self.steps.iter().filter(|(_, step)| !step.rules.only_stops).find_map(|(origin, step)| {
@@ -238,7 +238,7 @@ impl Plan {
             match outcome {
                 Ok(reply) => results.add(step, reply),
                 Err(failure) => {
-                    return Err(results.broken_off(origin.mark(failure), step, call.turn.inputs_sent() > 0));
+                    return Err(results.broken_off(origin.mark(failure), step, call.job.inputs_sent() > 0));
                 }
             }
             call.progress.report(index + 1, self.len(), step.tool.name);
@@ -256,7 +256,7 @@ struct Denial {
 impl Denial {
     async fn report(self, call: &Call) -> Result<Reply> {
         let refusal = Err(self.failure);
-        call.turn.report_step(self.tool, &refusal).await;
+        call.job.report_step(self.tool, &refusal).await;
         refusal
     }
 }
@@ -265,7 +265,7 @@ impl Denial {
 async fn logged(step: &Step, call: &Call, work: impl Future<Output = Result<Reply>>) -> Result<Reply> {
     let audited = async {
         let outcome = work.await;
-        call.turn.report_step(step.tool.name, &outcome).await;
+        call.job.report_step(step.tool.name, &outcome).await;
         outcome
     };
     stages::traced(step, call, audited).await
@@ -287,7 +287,7 @@ async fn take_step(
     may_wait: bool,
     settles: bool,
 ) -> Result<Reply> {
-    if Instant::now() >= call.turn.deadline() {
+    if Instant::now() >= call.job.deadline() {
         return Err(Error::new(
             ErrorKind::DeadlineExceeded,
             "the call's deadline came first",
@@ -297,12 +297,12 @@ async fn take_step(
     }
     let Some(bridge) = bridge else { return stages::run_step(step, call).await };
     if !step.rules.only_stops {
-        call.turn.recheck_allowed(step.tool.name, bridge).await?;
+        call.job.recheck_allowed(step.tool.name, bridge).await?;
     }
-    let end = call.turn.deadline().min(Instant::now() + TARGET_LIMIT.get());
+    let end = call.job.deadline().min(Instant::now() + TARGET_LIMIT.get());
     let stalled = bridge.get_layout().await?.opening;
     let reply = loop {
-        call.turn.check_turn().await?;
+        call.job.check_may_continue().await?;
         let is_not_there_yet = |failure: &Failure| {
             NOT_THERE_YET.contains(&failure.code) && failure.details.input_sent() == Some(false)
         };
@@ -316,7 +316,7 @@ async fn take_step(
     if !step.acts() {
         return Ok(reply);
     }
-    call.turn.mark_input_sent();
+    call.job.mark_input_sent();
     // End the run if the window did not take the focus, because later input would go to another window.
     if step.rules.must_verify_focus && reply.fields.verified() == Some(false) {
         return Err(unfocused(reply.fields.notes()));

@@ -77,11 +77,11 @@ impl SelfGatedTool for Wait {
     async fn run(self, call: &Call) -> Result<Reply> {
         let Some(until) = self.until() else {
             let ms = self.ms.unwrap_or(DEFAULT_SLEEP_MS);
-            call.turn.while_in_turn(tokio::time::sleep(Duration::from_millis(ms)).map(Ok)).await?;
+            call.job.until_interrupted(tokio::time::sleep(Duration::from_millis(ms)).map(Ok)).await?;
             return Ok(Reply::new(json!({ "waited_ms": ms })).keep(Keep::InTrace, &["waited_ms"]));
         };
         let start = Instant::now();
-        let limit = self.limit(until)?.min(call.turn.deadline().saturating_duration_since(start));
+        let limit = self.limit(until)?.min(call.job.deadline().saturating_duration_since(start));
         let wait = &self;
         let watch = |bridge| async move {
             let WaitResult { is_met, seen } = match until {
@@ -105,9 +105,9 @@ impl SelfGatedTool for Wait {
         let observed = |bridge: BridgeProxy| async move {
             call.changes.around_read(&bridge, watch(bridge.clone())).await
         };
-        call.turn
-            .while_in_turn(
-                call.turn.bounded(call.turn.through_gate(Intent::new(Self::NAME, Access::Read), observed)),
+        call.job
+            .until_interrupted(
+                call.job.bounded(call.job.through_gate(Intent::new(Self::NAME, Access::Read), observed)),
             )
             .await
     }

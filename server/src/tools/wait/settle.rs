@@ -24,7 +24,7 @@ pub async fn wait_until_still(
     limit: Duration,
 ) -> Result<WaitResult> {
     let (end, rest) = (Instant::now() + limit, wait.stable_time(Until::Settled));
-    call.turn.check_allowed(tools::SCREENSHOT)?;
+    call.job.check_allowed(tools::SCREENSHOT)?;
     let subject = Subject::of(&wait.target, call, bridge).await?;
     let look = async || -> Result<(Picture, Rect)> {
         let capture = subject.capture(bridge, false).await?;

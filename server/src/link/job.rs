@@ -17,11 +17,11 @@ use crate::base::locked;
 /// How long after the deadline we still wait for the plugin to say how far it got.
 const GRACE: Duration = Duration::from_secs(6);
 
-pub struct Turn {
+pub struct Job {
     pub link: Arc<Link>,
     /// What the client calls itself.
     pub client: Option<String>,
-    job_id: u64,
+    id: u64,
     deadline: Mutex<Instant>,
     /// This call's hold on `Link::action_order`. While it is held, the client's later actions wait.
     order: Mutex<Option<OwnedMutexGuard<()>>>,
@@ -29,12 +29,12 @@ pub struct Turn {
     pub(super) gate: Mutex<GateState>,
 }
 
-impl Turn {
+impl Job {
     pub fn new(link: Arc<Link>, client: Option<String>) -> Self {
         static NEXT_JOB_ID: AtomicU64 = AtomicU64::new(1);
         Self {
             deadline: Mutex::new(Instant::now() + link.deadline),
-            job_id: NEXT_JOB_ID.fetch_add(1, Ordering::Relaxed),
+            id: NEXT_JOB_ID.fetch_add(1, Ordering::Relaxed),
             link,
             client,
             order: Mutex::default(),
@@ -43,16 +43,16 @@ impl Turn {
         }
     }
 
-    pub fn job_id(&self) -> u64 {
-        self.job_id
+    pub fn id(&self) -> u64 {
+        self.id
     }
 
     /// The options to send with each request to the plugin, so that the request counts as part of this call.
-    pub fn job(&self) -> JobOptions {
+    pub fn options(&self) -> JobOptions {
         let left = self.deadline().saturating_duration_since(Instant::now()).as_millis();
         let gate = locked(&self.gate);
         JobOptions {
-            id: Some(self.job_id),
+            id: Some(self.id),
             deadline_ms: Some(left.clamp(1, (*limits::DEADLINE_MS.end()).into()) as u32),
             detach_holds: Some(self.link.exits_after_call && !gate.releases_holds),
             step: Some(true),
@@ -94,7 +94,7 @@ impl Turn {
     pub async fn cancel(&self) {
         if let Some(bridge) = self.link.shell.existing_proxy().await {
             // Errors are ignored: a plugin that cannot be reached has no input left to stop.
-            let _ = bridge.inner().call_noreply("Cancel", &self.job_id).await;
+            let _ = bridge.inner().call_noreply("Cancel", &self.id).await;
         }
     }
 
