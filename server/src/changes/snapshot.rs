@@ -78,6 +78,7 @@ pub fn lines_of(surface: &Surface) -> Vec<Line> {
         .collect()
 }
 
+/// The desktop at one moment: all windows, and the outlines of those that an action is aimed at.
 #[derive(Clone)]
 pub struct Snapshot {
     pub layout: Layout,

@@ -14,7 +14,7 @@ pub struct OutlineEntry<'a> {
     /// The element's own name, or else the text inside it.
     pub name: String,
     pub depth: usize,
-    /// None for the shell.
+    /// The id of the element's window, or None for the shell.
     pub window: Option<u32>,
 }
 

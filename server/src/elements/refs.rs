@@ -8,12 +8,13 @@ use serde::{Deserialize, Serialize};
 use crate::base::store::{Contents, Stored};
 use crate::elements::model::{CellPosition, Kind, Node, Object, Role};
 
+/// The element that a ref stands for, with enough facts to notice when it has been replaced.
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub struct Referent {
     /// The element's object, or for a spreadsheet's cell, the sheet's.
     pub object: Object,
     pub cell: Option<CellPosition>,
-    /// None for the shell.
+    /// The id of the element's window, or None for the shell.
     pub window: Option<u32>,
     role: Role,
     /// A hash of an item's name, because lists reuse a row's accessible for another item. None for other

@@ -9,6 +9,7 @@ use crate::elements::Poller;
 use crate::elements::atspi::bus::Bus;
 use crate::elements::model::{Reach, Surface};
 
+/// The windows and monitors at one moment, with the connections that are needed to read their elements.
 pub struct Scene {
     pub bus: Bus,
     /// All windows, including popups.

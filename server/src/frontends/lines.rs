@@ -13,7 +13,7 @@ pub enum Line {
     TooLong(Vec<u8>),
 }
 
-/// None at the end of the input. The last line may lack its ending.
+/// Reads one line, or returns None at the end of the input. The last line may lack its newline.
 pub async fn read(input: &mut (impl AsyncBufRead + Unpin), most_bytes: usize) -> io::Result<Option<Line>> {
     let mut line = Vec::new();
     if read_part(input, most_bytes, &mut line).await? {

@@ -69,7 +69,7 @@ fn man_page(page: &mut Vec<u8>) -> io::Result<()> {
     cli::command().get_subcommands().try_for_each(|command| man_section(command, "", page))
 }
 
-/// As it is written on a command line: `--name TEXT`, or `NAME`.
+/// Returns an argument as it is written on a command line: `--name TEXT`, or `NAME`.
 fn usage(flag: &Arg) -> String {
     let value = flag.get_value_names().and_then(<[_]>::first).map_or(flag.get_id().as_str(), |name| name);
     match flag.get_long() {

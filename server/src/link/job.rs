@@ -17,6 +17,7 @@ use crate::base::locked;
 /// How long after the deadline we still wait for the plugin to say how far it got.
 const GRACE: Duration = Duration::from_secs(6);
 
+/// One tool call's dealings with the plugin. Every request of the call carries the same job id.
 pub struct Job {
     pub link: Arc<Link>,
     /// What the client calls itself.

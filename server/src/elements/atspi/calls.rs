@@ -206,13 +206,13 @@ impl Bus {
         self.ask(object, proxy.position()).await
     }
 
-    /// `object` is an app's root.
+    /// Reads the toolkit's name. `object` must be an app's root.
     pub(super) async fn toolkit_name(&self, object: &Object) -> AppResult<String> {
         let proxy: ApplicationProxy = self.proxy(object).await?;
         self.ask(object, proxy.toolkit_name()).await
     }
 
-    /// `object` is an app's root.
+    /// Reads the toolkit's version. `object` must be an app's root.
     pub(super) async fn toolkit_version(&self, object: &Object) -> AppResult<String> {
         let proxy: ApplicationProxy = self.proxy(object).await?;
         self.ask(object, proxy.version()).await

@@ -13,7 +13,7 @@ const NULL_PATH: &str = "/org/a11y/atspi/null";
 /// An app's bus name, and the path of one of its objects.
 pub type Reference = (String, OwnedObjectPath);
 
-/// None for a reference to nothing.
+/// Converts a reference to an object. Returns None for a null reference.
 pub fn object((owner, path): Reference) -> Option<Object> {
     (!owner.is_empty() && path.as_str() != NULL_PATH)
         .then(|| Object { owner, path: path.as_str().to_owned() })

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Cell, Kind, Role, State, StateSet};
 
-/// Stands in a text for a child that has text of its own.
+/// The character that marks, in a node's text, where a child's text belongs.
 pub const EMBEDDED: char = '\u{fffc}';
 
 /// A table with more children than this is a spreadsheet, and is never asked for all of them.
@@ -47,7 +47,7 @@ pub struct Node {
     pub name: String,
     pub states: StateSet,
     pub features: Vec<Feature>,
-    /// The start of its text. Never a password's.
+    /// The start of its text. A password's text is never stored.
     pub text: Option<String>,
     /// It shows bullets in place of its text, although its role is not a password's.
     pub hides_text: bool,

@@ -28,12 +28,13 @@ pub enum PairedBy {
     Focus,
     /// At least two of process, title and size.
     Signals,
-    /// The app told the compositor.
+    /// The app told the compositor which accessible is the window's.
     Link,
 }
 
+/// The elements of one window and its menus, or of the shell. This is not a Wayland surface.
 pub struct Surface {
-    /// None for the shell.
+    /// The window, or None for the shell.
     pub window: Option<Window>,
     /// The trees of the menus that are separate toplevels, followed by the window's own tree.
     pub roots: Vec<Node>,

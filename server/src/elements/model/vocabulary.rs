@@ -166,7 +166,7 @@ vocabulary! {
 }
 
 vocabulary! {
-    /// One thing that is true of an element for now.
+    /// A changeable condition of an element, such as checked or focused.
     State {
         Invalid = "invalid",
         Active = "active",

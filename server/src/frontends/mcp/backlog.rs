@@ -78,7 +78,7 @@ impl Backlog {
         locked(&self.unanswered).insert(id, slot);
     }
 
-    /// None if the request has been answered or cancelled.
+    /// Takes out a request's slot. Returns None if the request has been answered or cancelled.
     pub fn take(&self, id: &RequestId) -> Option<Slot> {
         locked(&self.unanswered).remove(id)
     }

@@ -59,6 +59,7 @@ pub struct Request {
     _lock: Lock,
 }
 
+/// What the store knows about a `request_id`.
 pub enum Claim {
     New(Request),
     /// An earlier call began the request but recorded no outcome. The value is that call's `Details::clue`,

@@ -60,6 +60,7 @@ pub struct PageBeforeSending {
     banners: Vec<Object>,
 }
 
+/// Whether our prompt shows on the page.
 #[derive(Debug, PartialEq)]
 pub enum PromptStatus {
     /// The conversation is the same, and our prompt is not in it.

@@ -12,7 +12,7 @@ const BUILT_IN: &str = include_str!("chatgpt.toml");
 const VERSION: i64 = 1;
 const FILE_MIB: u64 = 1;
 
-/// `chatgpt.toml` explains each key.
+/// How to recognise the parts of one chat app. `chatgpt.toml` explains each key.
 #[derive(Debug, Deserialize, PartialEq)]
 pub struct Profile {
     pub name: String,
@@ -49,7 +49,7 @@ impl Profile {
         })
     }
 
-    /// Keys that `text` leaves out keep their built-in values.
+    /// Parses a profile. Keys that `text` leaves out keep their built-in values.
     pub fn parse(text: &str) -> std::result::Result<Self, String> {
         let read = |text: &str| text.parse::<DocumentMut>().map_err(|error| error.to_string());
         let (mut whole, given) = (read(BUILT_IN)?, read(text)?);
