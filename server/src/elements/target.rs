@@ -5,13 +5,13 @@ use serde::Deserialize;
 
 use super::act::{ELEMENT_LIMIT, Element, read_around};
 use super::atspi::spreadsheet;
-use super::lookup::{self, Reading, Scope};
+use super::lookup::{self, Scope, WindowTrees};
 use super::model::{Kind, Object, Reach, Surface, parse_place};
 use super::outline::OutlineEntry;
 use super::{Poller, Scene};
 use crate::base::failure::{Category, Code, Failure, Result};
 use crate::base::naming::{self, Match};
-use crate::link::Turn;
+use crate::link::Job;
 
 #[derive(Clone, Deserialize, JsonSchema)]
 pub struct Target {
@@ -44,13 +44,13 @@ impl Target {
         Self { r#ref, name, role: None, path: None, scope: self.scope.clone() }
     }
 
-    /// None if it is named by ref or path.
+    /// Returns the search by name and role, or None if the element is named by ref or path.
     pub fn query(&self) -> Option<Query<'_>> {
         let query = Query { name: self.name.as_deref(), role: self.role.as_deref(), fits: &|_| true };
         (self.r#ref.is_none() && self.path.is_none()).then_some(query)
     }
 
-    /// For a target without a `query`.
+    /// Finds an element that is named by ref or path.
     pub async fn follow(&self, scene: &Scene) -> Result<(Surface, Object)> {
         match &self.r#ref {
             Some(name) => lookup::by_ref(scene, name).await,
@@ -58,7 +58,7 @@ impl Target {
         }
     }
 
-    pub async fn find<'a>(&self, turn: &'a Turn, mut scene: Scene) -> Result<Element<'a>> {
+    pub async fn find<'a>(&self, job: &'a Job, mut scene: Scene) -> Result<Element<'a>> {
         let (surface, object) = match self.query() {
             Some(query) => {
                 let windows = self.scope.windows(&scene).await?;
@@ -66,7 +66,7 @@ impl Target {
             }
             None => self.follow(&scene).await?,
         };
-        Ok(Element { turn, scene, surface, object })
+        Ok(Element { job, scene, surface, object })
     }
 }
 
@@ -106,7 +106,7 @@ async fn by_path(scene: &Scene, path: &str, scope: &Scope) -> Result<(Surface, O
                 .try_fold(root, |node, index| node.children.iter().find(|child| child.index == *index))
                 .map(|node| node.object.clone())
         };
-        // With a scope, a path may start at the app.
+        // If a window or app was given, the path may leave out the app's index.
         let found = indexes
             .strip_prefix(&[surface.app_index])
             .and_then(follow)
@@ -125,18 +125,21 @@ pub struct Query<'a> {
 }
 
 impl Query<'_> {
-    /// Waits a little for the element to show, or for its rivals to go. What is hidden is looked at last.
+    /// Finds the one element that matches. It waits a little for a match to show, or for duplicates to go.
+    /// Elements that do not show are searched last.
     pub async fn find(&self, scene: &mut Scene, windows: &[Option<u32>]) -> Result<(Surface, Object)> {
         let mut poller = Poller::new(ELEMENT_LIMIT.get());
         let mut reach = Reach::Visible;
         let mut last_rivals = Vec::new();
         loop {
-            let reading = Reading::of(scene, windows, reach).await?;
+            let reading = WindowTrees::of(scene, windows, reach).await?;
             if let Some(cell) = self.cell(scene, &reading).await? {
                 return Ok(cell);
             }
             let mut matches = self.matches(scene, reading.entries(true));
-            // The page's own Load button must not lose to the browser's Reload by coming late.
+            // While a browser's page is missing, accept only an exact match, and only in the last search.
+            // Otherwise "Load" would match the browser's Reload button before the page's own Load button
+            // appears.
             if reading.lacks_a_page() {
                 let is_exact = |entry: &OutlineEntry<'_>| {
                     self.name.is_some_and(|name| name.eq_ignore_ascii_case(&entry.name))
@@ -161,12 +164,13 @@ impl Query<'_> {
                         true => failure,
                         false => failure.with(
                             "candidates",
-                            naming::candidates(alike, |entry| entry.describe_discreetly().into()),
+                            naming::candidates(alike, |entry| entry.describe_without_users_text().into()),
                         ),
                     });
                 }
                 _ => {
-                    // A read is not atomic, so a row that is being replaced can be in it twice.
+                    // A read is not atomic, so a row that is being replaced can be in it twice. Report
+                    // ambiguity only when two reads agree, or time runs out.
                     let rivals: Vec<_> = matches.iter().map(|entry| entry.node.object.clone()).collect();
                     if rivals == last_rivals || !poller.pause(scene).await? {
                         return Err(self.ambiguous(scene, &matches).await);
@@ -184,7 +188,7 @@ impl Query<'_> {
     }
 
     /// A spreadsheet's cell, in view or not, by its address.
-    pub async fn cell(&self, scene: &Scene, reading: &Reading) -> Result<Option<(Surface, Object)>> {
+    pub async fn cell(&self, scene: &Scene, reading: &WindowTrees) -> Result<Option<(Surface, Object)>> {
         let place =
             self.name.and_then(parse_place).filter(|_| self.role.is_none_or(|role| role.ends_with("cell")));
         let surface = &reading.surfaces[0];
@@ -211,12 +215,12 @@ impl Query<'_> {
             };
         let is_blocked =
             |entry: &OutlineEntry<'_>| entry.window.is_some_and(|id| scene.modal_dialog_of(id).is_some());
-        // A row has the name of the switch or field in it.
+        // A row has the same name as the switch or field in it. Prefer that control to the row.
         let holds_another = |entry: &OutlineEntry<'_>| {
             let is_inside = |other: &&OutlineEntry<'_>| {
                 other.node.object != entry.node.object
                     && matches!(other.node.kind(), Kind::Control | Kind::Field)
-                    && entry.node.line_to(&other.node.object).is_some()
+                    && entry.node.nodes_down_to(&other.node.object).is_some()
             };
             self.name.is_some()
                 && matches.len() <= naming::CANDIDATES_SHOWN

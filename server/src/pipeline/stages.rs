@@ -25,10 +25,10 @@ use crate::trace::TracedStep;
 /// Takes a call from a frontend through all the stages.
 pub async fn call_tool(tool: &'static ToolSpec, arguments: Arguments, call: &Call) -> Result<Reply> {
     log::call(tool.name, async {
-        call.turn.link.policy.check_offered(tool.name)?;
+        call.job.link.policy.check_offered(tool.name)?;
         let step = tool.prepare(arguments)?;
         if step.acts() {
-            call.turn.keep_order().await?;
+            call.job.keep_order().await?;
         }
         traced(&step, call, run_step(&step, call)).await
     })
@@ -40,7 +40,7 @@ pub async fn run_within(call: &Call, tool: &str, arguments: serde_json::Value) -
     run_step(&call.server.tools.find(tool)?.prepare(json_object(arguments))?, call).await
 }
 
-/// Stage 4.
+/// Stage 4: runs `work`, and writes the step to the trace if there is one.
 pub(super) async fn traced(
     step: &Step,
     call: &Call,
@@ -50,11 +50,11 @@ pub(super) async fn traced(
     let Some(trace) = call.server.trace.as_ref().filter(|_| is_traced) else { return work.await };
     let (tool, secret_arguments) = (step.tool.name, &*step.tool.secret_arguments);
     let pending =
-        trace.begin(TracedStep { tool, secret_arguments, arguments: &step.arguments }, &call.turn).await;
+        trace.begin(TracedStep { tool, secret_arguments, arguments: &step.arguments }, &call.job).await;
     *call.findings() = Default::default();
     let outcome = work.await;
     let findings = std::mem::take(&mut *call.findings());
-    pending.finish(findings, outcome, &call.turn).await
+    pending.finish(findings, outcome, &call.job).await
 }
 
 /// Stages 5 to 9. The future is boxed because observing can run another tool.
@@ -67,7 +67,7 @@ pub(super) fn run_step<'a>(step: &'a Step, call: &'a Call) -> Running<'a> {
                 let work = log::stage(step.tool.name, handler(step, call, &bridge));
                 call.with_remarks(observe::around(work, access, step.observe, call, &bridge).await)
             };
-            Box::pin(call.turn.bounded(call.turn.through_gate(intent, inside_gate)))
+            Box::pin(call.job.bounded(call.job.through_gate(intent, inside_gate)))
         }
         Handler::SelfGated(gate_use, handler) => Box::pin(async move {
             check_server_limits(step, gate_use, call).await?;
@@ -77,15 +77,16 @@ pub(super) fn run_step<'a>(step: &'a Step, call: &'a Call) -> Running<'a> {
 }
 
 async fn check_server_limits(step: &Step, gate_use: GateUse, call: &Call) -> Result<()> {
-    // The plugin applies the mode to a tool that passes the gate. For one that never does, we must.
+    // The plugin applies read-only mode to tools that pass the gate. The server must apply it to the others.
     let changes_something = gate_use == GateUse::Never && !step.tool.read_only;
-    let refusal = match call.turn.link.policy.check_limits(step.tool.name, changes_something) {
+    let refusal = match call.job.link.policy.check_limits(step.tool.name, changes_something) {
         Err(refusal) if !step.is_always_allowed => refusal,
         _ => return Ok(()),
     };
-    // The plugin refuses the call for the same reason, which puts it in the audit log.
+    // Take the refused call to the gate only to get it into the audit log. The plugin refuses it for the same
+    // reason.
     let access = if changes_something { Access::Act } else { Access::Read };
     let refuse = |_| async { Err(refusal.clone()) };
-    let _ = call.turn.through_gate(Intent::new(step.tool.name, access), refuse).await;
+    let _ = call.job.through_gate(Intent::new(step.tool.name, access), refuse).await;
     Err(refusal)
 }

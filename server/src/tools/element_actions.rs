@@ -1,4 +1,4 @@
-//! Working a window's controls.
+//! The tools that act on a window's controls: `click_element` and `set_value`.
 
 use agent_bridge_protocol::{Access, limits, tools};
 use schemars::JsonSchema;
@@ -19,7 +19,7 @@ use crate::elements::outline::OutlineEntry;
 use crate::elements::target::{Query, Target};
 use crate::link::BridgeProxy;
 
-/// Leaves room in the reply for what changed.
+/// The most bytes of text to read back. This leaves room in the reply for what changed.
 const TEXT_BUDGET: usize = 4_000;
 
 /// Click an element, named by ref or by name, once it is showing and enabled.
@@ -73,7 +73,7 @@ pub async fn click(mut element: Element<'_>, press: &Press) -> Result<Reply> {
         .confirmed_by_change())
 }
 
-/// Clicks every step of the path but the last, which it returns.
+/// Opens each menu along `path`, and returns the last item without clicking it.
 async fn open_menus<'a>(
     call: &'a Call,
     bridge: &BridgeProxy,
@@ -92,7 +92,7 @@ async fn open_menus<'a>(
         let query = Query { name: Some(step), role: None, fits: &is_step };
         let (surface, object) = query.find(&mut scene, &[window]).await?;
         call.changes.watch_surface(&surface, &object);
-        let mut element = Element { turn: &call.turn, scene, surface, object };
+        let mut element = Element { job: &call.job, scene, surface, object };
         call.remark_on_partial_match(&element, step);
         if steps.peek().is_none() {
             return Ok(element);
@@ -135,7 +135,7 @@ impl Tool for SetValue {
     }
 
     async fn run(self, call: &Call, bridge: &BridgeProxy) -> Result<Reply> {
-        call.turn.note_length(self.text.expose().chars().count());
+        call.job.note_length(self.text.expose().chars().count());
         let outcome = call.find(&self.target, bridge).await?.set_value(self.text.expose()).await?;
         let is_choice = call.findings().elements.first().is_some_and(|element| element.is_choice);
         call.findings().text_is_choice = is_choice;

@@ -1,15 +1,15 @@
-//! The controls to mark in a screenshot.
+//! Chooses the controls whose refs are drawn on a screenshot.
 
 use agent_bridge_protocol::Rect;
 
 use super::{Call, tree};
 use crate::base::failure::Result;
-use crate::elements::lookup::{self, Reading};
+use crate::elements::lookup::{self, WindowTrees};
 use crate::elements::model::{Kind, Reach};
 use crate::elements::outline::OutlineEntry;
 use crate::link::BridgeProxy;
 
-/// Leaves room in the reply for the screenshot's own keys.
+/// The most bytes for the list of marks. This leaves room in the reply for the screenshot's own keys.
 const OUTLINE_BYTES: usize = 14_000;
 
 #[derive(Default)]
@@ -20,7 +20,8 @@ pub struct Marks {
     pub notes: Vec<String>,
 }
 
-/// Those of `window`, or else all that no window covers; and of them only those in `area`.
+/// Collects the controls of `window`, or without one, all the controls that no window covers. If `area` is
+/// given, only those in it are kept.
 pub async fn collect(
     call: &Call,
     bridge: &BridgeProxy,
@@ -34,7 +35,7 @@ pub async fn collect(
         Some(_) => vec![window],
         None => windows.iter().map(|window| Some(window.id)).chain([None]).collect(),
     };
-    let mut reading = Reading::of(&scene, &windows, Reach::Visible).await?;
+    let mut reading = WindowTrees::of(&scene, &windows, Reach::Visible).await?;
     for surface in reading.surfaces.extract_if(.., |surface| !surface.is_certain()) {
         reading.notes.push(format!("{} has no marks, since another looks the same", tree::heading(&surface)));
     }

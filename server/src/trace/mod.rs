@@ -1,4 +1,5 @@
-//! `--trace`: each action as a line that `replay` can run, with a picture, and a page to read them on.
+//! Implements `--trace`. It records each action as a line that `replay` can run, with a screenshot, and
+//! writes an HTML page that shows them.
 
 mod keys;
 mod page;
@@ -18,14 +19,14 @@ use tokio::time::Instant;
 pub use self::portable::NamedElement;
 use self::secrets::StepFacts;
 pub use self::secrets::escape_parameters;
-use self::typed::Typed;
+use self::typed::TypingHistory;
 use crate::base::failure::{Category, Failure, Result};
 use crate::base::imaging::{Budget, Format, Picture, Size};
 use crate::base::reply::Reply;
 use crate::base::secret::Secret;
 use crate::base::store::Store;
 use crate::base::{Arguments, blocking};
-use crate::link::Turn;
+use crate::link::Job;
 
 pub const VERSION: u64 = 1;
 pub const LINES: &str = "trace.jsonl";
@@ -65,7 +66,7 @@ pub struct Findings {
 }
 
 /// A step that is running, and will be written to the trace.
-pub struct Pending<'a> {
+pub struct RunningStep<'a> {
     trace: Trace,
     step: TracedStep<'a>,
     windows: Vec<Window>,
@@ -73,7 +74,7 @@ pub struct Pending<'a> {
 }
 
 /// A step that has ended.
-struct Event {
+struct FinishedStep {
     trace: Trace,
     tool: &'static str,
     arguments: Secret<Arguments>,
@@ -83,7 +84,7 @@ struct Event {
 }
 
 impl Trace {
-    /// Continues a trace that is already there.
+    /// Creates a trace in `folder`, or continues the one that is there.
     pub fn open(folder: &Path, keeps_text: bool) -> Result<Self> {
         let trace = Self { folder: folder.to_owned(), keeps_text };
         let check = || {
@@ -107,32 +108,39 @@ impl Trace {
     }
 
     /// Call this before the step runs, while the windows that it names are still open.
-    pub async fn begin<'a>(&self, step: TracedStep<'a>, turn: &Turn) -> Pending<'a> {
+    pub async fn begin<'a>(&self, step: TracedStep<'a>, job: &Job) -> RunningStep<'a> {
         let windows = match NAMING.iter().any(|argument| step.arguments.expose().contains_key(*argument)) {
-            true => turn.link.shell.reach(|bridge| async move { bridge.list_windows().await }).await.ok(),
+            true => job.link.shell.reach(|bridge| async move { bridge.list_windows().await }).await.ok(),
             false => None,
         };
         let windows = windows.map(|(_, all)| all).unwrap_or_default();
-        Pending { trace: self.clone(), step, windows, start: Instant::now() }
+        RunningStep { trace: self.clone(), step, windows, start: Instant::now() }
     }
 
     fn file(&self, name: &str) -> io::Result<File> {
         File::options().read(true).append(true).create(true).mode(0o600).open(self.folder.join(name))
     }
 
-    /// Lends `work` what was typed in the trace's `earlier` lines, as far as the desktop's store knows that.
-    fn with_typed<T>(&self, earlier: &[&[u8]], store: Option<&Store>, work: impl Fn(&mut Typed) -> T) -> T {
+    /// Runs `work` on the history of what this trace has typed, and saves the history again. `earlier` is the
+    /// trace's lines so far. Without a store, the history starts empty.
+    fn with_typed<T>(
+        &self,
+        earlier: &[&[u8]],
+        store: Option<&Store>,
+        work: impl Fn(&mut TypingHistory) -> T,
+    ) -> T {
         let trace = self.folder.canonicalize().unwrap_or_else(|_| self.folder.clone());
-        let lend = |known: Option<Typed>| {
+        let lend = |known: Option<TypingHistory>| {
             let mut typed = known.filter(|_| !earlier.is_empty()).unwrap_or_default();
-            // Lines that it has not seen are from another login, or from an older release.
+            // Lines that the history has not seen are from another login or an older release. If one has a
+            // parameter, unknown text was typed.
             let has_parameter = |line: &&[u8]| line.windows(2).any(|pair| pair == b"${");
             typed.has_gaps |= earlier.iter().skip(typed.lines).any(has_parameter);
             (typed.trace, typed.lines) = (trace.clone(), earlier.len() + 1);
             (work(&mut typed), typed)
         };
         let stored = store.and_then(|store| {
-            let update = store.update::<Typed, _>(|contents| {
+            let update = store.update::<TypingHistory, _>(|contents| {
                 let place = contents.entries.iter().position(|(_, typed)| typed.trace == trace);
                 let (result, typed) = lend(place.map(|place| contents.entries.remove(place).1));
                 contents.entries.push((0, typed));
@@ -143,21 +151,26 @@ impl Trace {
         stored.unwrap_or_else(|| lend(None).0)
     }
 
-    fn append(&self, event: &Event, capture: Option<Capture>, store: Option<&Store>) -> io::Result<()> {
-        let Event { tool, facts, outcome: (key, outcome), ms, .. } = event;
-        // Command-line calls share a trace.
+    fn append(
+        &self,
+        finished: &FinishedStep,
+        capture: Option<Capture>,
+        store: Option<&Store>,
+    ) -> io::Result<()> {
+        let FinishedStep { tool, facts, outcome: (key, outcome), ms, .. } = finished;
+        // Lock the file, because several command-line calls can write to one trace.
         let (mut lines, mut bytes) = (self.file(LINES)?, Vec::new());
         lines.lock()?;
         lines.read_to_end(&mut bytes)?;
         let earlier: Vec<_> = bytes.split_inclusive(|byte| *byte == b'\n').collect();
         let number = earlier.len() + 1;
         let arguments = if self.keeps_text {
-            let mut arguments = event.arguments.expose().clone();
+            let mut arguments = finished.arguments.expose().clone();
             arguments.values_mut().for_each(escape_parameters);
             arguments
         } else {
             self.with_typed(&earlier, store, |typed| {
-                secrets::parametrized(event.arguments.expose().clone(), number, facts, typed)
+                secrets::parametrized(finished.arguments.expose().clone(), number, facts, typed)
             })
         };
         let time = humantime::format_rfc3339_millis(std::time::SystemTime::now()).to_string();
@@ -186,23 +199,24 @@ impl Trace {
     }
 }
 
-impl Pending<'_> {
+impl RunningStep<'_> {
     /// Writes the step's line and picture, and passes its outcome on.
-    pub async fn finish(self, findings: Findings, outcome: Result<Reply>, turn: &Turn) -> Result<Reply> {
-        let event = self.into_event(findings, &outcome);
-        let store = tokio::time::timeout(limits::APP_RESPONSE.get(), turn.store());
-        let (capture, store) = tokio::join!(screen(turn), store);
+    pub async fn finish(self, findings: Findings, outcome: Result<Reply>, job: &Job) -> Result<Reply> {
+        let finished = self.into_finished(findings, &outcome);
+        let store = tokio::time::timeout(limits::APP_RESPONSE.get(), job.store());
+        let (capture, store) = tokio::join!(screen(job), store);
         let store = store.ok().and_then(Result::ok);
         // The action has happened, so a failure to write it down is only a note.
-        let error = blocking(move || Ok(event.trace.append(&event, capture, store.as_ref()).err())).await?;
+        let error =
+            blocking(move || Ok(finished.trace.append(&finished, capture, store.as_ref()).err())).await?;
         outcome
             .map(|reply| reply.notes(error.map(|error| format!("this is missing from the trace: {error}"))))
     }
 
-    fn into_event(self, findings: Findings, outcome: &Result<Reply>) -> Event {
+    fn into_finished(self, findings: Findings, outcome: &Result<Reply>) -> FinishedStep {
         let (Self { trace, step, windows, start }, succeeded) = (self, outcome.is_ok());
         let given = step.arguments.expose().clone();
-        Event {
+        FinishedStep {
             tool: step.tool,
             arguments: Secret::new(portable::arguments(
                 given,
@@ -233,9 +247,9 @@ impl Pending<'_> {
     }
 }
 
-async fn screen(turn: &Turn) -> Option<Capture> {
-    turn.check_allowed(tools::SCREENSHOT).ok()?;
-    let bridge = turn.link.shell.existing_proxy().await?;
+async fn screen(job: &Job) -> Option<Capture> {
+    job.check_allowed(tools::SCREENSHOT).ok()?;
+    let bridge = job.link.shell.existing_proxy().await?;
     let capture = async { bridge.capture_area(bridge.get_layout().await?.stage(), true).await };
     tokio::time::timeout(limits::APP_RESPONSE.get(), capture).await.ok()?.ok()
 }

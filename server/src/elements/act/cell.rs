@@ -1,6 +1,6 @@
-//! Setting a spreadsheet's cell, which takes its content only by keys.
+//! Sets a spreadsheet's cell by typing, because a cell takes its content in no other way.
 
-use super::value::Outcome;
+use super::value::SetValueOutcome;
 use super::{ELEMENT_LIMIT, Element};
 use crate::base::failure::{Failure, Result};
 use crate::elements::Poller;
@@ -8,14 +8,15 @@ use crate::elements::atspi::{describe, spreadsheet, text};
 use crate::elements::model::Cell;
 
 impl Element<'_> {
-    pub(super) async fn set_cell(&mut self, cell: &Cell, value: &str) -> Result<Outcome> {
+    pub(super) async fn set_cell(&mut self, cell: &Cell, value: &str) -> Result<SetValueOutcome> {
         if value.contains(['\t', '\n', '\r', '\x08']) {
             let hint = "Set one cell at a time, or use type_text, whose tabs and newlines move on.";
             return Err(Failure::invalid("a tab or newline would leave the cell", hint));
         }
         self.take_keyboard().await?;
         self.type_text(value).await?;
-        // This clears the cell; or, after text, the completion that the app has offered.
+        // With an empty value, Delete clears the cell. After typed text, it removes the completion that the
+        // app offered.
         self.press("Delete").await?;
         if !value.is_empty() {
             self.press("Return").await?;
@@ -24,12 +25,13 @@ impl Element<'_> {
         loop {
             let (shown, verified) = self.read_cell(cell, value).await?;
             if verified != Some(false) || !poller.pause(&self.scene).await? {
-                return Ok(Outcome { via: "keys", readback: Some(shown.into()), verified });
+                return Ok(SetValueOutcome { via: "keys", readback: Some(shown.into()), verified });
             }
         }
     }
 
-    /// What it shows, and whether that, its number or its formula is `wanted`, if that can be known.
+    /// Returns the text that the cell shows, and whether its text, number or formula equals `wanted`. The
+    /// second part is None if the app tells too little to know.
     async fn read_cell(&self, cell: &Cell, wanted: &str) -> Result<(String, Option<bool>)> {
         let bus = &self.scene.bus;
         let object =
@@ -41,7 +43,8 @@ impl Element<'_> {
                 Some(has_it) => has_it,
                 None => return Ok((shown, None)),
             },
-            // Text has the value 0.
+            // Don't compare numbers when `wanted` is 0, because a cell that holds text also reports the value
+            // 0.
             None => wanted
                 .parse()
                 .ok()

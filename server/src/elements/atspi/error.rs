@@ -4,9 +4,10 @@ use zbus::DBusError;
 
 use crate::base::failure::{Category, Failure};
 
-pub type Answer<T> = Result<T, AppError>;
+pub type AppResult<T> = Result<T, AppError>;
 
-/// It never holds the app's own error message, which could quote a hidden field's text.
+/// Why a call to an app failed. It never holds the app's own error message, which could quote a hidden
+/// field's text.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum AppError {
     /// The object no longer exists, or its app has left the bus.
@@ -24,8 +25,8 @@ pub enum AppError {
 }
 
 impl AppError {
-    /// For a method that every accessible has. GTK 4 and Qt answer a call to a destroyed object as if only the
-    /// method were unknown.
+    /// Converts an error from a method that every accessible has. There, "unknown method" means that the
+    /// object has gone, because GTK 4 and Qt give that error for a destroyed object.
     pub fn of_mandatory_method(error: zbus::Error) -> Self {
         match standard_name(&error).as_deref() {
             Some("UnknownMethod" | "UnknownInterface") => Self::Gone,
@@ -33,7 +34,7 @@ impl AppError {
         }
     }
 
-    /// False if we heard nothing, in which case carrying on without the answer could give a false picture.
+    /// Whether the app sent any reply. If not, carrying on without the answer could give a false picture.
     pub fn is_reply(self) -> bool {
         !matches!(self, Self::Silent | Self::Disconnected)
     }
@@ -112,7 +113,7 @@ impl From<AppError> for Failure {
 /// For a detail that the caller can do without: any error reply becomes None.
 ///
 /// None does not mean that the object has gone. `describe::unless_gone` finds that out.
-pub async fn optional<T>(call: impl Future<Output = Answer<T>>) -> Answer<Option<T>> {
+pub async fn optional<T>(call: impl Future<Output = AppResult<T>>) -> AppResult<Option<T>> {
     match call.await {
         Err(error) if error.is_reply() => Ok(None),
         answer => answer.map(Some),

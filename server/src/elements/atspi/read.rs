@@ -4,7 +4,7 @@ use agent_bridge_protocol::{Error, ErrorKind, Window};
 
 use super::collect::Collector;
 use super::error::optional;
-use super::geometry::{Mapping, Surveyor};
+use super::geometry::{Mapping, StageMapper};
 use super::pairing::{Pairing, Toplevel};
 use super::quirks::Quirks;
 use super::{pairing, wire};
@@ -35,13 +35,15 @@ impl Scene {
         }
         let monitor_scale =
             self.layout.monitor(window.monitor.unsigned_abs()).map_or(1.0, |monitor| monitor.scale);
-        // Xwayland has one scale, that of the finest monitor, wherever the window is.
+        // Xwayland uses the highest monitor scale for every window, whichever monitor it is on.
         let finest = self.layout.finest_scale();
-        // A stage unit; or, where the stage is in device pixels, a scaled one; or a scaled-up X11 pixel.
+        // One of the app's units is a stage unit; or a scaled unit, if the stage is in device pixels; or an
+        // X11 pixel, if Xwayland is scaled up.
         let scales = [1.0, monitor_scale, 1.0 / finest.ceil()];
         let pairing = pairing::pair(&self.bus, window, &self.windows, &scales).await?;
         let Pairing { toplevel, method, siblings } = pairing.ok_or_else(|| no_tree(window))?;
-        // For an X11 app with no tree, the one that fits is that of the title bar that mutter gave it.
+        // If an X11 app has no tree, the best match is the title bar that mutter draws for it. Reject that
+        // match.
         if toplevel.pid != window.pid
             && optional(self.bus.name(&toplevel.app_root)).await?.as_deref() == Some("mutter-x11-frames")
         {
@@ -56,16 +58,16 @@ impl Scene {
         let mut popovers = window.surfaces.clone();
         popovers.retain(|surface| quirks.has_popover_surfaces && *surface != window.buffer);
         let page_pixels_per_unit = if quirks.page_is_in_device_pixels { monitor_scale } else { 1.0 };
-        let mut surveyor = Surveyor {
+        let mut mapper = StageMapper {
             popups: self.popups_of(window.id),
             scales: &scales,
             page_pixels_per_unit,
             popovers: &popovers,
         };
-        let mut roots = popups_among(&siblings, &collector, &mut surveyor).await?;
+        let mut roots = popups_among(&siblings, &collector, &mut mapper).await?;
         if let Some(mapping) = root.extents.and_then(|extents| Mapping::of_toplevel(window, extents, &scales))
         {
-            surveyor.place(&mut root, mapping, window.frame);
+            mapper.place(&mut root, mapping, window.frame);
         }
         roots.push(root);
         self.withhold_hidden_text(window, &mut roots).await?;
@@ -83,7 +85,8 @@ impl Scene {
     }
 
     pub(in crate::elements) async fn read_shell(&self, reach: Reach<'_>) -> Result<Surface> {
-        // The overview and the window switchers list titles.
+        // Refuse while the shell is in front and a denied window is open, because the overview and the window
+        // switchers show titles.
         if let Some(window) = self.windows.iter().find(|window| window.denied && self.layout.shell_in_front) {
             let message = format!(
                 "the shell may be showing the title of window {}, whose app the user has denied",
@@ -101,7 +104,7 @@ impl Scene {
             )
         };
         let app = self.bus.apps().await?.into_iter().find(|app| app.pid == pid).ok_or_else(missing)?;
-        // So does a taskbar.
+        // A taskbar can show a denied window's title at any time, so blank the texts that name one.
         if self.windows.iter().any(|window| window.denied) {
             self.bus.withhold_denied_titles(&app.root);
         }
@@ -113,9 +116,9 @@ impl Scene {
             .ok_or_else(missing)?;
         let collector = Collector::new(&self.bus, &app.root, &Quirks::NONE, reach).await?;
         let mut root = collector.tree(&stage).await?.ok_or_else(missing)?;
-        let mut surveyor =
-            Surveyor { popups: Vec::new(), scales: &[1.0], page_pixels_per_unit: 1.0, popovers: &[] };
-        surveyor.place(&mut root, Mapping::STAGE, self.layout.stage());
+        let mut mapper =
+            StageMapper { popups: Vec::new(), scales: &[1.0], page_pixels_per_unit: 1.0, popovers: &[] };
+        mapper.place(&mut root, Mapping::STAGE, self.layout.stage());
         root.mark_users_text(false);
         Ok(Surface {
             window: None,
@@ -128,21 +131,21 @@ impl Scene {
     }
 }
 
-/// The trees of those of an app's other toplevels that are this window's menus.
+/// Reads and positions the window's menus, which some toolkits expose as separate toplevels of the app.
 async fn popups_among(
     siblings: &[Toplevel],
     collector: &Collector<'_>,
-    surveyor: &mut Surveyor<'_>,
+    mapper: &mut StageMapper<'_>,
 ) -> Result<Vec<Node>> {
     let mut menus = Vec::new();
     for Toplevel { node, .. } in siblings {
         if node.has(State::Showing)
             && node.role.word() != "dialog"
-            && surveyor.fits_a_popup(node)
+            && mapper.fits_a_popup(node)
             && let Some(mut menu) = collector.tree(&node.object).await?
         {
             menu.index = node.index;
-            menus.extend(surveyor.place_popup(&mut menu).then_some(menu));
+            menus.extend(mapper.place_popup(&mut menu).then_some(menu));
         }
     }
     Ok(menus)

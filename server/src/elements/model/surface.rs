@@ -10,15 +10,15 @@ use crate::base::failure::Failure;
 pub enum Reach<'a> {
     Visible,
     Everything,
-    /// Everything, and more of it, but with no positions for runs of text.
+    /// Everything, with a higher limit on nodes, but without positions for runs of text.
     Text,
-    /// This element, and what it is in.
+    /// What shows, and also this element and its ancestors.
     Toward(&'a Object),
     /// Everything; or, of a page too large for that, the elements with this in their names.
     Named(&'a str),
 }
 
-/// What ties a window to its accessible, weakest first.
+/// How a window was matched with its accessible, from the least certain way to the most.
 #[derive(Clone, Copy, Debug, PartialEq, PartialOrd, serde::Serialize, serde::Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum PairedBy {
@@ -28,14 +28,15 @@ pub enum PairedBy {
     Focus,
     /// At least two of process, title and size.
     Signals,
-    /// The app told the compositor.
+    /// The app told the compositor which accessible is the window's.
     Link,
 }
 
+/// The elements of one window and its menus, or of the shell. This is not a Wayland surface.
 pub struct Surface {
-    /// None for the shell.
+    /// The window, or None for the shell.
     pub window: Option<Window>,
-    /// Menus that are toplevels of their own, and last the window.
+    /// The trees of the menus that are separate toplevels, followed by the window's own tree.
     pub roots: Vec<Node>,
     pub app_index: usize,
     pub toolkit: Toolkit,
@@ -58,16 +59,18 @@ impl Surface {
         self.roots.iter().flat_map(Node::walk)
     }
 
-    pub fn line_to(&self, object: &Object) -> Option<Vec<&Node>> {
-        self.roots.iter().find_map(|root| root.line_to(object))
+    pub fn nodes_down_to(&self, object: &Object) -> Option<Vec<&Node>> {
+        self.roots.iter().find_map(|root| root.nodes_down_to(object))
     }
 
-    /// An app reports a new size some time before or after its window has it.
+    /// Whether the tree could not be placed on the stage. This happens during a resize, when the app reports
+    /// its new size before or after the window has it.
     pub fn lacks_positions(&self) -> bool {
         self.roots.iter().any(|root| root.bounds.is_none())
     }
 
-    /// A browser builds a page's tree only after the first look at it.
+    /// Whether this is a browser window with no page in its tree. A browser builds a page's tree only after
+    /// it is first asked for it.
     pub fn lacks_its_page(&self) -> bool {
         let is_page = |node: &Node| {
             node.role.is(&[Role::DocumentWeb])

@@ -1,7 +1,7 @@
 //! Carries messages between the client and rmcp.
 //!
-//! rmcp's own transport reads without end while replies pile up, and drops a line that is not strict JSON
-//! without a word.
+//! This replaces rmcp's own transport, which keeps reading while replies pile up, and silently drops a line
+//! that is not strict JSON.
 
 use std::convert::Infallible;
 use std::sync::Arc;
@@ -16,17 +16,17 @@ use tokio::sync::mpsc;
 use tokio::task::JoinHandle;
 use tokio_util::sync::CancellationToken;
 
-use super::backlog::{Backlog, MOST_REQUESTS, Place};
+use super::backlog::{Backlog, MOST_REQUESTS, Slot};
 use super::message::{self, LINE_BYTES, Parsed};
 use crate::frontends::lines;
 
 const OUTPUT_PIPE_BYTES: usize = 1 << 20;
 const INPUT_BUFFER_BYTES: usize = 64 << 10;
-/// Beyond this many unwritten lines, news of progress is dropped.
+/// Progress notifications are dropped while more than this many lines are unwritten.
 const MOST_NOTIFICATIONS: usize = 1_024;
 
-/// A line for the client, and the place that is free once it has been written.
-type Outgoing = (Vec<u8>, Option<Place>);
+/// A line for the client, and the backlog slot that is freed once it has been written.
+type Outgoing = (Vec<u8>, Option<Slot>);
 
 pub struct Stdio {
     inbox: mpsc::Receiver<ClientJsonRpcMessage>,
@@ -49,7 +49,8 @@ impl Stdio {
     /// unread. The task ends when all have been read.
     pub fn open(backlog: Arc<Backlog>, client_left: CancellationToken) -> (Self, JoinHandle<()>) {
         let (stdin, stdout) = rmcp::transport::io::stdio_pipes();
-        // So that a screenshot leaves in one write. It fails where stdout is no pipe.
+        // Enlarge the pipe, so that a screenshot fits in one write. This fails harmlessly if stdout is not a
+        // pipe.
         let _ = rustix::pipe::fcntl_setpipe_size(std::io::stdout(), OUTPUT_PIPE_BYTES);
         let (outbox, outgoing) = mpsc::channel(MOST_REQUESTS + MOST_NOTIFICATIONS);
         tokio::spawn(write(stdout, outgoing, client_left.clone()));
@@ -74,7 +75,7 @@ impl Transport<RoleServer> for Stdio {
             _ => None,
         };
         match id.map(|id| self.backlog.take(id)) {
-            Some(Some(place)) => self.outbox.put(&message, Some(place)),
+            Some(Some(slot)) => self.outbox.put(&message, Some(slot)),
             // The client has cancelled the request, and must hear no more of it.
             Some(None) => {}
             None if self.outbox.0.capacity() > MOST_REQUESTS => self.outbox.put(&message, None),
@@ -97,11 +98,11 @@ impl Transport<RoleServer> for Stdio {
 }
 
 impl Outbox {
-    fn put(&self, message: &ServerJsonRpcMessage, place: Option<Place>) {
+    fn put(&self, message: &ServerJsonRpcMessage, slot: Option<Slot>) {
         let mut line = serde_json::to_vec(message).expect("an MCP message is JSON");
         line.push(b'\n');
         // There is room for every reply, so this fails only when the client has closed our output.
-        let _ = self.0.try_send((line, place));
+        let _ = self.0.try_send((line, slot));
     }
 }
 
@@ -136,7 +137,7 @@ impl Reader {
             }
             _ => {}
         }
-        // rmcp keeps its end for as long as the server runs.
+        // This cannot fail, because rmcp keeps the receiver for as long as the server runs.
         let _ = self.inbox.send(message).await;
     }
 
@@ -144,21 +145,22 @@ impl Reader {
         self.outbox.put(&error, Some(self.enter(bytes).await));
     }
 
-    /// While the backlog is full we do not read, and so must look for the end of the input in another way.
-    async fn enter(&self, bytes: usize) -> Place {
+    /// Waits for room in the backlog. Stdin is not read meanwhile, so this also watches it for a hang-up.
+    async fn enter(&self, bytes: usize) -> Slot {
         let watch = async {
             input_closed().await;
             self.client_left.cancel();
             std::future::pending().await
         };
-        tokio::select! { biased; place = self.backlog.enter(bytes) => place, never = watch => never }
+        tokio::select! { biased; slot = self.backlog.enter(bytes) => slot, never = watch => never }
     }
 }
 
 async fn input_closed() {
     #[expect(deprecated, reason = "its successor is unsafe, for a hazard that stdin lacks")]
     let watched = AsyncFd::with_interest(std::io::stdin(), Interest::READABLE);
-    // A file cannot be watched, and has nobody at its other end.
+    // This fails if stdin is a regular file, which cannot be polled. The caller then treats the input as
+    // closed.
     let Ok(input) = watched else { return };
     while let Ok(mut event) = input.readable().await
         && !event.ready().is_read_closed()
@@ -173,7 +175,7 @@ async fn write(
     client_left: CancellationToken,
 ) {
     let _left = client_left.drop_guard();
-    while let Some((line, _place)) = outgoing.recv().await {
+    while let Some((line, _slot)) = outgoing.recv().await {
         if output.write_all(&line).await.is_err() || output.flush().await.is_err() {
             return;
         }

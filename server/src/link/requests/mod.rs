@@ -1,6 +1,6 @@
-//! Calls by their `request_id`, so that a repeat never sends input again.
+//! Remembers calls by their `request_id`, so that a repeated call never sends its input again.
 //!
-//! Each request has a `record` of its outcome, which lasts, and `details`, which end with the login.
+//! Each request has a `record` of its outcome, which survives logout, and `details`, which do not.
 
 mod details;
 mod record;
@@ -16,11 +16,11 @@ use serde_json::Value;
 use sha2::{Digest, Sha256};
 use tokio::time::Instant;
 
-use self::details::{Answer, Details, Outcome};
+use self::details::{Details, Outcome, StoredAnswer};
 use self::record::{Record, State};
 use self::repeat::LastingOutcome;
 pub use self::repeat::refuse;
-use super::{BridgeProxy, Turn};
+use super::{BridgeProxy, Job};
 use crate::base::blocking;
 use crate::base::failure::{Category, Code, Failure, Result};
 use crate::base::folders::Folders;
@@ -33,17 +33,18 @@ const ID_BYTES: usize = 1_024;
 const LOCK_POLL: Duration = Duration::from_millis(50);
 
 /// What a call with a `request_id` asks for.
-pub struct Description {
+pub struct RequestIdentity {
     pub tool: &'static str,
-    /// The class that it needs in order to run.
+    /// The effect class that the request needs in order to run.
     pub access: Access,
-    /// Its reply can hold more than a plain read gives, such as the clipboard.
+    /// Whether its reply can hold more than a plain read gives, such as the clipboard.
     pub is_sensitive: bool,
     /// The tools that it runs as its steps.
     pub steps: Vec<&'static str>,
-    /// Tells it from other requests as far as it can without any argument's value. A hash of this lasts.
+    /// Identifies the request as far as is possible without any argument's value. A hash of this survives
+    /// logout.
     pub shape: Value,
-    /// Tells it from all other requests. A hash of this is kept until logout.
+    /// Identifies the request exactly, with its arguments' values. A hash of this is kept only until logout.
     pub content: Secret<Value>,
 }
 
@@ -58,9 +59,11 @@ pub struct Request {
     _lock: Lock,
 }
 
+/// What the store knows about a `request_id`.
 pub enum Claim {
     New(Request),
-    /// It began but has no outcome, and left this clue, which is null once the details are gone.
+    /// An earlier call began the request but recorded no outcome. The value is that call's `Details::clue`,
+    /// or null if the details are gone.
     CutOff(Request, Value),
     Answered(Result<Reply>),
 }
@@ -93,28 +96,29 @@ pub fn cut_off() -> Failure {
     unknown("a run with that request_id was cut off, and may have sent any part of its input")
 }
 
-/// Takes the text and hashes that an older release kept out of the state folder.
+/// Removes from the state folder the text and hashes that release 0.1 kept there.
 pub async fn scrub_old_files(status: &Status) {
     let folders = Folders::of(status);
-    // What cannot be scrubbed now is tried again the next time.
+    // Errors are ignored, because the next scrub tries those files again.
     let _ = blocking(move || Ok(upgrade::scrub(&folders))).await;
 }
 
-/// Waits for another call with that id to end.
-pub async fn claim(id: &str, mut asked: Description, turn: &Turn) -> Result<Claim> {
+/// Locks the request `id`, and finds out whether it is new, cut off or answered. If another call with that id
+/// is running, this waits for it to end.
+pub async fn claim(id: &str, mut asked: RequestIdentity, job: &Job) -> Result<Claim> {
     limits::check_size("request_id", id.len(), ID_BYTES, "bytes")?;
-    let (bridge, status) = turn.status().await?;
+    let (bridge, status) = job.status().await?;
     scrub_old_files(&status).await;
     let (folders, name) = (Folders::of(&status), hash(id.as_bytes()));
     let record_file = StoreFile::new(&folders.request_records(), &name);
     let request = Request {
-        _lock: await_lock(&record_file, turn).await?,
+        _lock: await_lock(&record_file, job).await?,
         record_file,
         details_file: StoreFile::new(&folders.request_details(), &name),
         shape: hash_of(&mut asked.shape),
         details: Details::new(&status.instance, hash_of(&mut asked.content.expose().clone())),
         denied_apps: status.denied_apps.clone(),
-        quotes_controls: turn.link.policy.check_tool(tools::UI_TREE, Some(&status)).is_ok(),
+        quotes_controls: job.link.policy.check_tool(tools::UI_TREE, Some(&status)).is_ok(),
     };
     let file = &request.record_file;
     let record = match upgrade::upgrade_locked(file, &folders).and_then(|()| file.read()) {
@@ -124,10 +128,11 @@ pub async fn claim(id: &str, mut asked: Description, turn: &Turn) -> Result<Clai
     };
     let Some(Record { shape, state }) = record else {
         let refusal = unknown("the record of that request_id is damaged, or from a newer release");
-        return Ok(Claim::Answered(refuse(asked.tool, refusal, turn).await));
+        return Ok(Claim::Answered(refuse(asked.tool, refusal, job).await));
     };
-    // Even the fingerprint is kept from other callers, who could test their guesses of a secret against it.
-    let details = match may_run(asked.access, turn, &bridge).await {
+    // A caller that may not run the request gets no details. It could otherwise test guesses of a secret
+    // against the fingerprint.
+    let details = match may_run(asked.access, job, &bridge).await {
         true => Details::load(&request.details_file, &status.instance),
         false => None,
     };
@@ -137,7 +142,7 @@ pub async fn claim(id: &str, mut asked: Description, turn: &Turn) -> Result<Clai
         let (message, hint) =
             ("that request_id was used for other steps", "Give each request an id of its own.");
         let refusal = Failure::new(Category::Validation, "request_id_reused", message, hint);
-        return Ok(Claim::Answered(refuse(asked.tool, refusal, turn).await));
+        return Ok(Claim::Answered(refuse(asked.tool, refusal, job).await));
     }
     let (clue, answer) = details.map(|details| (details.clue, details.answer)).unwrap_or_default();
     let ending = match state {
@@ -147,22 +152,22 @@ pub async fn claim(id: &str, mut asked: Description, turn: &Turn) -> Result<Clai
             LastingOutcome { failure: Some((category, code)), summary }
         }
     };
-    // Other repeats need not wait while the user is asked about this one.
+    // Release the lock, so that other repeats need not wait while the user is asked about this one.
     drop(request);
-    Ok(Claim::Answered(repeat::answer(&asked, ending, answer, turn).await))
+    Ok(Claim::Answered(repeat::answer(&asked, ending, answer, job).await))
 }
 
 /// Whether the modes and the stop switch would let this caller make such a request now.
-async fn may_run(access: Access, turn: &Turn, bridge: &BridgeProxy) -> bool {
-    (access == Access::Read || !turn.link.policy.is_read_only()) && bridge.admit(access).await.is_ok()
+async fn may_run(access: Access, job: &Job, bridge: &BridgeProxy) -> bool {
+    (access == Access::Read || !job.link.policy.is_read_only()) && bridge.admit(access).await.is_ok()
 }
 
-async fn await_lock(record: &StoreFile<Record>, turn: &Turn) -> Result<Lock> {
+async fn await_lock(record: &StoreFile<Record>, job: &Job) -> Result<Lock> {
     loop {
         if let Some(lock) = record.try_lock().map_err(|error| broken(record.path(), error))? {
             return Ok(lock);
         }
-        if Instant::now() >= turn.deadline() {
+        if Instant::now() >= job.deadline() {
             let (message, hint) = ("a call with that request_id is still running", "Send it again later.");
             return Err(
                 Failure::new(Category::Timeout, Code::REQUEST_IN_PROGRESS, message, hint).input_sent(None)
@@ -178,7 +183,7 @@ impl Request {
         self.finish(work.await).await
     }
 
-    /// Before any input.
+    /// Records that the request has begun. Call this before sending any input.
     pub async fn begin(&self, clue: Value) -> Result<()> {
         let mut details = self.details.clone();
         details.clue = clue;
@@ -197,7 +202,7 @@ impl Request {
         let (whole, mut details) = (Outcome::of(&outcome), self.details.clone());
         let (state, quotes_controls) = (State::of(&outcome), self.quotes_controls);
         details.answer =
-            Some(Answer { outcome: whole, denied_apps: self.denied_apps.clone(), quotes_controls });
+            Some(StoredAnswer { outcome: whole, denied_apps: self.denied_apps.clone(), quotes_controls });
         let unsaved = self.write(state, details).await.err();
         let note = unsaved.map(|failure| format!("a repeat cannot replay this: {}", failure.message));
         outcome.map(|reply| reply.notes(note))
@@ -207,7 +212,7 @@ impl Request {
         let (record_file, details_file) = (self.record_file.clone(), self.details_file.clone());
         let record = Record { shape: Some(self.shape.clone()), state };
         blocking(move || {
-            // Without details, a repeat still sends nothing.
+            // A failure to save the details is harmless: the record alone keeps a repeat from sending input.
             let _ = details.save(&details_file).and_then(|()| details::prune(details_file.folder()));
             let save = || match record.state {
                 State::Begun => record_file.write(&record).and_then(|()| record::prune(record_file.folder())),

@@ -1,14 +1,15 @@
-//! What a repeat is told. It sends nothing, but passes the gate, so the policy and the audit log apply to it.
+//! Answers a repeated request. A repeat sends no input, but it passes the gate, so that the policy and the
+//! audit log apply to it.
 
 use agent_bridge_protocol::{Access, Intent, tools};
 use serde_json::{Map, Value};
 
-use super::Description;
-use super::details::Answer;
+use super::RequestIdentity;
+use super::details::StoredAnswer;
 use crate::base::failure::{Category, Code, Failure, Result};
 use crate::base::fields::Fields;
 use crate::base::reply::Reply;
-use crate::link::{BridgeProxy, Turn};
+use crate::link::{BridgeProxy, Job};
 
 const ONLY_THE_OUTCOME: &str = "the details of the first call are gone, or the policy now withholds them";
 
@@ -33,28 +34,29 @@ impl LastingOutcome {
 }
 
 pub async fn answer(
-    request: &Description,
+    request: &RequestIdentity,
     ending: LastingOutcome,
-    whole: Option<Answer>,
-    turn: &Turn,
+    whole: Option<StoredAnswer>,
+    job: &Job,
 ) -> Result<Reply> {
     let access = if request.is_sensitive && whole.is_some() { Access::SensitiveRead } else { Access::Read };
     let detail = format!("the stored result of {}", request.steps.join(", "));
     let tell = async |bridge: BridgeProxy| {
-        request.steps.iter().try_for_each(|tool| turn.check_allowed(tool))?;
+        request.steps.iter().try_for_each(|tool| job.check_allowed(tool))?;
         let outcome = match whole {
-            Some(whole) if may_see(&whole, turn, &bridge).await => whole.outcome.into_result(),
+            Some(whole) if may_see(&whole, job, &bridge).await => whole.outcome.into_result(),
             _ => ending.into_result(),
         };
         outcome.map(|reply| reply.with("replayed", true)).map_err(|failure| failure.with("replayed", true))
     };
     let intent = Intent { detail: Some(detail), ..Intent::new(request.tool, access) };
-    turn.bounded(turn.through_gate(intent, tell)).await
+    job.bounded(job.through_gate(intent, tell)).await
 }
 
-/// Nothing records which apps a reply quotes, so any app that has been denied since withholds it.
-async fn may_see(answer: &Answer, turn: &Turn, bridge: &BridgeProxy) -> bool {
-    if answer.quotes_controls && turn.check_allowed(tools::UI_TREE).is_err() {
+/// Whether the policy still allows the stored reply to be shown. Nothing records which apps a reply quotes,
+/// so it is withheld if any app has been denied since.
+async fn may_see(answer: &StoredAnswer, job: &Job, bridge: &BridgeProxy) -> bool {
+    if answer.quotes_controls && job.check_allowed(tools::UI_TREE).is_err() {
         return false;
     }
     bridge
@@ -63,8 +65,8 @@ async fn may_see(answer: &Answer, turn: &Turn, bridge: &BridgeProxy) -> bool {
         .is_ok_and(|now| now.denied_apps.iter().all(|app| answer.denied_apps.contains(app)))
 }
 
-/// Gives a refusal of ours its line in the audit log.
-pub async fn refuse(tool: &str, refusal: Failure, turn: &Turn) -> Result<Reply> {
+/// Fails with `refusal` inside the gate, so that the server's own refusal gets a line in the audit log.
+pub async fn refuse(tool: &str, refusal: Failure, job: &Job) -> Result<Reply> {
     let intent = Intent::new(tool, Access::Read);
-    turn.bounded(turn.through_gate(intent, async |_| Err(refusal))).await
+    job.bounded(job.through_gate(intent, async |_| Err(refusal))).await
 }

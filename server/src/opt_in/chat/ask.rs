@@ -1,4 +1,4 @@
-//! One prompt, from the checks before it to its answer. It has the input lock only while it sends.
+//! Sends one prompt and waits for its answer. The input lock is held only while the prompt is sent.
 
 use std::time::Duration;
 
@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use tokio::time::{Instant, sleep, sleep_until};
 
 use super::app::{self, App};
-use super::exchange::{Baseline, Sight};
+use super::exchange::{PageBeforeSending, PromptStatus};
 use super::ledger::Ledger;
 use super::{ChatError, Profile};
 use crate::base::failure::Result;
@@ -19,18 +19,19 @@ use crate::base::reply::Reply;
 use crate::base::secret::Secret;
 use crate::elements::Poller;
 use crate::link::BridgeProxy;
-use crate::link::requests::{self, Claim, Description, Request};
+use crate::link::requests::{self, Claim, Request, RequestIdentity};
 use crate::tools::Call;
 
-/// Reading a long conversation keeps the app busy.
+/// The shortest time between reads of the page, because reading a long conversation keeps the app busy.
 const LEAST_PAUSE: Duration = Duration::from_millis(200);
 /// How long the app gets to show a prompt that was sent.
 const APPEAR_LIMIT: Duration = Duration::from_secs(10);
-/// While the app draws its page anew, two looks in a row can both be wrong.
-const DOUBT_TIME: Duration = Duration::from_millis(500);
+/// How long an error must stay on the page before it is reported. While the app redraws, two reads in a row
+/// can both be wrong.
+const ERROR_SETTLE_TIME: Duration = Duration::from_millis(500);
 const TEXT_BUDGET: usize = limits::RESULT_BYTES - 3_000;
 
-/// The data of a chat reply or failure that holds no text, and so may last in the record of its request.
+/// The keys of a chat reply or failure that hold no message text, and so may be kept in the request's record.
 pub const LASTING_KEYS: &[&str] = &["ok", "prompt_sent", "conversation_handle"];
 
 pub struct Ask {
@@ -45,7 +46,7 @@ pub struct Ask {
 #[derive(Serialize, Deserialize)]
 struct Sending {
     handle: String,
-    baseline: Baseline,
+    baseline: PageBeforeSending,
 }
 
 pub async fn through_gate<F: Future<Output = Result<Reply>>>(
@@ -54,14 +55,15 @@ pub async fn through_gate<F: Future<Output = Result<Reply>>>(
     call: &Call,
     work: impl FnOnce(BridgeProxy) -> F,
 ) -> Result<Reply> {
-    let outcome = call.turn.bounded(call.turn.through_gate(Intent::new(tool, access), work)).await;
-    call.turn.leave_order();
+    let outcome = call.job.bounded(call.job.through_gate(Intent::new(tool, access), work)).await;
+    call.job.leave_order();
     outcome
 }
 
-/// Refuses at once what would be refused after a wait. `steps` are the tools whose work the call does.
+/// Checks the policy up front, so that a call is not refused only after a long wait. `steps` are the tools
+/// whose work the call does.
 pub async fn check_may_act(tool: &str, steps: &[&str], call: &Call) -> Result<Status> {
-    let (bridge, status) = call.turn.status().await?;
+    let (bridge, status) = call.job.status().await?;
     let policy = &call.server.link.policy;
     let check = |tool: &str| policy.check_tool(tool, Some(&status));
     let admitted = bridge.admit(Access::Act).await.map(drop).map_err(Into::into);
@@ -70,15 +72,15 @@ pub async fn check_may_act(tool: &str, steps: &[&str], call: &Call) -> Result<St
         through_gate(tool, Access::Act, call, async |_| Err(refusal)).await?;
     }
     if let Err(refusal) = steps.iter().copied().try_for_each(check) {
-        requests::refuse(tool, refusal, &call.turn).await?;
+        requests::refuse(tool, refusal, &call.job).await?;
     }
     requests::scrub_old_files(&status).await;
     Ok(status)
 }
 
-/// A chat call, for the request store. `kind` is all that lasts of it.
-pub fn description(tool: &'static str, kind: &str, content: Value) -> Description {
-    Description {
+/// Describes a chat call for the request store. Only a hash of `kind` survives logout.
+pub fn identity(tool: &'static str, kind: &str, content: Value) -> RequestIdentity {
+    RequestIdentity {
         tool,
         access: Access::Act,
         is_sensitive: false,
@@ -96,7 +98,7 @@ impl Ask {
             None => (None, None),
             Some(id) => {
                 let content = json!(["chat", self.prompt.expose(), self.handle, self.new_chat]);
-                match requests::claim(id, description(self.tool, "chat", content), &call.turn).await? {
+                match requests::claim(id, identity(self.tool, "chat", content), &call.job).await? {
                     Claim::Answered(outcome) => return outcome,
                     Claim::New(request) => (Some(request), None),
                     Claim::CutOff(request, clue) => (Some(request), Some(clue)),
@@ -108,7 +110,7 @@ impl Ask {
         let sending = match clue {
             Some(clue) => match serde_json::from_value(clue) {
                 Ok(sending) => sending,
-                Err(_) => return requests::refuse(self.tool, requests::cut_off(), &call.turn).await,
+                Err(_) => return requests::refuse(self.tool, requests::cut_off(), &call.job).await,
             },
             None => self.send(call, &mut ledger, request.as_ref()).await?,
         };
@@ -144,7 +146,8 @@ impl Ask {
                 .with("conversation_handle", &*sending.handle)
                 .keep(Keep::InRecord, LASTING_KEYS)
         });
-        // After any other failure the answer may yet come, and a repeat looks for it.
+        // Record only final outcomes. After any other failure the answer may still come, so the request stays
+        // open for a repeat to look for it.
         let ends = [ChatError::GenerationCancelled, ChatError::GenerationFailed, ChatError::RateLimited];
         let is_final = outcome.as_ref().err().is_none_or(|failure| ends.iter().any(|end| end.is(failure)));
         match request.filter(|_| is_final) {
@@ -170,17 +173,19 @@ impl Ask {
             }
             let handle = self.handle.clone().map_or_else(|| ledger.handle_for(&app.page.messages), Ok)?;
             let button = app.compose(self.prompt.expose()).await?;
-            call.turn.recheck_allowed(app::CLICKING, &bridge).await?;
-            let sending = Sending { handle, baseline: Baseline::of(&app.page, self.prompt.expose()) };
+            call.job.recheck_allowed(app::CLICKING, &bridge).await?;
+            let sending =
+                Sending { handle, baseline: PageBeforeSending::of(&app.page, self.prompt.expose()) };
             ledger.mark_sent()?;
             if let Some(request) = request {
                 request.begin(json!(sending)).await?;
             }
             let sending = sent.insert(sending);
             app.click(button).await?;
-            // Within the turn, so that no other agent's input comes between the click and its effect.
+            // Wait for the prompt to show while still holding the input lock, so that no other agent's input
+            // comes between the click and its effect.
             app.await_until(APPEAR_LIMIT, |page| {
-                sending.baseline.look(page, false) != Sight::Unsent
+                sending.baseline.look(page, false) != PromptStatus::Unsent
                     || sending.baseline.new_banner(page).is_some()
             })
             .await?;
@@ -188,10 +193,11 @@ impl Ask {
         };
         let noted = async |bridge: BridgeProxy| {
             let outcome = send(bridge).await;
-            call.turn.note_length(self.prompt.expose().chars().count());
+            call.job.note_length(self.prompt.expose().chars().count());
             outcome
         };
-        // Once the click has been tried, only the page can tell what came of it.
+        // Once the click has been tried, an error is ignored: only the page can show whether the prompt was
+        // sent.
         let outcome = through_gate(self.tool, Access::Act, call, noted).await;
         sent.ok_or_else(|| outcome.err().unwrap_or_else(requests::cut_off).with("prompt_sent", false))
     }
@@ -200,7 +206,7 @@ impl Ask {
 async fn keep_pace(ledger: &Ledger, call: &Call) -> Result<()> {
     let pause = ledger.pause_left(Duration::from_millis(call.server.opt_in::<Profile>().pace_ms.into()));
     let end = Instant::now() + pause;
-    if end >= call.turn.deadline() {
+    if end >= call.job.deadline() {
         let failure = ChatError::RateLimited.because("the pause between prompts is longer than the timeout");
         return Err(failure.with("retry_after_ms", pause.as_millis() as u64).with("prompt_sent", false));
     }
@@ -211,7 +217,7 @@ async fn keep_pace(ledger: &Ledger, call: &Call) -> Result<()> {
     Ok(())
 }
 
-/// What a look at the page would mean, if it stays so.
+/// What one read of the page shows. It counts only once it has stayed the same for a while.
 #[derive(PartialEq)]
 enum Verdict {
     Waiting,
@@ -219,20 +225,22 @@ enum Verdict {
     ChatError(ChatError, String),
 }
 
-fn verdict(app: &App<'_>, baseline: &Baseline, sight: &Sight) -> Verdict {
+fn verdict(app: &App<'_>, baseline: &PageBeforeSending, sight: &PromptStatus) -> Verdict {
     match (sight, baseline.new_banner(&app.page)) {
-        (Sight::Elsewhere(why), _) => Verdict::ChatError(ChatError::UserInterference, (*why).to_owned()),
+        (PromptStatus::Elsewhere(why), _) => {
+            Verdict::ChatError(ChatError::UserInterference, (*why).to_owned())
+        }
         _ if app.page.is_generating => Verdict::Waiting,
         (_, Some(banner)) => {
             let trouble =
                 if banner.is_rate_limit { ChatError::RateLimited } else { ChatError::GenerationFailed };
             Verdict::ChatError(trouble, format!("the app says {}", crate::base::naming::quoted(&banner.text)))
         }
-        (Sight::Unsent, _) => Verdict::ChatError(
+        (PromptStatus::Unsent, _) => Verdict::ChatError(
             ChatError::UnknownCommitState,
             "the prompt does not show in the conversation".to_owned(),
         ),
-        (Sight::Sent(index), _) => {
+        (PromptStatus::Sent(index), _) => {
             let parts: Vec<_> = app.page.messages[index + 1..]
                 .iter()
                 .map(|part| &*part.text)
@@ -251,16 +259,17 @@ async fn await_answer(
     call: &Call,
 ) -> Result<String> {
     let settle = Duration::from_millis(call.server.opt_in::<Profile>().settle_ms.into());
-    let mut poller = Poller::new(call.turn.deadline().saturating_duration_since(Instant::now()));
+    let mut poller = Poller::new(call.job.deadline().saturating_duration_since(Instant::now()));
     let (mut last, mut since) = (Verdict::Waiting, Instant::now());
     let mut looked = since;
     loop {
         let sight = sending.baseline.look(&app.page, *was_seen);
-        if let (Sight::Sent(index), false) = (&sight, *was_seen) {
+        if let (PromptStatus::Sent(index), false) = (&sight, *was_seen) {
             *was_seen = true;
             ledger.remember(&sending.handle, &app.page.messages[..=*index])?;
         }
-        // After the look, so that an answer which the cancel cut short never passes for a whole one.
+        // Check for a cancel after reading the page, so that an answer that it cut short is never returned as
+        // complete.
         ledger.check_cancelled()?;
         match verdict(app, &sending.baseline, &sight) {
             now if now != last => (last, since) = (now, Instant::now()),
@@ -268,15 +277,15 @@ async fn await_answer(
                 return ledger.remember(&sending.handle, &app.page.messages).map(|()| text);
             }
             Verdict::ChatError(ChatError::UnknownCommitState, _) if looked < since + APPEAR_LIMIT => {}
-            // Before our prompt has been seen, another conversation says nothing of where it went.
+            // If our prompt was never seen, a different conversation does not show whether it was sent.
             Verdict::ChatError(ChatError::UserInterference, why)
-                if looked >= since + DOUBT_TIME && !*was_seen =>
+                if looked >= since + ERROR_SETTLE_TIME && !*was_seen =>
             {
                 return Err(
                     ChatError::UnknownCommitState.because(format!("{why}, and the prompt does not show"))
                 );
             }
-            Verdict::ChatError(trouble, why) if looked >= since + DOUBT_TIME => {
+            Verdict::ChatError(trouble, why) if looked >= since + ERROR_SETTLE_TIME => {
                 return Err(trouble.because(why));
             }
             _ => {}
@@ -287,7 +296,7 @@ async fn await_answer(
         }
         looked = Instant::now();
         match app.reread().await {
-            // A page that is busy drawing, or loading, may answer the next time.
+            // An app that is busy drawing or loading may answer the next read, so keep waiting.
             Err(failure) if failure.is(ErrorKind::NotResponding) => {
                 (last, app.page.is_generating) = (Verdict::Waiting, true)
             }

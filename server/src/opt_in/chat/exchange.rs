@@ -1,19 +1,19 @@
-//! Which answer is ours. Pure.
+//! Decides which prompt and answer on the page belong to this call. Pure.
 //!
-//! The app keeps only its last messages in the tree and may draw them anew, so neither counts nor
-//! accessibles alone can be trusted.
+//! The app keeps only its last messages in the tree, and may recreate them. So neither the number of messages
+//! nor their accessibles can be trusted alone.
 
 use serde::{Deserialize, Serialize};
 
-use super::page::{Banner, Message, Page, squeezed};
+use super::page::{Banner, Message, Page, without_whitespace};
 use crate::elements::model::Object;
 use crate::link::requests::hash;
 
-/// Messages in a conversation's fingerprint.
+/// How many of a conversation's last messages make up its fingerprint.
 const TAIL: usize = 4;
 
 fn digest(is_users: bool, text: &str) -> String {
-    hash(format!("{is_users} {}", squeezed(text)).as_bytes())
+    hash(format!("{is_users} {}", without_whitespace(text)).as_bytes())
 }
 
 impl Message {
@@ -22,7 +22,7 @@ impl Message {
     }
 }
 
-/// How a conversation ends, as hashes.
+/// The hashes of a conversation's last messages.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Fingerprint(Vec<String>);
 
@@ -31,7 +31,8 @@ impl Fingerprint {
         Self(messages[messages.len().saturating_sub(TAIL)..].iter().map(Message::digest).collect())
     }
 
-    /// One that was taken before its answer had come fits with any answer.
+    /// Whether `messages` is the same conversation. A fingerprint that ends with a prompt matches whatever
+    /// answer follows it.
     pub fn fits(&self, messages: &[Message]) -> bool {
         *self == Self::of(messages)
             || last_prompt(messages).is_some_and(|index| *self == Self::of(&messages[..=index]))
@@ -48,10 +49,10 @@ fn last_prompt(messages: &[Message]) -> Option<usize> {
 
 /// The page just before a prompt is sent. It holds hashes and no messages, since it is kept with the request.
 #[derive(Serialize, Deserialize)]
-pub struct Baseline {
+pub struct PageBeforeSending {
     prompt: String,
     before: Fingerprint,
-    /// The last prompt, if it had the same text.
+    /// The accessible of the previous prompt, if that had the same text as ours.
     twin: Option<Object>,
     /// How many messages showed, and a hash of them all.
     shown: (usize, String),
@@ -59,8 +60,9 @@ pub struct Baseline {
     banners: Vec<Object>,
 }
 
+/// Whether our prompt shows on the page.
 #[derive(Debug, PartialEq)]
-pub enum Sight {
+pub enum PromptStatus {
     /// The conversation is the same, and our prompt is not in it.
     Unsent,
     /// Our prompt is the message with this index.
@@ -68,7 +70,7 @@ pub enum Sight {
     Elsewhere(&'static str),
 }
 
-impl Baseline {
+impl PageBeforeSending {
     pub fn of(page: &Page, prompt: &str) -> Self {
         let prompt = digest(true, prompt);
         let last = last_prompt(&page.messages).map(|index| &page.messages[index]);
@@ -82,15 +84,16 @@ impl Baseline {
         }
     }
 
-    /// `was_seen` tells that an earlier look found our prompt.
-    pub fn look(&self, page: &Page, was_seen: bool) -> Sight {
+    /// Looks for our prompt on the page. `was_seen` means that an earlier look found it.
+    pub fn look(&self, page: &Page, was_seen: bool) -> PromptStatus {
         if self.mode.is_some() && page.mode.is_some() && self.mode != page.mode {
-            return Sight::Elsewhere("the mode was switched");
+            return PromptStatus::Elsewhere("the mode was switched");
         }
         let messages = &page.messages;
         let is_ours = |&index: &usize| {
             let (prompt, earlier) = (&messages[index], &messages[..index]);
-            // After the same exchange twice, the page reads alike before and after.
+            // If the previous prompt had the same text, the page can read the same before and after sending.
+            // So require some other sign that this prompt is new.
             let is_new = self.twin.as_ref().is_none_or(|twin| {
                 let has_moved_on = page.draft.is_empty()
                     && messages.len() >= self.shown.0
@@ -106,13 +109,14 @@ impl Baseline {
             prompt.digest() == self.prompt && self.precedes(earlier) && is_new
         };
         match last_prompt(messages).filter(is_ours) {
-            Some(index) => Sight::Sent(index),
-            None if !was_seen && Fingerprint::of(messages) == self.before => Sight::Unsent,
-            None => Sight::Elsewhere("the conversation was switched or added to"),
+            Some(index) => PromptStatus::Sent(index),
+            None if !was_seen && Fingerprint::of(messages) == self.before => PromptStatus::Unsent,
+            None => PromptStatus::Elsewhere("the conversation was switched or added to"),
         }
     }
 
-    /// A long answer can push earlier messages out of the tree.
+    /// Whether `earlier` matches the end of the conversation before our prompt. It may be shorter, because a
+    /// long answer can push messages out of the tree.
     fn precedes(&self, earlier: &[Message]) -> bool {
         self.before.0.ends_with(&Fingerprint::of(earlier).0)
     }
@@ -126,7 +130,8 @@ impl Baseline {
 mod tests {
     use super::*;
 
-    /// Each word is an accessible's letter and then a text. The user speaks first, and in turn.
+    /// Builds a page with one message for each word: a letter that identifies its accessible, and then its
+    /// text. The user and the assistant alternate, starting with the user.
     fn page(words: &str) -> Page {
         let message = |(index, word): (usize, &str)| Message {
             object: Object::new(":1.1", &format!("/{}", &word[..1])),
@@ -138,21 +143,25 @@ mod tests {
 
     #[test]
     fn only_a_new_prompt_after_the_same_messages_is_ours() {
-        let elsewhere = || Sight::Elsewhere("the conversation was switched or added to");
+        let elsewhere = || PromptStatus::Elsewhere("the conversation was switched or added to");
         for (before, now, sight) in [
-            ("a1 b2", "a1 b2", Sight::Unsent),
-            ("a1 b2", "a1 b2 cQ d3", Sight::Sent(2)),
-            ("a1 b2 c3 d4", "c3 d4 eQ", Sight::Sent(2)),
+            ("a1 b2", "a1 b2", PromptStatus::Unsent),
+            ("a1 b2", "a1 b2 cQ d3", PromptStatus::Sent(2)),
+            ("a1 b2 c3 d4", "c3 d4 eQ", PromptStatus::Sent(2)),
             ("a1 b2", "x8 y9 zQ w3", elsewhere()),
             ("", "x8 y9 zQ w3", elsewhere()),
             ("a1 b2", "a1 b2 cQ d3 e5", elsewhere()),
-            ("aQ b2 cQ d2", "aQ b2 cQ d2", Sight::Unsent),
-            ("aQ b2 cQ d2", "wQ x2 yQ z2", Sight::Unsent),
-            ("aQ b2 cQ d2", "cQ d2 eQ f2", Sight::Sent(2)),
-            ("a1 b1 cQ d2 eQ f2", "uQ v2 wQ x2 yQ z2", Sight::Sent(4)),
-            ("a1 b1 cQ d2 eQ f2", "wQ x2 yQ z2", Sight::Unsent),
+            ("aQ b2 cQ d2", "aQ b2 cQ d2", PromptStatus::Unsent),
+            ("aQ b2 cQ d2", "wQ x2 yQ z2", PromptStatus::Unsent),
+            ("aQ b2 cQ d2", "cQ d2 eQ f2", PromptStatus::Sent(2)),
+            ("a1 b1 cQ d2 eQ f2", "uQ v2 wQ x2 yQ z2", PromptStatus::Sent(4)),
+            ("a1 b1 cQ d2 eQ f2", "wQ x2 yQ z2", PromptStatus::Unsent),
         ] {
-            assert_eq!(Baseline::of(&page(before), "Q").look(&page(now), false), sight, "{before} / {now}");
+            assert_eq!(
+                PageBeforeSending::of(&page(before), "Q").look(&page(now), false),
+                sight,
+                "{before} / {now}"
+            );
         }
     }
 

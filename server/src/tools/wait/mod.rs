@@ -77,16 +77,16 @@ impl SelfGatedTool for Wait {
     async fn run(self, call: &Call) -> Result<Reply> {
         let Some(until) = self.until() else {
             let ms = self.ms.unwrap_or(DEFAULT_SLEEP_MS);
-            call.turn.while_in_turn(tokio::time::sleep(Duration::from_millis(ms)).map(Ok)).await?;
+            call.job.until_interrupted(tokio::time::sleep(Duration::from_millis(ms)).map(Ok)).await?;
             return Ok(Reply::new(json!({ "waited_ms": ms })).keep(Keep::InTrace, &["waited_ms"]));
         };
         let start = Instant::now();
-        let limit = self.limit(until)?.min(call.turn.deadline().saturating_duration_since(start));
+        let limit = self.limit(until)?.min(call.job.deadline().saturating_duration_since(start));
         let wait = &self;
         let watch = |bridge| async move {
             let WaitResult { is_met, seen } = match until {
-                Until::Settled => settle::watch(wait, call, &bridge, limit).await?,
-                _ => condition::watch(wait, until, call.scene(&bridge).await?, limit).await?,
+                Until::Settled => settle::wait_until_still(wait, call, &bridge, limit).await?,
+                _ => condition::wait_until_met(wait, until, call.scene(&bridge).await?, limit).await?,
             };
             let waited_ms = start.elapsed().as_millis() as u64;
             if is_met {
@@ -105,9 +105,9 @@ impl SelfGatedTool for Wait {
         let observed = |bridge: BridgeProxy| async move {
             call.changes.around_read(&bridge, watch(bridge.clone())).await
         };
-        call.turn
-            .while_in_turn(
-                call.turn.bounded(call.turn.through_gate(Intent::new(Self::NAME, Access::Read), observed)),
+        call.job
+            .until_interrupted(
+                call.job.bounded(call.job.through_gate(Intent::new(Self::NAME, Access::Read), observed)),
             )
             .await
     }
@@ -120,7 +120,7 @@ impl Wait {
     }
 
     /// How long the subject must stay the same.
-    fn rest(&self, until: Until) -> Duration {
+    fn stable_time(&self, until: Until) -> Duration {
         Duration::from_millis(match until {
             Until::Stable => self.stable_ms.unwrap_or(1_000),
             Until::Settled => self.stable_ms.unwrap_or(300),
@@ -128,14 +128,15 @@ impl Wait {
         })
     }
 
-    /// Refuses a wait that could never end well, or would ignore an argument.
+    /// Returns the wait's time limit. Refuses a wait that could never succeed, or that would ignore an
+    /// argument.
     fn limit(&self, until: Until) -> Result<Duration> {
         let limit = Duration::from_millis(self.ms.unwrap_or(DEFAULT_LIMIT_MS + self.stable_ms.unwrap_or(0)));
         let (no_element, no_window) = (self.target.is_empty(), self.target.scope.is_empty());
         let (message, hint) = match until {
             _ if self.text.as_deref() == Some("") => ("text is empty", "Leave it out."),
             Until::Settled if self.text.is_some() => ("settled does not go with text", "Use stable."),
-            Until::Stable | Until::Settled if self.rest(until) >= limit => {
+            Until::Stable | Until::Settled if self.stable_time(until) >= limit => {
                 ("ms is no longer than stable_ms", "Give a larger ms.")
             }
             Until::Stable | Until::Settled => return Ok(limit),

@@ -1,5 +1,5 @@
-//! One call's turn on the desktop: its deadline, its place among the client's actions, and the input that it has
-//! sent. `gate` has the turn's way through the plugin's policy gate.
+//! One call as the plugin knows it: its job id, its deadline, its place among the client's actions, and
+//! whether it has sent input. `gate` has the methods that take it through the plugin's policy gate.
 
 use std::sync::atomic::{AtomicU32, AtomicU64, Ordering};
 use std::sync::{Arc, Mutex};
@@ -17,24 +17,25 @@ use crate::base::locked;
 /// How long after the deadline we still wait for the plugin to say how far it got.
 const GRACE: Duration = Duration::from_secs(6);
 
-pub struct Turn {
+/// One tool call's dealings with the plugin. Every request of the call carries the same job id.
+pub struct Job {
     pub link: Arc<Link>,
     /// What the client calls itself.
     pub client: Option<String>,
-    job_id: u64,
+    id: u64,
     deadline: Mutex<Instant>,
-    /// While this is held, the client's later actions wait.
+    /// This call's hold on `Link::action_order`. While it is held, the client's later actions wait.
     order: Mutex<Option<OwnedMutexGuard<()>>>,
     inputs_sent: AtomicU32,
     pub(super) gate: Mutex<GateState>,
 }
 
-impl Turn {
+impl Job {
     pub fn new(link: Arc<Link>, client: Option<String>) -> Self {
         static NEXT_JOB_ID: AtomicU64 = AtomicU64::new(1);
         Self {
             deadline: Mutex::new(Instant::now() + link.deadline),
-            job_id: NEXT_JOB_ID.fetch_add(1, Ordering::Relaxed),
+            id: NEXT_JOB_ID.fetch_add(1, Ordering::Relaxed),
             link,
             client,
             order: Mutex::default(),
@@ -43,16 +44,16 @@ impl Turn {
         }
     }
 
-    pub fn job_id(&self) -> u64 {
-        self.job_id
+    pub fn id(&self) -> u64 {
+        self.id
     }
 
-    /// What each request to the plugin carries, so that it counts as part of this call.
-    pub fn job(&self) -> JobOptions {
+    /// The options to send with each request to the plugin, so that the request counts as part of this call.
+    pub fn options(&self) -> JobOptions {
         let left = self.deadline().saturating_duration_since(Instant::now()).as_millis();
         let gate = locked(&self.gate);
         JobOptions {
-            id: Some(self.job_id),
+            id: Some(self.id),
             deadline_ms: Some(left.clamp(1, (*limits::DEADLINE_MS.end()).into()) as u32),
             detach_holds: Some(self.link.exits_after_call && !gate.releases_holds),
             step: Some(true),
@@ -93,8 +94,8 @@ impl Turn {
     /// Stops this call's input, and releases what this server holds down.
     pub async fn cancel(&self) {
         if let Some(bridge) = self.link.shell.existing_proxy().await {
-            // If the plugin is gone, so is its input.
-            let _ = bridge.inner().call_noreply("Cancel", &self.job_id).await;
+            // Errors are ignored: a plugin that cannot be reached has no input left to stop.
+            let _ = bridge.inner().call_noreply("Cancel", &self.id).await;
         }
     }
 
