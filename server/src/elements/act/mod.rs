@@ -2,6 +2,7 @@
 
 mod cell;
 mod click;
+mod focus;
 mod ready;
 mod request;
 mod select;
