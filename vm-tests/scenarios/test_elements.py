@@ -21,8 +21,7 @@ def test_bounds_are_where_the_pixels_are(agent, form, editor, kind):
     expect_true_bounds(agent)
     left, top, *_ = stage_box(agent.call("screenshot", max_width=1920), MAGENTA)
     assert 'button "Save"' in outline(agent, x=left + 10, y=top + 10)
-    clicked_via = agent.call("click_element", name="Save", role="button")["clicked_via"]
-    assert clicked_via.startswith("pointer" if kind in ("gtk3", "xwayland") else "action:")
+    assert agent.call("click_element", name="Save", role="button")["clicked_via"] == "pointer"
     eventually(*((lambda: app.ask("fired"), ["Save"]) if kind in GTK else (app.text, "!")))
 
 
@@ -221,9 +220,9 @@ def test_gtk_4_s_stack_pages_and_padding_are_corrected(agent, form):
 
 def test_two_quick_actions_both_fire(agent, form):
     app = form()
-    for _ in range(2):
-        agent.call("click_element", name="Save")
-    eventually(lambda: app.ask("fired"), ["Save", "Save"])
+    for action in ("click", "click", None, None):
+        agent.call("click_element", name="Save", **({"action": action} if action else {}))
+    eventually(lambda: app.ask("fired"), ["Save"] * 4)
 
 
 @pytest.mark.parametrize("kind", [*GTK, "qt", "firefox", "chromium"])

@@ -61,7 +61,7 @@ def test_refs_hold_from_a_dump_to_actions_on_another_connection(agent, form, ser
 
     host = guest.connect()
     for op in ("ax_action", "ax_press"):
-        assert host.call(op, ref=nodes["Save"]["ref"])["clicked_via"] == "pointer"
+        assert host.call(op, ref=nodes["Save"]["ref"])["clicked_via"] == "action:click"
     for title, value in [("Name", "Zoë"), ("Volume", 40), ("Wrap", True), ("Secret", "hunter2")]:
         host.call("ax_set_value", ref=nodes[title]["ref"], value=value)
     host.call("ax_focus", ref=nodes["Name"]["ref"])

@@ -54,7 +54,7 @@ def test_an_accessible_action_waits_its_turn_and_an_expired_call_sends_nothing(
     first = hold_the_lock(desktop, agent)
     late = other_agent("--deadline-ms", "300").refusal("deadline_exceeded", "click_element", name="C")
     assert (late["details"]["input_sent"], late["details"]["queue"]["place"]) == (False, 1)
-    request = patient.begin("click_element", name="Save")
+    request = patient.begin("click_element", name="Save", action="click")
     await_jobs(agent, 2)
     assert app.ask("fired") == []
     agent.notify("notifications/cancelled", requestId=first)

@@ -64,6 +64,8 @@ dict! {
         pub active_workspace: u32,
         /// The overview, or a menu or dialog of the shell, has the input.
         pub shell_in_front: bool,
+        /// The Wayland window whose open menu takes all input.
+        pub menu_owner: Option<u32>,
         /// A window, a workspace or the overview is moving.
         pub animating: bool,
         /// Windows that have been made, but not yet drawn.

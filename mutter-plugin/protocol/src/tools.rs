@@ -59,11 +59,11 @@ pub fn is_made_of_steps(tool: &str) -> bool {
 pub fn works_by(tool: &str, means: &str) -> bool {
     let own_means: &[&str] = match tool {
         FOCUS_APP | POINTER_MOVE | POINTER_BUTTON | CLICK => &[FOCUS_WINDOW],
-        DRAG | SCROLL => &[FOCUS_WINDOW, SCROLL],
-        CLICK_ELEMENT => &[FOCUS_WINDOW, SCROLL, CLICK],
-        TYPE_TEXT => &[FOCUS_WINDOW, SCROLL, CLICK, PRESS_KEY],
+        DRAG | SCROLL => &[FOCUS_WINDOW, POINTER_MOVE, SCROLL],
+        CLICK_ELEMENT => &[FOCUS_WINDOW, POINTER_MOVE, SCROLL, CLICK],
+        TYPE_TEXT => &[FOCUS_WINDOW, POINTER_MOVE, SCROLL, CLICK, PRESS_KEY],
         SET_VALUE | CHATGPT_ASK | CHATGPT_CONTINUE | CHATGPT_NEW_CHAT | CHATGPT_CANCEL => {
-            &[FOCUS_WINDOW, SCROLL, CLICK, PRESS_KEY, TYPE_TEXT]
+            &[FOCUS_WINDOW, POINTER_MOVE, SCROLL, CLICK, PRESS_KEY, TYPE_TEXT]
         }
         _ => &[],
     };

@@ -125,6 +125,7 @@ impl Session {
             workspaces,
             active_workspace,
             shell_in_front: self.mutter.shell_has_grab(),
+            menu_owner: self.mutter.menu_owner(),
             animating: self.is_animating(),
             opening: self.mutter.emerging_windows().iter().map(Window::id).collect(),
             frame: self.frame.get(),

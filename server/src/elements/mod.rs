@@ -7,6 +7,7 @@ pub mod act;
 pub mod atspi;
 pub mod lookup;
 pub mod model;
+mod obstacles;
 pub mod outline;
 mod poller;
 pub mod refs;

@@ -47,6 +47,14 @@ impl<'a> OutlineEntry<'a> {
         )
     }
 
+    /// Its role and name alone, to say in a message which element is meant.
+    pub fn title(&self) -> String {
+        match self.name.is_empty() || (self.is_text() && self.node.may_hold_users_text) {
+            true => format!("the {}", self.word()),
+            false => format!("{} {}", self.word(), quoted(&self.name, NAME_CHARS)),
+        }
+    }
+
     pub fn word(&self) -> &'static str {
         let node = self.node;
         match node.kind() {

@@ -124,7 +124,7 @@ impl Tool for Action {
     }
 
     async fn run(self, call: &Call, bridge: &BridgeProxy) -> Result<Reply> {
-        let element = call.find(&self.target, bridge).await?;
+        let mut element = call.find(&self.target, bridge).await?;
         if self.action.is_none() && element.activating_action(&element.actions().await?)?.is_none() {
             let hint =
                 "Click inside frame, or send click_element with this ref, which also scrolls and raises.";
@@ -132,6 +132,9 @@ impl Tool for Action {
                 Failure::new(Category::UnsupportedCapability, "no_action", "the element has no action", hint);
             return Err(failure.field(Field::Frame(frame_of(&element.surface, element.node()?))));
         }
-        element_actions::click(element, &Press { action: self.action, ..Press::default() }).await
+        match self.action {
+            None => element_actions::activate(&mut element).await,
+            action => element_actions::click(&mut element, &Press { action, ..Press::default() }).await,
+        }
     }
 }

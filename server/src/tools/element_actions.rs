@@ -9,12 +9,13 @@ use super::pointer::Button;
 use super::{Behavior, Call, Tool, tree};
 use crate::base::failure::{Category, Failure, Result};
 use crate::base::fields::{Effect, Field, Keep};
+use crate::base::naming;
 use crate::base::paging::fitting;
 use crate::base::reply::Reply;
 use crate::base::secret::Secret;
-use crate::elements::act::{Element, Press};
+use crate::elements::act::{Element, Press, is_in_open_menu};
 use crate::elements::lookup;
-use crate::elements::model::State;
+use crate::elements::model::Reach;
 use crate::elements::outline::OutlineEntry;
 use crate::elements::target::{Query, Target};
 use crate::link::BridgeProxy;
@@ -22,7 +23,7 @@ use crate::link::BridgeProxy;
 /// The most bytes of text to read back. This leaves room in the reply for what changed.
 const TEXT_BUDGET: usize = 4_000;
 
-/// Click an element, named by ref or by name, once it is showing and enabled.
+/// Click an element, named by ref or by name, with the pointer. It is scrolled to first; if something covers it, nothing is clicked.
 #[derive(Deserialize, JsonSchema)]
 pub struct ClickElement {
     #[serde(flatten)]
@@ -48,6 +49,9 @@ impl Tool for ClickElement {
             Some(_) if !self.target.is_empty() => {
                 Err(Failure::invalid("menu does not go with an element", "Give one of them."))
             }
+            Some(path) if path.split('>').any(|step| step.trim().is_empty()) => {
+                Err(Failure::invalid("menu has an empty step", "Give a path such as File > Save As."))
+            }
             Some(_) => Ok(()),
             None => self.target.require(),
         }
@@ -56,52 +60,95 @@ impl Tool for ClickElement {
     async fn run(self, call: &Call, bridge: &BridgeProxy) -> Result<Reply> {
         let press =
             Press { button: self.button.number()?, count: self.count.unwrap_or(1), action: self.action };
-        let element = match self.menu {
-            Some(path) => open_menus(call, bridge, &self.target, &path).await?,
-            None => call.find(&self.target, bridge).await?,
-        };
-        click(element, &press).await
+        match self.menu {
+            Some(path) => click_menu_path(call, bridge, &self.target, &path, &press).await,
+            None => click(&mut call.find(&self.target, bridge).await?, &press).await,
+        }
     }
 }
 
-pub async fn click(mut element: Element<'_>, press: &Press) -> Result<Reply> {
-    let view = view(&element).await?;
-    let via = element.click(press).await?;
-    Ok(Reply::new(json!({ "actions": view["actions"], "element": view, "clicked_via": via }))
-        .keep(Keep::InTrace, &["clicked_via"])
-        .effect(Effect::Sent)
-        .confirmed_by_change())
+pub async fn click(element: &mut Element<'_>, press: &Press) -> Result<Reply> {
+    let view = view(element).await?;
+    Ok(clicked(view, element.click(press).await?))
 }
 
-/// Opens each menu along `path`, and returns the last item without clicking it.
-async fn open_menus<'a>(
-    call: &'a Call,
+/// Like `click`, by the element's own accessible action wherever that works.
+pub async fn activate(element: &mut Element<'_>) -> Result<Reply> {
+    let view = view(element).await?;
+    Ok(clicked(view, element.activate().await?))
+}
+
+fn clicked(view: Value, via: String) -> Reply {
+    Reply::new(json!({ "actions": view["actions"], "element": view, "clicked_via": via }))
+        .keep(Keep::InTrace, &["clicked_via"])
+        .effect(Effect::Sent)
+        .confirmed_by_change()
+}
+
+async fn click_menu_path(
+    call: &Call,
     bridge: &BridgeProxy,
     target: &Target,
     path: &str,
+    press: &Press,
+) -> Result<Reply> {
+    let steps: Vec<_> = path.split('>').map(str::trim).collect();
+    let mut element = find_start_of_path(call, bridge, target, steps[0]).await?;
+    let mut trail = element.begin_menu_path()?;
+    let walk = async {
+        for step in &steps[1..] {
+            element.enter_menu(step, &mut trail).await?;
+            call.remark_on_partial_match(&element, step);
+        }
+        call.changes.watch_surface(&element.surface, &element.object);
+        Ok((element.opens_menu()?, click(&mut element, press).await?))
+    };
+    match walk.await {
+        Ok((true, reply)) => Ok(reply),
+        // The item has been chosen, so the reply is a success even if the app is now too busy to answer.
+        Ok((false, reply)) => Ok(match element.close_menus(&trail, true).await {
+            Ok(()) => reply,
+            Err(failure) => reply.notes([format!("the menu may still be open: {}", failure.message)]),
+        }),
+        Err(failure) => {
+            let _ = element.close_menus(&trail, false).await;
+            Err(failure)
+        }
+    }
+}
+
+/// Of the elements with that very name, an item of an open menu wins, and then a title in a menu bar.
+async fn find_start_of_path<'a>(
+    call: &'a Call,
+    bridge: &BridgeProxy,
+    target: &Target,
+    name: &str,
 ) -> Result<Element<'a>> {
     let mut scene = call.scene(bridge).await?;
     let window = target.scope.window(&scene).await?;
-    let mut steps = path.split('>').map(str::trim).enumerate().peekable();
-    while let Some((index, step)) = steps.next() {
-        let is_step = |entry: &OutlineEntry<'_>| {
-            let word = entry.node.role.word();
-            entry.node.has(State::Showing)
-                && (word.starts_with("menu") || (index == 0 && ["button", "toggle"].contains(&word)))
-        };
-        let query = Query { name: Some(step), role: None, fits: &is_step };
-        let (surface, object) = query.find(&mut scene, &[window]).await?;
-        call.changes.watch_surface(&surface, &object);
-        let mut element = Element { job: &call.job, scene, surface, object };
-        call.remark_on_partial_match(&element, step);
-        if steps.peek().is_none() {
-            return Ok(element);
-        }
-        element.open_menu().await?;
-        scene = element.scene;
-        scene.refresh().await?;
-    }
-    Err(Failure::invalid("menu is empty", "Give a path such as File > Save As."))
+    let is_menu_part = |entry: &OutlineEntry<'_>| entry.node.role.word().starts_with("menu");
+    let can_start = |entry: &OutlineEntry<'_>| {
+        is_menu_part(entry) || ["button", "toggle", "link"].contains(&entry.node.role.word())
+    };
+    let showing = scene.read(window, Reach::Visible).await?;
+    let mut named = showing.entries(false);
+    named.retain(|entry| can_start(entry) && naming::is_whole(&entry.name, name));
+    let rank = |entry: &OutlineEntry<'_>| {
+        let is_in_menu = showing.nodes_down_to(&entry.node.object).is_some_and(|it| is_in_open_menu(&it));
+        (is_in_menu, is_menu_part(entry))
+    };
+    let best = named.iter().map(rank).max();
+    named.retain(|entry| Some(rank(entry)) == best);
+    let only = <[_; 1]>::try_from(named).ok().map(|[only]| only.node.object.clone());
+    let (surface, object) = match only {
+        Some(object) => (showing, object),
+        None => Query { name: Some(name), role: None, fits: &can_start }.find(&mut scene, &[window]).await?,
+    };
+    call.job.note_window(surface.id());
+    call.changes.watch_surface(&surface, &object);
+    let element = Element { job: &call.job, scene, surface, object };
+    call.remark_on_partial_match(&element, name);
+    Ok(element)
 }
 
 async fn view(element: &Element<'_>) -> Result<Value> {

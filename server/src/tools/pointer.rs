@@ -13,6 +13,7 @@ use crate::base::failure::{Failure, Result};
 use crate::base::fields::Effect;
 use crate::base::json_object;
 use crate::base::reply::Reply;
+use crate::elements::act::Part;
 use crate::elements::target::Target;
 use crate::link::BridgeProxy;
 
@@ -56,6 +57,7 @@ impl PointerOptions {
     async fn aim_at_element(
         &self,
         target: &Target,
+        part: Part,
         at: Option<Point>,
         call: &Call,
         bridge: &BridgeProxy,
@@ -63,7 +65,7 @@ impl PointerOptions {
         if at.is_some() {
             return Err(Failure::invalid("an element does not go with a point", "Give one of them."));
         }
-        Ok(self.with_modifiers(call.find(target, bridge).await?.aim().await?))
+        Ok(self.with_modifiers(call.find(target, bridge).await?.aim_at_part(part).await?))
     }
 }
 
@@ -292,7 +294,7 @@ impl Tool for Drag {
             if starts_at_point && goal.is_empty() { scope.window_alone()? } else { scope.window.as_deref() };
         let element = match starts_at_point {
             true => None,
-            false => Some(self.options.aim_at_element(&self.source, from, call, bridge).await?),
+            false => Some(self.options.aim_at_element(&self.source, Part::Itself, from, call, bridge).await?),
         };
         // Find the end only after the start has been raised and scrolled to, because that can move or cover
         // the end.
@@ -357,7 +359,7 @@ impl Tool for Scroll {
             true => self.options.aim(at, self.target.scope.window_alone()?, call, bridge).await?,
             false => {
                 self.options.coordinates.refuse_if_given()?;
-                self.options.aim_at_element(&self.target, at, call, bridge).await?
+                self.options.aim_at_element(&self.target, Part::Anywhere, at, call, bridge).await?
             }
         };
         call.changes.watch_point(bridge, aim.at).await?;

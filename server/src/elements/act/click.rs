@@ -1,11 +1,15 @@
 //! Clicking an element.
 
-use agent_bridge_protocol::Click;
+use agent_bridge_protocol::{Click, Point};
 
+use super::aim::Part;
+use super::obstruction::Obstruction;
+use super::popups::is_choice;
 use super::{Element, unready};
 use crate::base::failure::{Failure, Result};
-use crate::elements::atspi::{Request, describe};
-use crate::elements::model::{Kind, Role, State};
+use crate::elements::atspi::{Request, describe, hit_test};
+use crate::elements::model::{Kind, Object, Role, State};
+use crate::elements::outline::OutlineEntry;
 
 /// The actions that mean what a click does, best first. Never go by index: a text view's first
 /// action can be "delete line".
@@ -25,6 +29,12 @@ impl Default for Press {
     }
 }
 
+impl Press {
+    fn is_plain(&self) -> bool {
+        (self.button, self.count) == (1, 1)
+    }
+}
+
 fn index_of(wanted: &str, actions: &[String]) -> Option<usize> {
     actions.iter().position(|name| name.eq_ignore_ascii_case(wanted))
 }
@@ -40,52 +50,136 @@ impl Element<'_> {
         Ok(ACTIVATING.into_iter().find_map(|name| index_of(name, actions)).filter(|_| is_control))
     }
 
-    /// Clicks the element, by an accessible action or with the pointer. Returns which, for the reply's
-    /// `clicked_via`.
+    /// Clicks the element with the pointer, or runs the accessible action that `press` names. Returns what it
+    /// used, for the reply's `clicked_via`.
     pub async fn click(&mut self, press: &Press) -> Result<String> {
         self.await_enabled().await?;
-        let (node, actions) = (self.node()?, self.actions().await?);
-
-        let index = match press.action.as_deref() {
+        match press.action.as_deref() {
             Some("focus") => return self.focus().await,
-            Some(wanted) => Some(index_of(wanted, &actions).ok_or_else(|| {
-                Failure::invalid(
-                    format!("the element has no action {wanted:?}"),
-                    format!("It has focus and {actions:?}."),
-                )
-            })?),
-            None if (press.button, press.count) == (1, 1) => self.activating_action(&actions)?,
-            None => None,
-        };
-        // Wayland opens a menu only for real input.
-        let opens_menu = node.has(State::HasPopup) || node.role.is(&[Role::Menu, Role::ComboBox]);
-
-        let needs_pointer = opens_menu || (self.surface.toolkit.prefers_pointer && self.is_within_reach()?);
-        if let Some(index) = index.filter(|_| press.action.is_some() || !needs_pointer) {
-            let name = &actions[index];
-            if self.request(&self.object, Request::Action(index)).await? {
-                tokio::time::sleep(self.surface.toolkit.action_delay).await;
-                return Ok(format!("action:{name}"));
-            }
-            if press.action.is_some() {
-                return Err(unready(
-                    format!("the app refused the action {name:?}"),
-                    "Try without action, which can use the pointer.",
-                ));
-            }
+            Some(wanted) => return self.run_named_action(wanted).await,
+            None => {}
         }
-        self.click_with_pointer(press).await
+        if let Some(select) = self.closed_select_around()?.filter(|_| press.is_plain()) {
+            let option = OutlineEntry::of(self.node()?, None).name;
+            self.object = select;
+            return Box::pin(self.click_option(&option)).await;
+        }
+        if let Some(label) = self.label_in_its_place().await? {
+            return self.click_other(label).await.map(|()| "pointer".to_owned());
+        }
+        let obstruction = match self.reach(Part::Itself).await? {
+            Ok(point) => return self.click_at(point, press).await,
+            Err(obstruction) => obstruction,
+        };
+        // An element with no place on the screen can be reached only by its accessible action.
+        let has_no_place = match obstruction {
+            Obstruction::TooSmall => true,
+            Obstruction::OutOfView => self.page()?.is_none() || self.is_parked_outside_page()?,
+            _ => false,
+        };
+        if has_no_place
+            && press.is_plain()
+            && let Some(via) = self.run_activating_action().await?
+        {
+            return Ok(via);
+        }
+        Err(self.explain(obstruction).await)
     }
 
-    /// Opens a menu with the pointer, because Wayland opens one only for real input.
-    pub async fn open_menu(&mut self) -> Result<()> {
+    /// Runs the element's own accessible action for a click. It uses the pointer only if the app declines, or
+    /// for a menu, which Wayland opens only for real input.
+    pub async fn activate(&mut self) -> Result<String> {
         self.await_enabled().await?;
-        self.click_with_pointer(&Press::default()).await.map(drop)
+        let node = self.node()?;
+        let opens_menu = node.has(State::HasPopup) || node.role.is(&[Role::Menu, Role::ComboBox]);
+        match if opens_menu { None } else { self.run_activating_action().await? } {
+            Some(via) => Ok(via),
+            None => self.click_with_pointer(&Press::default()).await,
+        }
     }
 
     pub(super) async fn click_with_pointer(&mut self, press: &Press) -> Result<String> {
-        let (aim, click) = (self.aim().await?, Click { button: press.button, count: press.count });
-        self.job.sent(self.bridge().click(self.job.options(), aim, click).await)?;
+        match self.reach(Part::Itself).await? {
+            Ok(point) => self.click_at(point, press).await,
+            Err(obstruction) => Err(self.explain(obstruction).await),
+        }
+    }
+
+    pub(super) async fn click_at(&self, point: Point, press: &Press) -> Result<String> {
+        let click = Click { button: press.button, count: press.count };
+        self.job.sent(self.bridge().click(self.job.options(), self.aim_at(point), click).await)?;
         Ok("pointer".to_owned())
+    }
+
+    async fn run_named_action(&self, wanted: &str) -> Result<String> {
+        let actions = self.actions().await?;
+        let index = index_of(wanted, &actions).ok_or_else(|| {
+            Failure::invalid(
+                format!("the element has no action {wanted:?}"),
+                format!("It has focus and {actions:?}."),
+            )
+        })?;
+        self.run_action(index, &actions).await?.ok_or_else(|| {
+            unready(
+                format!("the app refused the action {wanted:?}"),
+                "Try without action, which uses the pointer.",
+            )
+        })
+    }
+
+    async fn run_activating_action(&self) -> Result<Option<String>> {
+        let actions = self.actions().await?;
+        match self.activating_action(&actions)? {
+            Some(index) => self.run_action(index, &actions).await,
+            None => Ok(None),
+        }
+    }
+
+    /// None if the app declines.
+    async fn run_action(&self, index: usize, actions: &[String]) -> Result<Option<String>> {
+        if !self.request(&self.object, Request::Action(index)).await? {
+            return Ok(None);
+        }
+        tokio::time::sleep(self.surface.toolkit.action_delay).await;
+        Ok(Some(format!("action:{}", actions[index])))
+    }
+
+    /// The select whose list has to be opened for this option to show.
+    fn closed_select_around(&self) -> Result<Option<Object>> {
+        let (ancestry, node) = (self.ancestry()?, self.node()?);
+        let is_open = ancestry.iter().any(|node| node.popup.is_some());
+        let select = ancestry.iter().rev().find(|node| node.role == Role::ComboBox);
+        Ok(select.filter(|_| is_choice(node) && !is_open).map(|select| select.object.clone()))
+    }
+
+    /// Chooses an option of the select that this element is, and fails unless the select then shows it.
+    async fn click_option(&mut self, option: &str) -> Result<String> {
+        let outcome = self.set_value(option).await?;
+        if outcome.verified == Some(false) {
+            return Err(unready("the select did not take the option", "Open it, and look at its list."));
+        }
+        Ok(outcome.via.to_owned())
+    }
+
+    /// Pages often hide a check box and style its label, which is then what a person clicks.
+    async fn label_in_its_place(&self) -> Result<Option<Object>> {
+        let node = self.node()?;
+        let is_hidden =
+            node.bounds.is_none_or(|it| it.width.min(it.height) < 3) || self.is_parked_outside_page()?;
+        if !is_hidden || self.page()?.is_none() || !node.has(State::Checkable) {
+            return Ok(None);
+        }
+        let is_label = |label: &Object| {
+            let line = self.surface.nodes_down_to(label).unwrap_or_default();
+            line.last().is_some_and(|node| node.role == Role::Label && node.visible.is_some())
+        };
+        Ok(hit_test::label_of(&self.scene.bus, &self.object).await?.filter(is_label))
+    }
+
+    /// Whether the page has no box for the element, or has put it far to the left where nobody can scroll.
+    fn is_parked_outside_page(&self) -> Result<bool> {
+        const FAR: i32 = 900;
+        let (page, bounds) = (self.page()?.and_then(|page| page.bounds), self.node()?.bounds);
+        Ok(page.is_some_and(|page| bounds.is_none_or(|bounds| bounds.right() < page.x - FAR)))
     }
 }

@@ -1,10 +1,15 @@
-//! Acting on elements: by their accessible actions where they have fitting ones, else with the pointer and keys.
+//! Acting on elements as a person does, with the pointer and keys.
 
+mod aim;
 mod cell;
 mod click;
 mod focus;
+mod menu;
+mod obstruction;
+mod popups;
 mod ready;
 mod request;
+mod scroll;
 mod select;
 mod value;
 
@@ -12,7 +17,9 @@ use std::time::Duration;
 
 use agent_bridge_protocol::{Allowance, BridgeProxy, KeyPress, Typing};
 
+pub use self::aim::Part;
 pub use self::click::Press;
+pub use self::menu::is_in_open_menu;
 use crate::base::failure::{Category, Failure, Result};
 use crate::elements::atspi::{AppError, describe};
 use crate::elements::model::{Node, Object, Reach, Surface};

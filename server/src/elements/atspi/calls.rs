@@ -129,6 +129,14 @@ impl Bus {
         Ok(wire::object(self.ask(object, proxy.get_accessible_at_point(x, y, CoordType::Window)).await?))
     }
 
+    /// The box of one character of its text, in the same coordinates as `extents`.
+    pub(super) async fn character_extents(&self, object: &Object, offset: i32) -> AppResult<Option<Rect>> {
+        let proxy: TextProxy = self.proxy(object).await?;
+        let (x, y, width, height) =
+            self.ask(object, proxy.get_character_extents(offset, CoordType::Window)).await?;
+        Ok((width > 0 && height > 0).then(|| Rect::new(x, y, width, height)))
+    }
+
     pub(super) async fn character_count(&self, object: &Object) -> AppResult<i32> {
         let proxy: TextProxy = self.proxy(object).await?;
         self.ask(object, proxy.character_count()).await

@@ -102,7 +102,9 @@ impl StageMapper<'_> {
         root.bounds = root.extents.map(|extents| mapping.apply(extents));
         root.visible = Some(clip);
         for child in &mut root.children {
-            let (mapping, clip) = self.popover_of(child).unwrap_or((mapping, clip));
+            let popover = self.popover_of(child);
+            child.popup = popover.map(|(_, area)| area);
+            let (mapping, clip) = popover.unwrap_or((mapping, clip));
             self.place_below(child, mapping, Some(clip));
         }
     }
@@ -117,7 +119,10 @@ impl StageMapper<'_> {
     /// Positions a toplevel accessible that may be one of the popups. Returns false if it matches none of
     /// them.
     pub fn place_popup(&mut self, root: &mut Node) -> bool {
-        self.claim_popup(root).map(|(mapping, clip)| self.place(root, mapping, clip)).is_some()
+        let Some((mapping, clip)) = self.claim_popup(root) else { return false };
+        root.popup = Some(clip);
+        self.place(root, mapping, clip);
+        true
     }
 
     pub fn fits_a_popup(&self, node: &Node) -> bool {
@@ -139,7 +144,7 @@ impl StageMapper<'_> {
     fn place_below(&mut self, node: &mut Node, mut mapping: Mapping, mut clip: Option<Rect>) {
         let popup = self.claim_popup(node);
         if let Some((own, frame)) = popup {
-            (mapping, clip) = (own, Some(frame));
+            (mapping, clip, node.popup) = (own, Some(frame), Some(frame));
         }
         if node.role.is(&[Role::DocumentWeb]) {
             mapping.scale = self.scales[0] / self.page_pixels_per_unit;
@@ -159,6 +164,7 @@ impl StageMapper<'_> {
         if popup.is_none() && is_open_title && !self.popups.is_empty() && !holds_its_popup {
             let popup = self.popups.remove(0);
             (mapping.origin, clip) = (Point::new(popup.buffer.x, popup.buffer.y), Some(popup.frame));
+            node.children.iter_mut().for_each(|item| item.popup = clip);
         } else if popup.is_none() && is_open_title && self.popups.is_empty() && node.has(State::Selected) {
             // The menu's items claim to be showing before their popup has been drawn. Until it is, they have
             // no position, so treat them as not visible.

@@ -15,6 +15,7 @@ mod direct;
 mod error;
 mod geometry;
 mod hidden;
+pub mod hit_test;
 mod long_list;
 mod pairing;
 mod proxies;
@@ -27,4 +28,4 @@ mod wire;
 
 pub use self::apps::App;
 pub use self::error::{AppError, optional};
-pub use self::request::{Channel, Request};
+pub use self::request::{Alignment, Channel, Request};

@@ -1,23 +1,33 @@
 //! The AT-SPI calls that change something in an app.
 
-use atspi::ScrollType;
 use atspi::proxy::action::ActionProxy;
 use atspi::proxy::component::ComponentProxy;
 use atspi::proxy::editable_text::EditableTextProxy;
 use atspi::proxy::selection::SelectionProxy;
 use atspi::proxy::value::ValueProxy;
+use atspi::{CoordType, ScrollType};
 
 use super::bus::Bus;
 use super::error::{AppError, AppResult};
 use super::quirks::Quirks;
 use crate::elements::model::{Object, Toolkit};
 
+/// Where in its view an element is to be scrolled.
+#[derive(Clone, Copy)]
+pub enum Alignment {
+    Nearest,
+    Top,
+    Bottom,
+    /// With its top left corner at this point, in the toolkit's coordinates.
+    At(i32, i32),
+}
+
 #[derive(Clone, Copy)]
 pub enum Request<'a> {
     /// Runs the accessible action with this index.
     Action(usize),
     Focus,
-    ScrollIntoView,
+    Scroll(Alignment),
     SelectChild(usize),
     SetNumber(f64),
     SetText(&'a str),
@@ -63,9 +73,17 @@ impl Request<'_> {
                 let proxy: ComponentProxy = bus.proxy(object).await?;
                 bus.ask(object, proxy.grab_focus()).await
             }
-            Self::ScrollIntoView => {
+            Self::Scroll(alignment) => {
                 let proxy: ComponentProxy = bus.proxy(object).await?;
-                bus.ask(object, proxy.scroll_to(ScrollType::Anywhere)).await
+                let edge = match alignment {
+                    Alignment::At(x, y) => {
+                        return bus.ask(object, proxy.scroll_to_point(CoordType::Window, x, y)).await;
+                    }
+                    Alignment::Nearest => ScrollType::Anywhere,
+                    Alignment::Top => ScrollType::TopEdge,
+                    Alignment::Bottom => ScrollType::BottomEdge,
+                };
+                bus.ask(object, proxy.scroll_to(edge)).await
             }
             Self::SelectChild(index) => {
                 let proxy: SelectionProxy = bus.proxy(object).await?;

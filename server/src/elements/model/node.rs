@@ -62,6 +62,8 @@ pub struct Node {
     pub bounds: Option<Rect>,
     /// The part of `bounds` that is not clipped by its window or a scroll area.
     pub visible: Option<Rect>,
+    /// Set where the tree passes into a popup or popover: the stage rectangle of that.
+    pub popup: Option<Rect>,
     pub children: Vec<Node>,
     /// How many children were not read, mostly because they do not show.
     pub unread: usize,
@@ -88,6 +90,7 @@ impl Node {
             correction: (0, 0),
             bounds: None,
             visible: None,
+            popup: None,
             children: Vec::new(),
             unread: 0,
             cut: false,

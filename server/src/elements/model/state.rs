@@ -10,6 +10,10 @@ impl StateSet {
         self.0 & (1 << state as u32) != 0
     }
 
+    pub fn remove(&mut self, state: State) {
+        self.0 &= !(1 << state as u32);
+    }
+
     pub fn iter(self) -> impl Iterator<Item = State> {
         State::ALL.iter().copied().filter(move |state| self.contains(*state))
     }

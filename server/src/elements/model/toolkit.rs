@@ -11,8 +11,10 @@ pub struct Toolkit {
     pub is_browser: bool,
     /// What to tell the agent when a browser's page is not in the tree.
     pub missing_page_advice: Option<&'static str>,
-    /// Click with the pointer wherever it can reach, even if the control has an accessible action.
-    pub prefers_pointer: bool,
+    /// Any container hides what reaches beyond it, whatever its role.
+    pub clips_every_child: bool,
+    /// A check box or radio button ignores clicks on the empty room beside its label.
+    pub ticks_only_on_box_and_label: bool,
     /// How long a button shows as pressed before its action fires. A second action in that time is lost.
     pub action_delay: Duration,
     /// A select's option can be chosen without opening its list.
@@ -26,7 +28,8 @@ impl Toolkit {
         name: "",
         is_browser: false,
         missing_page_advice: None,
-        prefers_pointer: false,
+        clips_every_child: false,
+        ticks_only_on_box_and_label: false,
         action_delay: Duration::ZERO,
         selects_when_closed: false,
         lists_only_nearby_options: false,

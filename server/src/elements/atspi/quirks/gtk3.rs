@@ -2,13 +2,13 @@
 //!
 //! GTK 3 runs an app's handler while it is still dispatching our request, and the handler may run a modal dialog.
 //! If anything more arrives on that connection meanwhile, even the news that we have closed it, the app deadlocks
-//! at its next key. So we click with the pointer where we can, and give each request a connection to itself.
+//! at its next key. So we give each request a connection to itself.
 
 use super::{Cache, Quirks};
 use crate::elements::model::{Node, Role, State, Toolkit};
 
 pub const QUIRKS: Quirks = Quirks {
-    toolkit: Toolkit { name: "gtk", prefers_pointer: true, selects_when_closed: true, ..Toolkit::PLAIN },
+    toolkit: Toolkit { name: "gtk", selects_when_closed: true, ..Toolkit::PLAIN },
     other_names: &["GAIL"],
     cache: Cache::AfterRegistering,
     needs_direct_requests: true,

@@ -15,6 +15,7 @@ pub const QUIRKS: Quirks = Quirks {
     toolkit: Toolkit {
         name: "GTK",
         action_delay: Duration::from_millis(250),
+        clips_every_child: true,
         lists_only_nearby_options: true,
         ..Toolkit::PLAIN
     },

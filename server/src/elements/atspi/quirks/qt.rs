@@ -5,10 +5,45 @@
 
 use std::time::Duration;
 
+use agent_bridge_protocol::Rect;
+
 use super::Quirks;
-use crate::elements::model::Toolkit;
+use crate::elements::model::{Kind, Node, State, Toolkit};
 
 pub const QUIRKS: Quirks = Quirks {
-    toolkit: Toolkit { name: "Qt", action_delay: Duration::from_millis(100), ..Toolkit::PLAIN },
+    toolkit: Toolkit {
+        name: "Qt",
+        action_delay: Duration::from_millis(100),
+        clips_every_child: true,
+        ticks_only_on_box_and_label: true,
+        ..Toolkit::PLAIN
+    },
+    correct_tree: |root| hide_what_is_clipped(root, None),
     ..Quirks::NONE
 };
+
+/// The height of a scroll bar in Qt's usual styles, rounded up.
+const SCROLL_BAR: i32 = 20;
+
+/// Qt says that a widget is showing even while a scroll area hides all of it.
+fn hide_what_is_clipped(node: &mut Node, clip: Option<Rect>) {
+    leave_out_scroll_bar(node);
+    let area = node.extents.map(|own| clip.map_or(Some(own), |clip| clip.intersection(own)));
+    if area == Some(None) {
+        node.states.remove(State::Showing);
+    }
+    // What is inside a control may be its popup, which nothing clips.
+    let is_layout = matches!(node.kind(), Kind::Other | Kind::Group);
+    let clip = if is_layout { area.map(Option::unwrap_or_default).or(clip) } else { None };
+    node.children.iter_mut().for_each(|child| hide_what_is_clipped(child, clip));
+}
+
+/// The scroll bar under a list that is too wide is not in the tree, and rows claim to show behind it.
+fn leave_out_scroll_bar(list: &mut Node) {
+    let Some(view) = list.extents.filter(|_| ["list", "table"].contains(&list.role.word())) else { return };
+    let is_too_wide =
+        |row: &Node| row.extents.is_some_and(|row| row.x < view.x || row.right() > view.right());
+    if list.children.iter().any(is_too_wide) && view.height > 2 * SCROLL_BAR {
+        list.extents = Some(Rect { height: view.height - SCROLL_BAR, ..view });
+    }
+}
