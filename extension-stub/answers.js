@@ -101,6 +101,7 @@ function describeApp(app) {
     return {
         id: app.get_id().replace(/\.desktop$/, ''),
         name: app.get_name(),
+        english_name: info.get_string('Name') ?? app.get_name(),
         listed: info.should_show(),
         running: app.get_n_windows() > 0,
         terminal: (info.get_categories() ?? '').split(';').includes('TerminalEmulator'),

@@ -32,8 +32,14 @@ def test_only_an_element_that_has_gone_is_said_to_have(agent, app):
 
 
 def test_a_refusal_does_not_end_a_wait_for_an_element_to_go(agent, app):
+    path = agent.call("ui_tree", format="json")["nodes"][0]["path"]
+    app.ask("set_fault", "ok Get", "Failed")
+    for subject in ({"name": "OK"}, {"text": "OK"}):
+        assert "refused" in agent.refusal("wait_timeout", "wait", until="gone", ms=1, **subject)["message"]
+    app.ask("set_fault", "ok Get", None)
     app.ask("set_fault", "ok GetState", "Failed")
-    agent.refusal("wait_timeout", "wait", name="OK", until="gone", ms=300)
+    for subject in ({"name": "OK"}, {"text": "OK"}, {"path": path}):
+        assert "refused" in agent.refusal("wait_timeout", "wait", until="gone", ms=100, **subject)["message"]
     note = f"part of window {app.id} was not read: the app refused an accessibility request"
     assert note in agent.call("ui_tree")["notes"]
     app.ask("set_fault", "ok GetState", "UnknownObject")

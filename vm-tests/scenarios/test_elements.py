@@ -79,8 +79,8 @@ def test_the_shell_says_each_text_once(desktop, agent):
         'text "Parcel one"',
         'text "Parcel two"',
     ]
-    refusal = agent.refusal("element_ambiguous", "click_element", app="shell", name="Parcel")
-    assert "has no ref" in refusal["details"]["hint"]
+    texts = agent.refusal("element_ambiguous", "read_text", app="shell", name="Parcel")["details"]["candidates"]
+    assert agent.call("read_text", ref=texts[1].split()[0])["text"] == "Parcel two"
 
 
 def test_what_cannot_be_clicked_is_named(desktop, agent, form, canvas):

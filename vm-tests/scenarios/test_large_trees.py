@@ -76,5 +76,6 @@ def test_a_cyclic_bottomless_and_huge_tree_is_bounded(agent, form):
     assert re.fullmatch(r'e\d+ button "OK"', reply["outline"])
     assert "the tree is too large or deep to read whole" in reply["notes"]
     assert "huge" not in app.ask("listed") and app.ask("listed").count("loop") == 1
+    assert "too large" in agent.refusal("wait_timeout", "wait", text="Deep", until="gone", ms=1)["message"]
     text = agent.call("read_text", path="0", window=app.id)
     assert text["text"] == "OK" and "cut" in text["notes"][0]

@@ -78,6 +78,17 @@ def test_a_frozen_app_s_element_has_not_gone(agent, form):
     )
 
 
+def test_what_cannot_be_read_has_not_gone(agent, form):
+    app = form("gtk3")
+    agent.call("set_value", name="Secret", text="hunter2")
+    refusal = agent.refusal("wait_timeout", "wait", name="Secret", text="hunter2", until="gone", ms=1)
+    assert "never read" in refusal["message"]
+    app.ask("twins")
+    eventually(lambda: len(agent.windows()), 3)
+    agent.call("window_action", window=app.id, action="minimize")
+    agent.refusal("wait_timeout", "wait", app="form.py", text="Wrap", until="gone", ms=1)
+
+
 def test_a_wait_that_could_never_end_is_refused(agent):
     for arguments in [
         {"until": "gone"},

@@ -138,6 +138,8 @@ dict! {
         /// The desktop file's name without `.desktop`.
         pub app_id: Option<String>,
         pub app_name: Option<String>,
+        /// The app's untranslated name, if that is not `app_name`.
+        pub app_english_name: Option<String>,
         /// 0 if unknown. It can be the shell's own.
         pub pid: u32,
         /// `normal`, `dialog`, `modal_dialog`, `dropdown_menu`, `tooltip` and so on.
@@ -169,6 +171,13 @@ dict! {
         /// Its AT-SPI object, where the app has told the compositor.
         pub accessible_bus: Option<String>,
         pub accessible_path: Option<String>,
+    }
+}
+
+impl Window {
+    /// All that its app is called: its class, id and names.
+    pub fn app_names(&self) -> impl Iterator<Item = &String> {
+        [&self.wm_class].into_iter().chain(&self.app_id).chain(&self.app_name).chain(&self.app_english_name)
     }
 }
 
@@ -250,6 +259,8 @@ dict! {
         /// The desktop file's name without `.desktop`.
         pub id: String,
         pub name: String,
+        /// Its untranslated name, if that is not `name`.
+        pub english_name: Option<String>,
         /// It is in the app grid, rather than a helper.
         pub listed: bool,
         pub running: bool,

@@ -22,7 +22,15 @@ const SPLASH_LIMIT: Allowance = Allowance::from_secs(15);
 
 pub fn list(session: &Session) -> Result<Vec<App>> {
     let apps = session.stub.apps()?.into_iter();
-    Ok(apps.map(|app| App { id: app.id, name: app.name, listed: app.listed, running: app.running }).collect())
+    Ok(apps
+        .map(|app| App {
+            english_name: app.other_english_name(),
+            id: app.id,
+            name: app.name,
+            listed: app.listed,
+            running: app.running,
+        })
+        .collect())
 }
 
 fn to_uri(given: &str) -> Result<String> {
@@ -51,7 +59,7 @@ pub async fn launch(session: &Session, job: &Job, launch: Launch) -> Result<Laun
             "list_apps shows them.",
         ));
     };
-    off_limits::check_app(session, &id, &app.name)?;
+    off_limits::check_app(session, &app)?;
     let before = windows::list(session)?;
     job.mark_input_sent();
     if let Some(reason) = session.stub.launch(&id, &uris)? {

@@ -4,6 +4,7 @@ use agent_bridge_protocol::{Error, ErrorKind, Point, Result};
 
 use crate::mutter::{Recipient, Window};
 use crate::session::Session;
+use crate::session::stub::ShellApp;
 
 /// Refuses while the shell shows something that is for the user alone.
 pub fn check_shell(session: &Session) -> Result<()> {
@@ -48,9 +49,9 @@ pub fn check_point(session: &Session, point: Point) -> Result<()> {
     check_recipient(session, recipient)
 }
 
-pub fn check_app(session: &Session, id: &str, name: &str) -> Result<()> {
-    if is_listed(&session.settings.denied_apps(), [id, name]) {
-        let message = format!("the user has denied the app {id}");
+pub fn check_app(session: &Session, app: &ShellApp) -> Result<()> {
+    if is_listed(&session.settings.denied_apps(), app.names()) {
+        let message = format!("the user has denied the app {}", app.id);
         return Err(Error::new(ErrorKind::AppDenied, message, "Ask the user to do this part."));
     }
     Ok(())
@@ -72,7 +73,7 @@ pub fn denied_windows(session: &Session) -> Result<Vec<Window>> {
     let apps = session.stub.window_apps()?;
     let is_named = |window: &Window| {
         is_listed(&list, [window.wm_class().as_str()])
-            || apps.get(&window.id()).is_some_and(|app| is_listed(&list, [app.id.as_str(), &app.name]))
+            || apps.get(&window.id()).is_some_and(|app| is_listed(&list, app.names()))
     };
     let mut windows = session.mutter.managed_windows();
     let processes: Vec<_> = windows.iter().filter(|window| is_named(window)).map(Window::pid).collect();

@@ -55,9 +55,22 @@ pub struct KeyboardState {
 pub struct ShellApp {
     pub id: String,
     pub name: String,
+    /// The desktop file's untranslated name.
+    pub english_name: String,
     pub listed: bool,
     pub running: bool,
     pub terminal: bool,
+}
+
+impl ShellApp {
+    pub fn names(&self) -> [&str; 3] {
+        [&self.id, &self.name, &self.english_name]
+    }
+
+    /// The English name, if the session shows the app under another.
+    pub fn other_english_name(&self) -> Option<String> {
+        (self.english_name != self.name).then(|| self.english_name.clone())
+    }
 }
 
 #[derive(Serialize)]

@@ -31,6 +31,7 @@ pub struct Code(Cow<'static, str>);
 
 impl Code {
     pub const ELEMENT_NOT_FOUND: Self = Self::new("element_not_found");
+    pub const ELEMENT_UNREAD: Self = Self::new("element_unread");
     pub const EXTENSION_DISABLED: Self = Self::new("extension_disabled");
     pub const OTHER_BUILD: Self = Self::new("other_build");
     pub const EXTENSION_FAILED: Self = Self::new("extension_failed");

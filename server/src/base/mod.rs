@@ -13,6 +13,7 @@ pub mod readable;
 pub mod reply;
 pub mod runtime_folder;
 pub mod secret;
+pub mod spelling;
 pub mod store;
 pub mod text;
 pub mod view;

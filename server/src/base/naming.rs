@@ -3,8 +3,10 @@
 use serde_json::Value;
 
 use super::failure::Failure;
+use super::spelling::{as_shown, as_typed, bare};
 
 pub const CANDIDATES_SHOWN: usize = 20;
+pub const NEAREST_SHOWN: usize = 5;
 const CHARS_SHOWN: usize = 80;
 
 pub enum Match<'a, T> {
@@ -13,46 +15,73 @@ pub enum Match<'a, T> {
     None,
 }
 
+/// How closely a name matches the wanted one, from the closest.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Likeness {
+    /// They look the same.
+    Same,
+    /// They differ only in letter case, the style of punctuation, or closing dots.
+    Whole,
+    Part,
+}
+
+/// A name that is searched for, in the forms in which it is compared.
+pub struct Wanted {
+    shown: String,
+    typed: String,
+    bare: String,
+}
+
+impl Wanted {
+    pub fn new(name: &str) -> Self {
+        Self { shown: as_shown(name), typed: as_typed(name), bare: bare(name) }
+    }
+
+    /// None if `name` does not match at all. Nothing matches a wanted name that does not show.
+    pub fn likeness(&self, name: &str) -> Option<Likeness> {
+        match () {
+            _ if self.shown.is_empty() => None,
+            _ if as_shown(name) == self.shown => Some(Likeness::Same),
+            _ if self.bare.is_empty() => None,
+            _ if bare(name) == self.bare => Some(Likeness::Whole),
+            _ => as_typed(name).contains(&self.typed).then_some(Likeness::Part),
+        }
+    }
+
+    /// Whether `name` adds only numbers and signs to the wanted name, as "Inbox (3)" does to "Inbox".
+    pub fn has_all_words_of(&self, name: &str) -> bool {
+        let has_words = self.typed.contains(char::is_alphabetic);
+        let is_next_to_digit = |before: &str, after: &str| {
+            before.ends_with(char::is_numeric) || after.starts_with(char::is_numeric)
+        };
+        as_typed(name).split_once(&self.typed).is_some_and(|(before, after)| {
+            has_words
+                && !is_next_to_digit(before, after)
+                && ![before, after].concat().contains(char::is_alphabetic)
+        })
+    }
+}
+
 pub fn find<'a, T>(
-    things: impl Iterator<Item = &'a T> + Clone,
+    things: impl Iterator<Item = &'a T>,
     wanted: &str,
     partial: bool,
     names: impl Fn(&'a T) -> Vec<&'a String>,
 ) -> Match<'a, T> {
-    let tests: [&dyn Fn(&str) -> bool; 3] =
-        [&|name| name == wanted, &|name| is_whole(name, wanted), &|name| partial && contains(name, wanted)];
-    for test in tests.into_iter().filter(|_| !wanted.is_empty()) {
-        let matches: Vec<_> =
-            things.clone().filter(|thing| names(thing).into_iter().any(|name| test(name))).collect();
-        match matches[..] {
-            [] => {}
-            [only] => return Match::One(only),
-            _ => return Match::Several(matches),
-        }
+    let wanted = Wanted::new(wanted);
+    let likeness = |thing| names(thing).into_iter().filter_map(|name| wanted.likeness(name)).min();
+    let mut matches: Vec<_> = things.filter_map(|thing| Some((likeness(thing)?, thing))).collect();
+    let best = matches.iter().map(|(likeness, _)| *likeness).min();
+    matches.retain(|(likeness, _)| Some(*likeness) == best && (partial || *likeness != Likeness::Part));
+    match matches[..] {
+        [] => Match::None,
+        [(_, only)] => Match::One(only),
+        _ => Match::Several(matches.into_iter().map(|(_, thing)| thing).collect()),
     }
-    Match::None
 }
 
 pub fn is_whole(name: &str, wanted: &str) -> bool {
     bare(name) == bare(wanted)
-}
-
-/// As a person would type it: in one letter case, with plain quotes, spaces and dots.
-fn plain(text: &str) -> String {
-    text.to_lowercase()
-        .replace(['’', '‘'], "'")
-        .replace(['“', '”'], "\"")
-        .replace('…', "...")
-        .replace(char::is_whitespace, " ")
-}
-
-/// Without the dots of a menu item or the colon of a label, unless that is all of it.
-fn bare(name: &str) -> String {
-    let name = plain(name);
-    Some(name.trim_end_matches("...").trim_end_matches([':', ' ']))
-        .filter(|rest| !rest.is_empty())
-        .unwrap_or(&name)
-        .to_owned()
 }
 
 /// The few names that are most like the wanted one.
@@ -62,17 +91,18 @@ pub fn nearest<'a, T>(
     name: impl Fn(&T) -> &str,
 ) -> Vec<&'a T> {
     const LEAST_LIKENESS: f64 = 0.75;
-    const MOST: usize = 5;
-    let wanted = plain(&shortened(wanted));
-    let scored = things.map(|thing| (strsim::jaro_winkler(&plain(&shortened(name(thing))), &wanted), thing));
+    let wanted = as_typed(&shortened(wanted));
+    let scored =
+        things.map(|thing| (strsim::jaro_winkler(&as_typed(&shortened(name(thing))), &wanted), thing));
     let mut alike: Vec<_> = scored.filter(|(likeness, _)| *likeness >= LEAST_LIKENESS).collect();
     alike.sort_by(|one, other| other.0.total_cmp(&one.0));
-    alike.into_iter().take(MOST).map(|(_, thing)| thing).collect()
+    alike.into_iter().take(NEAREST_SHOWN).map(|(_, thing)| thing).collect()
 }
 
-/// In any letter case. Nothing contains the empty text.
+/// As a person reads both, in any letter case. Nothing contains a text that does not show.
 pub fn contains(text: &str, part: &str) -> bool {
-    !part.is_empty() && plain(text).contains(&plain(part))
+    let part = as_typed(part);
+    !part.is_empty() && as_typed(text).contains(&part)
 }
 
 pub fn shortened(text: &str) -> String {
@@ -115,5 +145,6 @@ mod tests {
             ["cells", "Don't Save", "Save As...", "…"].map(found),
             ["Cells...", "Don’t Save", "Save As…", "..."]
         );
+        assert_eq!(["", "\u{200b}", "Merge\u{a0}Ce\u{ad}l"].map(found), ["?", "?", "Merge Cells"]);
     }
 }

@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::window_match;
-use crate::base::failure::{Category, Failure, Result};
+use crate::base::failure::{Category, Code, Failure, Result};
 use crate::base::{blocking, naming};
 use crate::elements::act::read_around;
 use crate::elements::atspi::{describe, spreadsheet};
@@ -160,15 +160,23 @@ impl WindowTrees {
 
 /// For each entry its ref, or None for plain text.
 pub async fn refs_for(scene: &Scene, entries: &[OutlineEntry<'_>]) -> Result<Vec<Option<String>>> {
-    let referents = entries
-        .iter()
-        .filter(|entry| !entry.is_text())
-        .map(|entry| Referent::of(entry.node, &entry.name, entry.window))
-        .collect();
-    let store = scene.ref_store().await?;
-    let mut names =
-        blocking(move || store.update(|contents| refs::assign(contents, referents))).await?.into_iter();
+    let with_refs: Vec<_> = entries.iter().filter(|entry| !entry.is_text()).cloned().collect();
+    let mut names = refs_even_for_text(scene, &with_refs).await?.into_iter();
     Ok(entries.iter().map(|entry| if entry.is_text() { None } else { names.next() }).collect())
+}
+
+/// A ref for each entry. Plain text needs one when it is a candidate in an error.
+pub async fn refs_even_for_text(scene: &Scene, entries: &[OutlineEntry<'_>]) -> Result<Vec<String>> {
+    let referents = entries.iter().map(|entry| Referent::of(entry.node, &entry.name, entry.window)).collect();
+    let store = scene.ref_store().await?;
+    blocking(move || store.update(|contents| refs::assign(contents, referents))).await
+}
+
+/// The error for an element that may well exist, but is not in the part of a tree that could be read.
+pub fn unread(gap: &str) -> Failure {
+    let (message, hint) =
+        (format!("the element could not be read: {gap}"), "Try again, or use a screenshot.");
+    Failure::new(Category::ExecutionFailure, Code::ELEMENT_UNREAD, message, hint)
 }
 
 fn stale(name: &str) -> Failure {
@@ -197,7 +205,9 @@ pub async fn by_ref(scene: &Scene, name: &str) -> Result<(Surface, Object)> {
         // A name that the app refused to give also causes a mismatch. Ask again, to report that refusal
         // instead of a stale ref.
         describe::unless_gone(&scene.bus, &object, scene.bus.name(&object)).await?;
-        return Err(stale(name));
+        let exists = describe::sketch(&scene.bus, &object, None).await?.is_some();
+        let gap = surface.gap().filter(|_| exists && surface.nodes_down_to(&object).is_none());
+        return Err(gap.map_or_else(|| stale(name), unread));
     }
     Ok((surface, object))
 }

@@ -9,10 +9,13 @@ pub mod lookup;
 pub mod model;
 pub mod outline;
 mod poller;
+pub mod query;
 pub mod refs;
 mod scene;
 mod scene_source;
+mod search;
 pub mod target;
+mod whereabouts;
 pub mod window_match;
 
 pub use self::poller::Poller;

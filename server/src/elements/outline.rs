@@ -37,6 +37,14 @@ impl<'a> OutlineEntry<'a> {
         name.map_or(String::new(), |name| format!("{name} ")) + &self.describe_without_users_text()
     }
 
+    /// The element's role and name alone, without text that the user may have typed.
+    pub fn identify(&self) -> String {
+        match self.name.is_empty() || (self.is_text() && self.node.may_hold_users_text) {
+            true => self.word().to_owned(),
+            false => format!("{} {}", self.word(), quoted(&self.name, NAME_CHARS)),
+        }
+    }
+
     /// Returns the element's line in an outline: its indent, its ref `name`, and its description.
     pub fn line(&self, name: Option<&str>) -> String {
         format!(

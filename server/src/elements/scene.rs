@@ -37,7 +37,7 @@ impl Scene {
         // change.
         self.layout = self.bridge.get_layout().await?;
         self.windows = self.bridge.list_windows().await?;
-        self.bus.forget_silent_apps();
+        self.bus.forget_faults();
         self.bus.check_connected()
     }
 

@@ -3,14 +3,14 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::act::{ELEMENT_LIMIT, Element, read_around};
-use super::atspi::spreadsheet;
-use super::lookup::{self, Scope, WindowTrees};
-use super::model::{Kind, Object, Reach, Surface, parse_place};
+use super::act::Element;
+use super::lookup::{self, Scope};
+use super::model::{Object, Reach, Surface};
 use super::outline::OutlineEntry;
-use super::{Poller, Scene};
+pub use super::query::{Purpose, Query};
+use super::{Scene, whereabouts};
 use crate::base::failure::{Category, Code, Failure, Result};
-use crate::base::naming::{self, Match};
+use crate::base::naming;
 use crate::link::Job;
 
 #[derive(Clone, Deserialize, JsonSchema)]
@@ -58,11 +58,11 @@ impl Target {
         }
     }
 
-    pub async fn find<'a>(&self, job: &'a Job, mut scene: Scene) -> Result<Element<'a>> {
+    pub async fn find<'a>(&self, job: &'a Job, mut scene: Scene, purpose: Purpose) -> Result<Element<'a>> {
         let (surface, object) = match self.query() {
             Some(query) => {
                 let windows = self.scope.windows(&scene).await?;
-                query.find(&mut scene, &windows).await?
+                query.find_for(purpose, &mut scene, &windows).await?
             }
             None => self.follow(&scene).await?,
         };
@@ -79,6 +79,14 @@ pub fn describe_partial_match(element: &Element<'_>, wanted: &str) -> Option<Str
     Some(format!("{wanted} was taken for {} {name}", entry.word()))
 }
 
+/// Says which element this is, for an error about it.
+pub fn identify(element: &Element<'_>) -> Option<String> {
+    let entry = OutlineEntry::of(element.node().ok()?, element.window());
+    Some(entry.identify() + &whereabouts::container(&entry, &element.surface))
+}
+
+/// Finds the element with that path. If a tree that may hold it could not be read, the error says that, rather
+/// than that there is no such element.
 async fn by_path(scene: &Scene, path: &str, scope: &Scope) -> Result<(Surface, Object)> {
     let missing = || {
         Failure::new(
@@ -97,8 +105,17 @@ async fn by_path(scene: &Scene, path: &str, scope: &Scope) -> Result<(Surface, O
         true => scene.toplevels().iter().map(|window| Some(window.id)).chain([None]).collect(),
         false => vec![scope.window(scene).await?],
     };
+    let mut unread = None;
     for window in windows {
-        let Ok(surface) = scene.read(window, Reach::Visible).await else { continue };
+        let surface = match scene.read(window, Reach::Visible).await {
+            Ok(surface) => surface,
+            // A path starts with its app's index, and an app without a tree has none.
+            Err(failure) if scope.is_empty() && failure.code == Code::NO_TREE => continue,
+            Err(failure) => {
+                unread = unread.or(Some(failure).filter(|it| it.category != Category::TargetNotFound));
+                continue;
+            }
+        };
         let follow = |indexes: &[usize]| {
             let (first, rest) = indexes.split_first()?;
             let root = surface.roots.iter().find(|root| root.index == *first)?;
@@ -114,157 +131,9 @@ async fn by_path(scene: &Scene, path: &str, scope: &Scope) -> Result<(Surface, O
         if let Some(object) = found {
             return Ok((surface, object));
         }
-    }
-    Err(missing())
-}
-
-pub struct Query<'a> {
-    pub name: Option<&'a str>,
-    pub role: Option<&'a str>,
-    pub fits: &'a (dyn Fn(&OutlineEntry<'_>) -> bool + Sync),
-}
-
-impl Query<'_> {
-    /// Finds the one element that matches. It waits a little for a match to show, or for duplicates to go.
-    /// Elements that do not show are searched last.
-    pub async fn find(&self, scene: &mut Scene, windows: &[Option<u32>]) -> Result<(Surface, Object)> {
-        let mut poller = Poller::new(ELEMENT_LIMIT.get());
-        let mut reach = Reach::Visible;
-        let mut last_rivals = Vec::new();
-        loop {
-            let reading = WindowTrees::of(scene, windows, reach).await?;
-            if let Some(cell) = self.cell(scene, &reading).await? {
-                return Ok(cell);
-            }
-            let mut matches = self.matches(scene, reading.entries(true));
-            // While a browser's page is missing, accept only an exact match, and only in the last search.
-            // Otherwise "Load" would match the browser's Reload button before the page's own Load button
-            // appears.
-            if reading.lacks_a_page() {
-                let is_exact = |entry: &OutlineEntry<'_>| {
-                    self.name.is_some_and(|name| name.eq_ignore_ascii_case(&entry.name))
-                };
-                matches.retain(|entry| !matches!(reach, Reach::Visible) && is_exact(entry));
-            }
-            match &matches[..] {
-                [only] => {
-                    let (window, object) = (only.window, only.node.object.clone());
-                    return reading
-                        .into_surface(window)
-                        .map(|surface| (surface, object))
-                        .ok_or_else(|| self.not_found(false));
-                }
-                [] if matches!(reach, Reach::Visible) => {}
-                [] => {
-                    let entries = reading.entries(false);
-                    let alike =
-                        naming::nearest(entries.iter(), self.name.unwrap_or_default(), |entry| &entry.name);
-                    let failure = self.not_found(reading.is_cut());
-                    return Err(match self.name.is_none() || alike.is_empty() {
-                        true => failure,
-                        false => failure.with(
-                            "candidates",
-                            naming::candidates(alike, |entry| entry.describe_without_users_text().into()),
-                        ),
-                    });
-                }
-                _ => {
-                    // A read is not atomic, so a row that is being replaced can be in it twice. Report
-                    // ambiguity only when two reads agree, or time runs out.
-                    let rivals: Vec<_> = matches.iter().map(|entry| entry.node.object.clone()).collect();
-                    if rivals == last_rivals || !poller.pause(scene).await? {
-                        return Err(self.ambiguous(scene, &matches).await);
-                    }
-                    last_rivals = rivals;
-                    scene.refresh().await?;
-                    continue;
-                }
-            }
-            if !poller.pause(scene).await? {
-                reach = self.name.map_or(Reach::Everything, Reach::Named);
-            }
-            scene.refresh().await?;
+        if !scope.is_empty() || indexes.first() == Some(&surface.app_index) {
+            unread = unread.or(surface.gap().map(lookup::unread));
         }
     }
-
-    /// A spreadsheet's cell, in view or not, by its address.
-    pub async fn cell(&self, scene: &Scene, reading: &WindowTrees) -> Result<Option<(Surface, Object)>> {
-        let place =
-            self.name.and_then(parse_place).filter(|_| self.role.is_none_or(|role| role.ends_with("cell")));
-        let surface = &reading.surfaces[0];
-        let Some((place, sheet)) = place.zip(surface.nodes().find(|node| node.is_spreadsheet())) else {
-            return Ok(None);
-        };
-        let Some(cell) = spreadsheet::cell_at(&scene.bus, &sheet.object, place).await? else {
-            return Ok(None);
-        };
-        Ok(Some((read_around(scene, surface.id(), &cell).await?, cell)))
-    }
-
-    /// Of equally good matches, one that no dialog blocks wins; then a control over text; then one in view.
-    pub fn matches<'a>(&self, scene: &Scene, mut entries: Vec<OutlineEntry<'a>>) -> Vec<OutlineEntry<'a>> {
-        entries.retain(|entry| {
-            (self.fits)(entry) && self.role.is_none_or(|role| entry.node.role.answers_to(role))
-        });
-        let matches =
-            match self.name.map(|name| naming::find(entries.iter(), name, true, |entry| vec![&entry.name])) {
-                None => entries.iter().collect(),
-                Some(Match::One(only)) => vec![only],
-                Some(Match::Several(several)) => several,
-                Some(Match::None) => Vec::new(),
-            };
-        let is_blocked =
-            |entry: &OutlineEntry<'_>| entry.window.is_some_and(|id| scene.modal_dialog_of(id).is_some());
-        // A row has the same name as the switch or field in it. Prefer that control to the row.
-        let holds_another = |entry: &OutlineEntry<'_>| {
-            let is_inside = |other: &&OutlineEntry<'_>| {
-                other.node.object != entry.node.object
-                    && matches!(other.node.kind(), Kind::Control | Kind::Field)
-                    && entry.node.nodes_down_to(&other.node.object).is_some()
-            };
-            self.name.is_some()
-                && matches.len() <= naming::CANDIDATES_SHOWN
-                && matches.iter().any(|other| other.name == entry.name && is_inside(other))
-        };
-        let rank = |entry: &OutlineEntry<'_>| {
-            (is_blocked(entry), entry.is_text(), entry.node.visible.is_none(), holds_another(entry))
-        };
-        let best = matches.iter().map(|entry| rank(entry)).min();
-        matches.iter().filter(|entry| Some(rank(entry)) == best).map(|entry| (*entry).clone()).collect()
-    }
-
-    fn wanted(&self) -> String {
-        [self.role.map(naming::shortened), self.name.map(naming::quoted)]
-            .into_iter()
-            .flatten()
-            .collect::<Vec<_>>()
-            .join(" ")
-    }
-
-    fn not_found(&self, is_cut: bool) -> Failure {
-        let hint = if is_cut {
-            "The tree is too large to search whole; scroll toward it."
-        } else {
-            "ui_tree shows what there is."
-        };
-        Failure::new(
-            Category::TargetNotFound,
-            Code::ELEMENT_NOT_FOUND,
-            format!("no element matches {}", self.wanted()),
-            hint,
-        )
-    }
-
-    pub async fn ambiguous(&self, scene: &Scene, matches: &[OutlineEntry<'_>]) -> Failure {
-        let shown = &matches[..matches.len().min(naming::CANDIDATES_SHOWN)];
-        let refs = lookup::refs_for(scene, shown).await.unwrap_or_default();
-        let line = |(entry, name): (&OutlineEntry<'_>, Option<String>)| entry.mention(name.as_deref()).into();
-        let message = format!("{} elements match {}", matches.len(), self.wanted());
-        let hint = match matches.iter().all(OutlineEntry::is_text) {
-            true => "These are plain text, which has no ref. Give more of one, or the role of a control.",
-            false => "Give one candidate's ref.",
-        };
-        Failure::new(Category::Validation, "element_ambiguous", message, hint)
-            .with("candidates", naming::candidates(shown.iter().zip(refs), line))
-    }
+    Err(unread.unwrap_or_else(missing))
 }

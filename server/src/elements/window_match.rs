@@ -21,7 +21,8 @@ pub async fn find(bridge: &BridgeProxy, wanted: &str) -> Result<Window> {
     pick(&toplevels(bridge).await?, wanted).cloned()
 }
 
-/// Picks a window by id, title, class or app id. An exact match wins, then a unique partial one.
+/// Picks a window by id, title, class or app id. An exact match wins, then a unique partial one, then the
+/// whole name of its app.
 pub fn pick<'a>(windows: &'a [Window], wanted: &str) -> Result<&'a Window> {
     let id = wanted.parse::<u32>().ok();
     if let Some(window) = windows.iter().find(|window| Some(window.id) == id) {
@@ -30,7 +31,11 @@ pub fn pick<'a>(windows: &'a [Window], wanted: &str) -> Result<&'a Window> {
     let names =
         |window: &'a Window| [&window.title, &window.wm_class].into_iter().chain(&window.app_id).collect();
     // A number gets no partial matches, so that a closed window's id cannot match digits in another's title.
-    match naming::find(windows.iter(), wanted, id.is_none(), names) {
+    let found = match naming::find(windows.iter(), wanted, id.is_none(), names) {
+        Match::None => naming::find(windows.iter(), wanted, false, |window| window.app_names().collect()),
+        found => found,
+    };
+    match found {
         Match::One(window) => Ok(window),
         Match::Several(matches) => {
             let message = format!("{} windows match {}", matches.len(), quoted(wanted));
@@ -52,12 +57,10 @@ pub async fn of_app<'a>(
     app: &str,
     bus: impl Future<Output = Option<impl Borrow<Bus>>>,
 ) -> Result<&'a Window> {
-    let is_it = |name: &str| !name.is_empty() && name.to_lowercase() == app.to_lowercase();
-    let names =
-        |window: &'a Window| [&window.wm_class].into_iter().chain(&window.app_id).chain(&window.app_name);
-    let exactly = windows.iter().find(|window| names(window).any(|name| is_it(name)));
+    let is_it = |name: &str| !name.is_empty() && naming::is_whole(name, app);
+    let exactly = windows.iter().find(|window| window.app_names().any(|name| is_it(name)));
     if let Some(window) =
-        exactly.or_else(|| windows.iter().find(|window| names(window).any(|name| contains(name, app))))
+        exactly.or_else(|| windows.iter().find(|window| window.app_names().any(|name| contains(name, app))))
     {
         return Ok(window);
     }

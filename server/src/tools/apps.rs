@@ -26,7 +26,15 @@ pub struct ListApps {
 }
 
 fn view(app: &App) -> Value {
-    json!({ "id": app.id, "name": app.name, "running": app.running })
+    let mut view = json!({ "id": app.id, "name": app.name, "running": app.running });
+    if let Some(name) = &app.english_name {
+        view["english_name"] = json!(name);
+    }
+    view
+}
+
+fn names(app: &App) -> Vec<&String> {
+    [&app.id, &app.name].into_iter().chain(&app.english_name).collect()
 }
 
 impl Tool for ListApps {
@@ -36,9 +44,7 @@ impl Tool for ListApps {
     async fn run(self, _: &Call, bridge: &BridgeProxy) -> Result<Reply> {
         let mut apps = bridge.list_apps().await?;
         apps.retain(|app| match &self.find {
-            Some(part) if !part.is_empty() => {
-                naming::contains(&app.id, part) || naming::contains(&app.name, part)
-            }
+            Some(part) if !part.is_empty() => names(app).iter().any(|name| naming::contains(name, part)),
             _ => app.listed || app.running,
         });
         apps.sort_by_cached_key(|app| app.name.to_lowercase());
@@ -93,11 +99,8 @@ fn pick<'a>(apps: &'a [App], wanted: &str) -> Result<&'a App> {
         return Ok(app);
     }
     // Search the listed apps first, because an app's unlisted helper programs often share its name.
-    let among = |listed: bool| {
-        naming::find(apps.iter().filter(|app| app.listed == listed), wanted, true, |app| {
-            vec![&app.id, &app.name]
-        })
-    };
+    let among =
+        |listed: bool| naming::find(apps.iter().filter(|app| app.listed == listed), wanted, true, names);
     match match among(true) {
         Match::None => among(false),
         found => found,
@@ -133,7 +136,10 @@ fn near_misses<'a>(apps: &'a [App], wanted: &str) -> Vec<&'a App> {
     let names: Vec<_> = apps
         .iter()
         .filter(|app| app.listed)
-        .flat_map(|app| [(letters(&app.name), app), (letters(&last_part(&app.id)), app)])
+        .flat_map(|app| {
+            let names = [app.name.clone(), last_part(&app.id)].into_iter().chain(app.english_name.clone());
+            names.map(move |name| (letters(&name), app))
+        })
         .collect();
     let within =
         names.iter().filter(|(name, _)| name.len() >= SHORTEST_NAME && letters(wanted).contains(name));

@@ -10,7 +10,7 @@ use crate::base::reply::Reply;
 use crate::changes::Tracker;
 use crate::elements::Scene;
 use crate::elements::act::Element;
-use crate::elements::target::{self, Target};
+use crate::elements::target::{self, Purpose, Target};
 use crate::link::{BridgeProxy, Job};
 use crate::trace::{Findings, NamedElement};
 
@@ -23,6 +23,8 @@ pub struct Call {
     pub progress: Progress,
     findings: Mutex<Findings>,
     remarks: Mutex<Vec<String>>,
+    /// Says which element the running tool found last.
+    element: Mutex<Option<String>>,
 }
 
 impl Call {
@@ -30,17 +32,30 @@ impl Call {
     pub fn new(server: Arc<Server>, client: Option<String>, progress: Progress) -> Self {
         let job = Arc::new(Job::new(server.link.clone(), client));
         let changes = Tracker::new(job.clone(), server.scenes.clone(), server.change_memory.clone());
-        Self { server, job, changes, progress, findings: Mutex::default(), remarks: Mutex::default() }
+        let (findings, remarks, element) = Default::default();
+        Self { server, job, changes, progress, findings, remarks, element }
     }
 
     pub async fn scene(&self, bridge: &BridgeProxy) -> Result<Scene> {
         self.server.scenes.open(bridge).await
     }
 
-    /// Finds the element that a tool works on, and tells the audit log, the trace and the change tracker of it.
+    /// Finds the element that a tool acts on.
     pub async fn find(&self, target: &Target, bridge: &BridgeProxy) -> Result<Element<'_>> {
+        self.find_for(Purpose::Act, target, bridge).await
+    }
+
+    /// Finds the element that a tool works on, and tells the audit log, the trace and the change tracker of it.
+    pub async fn find_for(
+        &self,
+        purpose: Purpose,
+        target: &Target,
+        bridge: &BridgeProxy,
+    ) -> Result<Element<'_>> {
         target.require()?;
-        let element = target.find(&self.job, self.scene(bridge).await?).await?;
+        *locked(&self.element) = None;
+        let element = target.find(&self.job, self.scene(bridge).await?, purpose).await?;
+        *locked(&self.element) = target::identify(&element);
         self.job.note_window(element.window());
         self.findings().elements.extend(NamedElement::of(&element.surface, &element.object));
         self.changes.watch_surface(&element.surface, &element.object);
@@ -55,9 +70,14 @@ impl Call {
         locked(&self.remarks).extend(target::describe_partial_match(element, wanted));
     }
 
-    /// Moves the remarks collected so far, such as those on partial matches, into the outcome's notes.
+    /// Moves the remarks collected so far, such as those on partial matches, into the outcome's notes. A failure
+    /// after an element was found also says which element that was.
     pub fn with_remarks(&self, outcome: Result<Reply>) -> Result<Reply> {
         let remarks = std::mem::take(&mut *locked(&self.remarks));
+        let outcome = match locked(&self.element).take() {
+            Some(element) => outcome.map_err(|failure| failure.with("element", element)),
+            None => outcome,
+        };
         match outcome {
             Err(failure) if !remarks.is_empty() => Err(failure.field(Field::Notes(remarks))),
             outcome => outcome.map(|reply| reply.notes(remarks)),

@@ -13,7 +13,7 @@ use crate::base::reply::Reply;
 use crate::elements::act::Element;
 use crate::elements::atspi::text::{self, CellRange, Text};
 use crate::elements::model::{Feature, Node, Reach};
-use crate::elements::target::Target;
+use crate::elements::target::{Purpose, Target};
 use crate::link::BridgeProxy;
 
 const TEXT_BUDGET: usize = limits::RESULT_BYTES - 2_000;
@@ -45,7 +45,7 @@ impl Tool for ReadText {
         let element = if self.target.is_empty() {
             self.main_content(call, bridge).await?
         } else {
-            call.find(&self.target, bridge).await?
+            call.find_for(Purpose::Read, &self.target, bridge).await?
         };
         let (node, bus) = (element.node()?, &element.scene.bus);
         if node.is_password() {

@@ -4,7 +4,7 @@ use agent_bridge_protocol::{Capture, Rect};
 
 use super::Call;
 use crate::base::failure::{Category, Failure, Result};
-use crate::elements::target::Target;
+use crate::elements::target::{Purpose, Target};
 use crate::elements::window_match;
 use crate::link::BridgeProxy;
 
@@ -20,7 +20,7 @@ impl Subject {
     /// desktop.
     pub async fn of(target: &Target, call: &Call, bridge: &BridgeProxy) -> Result<Self> {
         if !target.is_empty() {
-            let element = call.find(target, bridge).await?;
+            let element = call.find_for(Purpose::Read, target, bridge).await?;
             let area = element.node()?.visible.filter(|_| element.surface.is_certain());
             let hint = "Focus its window, or scroll to it.";
             let unseen = || {

@@ -92,6 +92,9 @@ impl Tool for FocusWindow {
             (.., Some(part)) => windows
                 .iter()
                 .find(|window| contains(&window.title, &part) || contains(&window.wm_class, &part))
+                .or_else(|| {
+                    windows.iter().find(|window| window.app_names().any(|name| contains(name, &part)))
+                })
                 .ok_or_else(|| window_match::not_found(&windows, &part))?,
             _ => return Err(Failure::invalid("no window was named", "Give window, id, title or app.")),
         };

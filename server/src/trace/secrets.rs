@@ -54,9 +54,7 @@ pub struct StepFacts {
 impl StepFacts {
     fn is_app(&self, name: &str) -> bool {
         let is_it = |known: &str| known.eq_ignore_ascii_case(name);
-        let is_of = |window: &Window| {
-            [&window.wm_class].into_iter().chain(&window.app_id).chain(&window.app_name).any(|it| is_it(it))
-        };
+        let is_of = |window: &Window| window.app_names().any(|it| is_it(it));
         self.launched || is_it("shell") || self.windows.iter().any(is_of)
     }
 }

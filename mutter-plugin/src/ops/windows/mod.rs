@@ -26,11 +26,14 @@ pub fn list(session: &Session) -> Result<Vec<protocol::Window>> {
     let denied = off_limits::denied_windows(session)?;
     let password_goes_to = session.stub.keyboard()?.password_focus.then(|| session.mutter.key_recipient());
     let describe = |(stacking, window): (usize, Window)| {
-        let (app_id, app_name) = apps.remove(&window.id()).map(|app| (app.id, app.name)).unzip();
+        let app = apps.remove(&window.id());
+        let app_english_name = app.as_ref().and_then(|app| app.other_english_name());
+        let (app_id, app_name) = app.map(|app| (app.id, app.name)).unzip();
         let focused = Some(&window) == focused.as_ref();
         let described = protocol::Window {
             app_id,
             app_name,
+            app_english_name,
             focused,
             stacking: stacking as u32,
             typed_in: session.typed_in.includes(&window),

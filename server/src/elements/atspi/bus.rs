@@ -33,6 +33,8 @@ pub struct Bus {
     in_flight: Semaphore,
     /// Apps that have let a call time out. Further calls to them fail at once.
     silent: Mutex<HashSet<String>>,
+    /// Apps that have refused or garbled a name or text, which a tree then has as empty.
+    withholding: Mutex<HashSet<String>>,
     is_disconnected: AtomicBool,
     /// Fields that have been found to hide their text on the screen.
     hidden: Mutex<HashSet<Object>>,
@@ -52,6 +54,7 @@ impl Bus {
             bridge: bridge.clone(),
             in_flight: Semaphore::new(CALLS_IN_FLIGHT),
             silent: Mutex::default(),
+            withholding: Mutex::default(),
             is_disconnected: AtomicBool::default(),
             hidden: Mutex::default(),
             shell_owner: OnceLock::new(),
@@ -107,8 +110,27 @@ impl Bus {
         })
     }
 
-    /// Gives the apps that have timed out another chance.
-    pub fn forget_silent_apps(&self) {
+    /// Like `ask`, for a call without whose answer some of an app's words are missing. It remembers a refusal.
+    pub(super) async fn ask_for_words<T, E: Into<AppError>>(
+        &self,
+        object: &Object,
+        call: impl Future<Output = Result<T, E>>,
+    ) -> AppResult<T> {
+        let answer = self.ask(object, call).await;
+        if let Err(AppError::Refused | AppError::Malformed) = answer {
+            drop(self.withholding.lock().map(|mut apps| apps.insert(object.owner.clone())));
+        }
+        answer
+    }
+
+    /// Whether the object's app has refused a name or text since `forget_faults`.
+    pub fn has_withheld_words(&self, object: &Object) -> bool {
+        self.withholding.lock().map_or(true, |apps| apps.contains(&object.owner))
+    }
+
+    /// Gives the apps that have timed out or refused another chance.
+    pub fn forget_faults(&self) {
+        drop(self.withholding.lock().map(|mut apps| apps.clear()));
         drop(self.silent.lock().map(|mut silent| silent.clear()));
     }
 

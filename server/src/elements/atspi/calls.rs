@@ -32,23 +32,24 @@ impl Bus {
     /// exists.
     pub(super) async fn states(&self, object: &Object) -> AppResult<StateSet> {
         let proxy: RawAccessibleProxy = self.proxy(object).await?;
-        let words = self.ask(object, proxy.get_state().map_err(AppError::of_mandatory_method)).await?;
+        let words =
+            self.ask_for_words(object, proxy.get_state().map_err(AppError::of_mandatory_method)).await?;
         wire::states(&words).ok_or(AppError::Gone)
     }
 
     pub(super) async fn role(&self, object: &Object) -> AppResult<Role> {
         let proxy: RawAccessibleProxy = self.proxy(object).await?;
-        Ok(self.ask(object, proxy.get_role()).await?.into())
+        Ok(self.ask_for_words(object, proxy.get_role()).await?.into())
     }
 
     pub(super) async fn features(&self, object: &Object) -> AppResult<Vec<Feature>> {
         let proxy: RawAccessibleProxy = self.proxy(object).await?;
-        Ok(wire::features(&self.ask(object, proxy.get_interfaces()).await?))
+        Ok(wire::features(&self.ask_for_words(object, proxy.get_interfaces()).await?))
     }
 
     pub async fn name(&self, object: &Object) -> AppResult<String> {
         let proxy: AccessibleProxy = self.proxy(object).await?;
-        Ok(self.without_denied_title(object, self.ask(object, proxy.name()).await?).await)
+        Ok(self.without_denied_title(object, self.ask_for_words(object, proxy.name()).await?).await)
     }
 
     pub(super) async fn description(&self, object: &Object) -> AppResult<String> {
@@ -81,7 +82,7 @@ impl Bus {
 
     pub(super) async fn child_count(&self, object: &Object) -> AppResult<usize> {
         let proxy: AccessibleProxy = self.proxy(object).await?;
-        Ok(self.ask(object, proxy.child_count()).await?.max(0) as usize)
+        Ok(self.ask_for_words(object, proxy.child_count()).await?.max(0) as usize)
     }
 
     pub(super) async fn child_at(&self, object: &Object, index: usize) -> AppResult<Option<Object>> {
@@ -131,13 +132,13 @@ impl Bus {
 
     pub(super) async fn character_count(&self, object: &Object) -> AppResult<i32> {
         let proxy: TextProxy = self.proxy(object).await?;
-        self.ask(object, proxy.character_count()).await
+        self.ask_for_words(object, proxy.character_count()).await
     }
 
     /// Its text up to the character `end`, or all of it if `end` is -1.
     pub(super) async fn text(&self, object: &Object, end: i32) -> AppResult<String> {
         let proxy: TextProxy = self.proxy(object).await?;
-        Ok(self.without_denied_title(object, self.ask(object, proxy.get_text(0, end)).await?).await)
+        Ok(self.without_denied_title(object, self.ask_for_words(object, proxy.get_text(0, end)).await?).await)
     }
 
     /// The first line of its text, as that is laid out on the screen.

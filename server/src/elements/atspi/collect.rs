@@ -13,6 +13,7 @@ use super::describe::Sketch;
 use super::error::{AppError, AppResult, optional};
 use super::quirks::{Cache, Quirks, libreoffice};
 use super::{bulk, describe, long_list, spreadsheet};
+use crate::base::naming::Wanted;
 use crate::elements::model::{Cell, MOST_CHILDREN, Node, Object, Reach, Role, State};
 
 const MOST_NODES: usize = 5_000;
@@ -233,17 +234,14 @@ async fn indexed(bus: &Bus, children: Vec<Object>) -> AppResult<Vec<(usize, Obje
     try_join_all(children.into_iter().map(with_index)).await
 }
 
-/// Returns the objects whose names contain `name`. The shortest names come first, so that an exact match is
+/// Returns the objects whose names contain `name`. The closest names come first, so that an exact match is
 /// never cut off by `MOST_MATCHES`.
 fn best_named(sketches: &HashMap<Object, Sketch>, name: &str) -> Vec<Object> {
-    let name = name.to_lowercase();
-    let mut named: Vec<_> = sketches
-        .values()
-        .map(|sketch| &sketch.node)
-        .filter(|node| node.name.to_lowercase().contains(&name))
-        .collect();
-    named.sort_by_key(|node| (node.name.len(), &node.name));
-    named.into_iter().take(MOST_MATCHES).map(|node| node.object.clone()).collect()
+    let wanted = Wanted::new(name);
+    let nodes = sketches.values().map(|sketch| &sketch.node);
+    let mut named: Vec<_> = nodes.filter_map(|node| Some((wanted.likeness(&node.name)?, node))).collect();
+    named.sort_by_key(|&(likeness, node)| (likeness, node.name.len(), &node.name));
+    named.into_iter().take(MOST_MATCHES).map(|(_, node)| node.object.clone()).collect()
 }
 
 async fn children_leading_to(bus: &Bus, targets: Vec<Object>) -> AppResult<HashMap<Object, Vec<Object>>> {

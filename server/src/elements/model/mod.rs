@@ -3,6 +3,8 @@
 mod cell;
 mod node;
 mod role;
+#[cfg(test)]
+pub mod samples;
 mod state;
 mod surface;
 mod toolkit;

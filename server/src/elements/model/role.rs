@@ -17,6 +17,37 @@ pub enum Kind {
     Other,
 }
 
+/// Other words that people use for roles, each with the outline's words for the roles that they may mean.
+const SYNONYMS: &[(&[&str], &[&str])] = &[
+    (&["button", "pushbutton", "menubutton"], &["button", "toggle"]),
+    (&["switch", "toggle", "togglebutton", "toggleswitch"], &["switch", "toggle", "checkbox"]),
+    (&["checkbox", "check", "checkbutton", "tickbox"], &["checkbox", "switch", "toggle", "check menu item"]),
+    (&["radio", "radiobutton"], &["radio", "radio menu item"]),
+    (
+        &["textbox", "entry", "input", "field", "edit", "textfield", "textinput", "inputfield", "textarea"],
+        &["textbox", "password", "spinbutton"],
+    ),
+    (&["search", "searchbox", "searchfield", "editor"], &["textbox"]),
+    (&["spinbutton", "spinbox", "spinner", "number", "stepper"], &["spinbutton"]),
+    (&["option", "item"], &["item", "menuitem", "cell", "radio"]),
+    (&["row", "listitem", "treeitem"], &["item", "cell"]),
+    (&["cell", "gridcell"], &["cell", "item"]),
+    (&["select", "dropdown", "combobox", "combo", "picker"], &["combobox"]),
+    (&["select", "list", "listbox"], &["list"]),
+    (&["listbox"], &["combobox"]),
+    (&["menu", "submenu", "menuitem", "menuitemcheckbox", "menuitemradio"], &["menu", "menuitem"]),
+    (&["list", "table", "grid", "tree", "treegrid", "treeview"], &["table", "list"]),
+    (&["header", "columnheader", "rowheader"], &["header", "heading"]),
+    (&["heading", "title"], &["heading"]),
+    (&["slider", "range", "scale"], &["slider"]),
+    (&["progress", "progressbar", "meter"], &["progress"]),
+    (&["link", "hyperlink", "anchor"], &["link"]),
+    (&["image", "img", "icon", "picture"], &["image", "icon"]),
+    (&["text", "label", "statictext", "paragraph"], &["text"]),
+    (&["dialog", "alert", "alertdialog", "modal"], &["dialog", "alert"]),
+    (&["document", "page", "webarea"], &["document"]),
+];
+
 impl Role {
     pub fn is(self, roles: &[Self]) -> bool {
         roles.contains(&self)
@@ -68,6 +99,16 @@ impl Role {
     pub fn answers_to(self, wanted: &str) -> bool {
         let wanted = wanted.trim().to_lowercase();
         wanted == self.word() || wanted == self.name() || (wanted == "push button" && self.word() == "button")
+    }
+
+    /// Whether a person could mean this role by `wanted`, whatever its letter case, spaces and hyphens.
+    pub fn is_like(self, wanted: &str) -> bool {
+        let letters = |word: &str| word.to_lowercase().replace([' ', '-', '_'], "");
+        let (wanted, own) = (letters(wanted), [self.word(), self.name()]);
+        // AT-SPI's name for a text field is "text", which is the outline's word for plain text.
+        let is_meant = |word: &&str| *word == self.word() || (*word == self.name() && *word != "text");
+        own.map(letters).contains(&wanted)
+            || SYNONYMS.iter().any(|(words, meant)| words.contains(&&*wanted) && meant.iter().any(is_meant))
     }
 
     /// Whether this role's numeric value means anything. The `Value` interface is no guide, because

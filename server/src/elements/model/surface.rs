@@ -81,6 +81,21 @@ impl Surface {
             && !self.nodes().any(is_page)
     }
 
+    /// Why something that is on the screen may be missing from this tree. None if the tree is whole.
+    pub fn gap(&self) -> Option<&str> {
+        let is_blank = |root: &Node| root.children.is_empty() && root.unread == 0;
+        match &self.fault {
+            Some(fault) => Some(&fault.message),
+            _ if self.lacks_its_page() => Some("the browser has no page in its tree"),
+            _ if self.nodes().any(|node| node.cut) => Some("the tree is too large or deep to read whole"),
+            _ if self.roots.iter().all(is_blank) => Some("the window's tree is empty"),
+            _ if self.window.as_ref().is_some_and(|window| window.minimized) => {
+                Some("the window is minimized, so nothing in it shows")
+            }
+            _ => None,
+        }
+    }
+
     /// What to tell the agent, if the page is missing and the toolkit has a known remedy.
     pub fn missing_page_advice(&self) -> Option<&'static str> {
         self.toolkit.missing_page_advice.filter(|_| self.lacks_its_page())

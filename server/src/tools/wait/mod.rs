@@ -1,6 +1,7 @@
 //! Waiting for a time, or for something to happen.
 
 mod condition;
+mod prose;
 mod settle;
 
 use std::time::Duration;
