@@ -51,9 +51,12 @@ class Fixture(App):
 
     def __init__(self, desktop, agent, script, *arguments, title=None, env=None):
         title = title or f"Fixture {next(serials)}."
-        command = [sys.executable, FIXTURES / script, title, *arguments]
+        command = [*self.interpreter(), FIXTURES / script, title, *arguments]
         super().__init__(desktop, agent, command, title, env, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
         eventually(lambda: self.ask("active"))
+
+    def interpreter(self):
+        return [sys.executable]
 
     def ask(self, command, *arguments):
         self.process.stdin.write(json.dumps([command, *arguments]).encode() + b"\n")
@@ -65,6 +68,15 @@ class Fixture(App):
 
     def events(self, kind):
         return [event[1:] for event in self.ask("events") if event[0] == kind]
+
+
+class Swing(Fixture):
+    def __init__(self, desktop, agent, env=None):
+        super().__init__(desktop, agent, "SwingForm.java", env=env)
+
+    def interpreter(self):
+        wrapper = "-Djavax.accessibility.assistive_technologies=org.GNOME.Accessibility.AtkWrapper"
+        return ["java", wrapper, "--class-path", "/usr/share/java/java-atk-wrapper.jar"]
 
 
 class Terminal(App):
@@ -93,7 +105,7 @@ class Terminal(App):
 class Page(App):
     """A browser on a page from a loopback server of ours. `answer` gets what the page posts."""
 
-    def __init__(self, desktop, agent, name, html, title, *flags, fragment=""):
+    def __init__(self, desktop, agent, name, html, title, *flags, fragment="", env=None):
         page = self
 
         class Handler(http.server.BaseHTTPRequestHandler):
@@ -120,11 +132,13 @@ class Page(App):
         if name == "firefox":
             (profile / "user.js").write_text((FIXTURES / "firefox-preferences.txt").read_text())
             command = ["firefox-esr", "--no-remote", "--profile", profile]
+        elif name == "webkit":
+            command = [sys.executable, FIXTURES / "web_view.py"]
         else:
             command = ["chromium", f"--user-data-dir={profile}", "--ozone-platform=wayland", "--no-first-run"]
             command += ["--disable-gpu", "--disable-background-networking", "--password-store=basic"]
         url = f"http://127.0.0.1:{self.server.server_port}/{fragment}"
-        super().__init__(desktop, agent, [*command, *flags, url], title, stderr=subprocess.DEVNULL)
+        super().__init__(desktop, agent, [*command, *flags, url], title, env, stderr=subprocess.DEVNULL)
 
     def close(self):
         super().close()

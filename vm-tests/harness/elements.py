@@ -25,12 +25,12 @@ def box_in(line):
     return [x, y, x + width, y + height]
 
 
-def expect_true_bounds(agent, text='button "Save"', monitor=0, **arguments):
-    """The first line with that text is that of the one magenta thing on the monitor."""
+def expect_true_bounds(agent, text='button "Save"', monitor=0, colour=MAGENTA, **arguments):
+    """The first line with that text is that of the one thing of that colour on the monitor."""
 
     def error():
         said = box_in(line_with(agent, text, bounds=True, **arguments))
-        drawn = stage_box(agent.call("screenshot", monitor=monitor, max_width=1920), MAGENTA) or [0] * 4
+        drawn = stage_box(agent.call("screenshot", monitor=monitor, max_width=2048), colour) or [0] * 4
         return [ours - theirs for ours, theirs in zip(said, drawn, strict=True)]
 
     eventually(error, pytest.approx([0] * 4, abs=2))

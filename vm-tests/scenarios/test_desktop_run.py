@@ -93,6 +93,7 @@ def test_no_process_is_left_however_it_ends(victim):
         (["--monitor", "big"], "1920x1080"),
         (["--extension", "/nowhere"], "metadata.json"),
         (["--monitor", "800x600@4"], "offers 1.00"),
+        (["--layout", "physical", "--monitor", "1920x1080@1.5"], "--layout logical"),
     ],
 )
 def test_bad_flags_say_what_to_do(flags, advice):

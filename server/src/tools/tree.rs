@@ -219,6 +219,10 @@ pub fn caveats(reading: &WindowTrees, is_poor: bool) -> Vec<String> {
             any(Surface::lacks_positions),
             "the app's size does not match its window's, so positions are unknown",
         ),
+        (
+            any(Surface::has_misplaced_nodes),
+            "the app gives some positions that cannot be trusted; those elements have no bounds, and are not clicked",
+        ),
         (reading.is_cut(), "the tree is too large or deep to read whole"),
         (
             any(|surface| surface.entries(false).iter().any(OutlineEntry::goes_on)),

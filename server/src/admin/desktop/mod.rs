@@ -21,7 +21,7 @@ use std::process::{Command, ExitCode};
 use clap::{Args, Subcommand};
 
 use self::folder::OwnFolder;
-use self::monitors::MonitorSpec;
+use self::monitors::{LayoutMode, MonitorSpec};
 use self::processes::{Descendants, Event};
 pub use self::throwaway::Throwaway;
 use super::Ending;
@@ -50,7 +50,7 @@ pub enum DesktopCommand {
 #[derive(Args)]
 pub struct RunOptions {
     #[command(flatten)]
-    layout: DesktopOptions,
+    desktop: DesktopOptions,
     /// Makes this process the runner for the supervisor with this process id.
     #[arg(long, hide = true, env = SUPERVISOR_PID)]
     supervisor_pid: Option<i32>,
@@ -64,6 +64,9 @@ pub struct DesktopOptions {
     /// Add a monitor, to the right of the last
     #[arg(long = "monitor", value_name = "WxH[@SCALE]", default_value = "1920x1080")]
     monitors: Vec<MonitorSpec>,
+    /// What the stage is measured in
+    #[arg(long, value_name = "MODE", default_value = "logical", env = "GNOME_AGENT_BRIDGE_LAYOUT")]
+    layout: LayoutMode,
     /// Also load the GNOME Shell extension in DIR; one with our uuid replaces ours
     #[arg(long = "extension", value_name = "DIR")]
     extensions: Vec<PathBuf>,
@@ -108,6 +111,7 @@ impl DesktopOptions {
         monitors
             .chain(extensions)
             .chain(log)
+            .chain([["--layout".into(), self.layout.name().into()]])
             .flatten()
             .chain(switches.into_iter().flatten().map(OsString::from))
             .collect()

@@ -1,4 +1,4 @@
-//! Virtual monitors and their scales.
+//! Virtual monitors, their scales and their layout.
 
 use std::collections::HashMap;
 use std::str::FromStr;
@@ -13,6 +13,42 @@ const EDGES: std::ops::RangeInclusive<u32> = 320..=8_192;
 /// Mutter offers only scales that divide a monitor into whole units, such as 1.7518 for 1.75.
 const SCALE_TOLERANCE: f64 = 0.03;
 const APPLY_TEMPORARILY: u32 = 1;
+
+const LAYOUT_MODE: &str = "layout-mode";
+
+/// What mutter measures the stage in. The numbers are those of its D-Bus interface.
+#[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum)]
+pub enum LayoutMode {
+    /// A stage unit grows with the monitor's scale, as from GNOME 50
+    Logical = 1,
+    /// A stage unit is a device pixel and scales are whole numbers, as up to GNOME 49
+    Physical = 2,
+}
+
+impl LayoutMode {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Logical => "logical",
+            Self::Physical => "physical",
+        }
+    }
+
+    /// The setting that makes this the default layout up to GNOME 49.
+    pub fn setting(self) -> [&'static str; 3] {
+        let features = if self == Self::Logical { "['scale-monitor-framebuffer']" } else { "[]" };
+        ["org.gnome.mutter", "experimental-features", features]
+    }
+
+    pub fn check(self, specs: &[MonitorSpec]) -> Result<()> {
+        match specs.iter().find(|spec| self == Self::Physical && spec.scale.fract() != 0.0) {
+            Some(spec) => Err(cannot_start(
+                format!("the physical layout has no scale {}", spec.scale),
+                "Give a whole number, or --layout logical.",
+            )),
+            None => Ok(()),
+        }
+    }
+}
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct MonitorSpec {
@@ -66,11 +102,18 @@ trait DisplayConfig {
 }
 
 /// Lays the monitors out from left to right, the first as the primary one.
-pub async fn arrange(connection: &Connection, specs: &[MonitorSpec]) -> Result<()> {
+pub async fn arrange(connection: &Connection, specs: &[MonitorSpec], layout: LayoutMode) -> Result<()> {
     let config = DisplayConfigProxy::new(connection).await.or_cannot("reach mutter")?;
-    let (serial, monitors, placed, _) = config.get_current_state().await.or_cannot("list the monitors")?;
+    let (serial, monitors, placed, state) =
+        config.get_current_state().await.or_cannot("list the monitors")?;
+    let mode = OwnedValue::from(layout as u32);
+    // Name the layout only to change it, because up to GNOME 49 mutter refuses the property in the physical one.
+    let properties = Properties::from_iter(
+        (state.get(LAYOUT_MODE) != Some(&mode)).then(|| (LAYOUT_MODE.to_owned(), mode)),
+    );
     if let ([spec], [(_, _, scale, ..)]) = (specs, &placed[..])
         && spec.scale == *scale
+        && properties.is_empty()
     {
         return Ok(());
     }
@@ -92,10 +135,11 @@ pub async fn arrange(connection: &Connection, specs: &[MonitorSpec]) -> Result<(
                 },
             )?;
         wanted.push((x, 0, scale, 0, index == 0, vec![(connector, mode.clone(), Properties::new())]));
-        x += (f64::from(spec.width) / scale).round() as i32;
+        let pixels_per_unit = if layout == LayoutMode::Logical { scale } else { 1.0 };
+        x += (f64::from(spec.width) / pixels_per_unit).round() as i32;
     }
     config
-        .apply_monitors_config(serial, APPLY_TEMPORARILY, wanted, Properties::new())
+        .apply_monitors_config(serial, APPLY_TEMPORARILY, wanted, properties)
         .await
         .or_cannot("arrange the monitors")
 }

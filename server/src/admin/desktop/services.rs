@@ -26,7 +26,7 @@ const PROGRAMS: [(&str, &str); 4] = [
     ("gnome-shell", "gnome-shell"),
 ];
 
-const SETTINGS: [[&str; 3]; 8] = [
+const SETTINGS: [[&str; 3]; 7] = [
     ["org.gnome.shell", "welcome-dialog-last-shown-version", "'9999'"],
     ["org.gnome.shell", "disable-user-extensions", "false"],
     ["org.gnome.desktop.session", "idle-delay", "0"],
@@ -34,8 +34,6 @@ const SETTINGS: [[&str; 3]; 8] = [
     ["org.gnome.desktop.notifications", "show-banners", "false"],
     ["org.gnome.desktop.interface", "toolkit-accessibility", "true"],
     ["org.gnome.desktop.input-sources", "sources", "[('xkb', 'us')]"],
-    // Fractional scales, before GNOME 50 made them the default.
-    ["org.gnome.mutter", "experimental-features", "['scale-monitor-framebuffer']"],
 ];
 
 const START_LIMIT: Duration = Duration::from_secs(90);
@@ -67,6 +65,7 @@ pub async fn start(folder: &Folder, options: &DesktopOptions) -> Result<Running>
             format!("Install {package}, or use scripts/desktop from a checkout."),
         ));
     }
+    options.layout.check(&options.monitors)?;
     let installed = extensions::install(folder, &options.extensions)?;
     let log_path = options.log.clone().unwrap_or_else(|| folder.path().join("desktop.log"));
     let log = File::options()
@@ -79,12 +78,12 @@ pub async fn start(folder: &Folder, options: &DesktopOptions) -> Result<Running>
         Startup { folder, log_path, log, required: Vec::new(), deadline: Instant::now() + START_LIMIT };
 
     let connection = startup.start_buses().await?;
-    startup.apply_settings(&installed.uuids)?;
+    startup.apply_settings(&installed.uuids, options.layout)?;
     startup.start_media().await?;
     let (displays, shell) = startup.start_shell(options).await?;
     startup.tell_services(&displays).await?;
     if !options.x11 {
-        monitors::arrange(&connection, &options.monitors).await?;
+        monitors::arrange(&connection, &options.monitors, options.layout).await?;
     }
     if is_installed("ibus-daemon") {
         let bus = zbus::fdo::DBusProxy::new(&connection).await.or_cannot("reach the session bus")?;
@@ -167,14 +166,15 @@ impl Startup<'_> {
         self.wait_for("the session bus", async || link::connect(&session).await.ok()).await
     }
 
-    fn apply_settings(&self, uuids: &[String]) -> Result<()> {
+    fn apply_settings(&self, uuids: &[String], layout: monitors::LayoutMode) -> Result<()> {
         let enabled = format!("{uuids:?}");
         let set = |setting: [&str; 3]| {
             self.service("gsettings")?.arg("set").args(setting).spawn().or_cannot("run gsettings")
         };
         let required = set(["org.gnome.shell", "enabled-extensions", &enabled]);
         // These keys may fail to be set, because not every GNOME release has all of them.
-        for mut optional in SETTINGS.map(set).into_iter().flatten() {
+        let writers: Vec<_> = SETTINGS.into_iter().chain([layout.setting()]).flat_map(set).collect();
+        for mut optional in writers {
             optional.wait().or_cannot("run gsettings")?;
         }
         match required?.wait().or_cannot("run gsettings")?.success() {

@@ -119,8 +119,17 @@ impl Bus {
 
     /// Its rectangle in the toolkit's window coordinates. None if it has no size or no known position.
     pub async fn extents(&self, object: &Object) -> AppResult<Option<Rect>> {
+        self.extents_in(object, CoordType::Window).await
+    }
+
+    /// As `extents`, in what the toolkit takes for the screen's coordinates.
+    pub(super) async fn screen_extents(&self, object: &Object) -> AppResult<Option<Rect>> {
+        self.extents_in(object, CoordType::Screen).await
+    }
+
+    async fn extents_in(&self, object: &Object, space: CoordType) -> AppResult<Option<Rect>> {
         let proxy: ComponentProxy = self.proxy(object).await?;
-        let (x, y, width, height) = self.ask(object, proxy.get_extents(CoordType::Window)).await?;
+        let (x, y, width, height) = self.ask(object, proxy.get_extents(space)).await?;
         Ok((width > 0 && height > 0 && x != i32::MIN).then(|| Rect::new(x, y, width, height)))
     }
 

@@ -11,7 +11,7 @@ use agent_bridge_protocol::{Allowance, limits};
 use super::bus::Bus;
 use super::describe::Sketch;
 use super::error::{AppError, AppResult, optional};
-use super::quirks::{Cache, Quirks, libreoffice};
+use super::quirks::{Cache, Quirks, libreoffice, webkit};
 use super::{bulk, describe, long_list, spreadsheet};
 use crate::elements::model::{Cell, MOST_CHILDREN, Node, Object, Reach, Role, State};
 
@@ -29,6 +29,7 @@ const PAGE_SEARCH_LIMIT: Allowance = Allowance::from_secs(15);
 
 pub struct Collector<'a> {
     bus: &'a Bus,
+    app: Object,
     quirks: &'static Quirks,
     everything: bool,
     only_text: bool,
@@ -48,6 +49,9 @@ struct Position {
     depth: usize,
     cell: Option<Cell>,
     is_sought: bool,
+    is_only_child: bool,
+    /// Its parent shows, and so may a web page in it.
+    may_show_a_page: bool,
 }
 
 impl<'a> Collector<'a> {
@@ -78,6 +82,7 @@ impl<'a> Collector<'a> {
         };
         Ok(Self {
             bus,
+            app: app.clone(),
             quirks,
             everything: targets.is_empty() && !matches!(reach, Reach::Visible),
             only_text: matches!(reach, Reach::Text),
@@ -116,32 +121,40 @@ impl<'a> Collector<'a> {
     }
 
     /// Reads an object's basic facts. Returns None if it has gone, is not wanted, or has been read already.
-    async fn admit(&self, object: &Object, is_sought: bool) -> AppResult<Option<Sketch>> {
-        let known = self.sketches.get(object);
+    async fn admit(&self, object: &Object, position: &Position) -> AppResult<Option<Sketch>> {
+        let (known, is_sought) = (self.sketches.get(object), position.is_sought);
         let states = match known {
             _ if !is_sought && !self.has_room() => None,
             Some(known) => Some(known.node.states),
             None => self.noting_fault(self.bus.states(object)).await?,
         };
+        let is_only_child_in_page = position.is_only_child && object.owner != self.app.owner;
+        let may_hold_a_page = position.may_show_a_page
+            && states.is_some_and(|states| webkit::may_hold_a_page(states, is_only_child_in_page));
         let is_wanted = states.is_some_and(|states| {
-            is_sought || ((self.everything || states.contains(State::Showing)) && self.has_room())
+            let may_show = states.contains(State::Showing) || may_hold_a_page;
+            is_sought || ((self.everything || may_show) && self.has_room())
         });
         if !is_wanted || !self.seen.lock().is_ok_and(|mut seen| seen.insert(object.clone())) {
             return Ok(None);
         }
-        match known {
-            Some(known) => Ok(Some(known.clone())),
-            None => Ok(self
+        let mut sketch = match known {
+            Some(known) => Some(known.clone()),
+            None => self
                 .noting_fault(describe::sketch(self.bus, object, states))
                 .await?
                 .flatten()
-                .map(|node| Sketch { node, child_count: None, children: None })),
+                .map(|node| Sketch { node, child_count: None, children: None }),
+        };
+        if may_hold_a_page {
+            sketch.iter_mut().for_each(|sketch| webkit::reveal(&mut sketch.node));
         }
+        Ok(sketch.filter(|sketch| is_sought || self.everything || sketch.node.has(State::Showing)))
     }
 
     fn visit(&self, object: Object, position: Position) -> BoxFuture<'_, AppResult<Option<Node>>> {
         Box::pin(async move {
-            let Some(sketch) = self.admit(&object, position.is_sought).await? else { return Ok(None) };
+            let Some(sketch) = self.admit(&object, &position).await? else { return Ok(None) };
             let count = async {
                 match sketch.child_count {
                     Some(count) => Ok(count),
@@ -166,7 +179,11 @@ impl<'a> Collector<'a> {
             if position.depth < MOST_DEPTH {
                 let children = self.children(&node, count, sketch.children, position.depth + 1).await?;
                 let visits = children.into_iter().map(|(child, position)| self.visit(child, position));
-                node.children = try_join_all(visits).await?.into_iter().flatten().collect();
+                let children = match (self.quirks.reads_children_backwards)(&node) {
+                    true => one_by_one_from_the_last(visits.collect()).await?,
+                    false => try_join_all(visits).await?,
+                };
+                node.children = children.into_iter().flatten().collect();
             }
             node.unread = count.saturating_sub(node.children.len());
             node.cut = node.unread > 0 && (position.depth >= MOST_DEPTH || !self.has_room());
@@ -182,8 +199,14 @@ impl<'a> Collector<'a> {
         depth: usize,
     ) -> AppResult<Vec<(Object, Position)>> {
         let sought = self.sought.get(&node.object).map_or(&[][..], Vec::as_slice);
-        let position =
-            |child: &Object, index, cell| Position { index, depth, cell, is_sought: sought.contains(child) };
+        let position = |child: &Object, index, cell| Position {
+            index,
+            depth,
+            cell,
+            is_sought: sought.contains(child),
+            is_only_child: count == 1,
+            may_show_a_page: webkit::may_show_a_page(node),
+        };
         if count > MOST_CHILDREN && !self.quirks.toolkit.is_browser {
             let mut cells = spreadsheet::cells_in_view(self.bus, node).await?;
             for cell in sought {
@@ -225,6 +248,15 @@ impl<'a> Collector<'a> {
             .map(|(index, child)| (child.clone(), position(&child, index, None)))
             .collect())
     }
+}
+
+async fn one_by_one_from_the_last<T>(visits: Vec<BoxFuture<'_, AppResult<T>>>) -> AppResult<Vec<T>> {
+    let mut results = Vec::new();
+    for visit in visits.into_iter().rev() {
+        results.push(visit.await?);
+    }
+    results.reverse();
+    Ok(results)
 }
 
 async fn indexed(bus: &Bus, children: Vec<Object>) -> AppResult<Vec<(usize, Object)>> {

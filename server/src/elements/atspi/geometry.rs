@@ -5,7 +5,7 @@
 
 use agent_bridge_protocol::{Point, Rect, Window};
 
-use super::quirks::gtk3;
+use super::quirks::{Quirks, gtk3};
 use crate::elements::model::{Node, Role, State};
 
 /// The largest border and title bar that are inferred. Qt leaves both out of a window's size.
@@ -16,16 +16,24 @@ const MOST_TITLE_BAR: f64 = 64.0;
 pub struct Mapping {
     origin: Point,
     scale: f64,
+    /// It is that of a web page with units of its own, which also hold for the frames in that page.
+    is_of_page: bool,
 }
 
 impl Mapping {
-    pub const STAGE: Self = Self { origin: Point { x: 0.0, y: 0.0 }, scale: 1.0 };
+    pub const STAGE: Self = Self { origin: Point { x: 0.0, y: 0.0 }, scale: 1.0, is_of_page: false };
 
     fn anchored(extents: Rect, at: Point, scale: f64) -> Self {
         Self {
             origin: Point::new(at.x - f64::from(extents.x) * scale, at.y - f64::from(extents.y) * scale),
             scale,
+            is_of_page: false,
         }
+    }
+
+    /// The size of one of the toolkit's units on the stage.
+    pub fn scale(self) -> f64 {
+        self.scale
     }
 
     /// Returns the mapping if `extents` has the size of the window's frame or buffer, at one of the scales.
@@ -47,7 +55,7 @@ impl Mapping {
         let buffer = popup.buffer;
         let below_a_gap = |&scale: &f64| {
             let gap = f64::from(buffer.height) - f64::from(extents.height) * scale;
-            let fits = f64::from(buffer.width) == f64::from(extents.width) * scale
+            let fits = (f64::from(buffer.width) - f64::from(extents.width) * scale).abs() < 1.0
                 && (0.0..=MOST_BORDER * scale).contains(&gap);
             fits.then(|| Self::anchored(extents, Point::new(buffer.x, f64::from(buffer.y) + gap), scale))
         };
@@ -72,6 +80,25 @@ impl Mapping {
         Self::of_same_size(window, extents, scales).or_else(|| scales.iter().find_map(inside_decorations))
     }
 
+    /// Returns the mapping for a page that counts in device pixels, in a window that has this mapping. A page fills
+    /// the view that holds it, so their sizes give its scale. Without such a view, `pixels_per_unit` does.
+    fn of_page(self, page: Rect, view: Option<Rect>, pixels_per_unit: Option<f64>) -> Option<Self> {
+        let measured = view.and_then(|view| {
+            let scale = f64::from(view.width) / f64::from(page.width);
+            let fills = (f64::from(page.height) * scale - f64::from(view.height)).abs()
+                <= 2.0 * self.scale * (1.0 + f64::from(view.height) / f64::from(view.width));
+            fills.then(|| Self::anchored(page, Point::new(view.x, view.y), scale))
+        });
+        let assumed = pixels_per_unit.map(|pixels| Self { scale: self.scale / pixels, ..self });
+        measured.or(assumed).map(|mapping| Self { is_of_page: true, ..mapping })
+    }
+
+    /// Converts a rectangle of the stage to the toolkit's coordinates.
+    pub fn reverse(self, bounds: Rect) -> Rect {
+        let origin = Point::new(-self.origin.x / self.scale, -self.origin.y / self.scale);
+        Self { origin, scale: 1.0 / self.scale, ..self }.apply(bounds)
+    }
+
     fn apply(self, extents: Rect) -> Rect {
         let scaled = |start: f64, units: i32| (start + f64::from(units) * self.scale).round() as i32;
         let (x, y) = (scaled(self.origin.x, extents.x), scaled(self.origin.y, extents.y));
@@ -86,11 +113,13 @@ impl Mapping {
 
 /// Gives the nodes of one window, and of its popups, their stage positions.
 pub struct StageMapper<'a> {
+    pub quirks: &'a Quirks,
     /// The popups that have not been matched with a node yet, oldest first.
     pub popups: Vec<&'a Window>,
-    pub scales: &'a [f64],
-    /// The scale of positions in a web page. Chromium gives them in device pixels.
-    pub page_pixels_per_unit: f64,
+    /// The window's scale, or while that is unknown, each one that it may have.
+    pub scales: Vec<f64>,
+    /// How many device pixels the app is expected to draw for each of its units.
+    pub pixels_per_unit: Option<f64>,
     /// The window's popover surfaces. GTK 3 draws each popover on its own surface, and gives positions
     /// relative to that.
     pub popovers: &'a [Rect],
@@ -103,48 +132,64 @@ impl StageMapper<'_> {
         root.visible = Some(clip);
         for child in &mut root.children {
             let (mapping, clip) = self.popover_of(child).unwrap_or((mapping, clip));
-            self.place_below(child, mapping, Some(clip));
+            self.place_below(child, root.bounds, mapping, Some(clip));
         }
     }
 
     fn popover_of(&self, node: &Node) -> Option<(Mapping, Rect)> {
         self.popovers.iter().find_map(|&rect| {
             let surface = Window { frame: rect, buffer: rect, ..Window::default() };
-            Some((Mapping::of_same_size(&surface, node.extents?, self.scales)?, rect))
+            Some((Mapping::of_same_size(&surface, node.extents?, &self.scales)?, rect))
         })
     }
 
     /// Positions a toplevel accessible that may be one of the popups. Returns false if it matches none of
     /// them.
     pub fn place_popup(&mut self, root: &mut Node) -> bool {
-        self.claim_popup(root).map(|(mapping, clip)| self.place(root, mapping, clip)).is_some()
+        self.claim_popup(root, None).map(|(mapping, clip)| self.place(root, mapping, clip)).is_some()
     }
 
     pub fn fits_a_popup(&self, node: &Node) -> bool {
         let fits = |extents| {
-            self.popups.iter().any(|popup| Mapping::of_popup(popup, extents, self.scales).is_some())
+            self.popups.iter().any(|popup| Mapping::of_popup(popup, extents, &self.scales).is_some())
         };
         node.extents.is_some_and(fits)
     }
 
-    fn claim_popup(&mut self, node: &Node) -> Option<(Mapping, Rect)> {
-        let extents = node.corrected_extents()?;
-        let fitting = |(index, popup): (usize, &&Window)| {
-            Some((index, Mapping::of_popup(popup, extents, self.scales)?))
-        };
+    /// `around` is the mapping of the node's parent. A page's popups may count in the page's units.
+    fn claim_popup(&mut self, node: &Node, around: Option<Mapping>) -> Option<(Mapping, Rect)> {
+        let extents = node.corrected_extents().filter(|_| !self.popups.is_empty())?;
+        let scales: Vec<_> = around.map(Mapping::scale).into_iter().chain(self.scales.clone()).collect();
+        let fitting =
+            |(index, popup): (usize, &&Window)| Some((index, Mapping::of_popup(popup, extents, &scales)?));
         let (index, mapping) = self.popups.iter().enumerate().find_map(fitting)?;
         Some((mapping, self.popups.remove(index).frame))
     }
 
-    fn place_below(&mut self, node: &mut Node, mut mapping: Mapping, mut clip: Option<Rect>) {
-        let popup = self.claim_popup(node);
+    fn place_below(
+        &mut self,
+        node: &mut Node,
+        parent: Option<Rect>,
+        mut mapping: Mapping,
+        mut clip: Option<Rect>,
+    ) {
+        let shares_coordinates = self.quirks.popups_share_coordinates;
+        let popup = if shares_coordinates { None } else { self.claim_popup(node, Some(mapping)) };
         if let Some((own, frame)) = popup {
             (mapping, clip) = (own, Some(frame));
         }
-        if node.role.is(&[Role::DocumentWeb]) {
-            mapping.scale = self.scales[0] / self.page_pixels_per_unit;
+        let starts_a_page =
+            node.role == Role::DocumentWeb && self.quirks.page_is_in_device_pixels && !mapping.is_of_page;
+        if let Some(page) = node.extents.filter(|_| starts_a_page) {
+            let Some(own) = mapping.of_page(page, parent, self.pixels_per_unit) else {
+                return node.mark_misplaced();
+            };
+            mapping = own;
         }
         node.bounds = node.corrected_extents().map(|extents| mapping.apply(extents));
+        if shares_coordinates && matches!(node.role.word(), "menu" | "menuitem") {
+            clip = self.popup_around(node).or(clip);
+        }
         node.visible = node
             .bounds
             .zip(clip)
@@ -154,7 +199,7 @@ impl StageMapper<'_> {
         if node.role.is(&[Role::ScrollPane, Role::Viewport, Role::DocumentWeb]) && node.bounds.is_some() {
             clip = node.visible;
         }
-        let is_open_title = gtk3::is_title_of_open_menu(node);
+        let is_open_title = !shares_coordinates && gtk3::is_title_of_open_menu(node);
         let holds_its_popup = node.children.iter().any(|child| self.fits_a_popup(child));
         if popup.is_none() && is_open_title && !self.popups.is_empty() && !holds_its_popup {
             let popup = self.popups.remove(0);
@@ -164,7 +209,13 @@ impl StageMapper<'_> {
             // no position, so treat them as not visible.
             clip = None;
         }
-        node.children.iter_mut().for_each(|child| self.place_below(child, mapping, clip));
+        node.children.iter_mut().for_each(|child| self.place_below(child, node.bounds, mapping, clip));
+    }
+
+    /// Returns the frame of the newest popup that has the middle of `node` in it.
+    fn popup_around(&self, node: &Node) -> Option<Rect> {
+        let middle = node.bounds?.center();
+        self.popups.iter().rev().map(|popup| popup.frame).find(|frame| frame.contains(middle))
     }
 }
 

@@ -21,6 +21,7 @@ mod proxies;
 mod quirks;
 mod read;
 mod request;
+mod scales;
 pub mod spreadsheet;
 pub mod text;
 mod wire;

@@ -6,8 +6,8 @@ use super::collect::Collector;
 use super::error::optional;
 use super::geometry::{Mapping, StageMapper};
 use super::pairing::{Pairing, Toplevel};
-use super::quirks::Quirks;
-use super::{pairing, wire};
+use super::quirks::{Quirks, swing, webkit};
+use super::{pairing, scales, wire};
 use crate::base::failure::{Category, Code, Failure, Result};
 use crate::elements::Scene;
 use crate::elements::model::{Node, Object, PairedBy, Reach, State, Surface};
@@ -33,13 +33,7 @@ impl Scene {
         if window.denied {
             return Err(Error::app_denied(window.id).into());
         }
-        let monitor_scale =
-            self.layout.monitor(window.monitor.unsigned_abs()).map_or(1.0, |monitor| monitor.scale);
-        // Xwayland uses the highest monitor scale for every window, whichever monitor it is on.
-        let finest = self.layout.finest_scale();
-        // One of the app's units is a stage unit; or a scaled unit, if the stage is in device pixels; or an
-        // X11 pixel, if Xwayland is scaled up.
-        let scales = [1.0, monitor_scale, 1.0 / finest.ceil()];
+        let scales = scales::candidates(window, &self.layout);
         let pairing = pairing::pair(&self.bus, window, &self.windows, &scales).await?;
         let Pairing { toplevel, method, siblings } = pairing.ok_or_else(|| no_tree(window))?;
         // If an X11 app has no tree, the best match is the title bar that mutter draws for it. Reject that
@@ -57,16 +51,21 @@ impl Scene {
 
         let mut popovers = window.surfaces.clone();
         popovers.retain(|surface| quirks.has_popover_surfaces && *surface != window.buffer);
-        let page_pixels_per_unit = if quirks.page_is_in_device_pixels { monitor_scale } else { 1.0 };
+        let mapping = root.extents.and_then(|extents| Mapping::of_toplevel(window, extents, &scales));
         let mut mapper = StageMapper {
+            quirks,
             popups: self.popups_of(window.id),
-            scales: &scales,
-            page_pixels_per_unit,
+            scales: mapping.map_or(scales, |mapping| vec![mapping.scale()]),
+            pixels_per_unit: scales::pixels_per_unit(window, &self.layout),
             popovers: &popovers,
         };
+        if let Some(mapping) = mapping {
+            let popups: Vec<_> = mapper.popups.iter().map(|popup| mapping.reverse(popup.buffer)).collect();
+            (quirks.correct_positions)(&mut root, &popups);
+            webkit::correct_pages(&self.bus, &mut root).await?;
+        }
         let mut roots = popups_among(&siblings, &collector, &mut mapper).await?;
-        if let Some(mapping) = root.extents.and_then(|extents| Mapping::of_toplevel(window, extents, &scales))
-        {
+        if let Some(mapping) = mapping {
             mapper.place(&mut root, mapping, window.frame);
         }
         roots.push(root);
@@ -116,8 +115,13 @@ impl Scene {
             .ok_or_else(missing)?;
         let collector = Collector::new(&self.bus, &app.root, &Quirks::NONE, reach).await?;
         let mut root = collector.tree(&stage).await?.ok_or_else(missing)?;
-        let mut mapper =
-            StageMapper { popups: Vec::new(), scales: &[1.0], page_pixels_per_unit: 1.0, popovers: &[] };
+        let mut mapper = StageMapper {
+            quirks: &Quirks::NONE,
+            popups: Vec::new(),
+            scales: vec![1.0],
+            pixels_per_unit: None,
+            popovers: &[],
+        };
         mapper.place(&mut root, Mapping::STAGE, self.layout.stage());
         root.mark_users_text(false);
         Ok(Surface {
@@ -143,6 +147,7 @@ async fn popups_among(
             && node.role.word() != "dialog"
             && mapper.fits_a_popup(node)
             && let Some(mut menu) = collector.tree(&node.object).await?
+            && !(mapper.quirks.popups_share_coordinates && swing::is_emptied_copy(&menu))
         {
             menu.index = node.index;
             menus.extend(mapper.place_popup(&mut menu).then_some(menu));

@@ -58,6 +58,8 @@ pub struct Node {
     pub extents: Option<Rect>,
     /// What the toolkit is known to have left out of `extents`, across and down.
     pub correction: (i32, i32),
+    /// The toolkit gave a position that is known to be wrong, so it has no `bounds`.
+    pub is_misplaced: bool,
     /// Its rectangle on the stage.
     pub bounds: Option<Rect>,
     /// The part of `bounds` that is not clipped by its window or a scroll area.
@@ -86,6 +88,7 @@ impl Node {
             value: None,
             extents: None,
             correction: (0, 0),
+            is_misplaced: false,
             bounds: None,
             visible: None,
             children: Vec::new(),
@@ -97,7 +100,14 @@ impl Node {
 
     pub fn corrected_extents(&self) -> Option<Rect> {
         let (dx, dy) = self.correction;
-        self.extents.map(|said| Rect { x: said.x.saturating_add(dx), y: said.y.saturating_add(dy), ..said })
+        let trusted = self.extents.filter(|_| !self.is_misplaced);
+        trusted.map(|said| Rect { x: said.x.saturating_add(dx), y: said.y.saturating_add(dy), ..said })
+    }
+
+    /// Keeps this node and all below it from getting `bounds`, so that nothing is clicked there.
+    pub fn mark_misplaced(&mut self) {
+        self.is_misplaced = true;
+        self.children.iter_mut().for_each(Self::mark_misplaced);
     }
 
     pub fn is_password(&self) -> bool {

@@ -69,6 +69,11 @@ impl Surface {
         self.roots.iter().any(|root| root.bounds.is_none())
     }
 
+    /// Whether something that shows has no bounds, because its position cannot be trusted.
+    pub fn has_misplaced_nodes(&self) -> bool {
+        self.nodes().any(|node| node.is_misplaced && node.has(State::Showing))
+    }
+
     /// Whether this is a browser window with no page in its tree. A browser builds a page's tree only after
     /// it is first asked for it.
     pub fn lacks_its_page(&self) -> bool {

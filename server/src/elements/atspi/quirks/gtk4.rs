@@ -2,14 +2,14 @@
 //!
 //! GTK 4 reports a position by adding up each ancestor's offset in its parent, which goes wrong in two ways. A
 //! stack's page and that page's child are one widget, so its offset is counted twice. And each offset is measured
-//! from inside the parent's padding and border, which the sum leaves out.
+//! from inside the parent's padding and border, which the sum leaves out. Both faults are still in GTK 4.24.
 
 use std::time::Duration;
 
 use agent_bridge_protocol::Rect;
 
-use super::{Cache, Quirks};
-use crate::elements::model::{Node, Toolkit};
+use super::{Cache, Quirks, gtk4_padding};
+use crate::elements::model::{Node, Role, State, Toolkit};
 
 pub const QUIRKS: Quirks = Quirks {
     toolkit: Toolkit {
@@ -19,25 +19,63 @@ pub const QUIRKS: Quirks = Quirks {
         ..Toolkit::PLAIN
     },
     cache: Cache::Ready,
-    correct_tree,
+    correct_tree: drop_impossible_extents,
+    correct_positions,
     ..Quirks::NONE
 };
 
-/// The most padding that is inferred, for both sides together. More spare room than this comes from the layout.
-const MOST_PADDING: i32 = 26;
+/// No widget is this wide.
+const IMPOSSIBLE_WIDTH: i32 = 1 << 20;
+/// How much lower than its surface a popover may be. A drop-down list has a gap above it.
+const MOST_GAP: i32 = 12;
 
-fn correct_tree(root: &mut Node) {
-    correct_below(root, None, (0, 0));
+/// For a widget that has never been drawn, GTK sends whatever is in its memory as the size.
+fn drop_impossible_extents(node: &mut Node) {
+    node.extents = node.extents.filter(|extents| extents.width < IMPOSSIBLE_WIDTH);
+    node.children.iter_mut().for_each(drop_impossible_extents);
 }
 
-/// Sets the position correction of `node` and of the nodes below it. `parent` is the parent's extents as GTK
-/// reported them, and `shift` is this node's correction.
-fn correct_below(node: &mut Node, parent: Option<Rect>, shift: (i32, i32)) {
-    let own = node.extents;
-    let (dx, dy) = counted_twice(node, parent).or_else(|| padding(node)).unwrap_or_default();
+fn correct_positions(root: &mut Node, popups: &[Rect]) {
+    let Some(own) = root.extents else { return };
+    // A window's own padding is known exactly, because the window gives its position from inside that.
+    let padding = (own.x.saturating_neg(), own.y.saturating_neg());
+    root.children.iter_mut().for_each(|child| correct_below(child, (root.role, Some(own)), padding, popups));
+}
+
+/// Sets the position correction of `node` and of the nodes below it. `parent` is the parent's role and its extents
+/// as GTK reported them, and `shift` is this node's correction.
+fn correct_below(node: &mut Node, parent: (Role, Option<Rect>), shift: (i32, i32), popups: &[Rect]) {
+    // A popover's position means nothing until it is anchored to its surface.
+    if node.role == Role::Menu && !fits_a_popup(node, popups) {
+        return node.mark_misplaced();
+    }
+    let is_laid_out =
+        |child: &&Node| child.has(State::Showing) && child.role != Role::Menu && !fits_a_popup(child, popups);
+    let (dx, dy) = match counted_twice(node, parent.1) {
+        Some(correction) => correction,
+        // The room around a popover's contents is for its shadow and arrow.
+        None if fits_a_popup(node, popups) => (0, 0),
+        None => {
+            let children: Vec<_> = node.children.iter().filter(is_laid_out).collect();
+            gtk4_padding::estimate(node, parent.0, &children).unwrap_or_default()
+        }
+    };
     node.correction = shift;
-    let shift = (shift.0.saturating_add(dx), shift.1.saturating_add(dy));
-    node.children.iter_mut().for_each(|child| correct_below(child, own, shift));
+    let (own, shift) = ((node.role, node.extents), (shift.0.saturating_add(dx), shift.1.saturating_add(dy)));
+    // A web page comes from another process, and has none of these faults.
+    for child in node.children.iter_mut().filter(|child| child.object.owner == node.object.owner) {
+        correct_below(child, own, shift, popups);
+    }
+}
+
+fn fits_a_popup(node: &Node, popups: &[Rect]) -> bool {
+    let fits = |extents: Rect| {
+        popups.iter().any(|popup| {
+            popup.width.abs_diff(extents.width) <= 1
+                && (-1..=MOST_GAP).contains(&popup.height.saturating_sub(extents.height))
+        })
+    };
+    node.extents.is_some_and(fits)
 }
 
 fn offset(from: Rect, to: Rect) -> (i32, i32) {
@@ -52,15 +90,4 @@ fn counted_twice(page: &Node, stack: Option<Rect>) -> Option<(i32, i32)> {
     let is_page = (page.width, page.height) == (child.width, child.height)
         && offset(stack?, page) == offset(page, child);
     is_page.then(|| offset(child, page))
-}
-
-/// Estimates the padding that GTK left out of the children's positions. It shows as more room after the
-/// children than before them, on both axes.
-fn padding(node: &Node) -> Option<(i32, i32)> {
-    let own = node.extents?;
-    let content = node.children.iter().filter_map(|child| child.extents).reduce(Rect::union)?;
-    let (left, top) = offset(own, content);
-    let across = own.right().saturating_sub(content.right()).saturating_sub(left);
-    let down = own.bottom().saturating_sub(content.bottom()).saturating_sub(top);
-    [across, down].iter().all(|room| (1..=MOST_PADDING).contains(room)).then_some((across / 2, down / 2))
 }

@@ -1,0 +1,76 @@
+"""GTK 4 leaves padding out of its positions. These compare our corrections with GTK's own layout, in real apps."""
+
+import pytest
+
+from harness.elements import line_with
+from harness.true_bounds import WitnessedApp
+from harness.waiting import eventually
+
+
+@pytest.fixture
+def witnessed(desktop, agent, started):
+    return lambda title, *command: started(WitnessedApp(desktop, agent, command, title))
+
+
+def expect_true_places(app, text, allowed=2):
+    """Once `text` shows, no control is more than `allowed` pixels off, and a click on any element would hit it."""
+    line_with(app.agent, text, window=app.id)
+
+    def misplaced():
+        return [it for it in app.placements() if not it.is_hit or (it.role != "label" and it.error > allowed)]
+
+    eventually(misplaced, [])
+
+
+def folder_with(desktop, count):
+    folder = desktop.home / f"Holds {count}"
+    for index in range(count):
+        (folder / f"Item {index}").mkdir(parents=True)
+    return folder
+
+
+@pytest.mark.parametrize("count", [3, *(pytest.param(count, marks=pytest.mark.slow) for count in (1, 60))])
+def test_files_with_its_grid_list_menu_and_dialog(desktop, agent, witnessed, count):
+    folder = folder_with(desktop, count)
+    app = witnessed(folder.name, "nautilus", folder)
+    expect_true_places(app, "Item 0")
+    agent.call("window_action", window=app.id, action="maximize")
+    expect_true_places(app, "Item 0")
+    agent.call("press_key", key="F10")
+    expect_true_places(app, "menuitem")
+    agent.call("press_key", key="Escape")
+    agent.call("press_key", key="ctrl+1")
+    try:
+        expect_true_places(app, "Modified")
+    finally:
+        agent.call("press_key", key="ctrl+2")
+    agent.call("press_key", key="ctrl+comma")
+    expect_true_places(app, "Sort Folders")
+
+
+@pytest.mark.slow
+def test_settings_with_its_menu(agent, witnessed):
+    app = witnessed("Settings", "gnome-control-center", "multitasking")
+    expect_true_places(app, "Hot Corner")
+    agent.call("click_element", window=app.id, name="Main Menu")
+    expect_true_places(app, "menuitem")
+
+
+@pytest.mark.slow
+def test_the_widget_factory_s_pages(agent, witnessed):
+    app = witnessed("Widget Factory", "gtk4-widget-factory")
+    expect_true_places(app, "togglebutton")
+    agent.call("press_key", key="F10")
+    expect_true_places(app, "menuitem")
+    agent.call("press_key", key="Escape")
+    agent.call("click_element", window=app.id, name="Page 2", role="tab")
+    expect_true_places(app, "Expander")
+
+
+@pytest.mark.slow
+def test_the_libadwaita_demo_s_rows_and_dialogs(agent, witnessed):
+    app = witnessed("Adwaita Demo", "adwaita-1-demo")
+    agent.call("click_element", window=app.id, name="Lists")
+    expect_true_places(app, "Rows Have a Title")
+    agent.call("press_key", key="ctrl+comma")
+    expect_true_places(app, "dialog")
