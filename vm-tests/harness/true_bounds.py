@@ -75,7 +75,8 @@ class WitnessedApp(App):
             is_hit = 0 <= near[0] + ours["width"] / 2 < width and 0 <= near[1] + ours["height"] / 2 < height
             return Placement(node["role"], node["name"], max(map(abs, near + far)), is_hit)
 
-        nodes = self.listed()
+        # A widget of no size has no bounds of any kind.
+        nodes = [node for node in self.listed() if node["bounds"]]
         origins = [origin for number, *origin in self.desktop.evaluate(BUFFERS) if number >= int(self.id)]
         self.switch.touch()
         try:

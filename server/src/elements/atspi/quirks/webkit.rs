@@ -83,7 +83,7 @@ async fn place_of_view(
         y: view.y.saturating_sub(window.y).saturating_add(in_window.y),
         ..own
     });
-    Ok(view.filter(|view| view.intersection(around).is_some()))
+    Ok(view.filter(|view| view.intersection(in_window).is_some()))
 }
 
 /// A web view that the app has hidden keeps its last place. It is given away by the widgets that now fill that.
