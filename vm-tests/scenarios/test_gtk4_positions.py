@@ -12,12 +12,12 @@ def witnessed(desktop, agent, started):
     return lambda title, *command: started(WitnessedApp(desktop, agent, command, title))
 
 
-def expect_true_places(app, text, allowed=2):
-    """Once `text` shows, no control is more than `allowed` pixels off, and a click on any element would hit it."""
+def expect_true_places(app, text):
+    """Once `text` shows, no control is more than 2 px off, and a click on any element would hit it."""
     line_with(app.agent, text, window=app.id)
 
     def misplaced():
-        return [it for it in app.placements() if not it.is_hit or (it.role != "label" and it.error > allowed)]
+        return [it for it in app.placements() if not it.is_hit or (it.role != "label" and it.error > 2)]
 
     eventually(misplaced, [])
 
@@ -57,13 +57,15 @@ def test_settings_with_its_menu(agent, witnessed):
 
 
 @pytest.mark.slow
-def test_the_widget_factory_s_pages(agent, witnessed):
+def test_the_widget_factory_s_pages_and_menu(agent, witnessed):
     app = witnessed("Widget Factory", "gtk4-widget-factory")
     expect_true_places(app, "togglebutton")
-    agent.call("press_key", key="F10")
+    # The header bar comes last, and its menu button has no name.
+    menu_button = [node for node in app.listed() if node["role"] == "toggle button"][-1]
+    agent.call("click_element", ref=menu_button["ref"])
     expect_true_places(app, "menuitem")
     agent.call("press_key", key="Escape")
-    agent.call("click_element", window=app.id, name="Page 2", role="tab")
+    agent.call("click_element", window=app.id, name="Page _2", role="tab")
     expect_true_places(app, "Expander")
 
 
@@ -72,5 +74,7 @@ def test_the_libadwaita_demo_s_rows_and_dialogs(agent, witnessed):
     app = witnessed("Adwaita Demo", "adwaita-1-demo")
     agent.call("click_element", window=app.id, name="Lists")
     expect_true_places(app, "Rows Have a Title")
-    agent.call("press_key", key="ctrl+comma")
+    agent.call("click_element", window=app.id, name="Main Menu")
+    expect_true_places(app, "menuitem")
+    agent.call("click_element", window=app.id, name="Preferences")
     expect_true_places(app, "dialog")
