@@ -46,11 +46,7 @@ struct Attempts {
 impl Element<'_> {
     /// Raises the element's window, brings the element into view, and moves the pointer to a point where a click
     /// reaches it. Otherwise it fails, and names what is in the way.
-    pub async fn aim(&mut self) -> Result<Aim> {
-        self.aim_at_part(Part::Itself).await
-    }
-
-    pub async fn aim_at_part(&mut self, part: Part) -> Result<Aim> {
+    pub async fn aim(&mut self, part: Part) -> Result<Aim> {
         match self.reach(part).await? {
             Ok(point) => Ok(self.aim_at(point)),
             Err(obstruction) => Err(self.explain(obstruction).await),

@@ -86,7 +86,7 @@ impl Element<'_> {
     /// Opens this element's menu, and becomes the item in it that is called `wanted`.
     pub async fn enter_menu(&mut self, wanted: &str, trail: &mut MenuTrail) -> Result<()> {
         self.await_enabled().await?;
-        let title = OutlineEntry::of(self.node()?, None).title();
+        let title = OutlineEntry::of(self.node()?, None).identify();
         let others = self.open_own_menu(trail).await?;
         let mut poller = Poller::new(FILLING_LIMIT);
         loop {

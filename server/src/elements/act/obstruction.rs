@@ -34,7 +34,7 @@ fn covered(what: &str, hint: &str) -> Failure {
 impl Element<'_> {
     pub(super) async fn explain(&self, obstruction: Obstruction) -> Failure {
         let subject = match self.node() {
-            Ok(node) => OutlineEntry::of(node, self.window()).title(),
+            Ok(node) => OutlineEntry::of(node, self.window()).identify(),
             Err(failure) => return failure,
         };
         let close_it = "Close or answer that first.";
