@@ -21,8 +21,9 @@ pub const QUIRKS: Quirks = Quirks {
 /// A viewport that is scrolled by more than its own size takes itself to be out of view. The cells of a table do
 /// the opposite, and claim to show wherever they are.
 fn correct_tree(node: &mut Node) {
+    let is_scroll_pane = node.role == Role::ScrollPane && node.has(State::Showing);
     for child in &mut node.children {
-        if node.role == Role::ScrollPane && child.role == Role::Viewport && node.has(State::Showing) {
+        if is_scroll_pane && child.role == Role::Viewport {
             child.states.insert(State::Showing);
             child.extents = child.extents.or(node.extents);
         }
