@@ -9,7 +9,7 @@ from harness.pixels import GREEN
 from harness.waiting import eventually
 
 FRACTIONAL = ["1280x720", "1600x900@1.25", "1920x1080@1.5", "2048x1280@2"]
-MONITORS = {"physical": ["2048x1280@2", "1280x800"], "logical": FRACTIONAL}
+MONITORS = {"physical": ["2048x1280@2", "1600x1000@2"], "logical": FRACTIONAL}
 if GNOME < 50:
     # Later releases always scale Xwayland up.
     MONITORS["logical-scaled-xwayland"] = FRACTIONAL
@@ -74,6 +74,8 @@ def test_a_button_is_where_we_say_on_every_monitor(desktop, agent, started, tool
     for count, monitor in enumerate(agent.call("list_monitors")["monitors"], 1):
         size = {"width": min(monitor["width"] - 100, 1100), "height": min(monitor["height"] - 80, 700)}
         agent.call("move_window", id=app.id, x=monitor["x"] + 30, y=70, **size)
+        # An X11 app that cannot take exactly that size has only been resized.
+        agent.call("move_window", id=app.id, x=monitor["x"] + 30, y=70)
         expect_true_bounds(agent, monitor=monitor["index"], window=app.id)
         if isinstance(app, Page):
             expect_true_bounds(agent, 'button "Framed"', monitor["index"], GREEN, window=app.id)
@@ -84,7 +86,7 @@ def test_a_button_is_where_we_say_on_every_monitor(desktop, agent, started, tool
 @pytest.mark.parametrize("desktop", ["physical"], indirect=True, scope="module")
 def test_the_physical_layout_has_a_stage_of_device_pixels(agent):
     listed = [(it["x"], it["width"], it["scale"]) for it in agent.call("list_monitors")["monitors"]]
-    assert sorted(listed) == [(0, 2048, 2), (2048, 1280, 1)]
+    assert sorted(listed) == [(0, 2048, 2), (2048, 1600, 2)]
 
 
 @pytest.mark.slow

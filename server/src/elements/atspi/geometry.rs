@@ -234,6 +234,15 @@ mod tests {
     }
 
     #[test]
+    fn a_page_in_device_pixels_is_measured_against_its_view() {
+        let (page, button) = (Rect::new(24, 194, 1000, 500), Rect::new(924, 594, 100, 50));
+        let place = |view, pixels| Mapping::STAGE.of_page(page, view, pixels).map(|page| page.apply(button));
+        assert_eq!(place(Some(Rect::new(10, 90, 800, 400)), None), Some(Rect::new(730, 410, 80, 40)));
+        assert_eq!(place(None, Some(2.0)), Some(Rect::new(462, 297, 50, 25)));
+        assert_eq!(place(Some(Rect::new(10, 90, 800, 700)), None), None);
+    }
+
+    #[test]
     fn each_toolkit_s_origin_is_found_from_its_size() {
         let cases = [
             ("GTK 4: the frame", Rect::new(0, 0, 600, 400), (130, 240)),

@@ -174,3 +174,39 @@ fn on_both_axes(across: Room, down: Room, places: &[Rect]) -> (i64, i64) {
         (0, 0)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::elements::model::{Object, StateSet};
+
+    fn padding(role: Role, (width, height): (i32, i32), children: &[[i32; 4]]) -> (i32, i32) {
+        let node = |role, &[x, y, width, height]: &[i32; 4]| Node {
+            extents: Some(Rect::new(x, y, width, height)),
+            ..Node::new(Object::new("", ""), role, String::new(), StateSet::default(), Vec::new())
+        };
+        let children: Vec<_> = children.iter().map(|place| node(Role::Panel, place)).collect();
+        estimate(&node(role, &[0, 0, width, height]), Role::ScrollPane, &Vec::from_iter(&children)).unwrap()
+    }
+
+    #[test]
+    fn a_grid_s_padding_is_found_however_few_its_items() {
+        assert_eq!(padding(Role::Table, (710, 504), &[[10, 0, 144, 132]]), (18, 18));
+        assert_eq!(padding(Role::Table, (700, 494), &[[8, 0, 144, 130], [175, 0, 144, 130]]), (18, 18));
+        assert_eq!(padding(Role::Table, (603, 400), &[[0, 0, 100, 80], [100, 0, 100, 80]]), (0, 0));
+    }
+
+    #[test]
+    fn an_axis_that_is_not_filled_follows_the_other() {
+        assert_eq!(padding(Role::Panel, (900, 42), &[[0, 0, 34, 34], [34, 0, 60, 34]]), (4, 4));
+        assert_eq!(padding(Role::Panel, (300, 500), &[[0, 0, 240, 34], [0, 34, 240, 34]]), (30, 30));
+        assert_eq!(padding(Role::List, (180, 504), &[[6, 0, 168, 36], [6, 38, 168, 36]]), (0, 6));
+    }
+
+    #[test]
+    fn room_that_comes_from_the_layout_is_not_padding() {
+        assert_eq!(padding(Role::Panel, (576, 262), &[[0, 0, 576, 226]]), (0, 0));
+        assert_eq!(padding(Role::Panel, (71, 50), &[[0, 16, 49, 18]]), (0, 0));
+        assert_eq!(padding(Role::Panel, (600, 400), &[[0, 0, 80, 34]]), (0, 0));
+    }
+}
