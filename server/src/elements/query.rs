@@ -33,6 +33,8 @@ pub struct Rank {
     /// It is text or a container, rather than something to work.
     is_passive: bool,
     is_out_of_view: bool,
+    /// What is only scrolled away, or waits for a hover, is nearer to hand.
+    is_in_a_closed_menu: bool,
     has_only_a_like_role: bool,
     likeness: Likeness,
 }
@@ -69,6 +71,10 @@ impl Query<'_> {
         for root in surfaces.iter().flat_map(|surface| &surface.roots) {
             collect_hidden(root, false, &mut hidden);
         }
+        let is_closed_menu = |node: &&Node| node.role.word() == "menu" && !node.has(State::Showing);
+        let closed_menus = surfaces.iter().flat_map(Surface::nodes).filter(is_closed_menu);
+        let in_closed_menus: HashSet<_> =
+            closed_menus.flat_map(Node::walk).map(|node| &node.object).collect();
         let rank = |entry: &OutlineEntry<'_>| {
             let has_role =
                 self.role.is_none_or(|role| entry.node.role.answers_to(role) || entry.word() == role);
@@ -88,6 +94,7 @@ impl Query<'_> {
                 is_behind_a_dialog: entry.window.is_some_and(|id| blocked.contains(&id)),
                 is_passive: entry.is_text() || entry.node.kind() == Kind::Group,
                 is_out_of_view: entry.node.visible.is_none(),
+                is_in_a_closed_menu: in_closed_menus.contains(&entry.node.object),
                 has_only_a_like_role: !has_role,
                 likeness,
             })

@@ -305,8 +305,15 @@ impl Element<'_> {
         let is_rival = |inner: &&Node| rivals.iter().any(|rival| rival.node.object == inner.object);
         Ok(match node.nodes_down_to(&hit) {
             Some(line) if !line.iter().any(is_rival) => Ok(point),
+            None if node.is_transparent && self.is_seen_through(&hit)? => Ok(point),
             _ => Err(Obstruction::Element(hit)),
         })
+    }
+
+    /// Whether `hit` is what a browser finds behind a transparent element: its parent, or plain contents of that.
+    fn is_seen_through(&self, hit: &Object) -> Result<bool> {
+        let line = self.ancestry()?.into_iter().rev().nth(1).and_then(|parent| parent.nodes_down_to(hit));
+        Ok(line.is_some_and(|line| line[1..].iter().all(|node| node.kind() == Kind::Other)))
     }
 
     async fn element_at(&self, page: &Object, point: Point) -> Result<Option<Object>> {

@@ -127,17 +127,32 @@ impl Element<'_> {
     /// Asks a browser for the next of the places to which it can scroll the element.
     async fn ask_to_scroll(&self, scrolling: &mut Scrolling) -> Result<bool> {
         let (Some(page), node) = (self.page()?, self.node()?) else { return Ok(false) };
-        let middle = page.visible.zip(node.bounds).and_then(|(view, bounds)| {
+        let view = page.visible.unwrap_or_default();
+        let centred = |node: &Node| {
+            let bounds = node.bounds?;
             let top = view.y + ((view.height - bounds.height) / 2).max(0);
-            hit_test::to_toolkit(page, Point::new(bounds.x.clamp(view.x, view.right()), top))
-        });
-        let is_in_view = node.visible.is_some() && node.visible == node.bounds;
-        scrolling.requests = scrolling.requests.max(usize::from(is_in_view));
-        let centred = middle.map_or(Alignment::Nearest, |(x, y)| Alignment::At(x, y));
-        let places = [Alignment::Nearest, centred, Alignment::Top, Alignment::Bottom, Alignment::Nearest];
-        let Some(&place) = places.get(scrolling.requests) else { return Ok(false) };
-        scrolling.requests += 1;
-        self.request(&self.object, Request::Scroll(place)).await
+            let (x, y) = hit_test::to_toolkit(page, Point::new(bounds.x.clamp(view.x, view.right()), top))?;
+            Some((node.object.clone(), Alignment::At(x, y)))
+        };
+        // A browser moves only the innermost scroller to a point, so a small one is itself moved in the page.
+        let is_small = |node: &&Node| node.bounds.is_some_and(|bounds| bounds.height <= view.height / 2);
+        let block = self.ancestry()?.into_iter().skip_while(|it| it.object != page.object).find(is_small);
+        let aligned = |alignment| Some((self.object.clone(), alignment));
+        let places = [
+            aligned(Alignment::Nearest).filter(|_| node.visible.is_none() || node.visible != node.bounds),
+            block.and_then(centred),
+            centred(node).filter(|_| block.is_none_or(|block| block.object != node.object)),
+            aligned(Alignment::Top),
+            aligned(Alignment::Bottom),
+            aligned(Alignment::Nearest),
+        ];
+        for place in places.into_iter().skip(scrolling.requests) {
+            scrolling.requests += 1;
+            if let Some((object, alignment)) = place {
+                return self.request(&object, Request::Scroll(alignment)).await;
+            }
+        }
+        Ok(false)
     }
 
     /// Finds the innermost scroller in view that hides the element, or that hides a scroller around the element.

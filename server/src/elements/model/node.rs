@@ -66,6 +66,8 @@ pub struct Node {
     pub visible: Option<Rect>,
     /// Set where the tree passes into a popup or popover: the stage rectangle of that.
     pub popup: Option<Rect>,
+    /// It is in view but transparent, and its browser leaves it out of hit tests for that reason.
+    pub is_transparent: bool,
     pub children: Vec<Node>,
     /// How many children were not read, mostly because they do not show.
     pub unread: usize,
@@ -94,6 +96,7 @@ impl Node {
             bounds: None,
             visible: None,
             popup: None,
+            is_transparent: false,
             children: Vec::new(),
             unread: 0,
             cut: false,

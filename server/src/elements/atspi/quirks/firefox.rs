@@ -3,11 +3,32 @@
 //! Firefox also claims to have set a field's text when it has not. That needs no flag here, because `set_value`
 //! reads the text back in every toolkit, and types it if nothing has changed.
 
+use agent_bridge_protocol::Rect;
+
 use super::{Cache, Quirks};
-use crate::elements::model::Toolkit;
+use crate::elements::model::{Kind, Node, Role, State, Toolkit};
 
 pub const QUIRKS: Quirks = Quirks {
     toolkit: Toolkit { name: "Gecko", is_browser: true, selects_when_closed: true, ..Toolkit::PLAIN },
     cache: Cache::OnlyForSearches,
+    correct_tree: |root| reveal_transparent(root, None),
     ..Quirks::NONE
 };
+
+/// Firefox says that a transparent control is not showing, and does not notice when a hover makes it opaque. So a
+/// control is taken to show if it lies within all of its containers. `clip` is what those of a page have in common.
+fn reveal_transparent(node: &mut Node, clip: Option<Rect>) {
+    let is_inside = clip.zip(node.extents).is_some_and(|(clip, own)| clip.intersection(own) == Some(own));
+    let is_control =
+        matches!(node.kind(), Kind::Control | Kind::Field) && !node.role.word().starts_with("menu");
+    if is_inside && is_control && node.has(State::Visible) && !node.has(State::Showing) {
+        node.states.insert(State::Showing);
+        node.is_transparent = true;
+    }
+    let clip = match node.role {
+        _ if !node.has(State::Showing) => None,
+        Role::DocumentWeb => node.extents,
+        _ => clip.zip(node.extents).and_then(|(clip, own)| clip.intersection(own)),
+    };
+    node.children.iter_mut().for_each(|child| reveal_transparent(child, clip));
+}
