@@ -201,7 +201,14 @@ pub async fn by_ref(scene: &Scene, name: &str) -> Result<(Surface, Object)> {
         .nodes_down_to(&object)
         .and_then(|mut line| line.pop())
         .map(|node| OutlineEntry::of(node, referent.window));
-    if entry.is_none_or(|entry| Referent::of(entry.node, &entry.name, entry.window) != referent) {
+    let is_referent = |entry: &OutlineEntry<'_>| Referent::of(entry.node, &entry.name, entry.window) == referent;
+    // A row that is out of view was read without the labels that give it its name.
+    let whole = match &entry {
+        Some(entry) if !is_referent(entry) && entry.node.unread > 0 => scene.read_inside(&surface, &object).await?,
+        _ => None,
+    };
+    let entry = whole.as_ref().map(|node| OutlineEntry::of(node, referent.window)).or(entry);
+    if !entry.as_ref().is_some_and(is_referent) {
         // A name that the app refused to give also causes a mismatch. Ask again, to report that refusal
         // instead of a stale ref.
         describe::unless_gone(&scene.bus, &object, scene.bus.name(&object)).await?;
