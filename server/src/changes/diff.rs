@@ -6,6 +6,7 @@ use agent_bridge_protocol::Window;
 
 use super::snapshot::{Line, Snapshot};
 use crate::base::secret::Secret;
+use crate::elements::model::Tick;
 use crate::elements::outline::quoted;
 use crate::elements::refs::Referent;
 
@@ -169,7 +170,11 @@ fn of_tree(old: &[Line], new: &[Line], cause: Cause<'_>) -> (Vec<Change>, Vec<Ch
 }
 
 fn alteration(was: &Line, is: &Line, cause: Cause<'_>) -> Option<Change> {
-    let switch = |on: bool| if on { "on" } else { "off" };
+    let switch = |tick| match tick {
+        Tick::Off => "off",
+        Tick::Mixed => "mixed",
+        Tick::On => "on",
+    };
     let mut parts = Vec::new();
     let mut took_text = false;
     if was.value != is.value {

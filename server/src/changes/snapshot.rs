@@ -3,7 +3,7 @@
 use agent_bridge_protocol::{Layout, Window};
 
 use crate::base::failure::Result;
-use crate::elements::model::{Node, State, Surface};
+use crate::elements::model::{Node, State, Surface, Tick};
 use crate::elements::outline::OutlineEntry;
 use crate::elements::refs::Referent;
 use crate::link::BridgeProxy;
@@ -26,7 +26,7 @@ pub struct Line {
     pub is_editable: bool,
     /// The user may have typed its value.
     pub is_users: bool,
-    pub checked: bool,
+    pub checked: Tick,
     pub selected: bool,
     pub expanded: bool,
     pub enabled: bool,
@@ -46,7 +46,7 @@ impl Line {
             value: entry.value(usize::MAX).or_else(|| text_within(node)),
             is_editable: node.takes_typing() && entry.word() != "terminal",
             is_users: node.may_hold_users_text,
-            checked: node.is_checked(),
+            checked: node.tick(),
             selected: node.has(State::Selected),
             expanded: node.has(State::Expanded),
             enabled: node.is_enabled(),

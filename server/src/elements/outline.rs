@@ -1,6 +1,6 @@
 //! Reduces a tree to its controls and meaningful text, in reading order. Pure.
 
-use crate::elements::model::{EMBEDDED, Kind, Node, Role, State, Surface};
+use crate::elements::model::{EMBEDDED, Kind, Node, Role, State, Surface, Tick};
 
 const NAME_CHARS: usize = 100;
 const TEXT_CHARS: usize = 200;
@@ -99,6 +99,8 @@ impl<'a> OutlineEntry<'a> {
         let flags = [
             (node.hides_text, "masked"),
             (node.is_checked(), "checked"),
+            (node.tick() == Tick::Mixed, "mixed"),
+            (node.is_read_only() && node.is_enabled(), "readonly"),
             (node.has(State::Selected), "selected"),
             (node.has(State::Expanded), "expanded"),
             (node.has(State::Focused), "focused"),

@@ -20,7 +20,7 @@ use crate::elements::outline;
 use crate::elements::refs::Referent;
 use crate::elements::target::Target;
 use crate::link::BridgeProxy;
-use crate::tools::element_actions::{self, ClickElement};
+use crate::tools::element_actions::{self, ClickElement, SetValue};
 use crate::tools::tree::{self, UiTree};
 use crate::tools::{Call, Tool};
 
@@ -133,5 +133,26 @@ impl Tool for Action {
             return Err(failure.field(Field::Frame(frame_of(&element.surface, element.node()?))));
         }
         element_actions::click(element, &Press { action: self.action, ..Press::default() }).await
+    }
+}
+
+/// An element's accessible setter.
+#[derive(Deserialize, JsonSchema)]
+pub struct Setter {
+    #[serde(flatten)]
+    arguments: SetValue,
+}
+
+impl Tool for Setter {
+    const NAME: &str = SetValue::NAME;
+    const ACCESS: Access = Access::Act;
+
+    fn check(&self) -> Result<()> {
+        self.arguments.check()
+    }
+
+    async fn run(self, call: &Call, bridge: &BridgeProxy) -> Result<Reply> {
+        let mut element = self.arguments.find(call, bridge).await?;
+        SetValue::reply(call, element.set_value_by_request(self.arguments.text()).await?)
     }
 }

@@ -71,9 +71,10 @@ pub fn find(name: &str) -> Result<&'static ToolSpec> {
     REGISTRY.find(name)
 }
 
-/// The guest protocol's own forms of `ui_tree` and `click_element`, which no other frontend offers.
+/// The guest protocol's own forms of `ui_tree`, `click_element` and `set_value`, which no other frontend offers.
 pub static GUEST_TREE: LazyLock<ToolSpec> = LazyLock::new(ToolSpec::of::<ax::Dump>);
 pub static GUEST_ACTION: LazyLock<ToolSpec> = LazyLock::new(ToolSpec::of::<ax::Action>);
+pub static GUEST_SETTER: LazyLock<ToolSpec> = LazyLock::new(ToolSpec::of::<ax::Setter>);
 
 /// What the opt-in toolsets keep in a new server. `chat_profile` is the file that `--chat-profile` names.
 pub fn opt_in_state(chat_profile: Option<&Path>) -> Result<Vec<Box<dyn Any + Send + Sync>>> {

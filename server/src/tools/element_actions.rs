@@ -12,7 +12,7 @@ use crate::base::fields::{Effect, Field, Keep};
 use crate::base::paging::fitting;
 use crate::base::reply::Reply;
 use crate::base::secret::Secret;
-use crate::elements::act::{Element, Press};
+use crate::elements::act::{Element, Press, SetValueOutcome};
 use crate::elements::lookup;
 use crate::elements::model::State;
 use crate::elements::outline::OutlineEntry;
@@ -114,12 +114,12 @@ async fn view(element: &Element<'_>) -> Result<Value> {
     Ok(view)
 }
 
-/// Set a text field, number, slider, check box, switch, select or spreadsheet cell (named as B2), and read it back.
+/// Set and commit text, a number, date, slider, check box, switch, select, list or cell (B2 in a sheet), and read it back.
 #[derive(Deserialize, JsonSchema)]
 pub struct SetValue {
     #[serde(flatten)]
     target: Target,
-    /// The text, number or option, or true or false.
+    /// Text, an option, a number as 2.5, an ISO date or time, true, false or mixed.
     text: Secret,
 }
 
@@ -135,8 +135,22 @@ impl Tool for SetValue {
     }
 
     async fn run(self, call: &Call, bridge: &BridgeProxy) -> Result<Reply> {
-        call.job.note_length(self.text.expose().chars().count());
-        let outcome = call.find(&self.target, bridge).await?.set_value(self.text.expose()).await?;
+        let outcome = self.find(call, bridge).await?.set_value(self.text()).await?;
+        Self::reply(call, outcome)
+    }
+}
+
+impl SetValue {
+    pub fn text(&self) -> &str {
+        self.text.expose()
+    }
+
+    pub async fn find<'a>(&self, call: &'a Call, bridge: &BridgeProxy) -> Result<Element<'a>> {
+        call.job.note_length(self.text().chars().count());
+        call.find(&self.target, bridge).await
+    }
+
+    pub fn reply(call: &Call, outcome: SetValueOutcome) -> Result<Reply> {
         let is_choice = call.findings().elements.first().is_some_and(|element| element.is_choice);
         call.findings().text_is_choice = is_choice;
         let readback = outcome
@@ -148,7 +162,7 @@ impl Tool for SetValue {
                     Category::ExecutionFailure,
                     "value_mismatch",
                     "the element now holds another value",
-                    "The app may limit or reformat it; see readback.",
+                    outcome.note.unwrap_or("The app may limit, reformat or refuse it; see readback."),
                 );
                 return Err(failure
                     .input_sent(true)
@@ -164,6 +178,7 @@ impl Tool for SetValue {
         Ok(readback
             .into_iter()
             .fold(reply, |reply, readback| reply.with("readback", readback))
+            .notes(outcome.note.map(str::to_owned))
             .keep(Keep::InTrace, &["set_via"])
             .keep(Keep::InRunSummary, &["readback"])
             .effect(effect))

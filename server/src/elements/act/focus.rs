@@ -2,16 +2,16 @@
 
 use super::{ELEMENT_LIMIT, Element, Press, unready};
 use crate::base::failure::Result;
-use crate::elements::atspi::Request;
-use crate::elements::model::{Kind, State};
+use crate::elements::Poller;
+use crate::elements::atspi::{Request, describe};
+use crate::elements::model::{Kind, Node, Role, State};
+
+/// A field can give the focus to a field inside it, which is among the first few.
+const MOST_INNER_FIELDS: usize = 4;
 
 impl Element<'_> {
     pub(super) async fn focus(&mut self) -> Result<String> {
-        self.raise().await?;
-        if self.node()?.holds_focus() {
-            return Ok("action:focus".to_owned());
-        }
-        if self.request(&self.object, Request::Focus).await? && self.await_focus().await? {
+        if self.focus_on_request().await? {
             return Ok("action:focus".to_owned());
         }
         // The app did not move the focus, which GTK 4 never does on request. Fall back to a click only for a
@@ -22,8 +22,58 @@ impl Element<'_> {
         self.click_with_pointer(&Press::default()).await
     }
 
-    async fn await_focus(&mut self) -> Result<bool> {
-        self.await_until(ELEMENT_LIMIT.get() / 2, |element| Ok(element.node()?.holds_focus())).await
+    /// Raises the element's window, and asks the app for the focus unless the element has it. Returns whether
+    /// it then does.
+    pub(super) async fn focus_on_request(&mut self) -> Result<bool> {
+        self.raise().await?;
+        if self.is_alone_in_focus()? && self.has_focus_now().await? {
+            return Ok(true);
+        }
+        match self.request(&self.object, Request::Focus).await? {
+            true => self.await_focus().await,
+            false => self.has_focus_now().await,
+        }
+    }
+
+    /// Whether the element has the focus, and nothing else claims it. Qt calls the current row of every list
+    /// focused.
+    fn is_alone_in_focus(&self) -> Result<bool> {
+        let (node, line) = (self.node()?, self.ancestry()?);
+        let is_related =
+            |other: &Node| line.iter().copied().chain(node.walk()).any(|it| it.object == other.object);
+        Ok(node.holds_focus()
+            && self.surface.nodes().filter(|other| other.has(State::Focused)).all(is_related))
+    }
+
+    /// Asks the app whether the element has the focus, without reading the whole window.
+    pub(super) async fn has_focus_now(&self) -> Result<bool> {
+        let is_likely = |node: &&Node| node.object == self.object || node.has(State::Focused);
+        let fields = self
+            .node()?
+            .walk()
+            .filter(|node| !is_likely(node) && node.takes_typing())
+            .take(MOST_INNER_FIELDS);
+        for node in self.node()?.walk().filter(is_likely).chain(fields).collect::<Vec<_>>() {
+            let now = describe::sketch(&self.scene.bus, &node.object, None).await?;
+            if now.is_some_and(|now| now.has(State::Focused)) {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    pub(super) async fn await_focus(&mut self) -> Result<bool> {
+        let mut poller = Poller::new(ELEMENT_LIMIT.get() / 2);
+        while !self.has_focus_now().await? {
+            if !poller.pause(&self.scene).await? {
+                return Ok(false);
+            }
+            // The focus may have gone to something inside that was not there before.
+            if self.node()?.kind() != Kind::Field {
+                self.reread().await?;
+            }
+        }
+        Ok(true)
     }
 
     pub(super) async fn take_keyboard(&mut self) -> Result<()> {
@@ -41,6 +91,13 @@ impl Element<'_> {
     /// that typing does not replace a selection.
     pub async fn prepare_for_typing(&mut self) -> Result<()> {
         self.await_enabled().await?;
+        // A date takes its digits from its first part on, and End would change that part.
+        if self.ancestry()?.iter().any(|node| node.role == Role::DateEditor)
+            && let Some(part) = self.node()?.walk().find(|node| node.kind() == Kind::Field)
+        {
+            self.object = part.object.clone();
+            return self.take_keyboard().await;
+        }
         let had_focus = self.node()?.holds_focus();
         self.take_keyboard().await?;
         let node = self.node()?;

@@ -1,11 +1,9 @@
 //! Acting on elements: by their accessible actions where they have fitting ones, else with the pointer and keys.
 
-mod cell;
 mod click;
 mod focus;
 mod ready;
 mod request;
-mod select;
 mod value;
 
 use std::time::Duration;
@@ -13,6 +11,7 @@ use std::time::Duration;
 use agent_bridge_protocol::{Allowance, BridgeProxy, KeyPress, Typing};
 
 pub use self::click::Press;
+pub use self::value::SetValueOutcome;
 use crate::base::failure::{Category, Failure, Result};
 use crate::elements::atspi::{AppError, describe};
 use crate::elements::model::{Node, Object, Reach, Surface};
@@ -77,7 +76,16 @@ impl Element<'_> {
     }
 
     async fn press(&self, chord: &str) -> Result<()> {
-        let press = KeyPress { chord: chord.to_owned(), window: self.window(), ..Default::default() };
+        self.press_repeatedly(chord, 1).await
+    }
+
+    async fn press_repeatedly(&self, chord: &str, times: u32) -> Result<()> {
+        let press = KeyPress {
+            chord: chord.to_owned(),
+            repeat: Some(times),
+            window: self.window(),
+            ..Default::default()
+        };
         self.job.sent(self.bridge().press_key(self.job.options(), press).await).map(drop)
     }
 

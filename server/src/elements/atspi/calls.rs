@@ -61,6 +61,12 @@ impl Bus {
         self.ask(object, proxy.get_attributes()).await
     }
 
+    /// The name of its locale, such as `de_DE.UTF-8`.
+    pub async fn locale(&self, object: &Object) -> AppResult<String> {
+        let proxy: AccessibleProxy = self.proxy(object).await?;
+        self.ask(object, proxy.locale()).await
+    }
+
     /// The element that labels this one.
     pub(super) async fn label_of(&self, object: &Object) -> AppResult<Option<Object>> {
         let proxy: RawAccessibleProxy = self.proxy(object).await?;

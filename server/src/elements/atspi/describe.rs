@@ -6,6 +6,7 @@ use tokio::try_join;
 use super::bus::Bus;
 use super::error::{AppError, AppResult, optional};
 use super::hidden;
+use super::quirks::gtk3;
 use crate::elements::model::{EMBEDDED, Feature, Kind, Node, Object, Role, State, StateSet};
 use crate::elements::outline::OutlineEntry;
 
@@ -68,14 +69,16 @@ pub async fn node(bus: &Bus, object: &Object) -> AppResult<Option<Node>> {
 pub async fn complete(bus: &Bus, node: Node) -> AppResult<Node> {
     let object = &node.object;
     let has_number = node.offers(Feature::Value) && node.role.has_number();
-    let (extents, text, choice, value, label) = try_join!(
+    let (extents, text, choice, value, label, is_switch) = try_join!(
         async { if node.offers(Feature::Extents) { optional(bus.extents(object)).await } else { Ok(None) } },
         start_of_text(bus, &node),
         choice(bus, &node),
         async { if has_number { optional(bus.value(object)).await } else { Ok(None) } },
         label_from_elsewhere(bus, &node),
+        is_switch(bus, &node),
     )?;
     Ok(Node {
+        role: if is_switch { Role::Switch } else { node.role },
         extents: extents.flatten(),
         text: choice.or(text),
         hides_text: bus.is_hidden(object),
@@ -83,6 +86,27 @@ pub async fn complete(bus: &Bus, node: Node) -> AppResult<Node> {
         name: label.unwrap_or(node.name),
         ..node
     })
+}
+
+/// Whether a toggle button or check box is really a switch. AT-SPI's role for one is newer than most toolkits.
+async fn is_switch(bus: &Bus, node: &Node) -> AppResult<bool> {
+    if !node.role.is(&[Role::ToggleButton, Role::CheckBox]) {
+        return Ok(false);
+    }
+    let attributes = optional(bus.attributes(&node.object)).await?.unwrap_or_default();
+    if attributes.get("xml-roles").is_some_and(|roles| roles.contains("switch")) {
+        return Ok(true);
+    }
+    let is_gtk = attributes.get("toolkit").is_some_and(|name| name.eq_ignore_ascii_case("gtk"));
+    Ok(is_gtk && gtk3::are_actions_of_switch(&actions(bus, node).await?))
+}
+
+/// Whether the field is for a search, by its role in a page, or by what it is called.
+pub async fn is_for_searching(bus: &Bus, field: &Node) -> AppResult<bool> {
+    let attributes = optional(bus.attributes(&field.object)).await?.unwrap_or_default();
+    let hints =
+        ["xml-roles", "text-input-type", "placeholder", "placeholder-text"].map(|key| attributes.get(key));
+    Ok(hints.into_iter().flatten().chain([&field.name]).any(|hint| hint.to_lowercase().contains("search")))
 }
 
 /// Reads a select's chosen option. Depending on the toolkit, either the select or its list reports it.

@@ -5,6 +5,7 @@ use atspi::proxy::action::ActionProxy;
 use atspi::proxy::component::ComponentProxy;
 use atspi::proxy::editable_text::EditableTextProxy;
 use atspi::proxy::selection::SelectionProxy;
+use atspi::proxy::text::TextProxy;
 use atspi::proxy::value::ValueProxy;
 
 use super::bus::Bus;
@@ -19,6 +20,8 @@ pub enum Request<'a> {
     Focus,
     ScrollIntoView,
     SelectChild(usize),
+    /// Selects this many characters from the start of the text.
+    SelectText(usize),
     SetNumber(f64),
     SetText(&'a str),
 }
@@ -70,6 +73,10 @@ impl Request<'_> {
             Self::SelectChild(index) => {
                 let proxy: SelectionProxy = bus.proxy(object).await?;
                 bus.ask(object, proxy.select_child(index as i32)).await
+            }
+            Self::SelectText(length) => {
+                let proxy: TextProxy = bus.proxy(object).await?;
+                bus.ask(object, proxy.set_selection(0, 0, length as i32)).await
             }
             Self::SetNumber(number) => {
                 let proxy: ValueProxy = bus.proxy(object).await?;

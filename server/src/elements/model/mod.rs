@@ -9,7 +9,7 @@ mod toolkit;
 mod vocabulary;
 
 pub use self::cell::{Cell, CellPosition, parse_place};
-pub use self::node::{EMBEDDED, Feature, MOST_CHILDREN, Node, Object};
+pub use self::node::{EMBEDDED, Feature, MOST_CHILDREN, Node, Object, Tick};
 pub use self::role::Kind;
 pub use self::state::StateSet;
 pub use self::surface::{PairedBy, Reach, Surface};

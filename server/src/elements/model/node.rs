@@ -38,6 +38,15 @@ pub enum Feature {
     Value,
 }
 
+/// The state of a check box, switch or the like.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Tick {
+    Off,
+    /// Some of what it stands for is on.
+    Mixed,
+    On,
+}
+
 #[derive(Clone, Debug)]
 pub struct Node {
     pub object: Object,
@@ -152,7 +161,28 @@ impl Node {
     }
 
     pub fn is_checked(&self) -> bool {
-        self.has(State::Checked) || self.has(State::Pressed)
+        self.tick() == Tick::On
+    }
+
+    pub fn tick(&self) -> Tick {
+        // A progress bar is indeterminate too, and Qt calls a mixed check box checked as well.
+        if self.has(State::Indeterminate) && !self.role.is(&[Role::ProgressBar, Role::RadioButton]) {
+            Tick::Mixed
+        } else if self.has(State::Checked) || self.has(State::Pressed) {
+            Tick::On
+        } else {
+            Tick::Off
+        }
+    }
+
+    /// Whether the node is a field or slider whose value a person cannot change.
+    pub fn is_read_only(&self) -> bool {
+        // GTK 3 and Firefox only leave out the state that says that a text field is editable.
+        let is_fixed_text = self.role.word() == "textbox"
+            && self.has(State::Focusable)
+            && !self.walk().any(|node| node.has(State::Editable));
+        let has_value = self.kind() == Kind::Field || self.role.is(&[Role::Slider, Role::DateEditor]);
+        has_value && (is_fixed_text || self.has(State::ReadOnly))
     }
 
     pub fn kind(&self) -> Kind {

@@ -33,6 +33,7 @@ impl Role {
             ComboBox => "combobox",
             Entry | Text | Editbar => "textbox",
             PasswordText => "password",
+            DateEditor => "date",
             SpinButton => "spinbutton",
             MenuItem | CheckMenuItem | RadioMenuItem => "menuitem",
             Menu | PopupMenu => "menu",
@@ -55,7 +56,7 @@ impl Role {
     pub fn kind(self) -> Kind {
         match self.word() {
             "button" | "toggle" | "checkbox" | "radio" | "combobox" | "menuitem" | "menu" | "tab"
-            | "link" | "slider" | "switch" | "progress" => Kind::Control,
+            | "link" | "slider" | "switch" | "progress" | "date" | "dial" => Kind::Control,
             "textbox" | "password" | "spinbutton" | "terminal" => Kind::Field,
             "item" | "cell" | "header" => Kind::Item,
             "dialog" | "alert" | "document" | "list" | "table" => Kind::Group,

@@ -1,6 +1,6 @@
 //! The guest protocol's operations, as calls of tools.
 
-use agent_bridge_protocol::{Access, tools};
+use agent_bridge_protocol::Access;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Map, Value, json};
 
@@ -27,7 +27,7 @@ pub async fn perform(Request { op, mut arguments }: Request, call: &Call) -> Res
         "ax_set_value" => {
             let text = take_value(&mut arguments)?;
             arguments.insert("text".into(), text.into());
-            registry::find(tools::SET_VALUE)?
+            &*registry::GUEST_SETTER
         }
         name => {
             let known = OWN.into_iter().chain(REGISTRY.iter().map(|tool| tool.name));

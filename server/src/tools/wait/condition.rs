@@ -11,7 +11,7 @@ use crate::base::naming;
 use crate::elements::atspi::describe::TEXT_CHARS;
 use crate::elements::atspi::text;
 use crate::elements::lookup::{self, WindowTrees};
-use crate::elements::model::{Node, Object, Reach, State, Surface};
+use crate::elements::model::{Node, Object, Reach, State, Surface, Tick};
 use crate::elements::outline::OutlineEntry;
 use crate::elements::{Poller, Scene};
 
@@ -142,7 +142,8 @@ impl ConditionCheck<'_> {
         let node = entry.node;
         let has_state = match self.until {
             Until::Enabled | Until::Disabled => node.is_enabled() == (self.until == Until::Enabled),
-            Until::Checked | Until::Unchecked => node.is_checked() == (self.until == Until::Checked),
+            Until::Checked => node.tick() == Tick::On,
+            Until::Unchecked => node.tick() == Tick::Off,
             Until::Focused => node.holds_focus(),
             Until::Selected => node.has(State::Selected),
             Until::Expanded => node.has(State::Expanded),

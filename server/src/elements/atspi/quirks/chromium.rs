@@ -1,7 +1,7 @@
 //! The quirks of Chromium and Electron apps.
 
 use super::{Cache, Quirks};
-use crate::elements::model::{Role, Toolkit};
+use crate::elements::model::{Node, Role, State, Toolkit};
 
 pub const QUIRKS: Quirks = Quirks {
     toolkit: Toolkit {
@@ -16,5 +16,27 @@ pub const QUIRKS: Quirks = Quirks {
     cache: Cache::OnlyForSearches,
     page_is_in_device_pixels: true,
     builds_children_on_request: |node| node.role.is(&[Role::DocumentWeb, Role::Frame]),
+    correct_tree,
     ..Quirks::NONE
 };
+
+fn correct_tree(node: &mut Node) {
+    enable_if_read_only(node);
+    give_spin_button_its_text(node);
+    node.children.iter_mut().for_each(correct_tree);
+}
+
+/// A part of a date has its text only in a child. Its own number is 2 for "PM", and 0 if it is empty.
+fn give_spin_button_its_text(node: &mut Node) {
+    if node.role == Role::SpinButton && !node.has(State::Editable) && node.text.as_deref() == Some("") {
+        node.text =
+            Some(node.walk().filter(|it| it.role == Role::Static).map(|it| it.name.as_str()).collect());
+    }
+}
+
+/// Chromium reports a read-only control as disabled too. A disabled one differs in that it cannot have the focus.
+fn enable_if_read_only(node: &mut Node) {
+    if node.has(State::Focusable) && node.has(State::ReadOnly) && !node.is_enabled() {
+        node.states = node.states.iter().chain([State::Enabled, State::Sensitive]).collect();
+    }
+}

@@ -23,3 +23,8 @@ pub fn is_title_of_open_menu(node: &Node) -> bool {
     let is_showing_item = |item: &Node| item.has(State::Showing) && item.role.word().starts_with("menu");
     node.role == Role::Menu && node.children.iter().any(is_showing_item)
 }
+
+/// A switch has the role of a toggle button, or in GTK 4 of a check box. Only its action tells it from those.
+pub fn are_actions_of_switch(actions: &[String]) -> bool {
+    actions.first().is_some_and(|action| action == "toggle")
+}
