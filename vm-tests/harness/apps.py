@@ -150,7 +150,7 @@ class Browser(Page):
 
 
 class Calc(App):
-    def __init__(self, desktop, agent):
+    def __init__(self, desktop, agent, env=None):
         title = f"Sheet{next(serials)}"
         profile = desktop.home / title
         (profile / "user").mkdir(parents=True)
@@ -164,9 +164,8 @@ class Calc(App):
             "--nologo",
             self.file,
         ]
-        super().__init__(
-            desktop, agent, command, title, {"SAL_USE_VCLPLUGIN": "gtk3"}, stderr=subprocess.DEVNULL
-        )
+        env = {"SAL_USE_VCLPLUGIN": "gtk3", **(env or {})}
+        super().__init__(desktop, agent, command, title, env, stderr=subprocess.DEVNULL)
 
 
 def open_editor(desktop, agent, kind):

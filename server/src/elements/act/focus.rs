@@ -92,10 +92,11 @@ impl Element<'_> {
     pub async fn prepare_for_typing(&mut self) -> Result<()> {
         self.await_enabled().await?;
         // A date takes its digits from its first part on, and End would change that part.
-        if self.ancestry()?.iter().any(|node| node.role == Role::DateEditor)
-            && let Some(part) = self.node()?.walk().find(|node| node.kind() == Kind::Field)
-        {
-            self.object = part.object.clone();
+        let first_part =
+            self.node()?.walk().find(|node| node.kind() == Kind::Field).map(|it| it.object.clone());
+        let is_date = self.ancestry()?.iter().any(|node| node.role == Role::DateEditor);
+        if let Some(part) = first_part.filter(|_| is_date) {
+            self.object = part;
             return self.take_keyboard().await;
         }
         let had_focus = self.node()?.holds_focus();

@@ -75,10 +75,7 @@ impl Element<'_> {
             }
             return Ok("keys");
         }
-        match press.action {
-            Some(_) => self.click(press).await?,
-            None => self.click_with_pointer(press).await?,
-        };
+        self.click(press).await?;
         Ok("click")
     }
 }

@@ -5,9 +5,9 @@
 
 use super::text::takes_lines;
 use super::{Judge, SetValueOutcome, Shown};
-use crate::base::failure::Result;
+use crate::base::failure::{Code, Result};
 use crate::elements::Poller;
-use crate::elements::act::{ELEMENT_LIMIT, Element};
+use crate::elements::act::{ELEMENT_LIMIT, Element, Press};
 use crate::elements::atspi::{Request, describe};
 use crate::elements::model::{Kind, Node, Object, Role, State};
 
@@ -65,10 +65,8 @@ impl Element<'_> {
         }
         let outcome = self.judged(judge).await?;
         if self.has_more_windows_than(windows).await? {
-            return Ok(SetValueOutcome {
-                verified: outcome.verified.filter(|is_right| !is_right),
-                ..outcome
-            });
+            let unknown = SetValueOutcome::unread("keys", Some(INTERRUPTED));
+            return Ok(if outcome.is_wrong() { outcome } else { unknown });
         }
         if outcome.is_wrong() {
             let left = self.shown().await?;
@@ -78,7 +76,15 @@ impl Element<'_> {
                 false => outcome,
             });
         }
-        self.come_back(is_search).await?;
+        self.reread().await?;
+        self.press_apply_button().await?;
+        match self.come_back(is_search).await {
+            // The edit is committed, whether or not the field can have the focus again.
+            Err(failure) if ["element_not_ready", "covered"].map(Code::from).contains(&failure.code) => {
+                return Ok(outcome);
+            }
+            came_back => came_back?,
+        }
         // Look once more, because a page may put the old value back a moment after it has lost the focus.
         let again = self.judged(judge).await?;
         Ok(if again.is_wrong() { again } else { outcome })
@@ -157,9 +163,20 @@ impl Element<'_> {
         }
     }
 
+    /// Clicks the Apply button that a libadwaita row shows beside its edited text, without which the app takes nothing.
+    async fn press_apply_button(&mut self) -> Result<()> {
+        let row = self.ancestry()?.into_iter().rfind(|node| node.role == Role::ListItem);
+        let is_apply = |node: &&Node| node.role == Role::Button && node.name == "Apply" && node.shows();
+        let button = row.and_then(|row| row.walk().find(is_apply)).map(|button| button.object.clone());
+        let Some(button) = button.filter(|_| !self.surface.toolkit.is_browser) else { return Ok(()) };
+        let field = std::mem::replace(&mut self.object, button);
+        let clicked = self.click(&Press::default()).await;
+        self.object = field;
+        clicked.map(drop)
+    }
+
     /// Gives the field the focus again, with the caret at its end.
     async fn come_back(&mut self, is_search: bool) -> Result<()> {
-        self.reread().await?;
         if !self.node()?.is_enabled() {
             return Ok(());
         }

@@ -115,7 +115,7 @@ impl Element<'_> {
         if !self.node()?.has(State::Selectable) && !self.is_in_page()? {
             return Err(unready("the rows of this list cannot be selected", "Use click_element on the row."));
         }
-        self.click_option().await?;
+        self.click_row().await?;
         Ok(match self.await_shown(ELEMENT_LIMIT.get(), &|shown| is_chosen(&shown.node)).await {
             Ok(shown) if is_chosen(&shown.node) => SetValueOutcome::read("pointer", name, true),
             Ok(_) => SetValueOutcome::read("pointer", serde_json::Value::Null, false),
@@ -139,7 +139,7 @@ impl Element<'_> {
         let chosen = match pick(&offered(&self.surface), wanted, |(_, name)| name).cloned() {
             Ok((option, name)) => {
                 self.object = option;
-                self.click_option().await.map(|()| name)
+                self.click_row().await.map(|()| name)
             }
             Err(failure) => Err(failure),
         };
@@ -231,11 +231,11 @@ impl Element<'_> {
         let (option, name) = self.find_option(wanted, self.surface.toolkit.lists_only_nearby_options).await?;
         self.object = option;
         self.reread().await?;
-        self.click_option().await?;
+        self.click_row().await?;
         Ok(name)
     }
 
-    async fn click_option(&mut self) -> Result<()> {
+    async fn click_row(&mut self) -> Result<()> {
         if !self.node()?.is_enabled() {
             return Err(disabled_option());
         }
