@@ -230,12 +230,12 @@ impl Element<'_> {
     /// Types a word into each section, from the first.
     async fn type_sections(&self, words: &[String]) -> Result<()> {
         for (index, word) in words.iter().enumerate() {
-            // Count each section from the start, because a full one may or may not pass the caret on. Tab selects
-            // the next section, and Ctrl+A selects them all with the first as the current one.
+            // Count each section from the start, because a full one may or may not pass the caret on. A section
+            // is selected only when Tab or Shift+Tab reaches it.
             self.press("Home").await?;
-            match index {
-                0 => self.press("ctrl+a").await?,
-                _ => self.press_repeatedly("Tab", index as u32).await?,
+            self.press_repeatedly("Tab", index.max(1) as u32).await?;
+            if index == 0 {
+                self.press("shift+Tab").await?;
             }
             self.type_text(word).await?;
         }
