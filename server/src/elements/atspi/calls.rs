@@ -145,6 +145,14 @@ impl Bus {
         Ok(wire::object(self.ask(object, proxy.get_accessible_at_point(x, y, CoordType::Window)).await?))
     }
 
+    /// The box of one character of its text, in the same coordinates as `extents`.
+    pub(super) async fn character_extents(&self, object: &Object, offset: i32) -> AppResult<Option<Rect>> {
+        let proxy: TextProxy = self.proxy(object).await?;
+        let (x, y, width, height) =
+            self.ask(object, proxy.get_character_extents(offset, CoordType::Window)).await?;
+        Ok((width > 0 && height > 0).then(|| Rect::new(x, y, width, height)))
+    }
+
     pub(super) async fn character_count(&self, object: &Object) -> AppResult<i32> {
         let proxy: TextProxy = self.proxy(object).await?;
         self.ask_for_words(object, proxy.character_count()).await
@@ -177,7 +185,7 @@ impl Bus {
         Ok(wire::object(self.ask(&link, proxy.get_object(0)).await?))
     }
 
-    pub(super) async fn value(&self, object: &Object) -> AppResult<f64> {
+    pub async fn value(&self, object: &Object) -> AppResult<f64> {
         let proxy: ValueProxy = self.proxy(object).await?;
         self.ask(object, proxy.current_value()).await
     }

@@ -204,7 +204,7 @@ impl<'a> Collector<'a> {
             index,
             depth,
             cell,
-            is_sought: sought.contains(child),
+            is_sought: sought.contains(child) || (self.quirks.has_children_that_deny_showing)(node),
             is_only_child: count == 1,
             may_show_a_page: webkit::may_show_a_page(node),
         };

@@ -7,7 +7,7 @@ use super::error::optional;
 use super::geometry::{Mapping, StageMapper};
 use super::pairing::{Pairing, Toplevel};
 use super::quirks::{Quirks, swing, webkit};
-use super::{pairing, scales, wire};
+use super::{context_menus, pairing, scales, wire};
 use crate::base::failure::{Category, Code, Failure, Result};
 use crate::elements::Scene;
 use crate::elements::model::{Node, Object, PairedBy, Reach, State, Surface};
@@ -67,6 +67,15 @@ impl Scene {
         let mut roots = popups_among(&siblings, &collector, &mut mapper).await?;
         if let Some(mapping) = mapping {
             mapper.place(&mut root, mapping, window.frame);
+        }
+        let has_unknown_menu =
+            mapper.popups.iter().any(|it| it.x11 || self.layout.menu_owner == Some(window.id));
+        if quirks.hides_context_menus
+            && has_unknown_menu
+            && let Some(menu) = context_menus::find(&self.bus, &root).await?
+            && let Some(mut menu) = collector.tree(&menu).await?
+        {
+            roots.extend(mapper.place_popup(&mut menu).then_some(menu));
         }
         roots.push(root);
         self.withhold_hidden_text(window, &mut roots).await?;

@@ -73,6 +73,8 @@ pub struct Node {
     pub bounds: Option<Rect>,
     /// The part of `bounds` that is not clipped by its window or a scroll area.
     pub visible: Option<Rect>,
+    /// Set where the tree passes into a popup or popover: the stage rectangle of that.
+    pub popup: Option<Rect>,
     pub children: Vec<Node>,
     /// How many children were not read, mostly because they do not show.
     pub unread: usize,
@@ -100,6 +102,7 @@ impl Node {
             is_misplaced: false,
             bounds: None,
             visible: None,
+            popup: None,
             children: Vec::new(),
             unread: 0,
             cut: false,
@@ -117,6 +120,12 @@ impl Node {
     pub fn mark_misplaced(&mut self) {
         self.is_misplaced = true;
         self.children.iter_mut().for_each(Self::mark_misplaced);
+    }
+
+    /// Records that it does not show, with all that is in it, whatever its app has said.
+    pub fn hide(&mut self) {
+        self.states.remove(State::Showing);
+        self.children.iter_mut().for_each(Self::hide);
     }
 
     pub fn is_password(&self) -> bool {

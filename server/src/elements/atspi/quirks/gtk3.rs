@@ -2,19 +2,37 @@
 //!
 //! GTK 3 runs an app's handler while it is still dispatching our request, and the handler may run a modal dialog.
 //! If anything more arrives on that connection meanwhile, even the news that we have closed it, the app deadlocks
-//! at its next key. So we click with the pointer where we can, and give each request a connection to itself.
+//! at its next key. So we give each request a connection to itself.
 
 use super::{Cache, Quirks};
 use crate::elements::model::{Node, Role, State, Toolkit};
 
 pub const QUIRKS: Quirks = Quirks {
-    toolkit: Toolkit { name: "gtk", prefers_pointer: true, selects_when_closed: true, ..Toolkit::PLAIN },
+    toolkit: Toolkit { name: "gtk", selects_when_closed: true, ..Toolkit::PLAIN },
     other_names: &["GAIL"],
     cache: Cache::AfterRegistering,
     needs_direct_requests: true,
     has_popover_surfaces: true,
+    has_children_that_deny_showing: |node| node.role == Role::ScrollPane && node.has(State::Showing),
+    correct_tree,
     ..Quirks::NONE
 };
+
+/// A viewport that is scrolled by more than its own size takes itself to be out of view. The cells of a table do
+/// the opposite, and claim to show wherever they are.
+fn correct_tree(node: &mut Node) {
+    let is_scroll_pane = node.role == Role::ScrollPane && node.has(State::Showing);
+    for child in &mut node.children {
+        if is_scroll_pane && child.role == Role::Viewport {
+            child.states.insert(State::Showing);
+            child.extents = child.extents.or(node.extents);
+        }
+        if child.role == Role::TableCell && child.extents.is_none() && node.role.word() == "table" {
+            child.hide();
+        }
+        correct_tree(child);
+    }
+}
 
 /// A GTK 3 menu has the extents of its title in the menu bar, while its items count from their popup's buffer.
 ///

@@ -39,6 +39,10 @@ pub struct Quirks {
     /// Whether to read this node's children one at a time, from the last. An object that is listed twice goes to
     /// the parent that is read first.
     pub reads_children_backwards: fn(&Node) -> bool,
+    /// Whether a child of this node may show although its states deny it.
+    pub has_children_that_deny_showing: fn(&Node) -> bool,
+    /// Its context menus are nobody's children, and have to be searched for.
+    pub hides_context_menus: bool,
     /// Mends each tree after it is read, before its nodes get stage positions and are outlined.
     pub correct_tree: fn(&mut Node),
     /// Sets each node's `correction`. It is given the window's popups, in the toolkit's coordinates.
@@ -68,6 +72,8 @@ impl Quirks {
         page_is_in_device_pixels: false,
         builds_children_on_request: |_| false,
         reads_children_backwards: |_| false,
+        has_children_that_deny_showing: |_| false,
+        hides_context_menus: false,
         correct_tree: |_| {},
         correct_positions: |_, _| {},
     };
