@@ -65,8 +65,10 @@ pub fn on_top<'a>(ancestry: &[&'a Node]) -> Vec<Obstacle<'a>> {
 fn add_solid_parts<'a>(node: &'a Node, clip: Option<Rect>, found: &mut Vec<Obstacle<'a>>) {
     let area = node.visible.and_then(|area| clip.map_or(Some(area), |clip| clip.intersection(area)));
     let Some(area) = area.filter(|_| node.popup.is_none()) else { return };
+    // The shell's labels and pictures let clicks through too, and say so by not being enabled.
     let is_solid = node.kind() != Kind::Other
-        || node.role.is(&[Role::Label, Role::Image, Role::ScrollBar, Role::Notification, Role::InfoBar]);
+        || node.role.is(&[Role::ScrollBar, Role::Notification, Role::InfoBar])
+        || (node.role.is(&[Role::Label, Role::Image]) && node.is_enabled());
     if is_solid {
         found.push(Obstacle { node, area });
     } else {

@@ -128,20 +128,27 @@ impl Element<'_> {
     async fn ask_to_scroll(&self, scrolling: &mut Scrolling) -> Result<bool> {
         let (Some(page), node) = (self.page()?, self.node()?) else { return Ok(false) };
         let view = page.visible.unwrap_or_default();
-        let centred = |node: &Node| {
-            let bounds = node.bounds?;
-            let top = view.y + ((view.height - bounds.height) / 2).max(0);
-            let (x, y) = hit_test::to_toolkit(page, Point::new(bounds.x.clamp(view.x, view.right()), top))?;
-            Some((node.object.clone(), Alignment::At(x, y)))
+        let rise =
+            node.bounds.map_or(0, |bounds| bounds.y - view.y - ((view.height - bounds.height) / 2).max(0));
+        let raised = |moved: &Node| {
+            let (x, y) = hit_test::to_toolkit(page, moved.bounds.map(|it| Point::new(it.x, it.y - rise))?)?;
+            Some((moved.object.clone(), Alignment::At(x, y)))
         };
-        // A browser moves only the innermost scroller to a point, so a small one is itself moved in the page.
-        let is_small = |node: &&Node| node.bounds.is_some_and(|bounds| bounds.height <= view.height / 2);
-        let block = self.ancestry()?.into_iter().skip_while(|it| it.object != page.object).find(is_small);
+        // Chromium misses the point for an element in a scroller of its own, so what is around that is moved instead.
+        let is_large = |it: &&Node| it.bounds.is_some_and(|bounds| bounds.height > view.height / 2);
+        let holder = self
+            .ancestry()?
+            .into_iter()
+            .rev()
+            .skip(1)
+            .take_while(|it| it.object != page.object)
+            .find(is_large);
         let aligned = |alignment| Some((self.object.clone(), alignment));
         let places = [
             aligned(Alignment::Nearest).filter(|_| node.visible.is_none() || node.visible != node.bounds),
-            block.and_then(centred),
-            centred(node).filter(|_| block.is_none_or(|block| block.object != node.object)),
+            raised(node),
+            aligned(Alignment::Nearest),
+            holder.and_then(raised),
             aligned(Alignment::Top),
             aligned(Alignment::Bottom),
             aligned(Alignment::Nearest),
