@@ -151,7 +151,8 @@ impl Element<'_> {
             holder.and_then(raised),
             aligned(Alignment::Top),
             aligned(Alignment::Bottom),
-            aligned(Alignment::Nearest),
+            // If nothing has helped, end where the error will name the cover that stays.
+            raised(holder.unwrap_or(node)),
         ];
         for place in places.into_iter().skip(scrolling.requests) {
             scrolling.requests += 1;
