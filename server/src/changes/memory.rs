@@ -64,9 +64,10 @@ impl ChangeMemory {
         Some(Snapshot { windows: ids.iter().map(window).collect(), ..now })
     }
 
-    pub(super) fn forget(&self) {
-        if let Self::InProcess(last) = self {
-            locked(last).take();
+    pub(super) async fn forget(&self, job: &Job) {
+        match self {
+            Self::InProcess(last) => drop(locked(last).take()),
+            Self::InStore => drop(exchange(job, None).await),
         }
     }
 }

@@ -113,8 +113,8 @@ impl Tracker {
     }
 
     /// Call this for an action that is not observed, so that its changes are not reported as late ones.
-    pub fn forget(&self) {
-        self.memory.forget();
+    pub async fn forget(&self) {
+        self.memory.forget(&self.job).await;
     }
 
     /// Call this before acting on an element, with the tree that it was found in.

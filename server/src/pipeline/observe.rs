@@ -36,7 +36,7 @@ pub async fn around(
     let Some(_outermost) = call.changes.enter() else { return work.await };
     let observe = observe.unwrap_or(call.server.observe);
     if observe == Observe::None {
-        call.changes.forget();
+        call.changes.forget().await;
         return work.await;
     }
     let follow_up = follow_up(observe);

@@ -68,7 +68,9 @@ impl Tool for LaunchApp {
 
     async fn run(self, call: &Call, bridge: &BridgeProxy) -> Result<Reply> {
         let apps = bridge.list_apps().await?;
-        let app = pick(&apps, self.app.trim_end_matches(".desktop"))?;
+        // Some ids, such as org.telegram.desktop, end as a desktop file's name does.
+        let is_id = apps.iter().any(|app| app.id == self.app);
+        let app = pick(&apps, self.app.strip_suffix(".desktop").filter(|_| !is_id).unwrap_or(&self.app))?;
         let locate =
             |file: &String| if file.contains("://") { Ok(file.clone()) } else { paths::absolute_text(file) };
         let mut uris = self.files.iter().flatten().map(locate).collect::<Result<Vec<_>>>()?;
