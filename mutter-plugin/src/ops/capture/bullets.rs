@@ -3,7 +3,7 @@
 //! A page can hide a field's text with a font whose every glyph is a disc, and accessibility then gives the text.
 //! The pixels never leave the shell, so this works where screenshots are denied.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 use agent_bridge_protocol::{Access, Error, Rect, Result, limits};
 
@@ -64,6 +64,21 @@ fn bounds_of(points: impl Iterator<Item = (i32, i32)>) -> Rect {
     points.map(|(x, y)| Rect::new(x, y, 1, 1)).reduce(Rect::union).unwrap_or_default()
 }
 
+/// Groups the points that touch each other, from left to right.
+fn connected(points: impl Iterator<Item = (i32, i32)>) -> Vec<Vec<(i32, i32)>> {
+    let (mut unvisited, mut groups) = (BTreeSet::from_iter(points), Vec::new());
+    while let Some(first) = unvisited.pop_first() {
+        let (mut group, mut next) = (vec![first], 0);
+        while let Some(&(x, y)) = group.get(next) {
+            let neighbours = [(x - 1, y), (x + 1, y), (x, y - 1), (x, y + 1)];
+            group.extend(neighbours.into_iter().filter(|it| unvisited.remove(it)));
+            next += 1;
+        }
+        groups.push(group);
+    }
+    groups
+}
+
 impl Picture<'_> {
     fn at(&self, (x, y): (i32, i32)) -> Colour {
         self.pixels[(y * self.width + x) as usize]
@@ -76,9 +91,17 @@ impl Picture<'_> {
         let mut colours: Vec<_> = counts.into_iter().collect();
         colours.sort_by_key(|&(colour, count)| (-count, colour));
         // Besides the field's own background there may be that of a selection. Unlike ink, it fills its box.
-        colours.into_iter().take(4).any(|(colour, count)| {
-            let area = bounds_of(points_in(whole).filter(|point| self.at(*point) == colour));
-            count * 2 > area.width * area.height && is_row_of_bullets(&self.patches(area, colour), least)
+        // The focus ring can have the selection's colour, so each stretch of a colour is also tried by itself.
+        colours.into_iter().take(4).any(|(colour, _)| {
+            let all: Vec<_> = points_in(whole).filter(|point| self.at(*point) == colour).collect();
+            let mut stretches = connected(all.iter().copied());
+            stretches.sort_by_key(|stretch| std::cmp::Reverse(stretch.len()));
+            stretches.truncate(if stretches.len() > 1 { 2 } else { 0 });
+            std::iter::once(all).chain(stretches).any(|points| {
+                let area = bounds_of(points.iter().copied());
+                points.len() as i32 * 2 > area.width * area.height
+                    && is_row_of_bullets(&self.patches(area, colour), least)
+            })
         })
     }
 
@@ -86,19 +109,8 @@ impl Picture<'_> {
     fn patches(&self, area: Rect, background: Colour) -> Vec<InkPatch> {
         let is_ink =
             |point| self.at(point).iter().zip(background).any(|(it, back)| it.abs_diff(back) > CONTRAST);
-        let mut unvisited: std::collections::BTreeSet<_> =
-            points_in(area).filter(|point| is_ink(*point)).collect();
         let mut patches = Vec::new();
-        while let Some(first) = unvisited.pop_first() {
-            let (mut patch, mut next) = (vec![first], 0);
-            while let Some(&(x, y)) = patch.get(next) {
-                patch.extend(
-                    [(x - 1, y), (x + 1, y), (x, y - 1), (x, y + 1)]
-                        .into_iter()
-                        .filter(|it| unvisited.remove(it)),
-                );
-                next += 1;
-            }
+        for patch in connected(points_in(area).filter(|point| is_ink(*point))) {
             let bounds = bounds_of(patch.iter().copied());
             let is_line = bounds.width.min(bounds.height) * 6 <= bounds.width.max(bounds.height);
             if !is_line && bounds.width < area.width && bounds.height < area.height {
@@ -148,13 +160,15 @@ mod tests {
     const LETTER_C: [&str; 5] = [" ####", "#####", "##   ", "#####", " ####"];
     const CARET: [&str; 5] = ["  #  "; 5];
 
-    /// Draws the glyphs in a field, the first `selected` of them in white on blue.
+    /// Draws the glyphs in a field, the first `selected` of them in white on blue. A focus line of that blue
+    /// runs under them.
     fn shows_bullets(glyphs: &[[&str; 5]], selected: usize, least: usize) -> bool {
         let colour = |(x, y): (i32, i32)| {
             let (index, column, row) = ((x / 8) as usize, (x % 8 - 2) as usize, (y - 8) as usize);
             let is_ink = glyphs.get(index).and_then(|glyph| glyph.get(row)?.chars().nth(column)) == Some('#');
             match (index < selected && (3..18).contains(&y), is_ink) {
                 (true, false) => [0, 0, 255, 255],
+                _ if selected > 0 && y == 20 => [0, 0, 255, 255],
                 (false, true) => [0, 0, 0, 255],
                 _ => [255; 4],
             }
