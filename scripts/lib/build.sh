@@ -20,22 +20,31 @@ with_rust() (
         --setenv CARGO_TARGET_DIR "$builds/gnome-$version" -- "$@" </dev/null
 )
 
-# A server built against the oldest C library runs in every root, so one build serves them all.
-server_root_for() { if [ -d "$(root_of 48)" ]; then echo 48; else echo "$1"; fi; }
+# Every cargo command names both. Alone, each would want other features of zbus and the rest, and compile them again.
+products=(--package gnome-agent-bridge --package agent-bridge-plugin)
 
 # build VERSION: brings that version's stage up to date.
 build() { locked "build-$1" build_unlocked "$1" >&2; }
 
 build_unlocked() {
-    local version=$1 server_root stage
-    server_root=$(server_root_for "$version")
+    local version=$1 stage
     stage=$(stage_of "$version")
     [ -d "$stage" ] || say "building for GNOME $version (several minutes, once)"
-    quietly with_rust "$server_root" cargo build --release --locked -p gnome-agent-bridge
-    quietly with_rust "$version" cargo build --release --locked -p agent-bridge-plugin
+    share_dependencies "$version"
+    quietly with_rust "$version" cargo build --release --locked "${products[@]}"
     # install replaces a file that differs rather than writing into it, which spares running desktops.
-    install -C -D "$builds/gnome-$server_root/release/gnome-agent-bridge" "$stage/bin/gnome-agent-bridge"
+    install -C -D "$builds/gnome-$version/release/gnome-agent-bridge" "$stage/bin/gnome-agent-bridge"
     stage_extension "$version" "$stage/share/gnome-shell/extensions/agentbridge@local"
+}
+
+# share_dependencies VERSION: brings in what is newer in GNOME 48's build, since only the plugin differs between roots.
+# What was built against the oldest C library runs in every root.
+share_dependencies() {
+    local oldest=$builds/gnome-48/release release=$builds/gnome-$1/release
+    [[ $1 != 48 && -d $oldest ]] || return 0
+    install -d "$release"
+    (cd "$oldest" && find . -name '*agent?bridge?plugin*' -prune -o -name '*agentbridge*' -o -name incremental -prune \
+        -o -type f -exec cp --archive --update --parents --reflink=auto --target-directory="$release" {} +)
 }
 
 # stage_extension VERSION DIR: assembles the extension around the plugin that was built last.

@@ -4,9 +4,9 @@
 # shellcheck source=scripts/lib/build.sh
 . "$(dirname "${BASH_SOURCE[0]}")/build.sh"
 
-# The packages that CI checks are GNOME 48's.
+# ensure_test_root VERSION [PACKAGE_LIST...]: the .deb and .rpm that CI checks are GNOME 48's.
 ensure_test_root() {
-    local lists=("$repo/vm-tests/packages.txt") packages
+    local lists=("$repo/vm-tests/packages.txt" "${@:2}") packages
     [ "$1" != 48 ] || lists+=("$repo/packaging/packages.txt")
     mapfile -t packages < <(packages_in "${lists[@]}")
     ensure_root "$1" "${packages[@]}"
@@ -58,41 +58,25 @@ lint_scripts() {
         extension-stub server/src vm-tests
 }
 
-# check_rust VERSION: the server is the same in every root, so only the first checks it.
+# check_rust VERSION: after GNOME 48's, only the plugin is compiled again.
 check_rust() {
-    local crates=(--package agent-bridge-plugin)
-    if [ "$1" = 48 ]; then
-        crates=(--workspace)
-        with_rust 48 cargo fmt --all --check
-        if with_rust 48 cargo tree --locked --workspace --edges features --invert zbus | grep 'zbus feature "tokio"'; then
-            die "zbus's tokio feature is on, and would reach the plugin"
-        fi
+    share_dependencies "$1"
+    quietly with_rust "$1" cargo clippy --release --locked --workspace --all-targets --all-features -- -D warnings
+    [ "$1" = 48 ] || return 0
+    with_rust 48 cargo fmt --all --check
+    if with_rust 48 cargo tree --locked --workspace --edges features --invert zbus | grep 'zbus feature "tokio"'; then
+        die "zbus's tokio feature is on, and would reach the plugin"
     fi
-    quietly with_rust "$1" cargo clippy --release --locked --all-targets --all-features "${crates[@]}" -- -D warnings
-    unit_tests "$1" --package agent-bridge-plugin
-    [ "$1" != 48 ] || unit_tests 48 --package gnome-agent-bridge --package agent-bridge-protocol
-}
-
-# unit_tests VERSION CARGO_OPTION...: the product's dependencies serve; optimising our own crates would take minutes.
-unit_tests() {
-    with_rust "$1" cargo test --quiet --release --locked --lib "${@:2}" \
+    # The product's dependencies serve. Optimising our own crates would take minutes.
+    with_rust 48 cargo test --quiet --release --locked --lib "${products[@]}" --package agent-bridge-protocol \
         --config=profile.release.package.{gnome-agent-bridge,agent-bridge-plugin}.opt-level=0
-}
-
-# share_dependencies VERSION: starts its build from GNOME 48's, since only the plugin differs between roots.
-share_dependencies() {
-    local release=$builds/gnome-$1/release
-    [ ! -d "$release" ] || return 0
-    install -d "$builds/gnome-$1"
-    cp -a --reflink=auto "$builds/gnome-48/release" "$release.new"
-    rm -rf "$release.new"/{.fingerprint,build}/agent-bridge-plugin-*
-    mv "$release.new" "$release"
 }
 
 # build_for_scenarios VERSION [OPT_LEVEL]: the product, and a copy of the extension with its test hooks.
 # Only benchmarks need that copy optimised.
 build_for_scenarios() {
-    quietly with_rust "$1" cargo build --release --locked --package agent-bridge-plugin --features test-hooks \
+    share_dependencies "$1"
+    quietly with_rust "$1" cargo build --release --locked "${products[@]}" --features agent-bridge-plugin/test-hooks \
         --config="profile.release.package.agent-bridge-plugin.opt-level=${2:-0}"
     stage_extension "$1" "$builds/gnome-$1/hooked-extension"
     build "$1"

@@ -36,6 +36,8 @@ NEVER_OURS = [
     "this._indicatorLabels[index] is undefined",
     # It restarts IBus when Xwayland starts, and can be in mid-conversation with the old one.
     "ibus_bus_is_connected",
+    # Mutter's, when Chromium draws a popup that mutter has not placed yet.
+    "surface_state_changed: assertion 'wl_window->has_last_sent_configuration' failed",
 ]
 # That restart also closes its connection. The same words about any other connection are trouble.
 IBUS_LEFT = re.compile(r"(?is)(?=.*connection is closed).*(ibus|global engine)")

@@ -3,8 +3,12 @@
 import json
 import stat
 
+import pytest
+
 from harness.doors import API2
 from harness.waiting import eventually
+
+pytestmark = pytest.mark.once
 
 
 def test_calls_are_logged_with_lengths_and_no_content(desktop, agent, form, other_agent):

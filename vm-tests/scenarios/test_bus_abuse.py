@@ -14,6 +14,8 @@ from harness.doors import API2, API3, api2_calls, api3_calls
 from harness.mutations import mutated
 from harness.waiting import eventually
 
+pytestmark = pytest.mark.once
+
 # The last is more than the plugin serves at once.
 BURSTS = [1, 1, 2, 5, 5, 20, 20, 60, 60, 400]
 # Then a stop ends what is left, since a valid call can take a minute.

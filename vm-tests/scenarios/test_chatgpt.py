@@ -111,6 +111,7 @@ def test_nothing_of_a_chat_lasts_and_the_policy_reaches_its_steps_and_repeats(de
     assert app.prompts == ["4711"] and not client.call("chatgpt_health")["has_draft"]
 
 
+@pytest.mark.slow
 def test_answers_stay_matched_once_old_messages_have_left_the_tree(chat, asker):
     converse(chat(), asker(), 9)
 
@@ -121,6 +122,7 @@ def test_a_hundred_rounds(chat, asker, language):
     converse(chat(language), asker(), 100)
 
 
+@pytest.mark.slow
 def test_a_long_prompt_and_answer_arrive_whole(chat, asker):
     app, client = chat(), asker()
     prompt, answer = (
@@ -133,6 +135,7 @@ def test_a_long_prompt_and_answer_arrive_whole(chat, asker):
     assert answer.startswith(reply["text"]) and "cut" in reply["warnings"][0]
 
 
+@pytest.mark.slow
 def test_others_work_during_the_wait_and_a_cancel_gets_through(agent, chat, asker, editor):
     app, client = chat(), asker()
     request = stalled(app, agent, client, prompt="one")
@@ -180,6 +183,7 @@ def test_a_repeat_never_posts_again(agent, chat, asker):
     assert app.prompts == ["one", "two"]
 
 
+@pytest.mark.slow
 def test_a_switch_is_interference_and_ends_a_handle(agent, chat, asker):
     app, client = chat(), asker()
     request = stalled(app, agent, client, prompt="one")
@@ -197,6 +201,7 @@ def test_a_switch_is_interference_and_ends_a_handle(agent, chat, asker):
     assert app.prompts == ["one", "two"]
 
 
+@pytest.mark.slow
 def test_only_a_new_banner_counts_and_prompts_are_paced(chat, asker):
     app, client = chat("zh"), asker()
     app.is_limited = True
@@ -211,6 +216,7 @@ def test_only_a_new_banner_counts_and_prompts_are_paced(chat, asker):
     assert time.monotonic() - before > 4 and app.prompts == ["one", "two", "three"]
 
 
+@pytest.mark.slow
 def test_a_draft_is_never_touched(agent, chat, asker):
     app, client = chat(), asker()
     client.call("chatgpt_ask", prompt="one")
@@ -226,6 +232,7 @@ def composer(agent):
     return agent.call("ui_tree", find="textbox")["outline"].splitlines()[-1].split()[0]
 
 
+@pytest.mark.slow
 def test_the_class_names_the_app_and_health_names_what_is_missing(agent, chat, asker):
     app = chat("en", "OtherChat")
     asker().refusal("APP_NOT_RUNNING", "chatgpt_ask", prompt="one")

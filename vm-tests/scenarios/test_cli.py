@@ -3,7 +3,11 @@ import json
 
 from PIL import Image
 
+import pytest
+
 from harness.waiting import eventually
+
+pytestmark = pytest.mark.once
 
 
 def cli(desktop, *arguments, **options):

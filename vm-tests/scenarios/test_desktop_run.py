@@ -11,6 +11,8 @@ import pytest
 from harness.desktop import processes_of
 from harness.waiting import eventually
 
+pytestmark = pytest.mark.once
+
 RUN = ["gnome-agent-bridge", "desktop", "run"]
 
 

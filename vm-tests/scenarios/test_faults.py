@@ -26,6 +26,7 @@ def desktop():
         yield desktop
 
 
+@pytest.mark.slow
 def test_the_target_app_is_killed(desktop, agent, editor):
     bystander, app = editor(), editor()
     request = agent.begin("type_text", text="abcdefghi " * 100_000, method="keysyms")
@@ -57,6 +58,7 @@ def test_the_shell_freezes(desktop, agent, canvas):
     assert app.events("key") == [["b", []]]
 
 
+@pytest.mark.slow
 def test_the_accessibility_bus_is_killed(desktop, agent, form):
     # The shell's own complaints about the loss.
     desktop.excused += ["atk-bridge", "dbind", "AT-SPI"]
@@ -78,6 +80,7 @@ def test_the_accessibility_bus_is_killed(desktop, agent, form):
     assert desktop.dbus(*API3, "JoinApp", "s", ":1.999999") == ()
 
 
+@pytest.mark.slow
 def test_pipewire_is_killed(desktop, agent, other_agent, started, canvas, tmp_path):
     desktop.excused += ["Screencast failed", "pipewire"]
     canvas()

@@ -39,6 +39,7 @@ def files_in(folder):
     return {str(path.relative_to(folder)) for path in folder.rglob("*") if path.is_file()}
 
 
+@pytest.mark.slow
 def test_the_old_programs_are_kept_and_a_reinstall_spares_a_running_shell(install, tmp_path):
     prefix = tmp_path / "home/.local"
     for name in (f"{EXTENSION}/extension.js", "bin/gnome-agent-bridge", "bin/other"):

@@ -32,6 +32,7 @@ def test_a_sheet_is_set_and_read_by_address(desktop, agent, started):
     assert [agent.call("read_text", range=cell)["text"] for cell in ("A1", "C500")] == ["", "far"]
 
 
+@pytest.mark.slow
 def test_a_sheet_s_cells_and_menus_are_where_they_are_drawn(desktop, agent, started):
     started(Calc(desktop, agent))
     agent.call("set_value", name="D9", text="x")
@@ -53,6 +54,7 @@ def test_a_sheet_s_cells_and_menus_are_where_they_are_drawn(desktop, agent, star
     eventually(lambda: agent.call("read_text", range="D9")["text"], "")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", ["firefox", "chromium"])
 def test_a_page_of_10000_rows(agent, editor, kind):
     app = editor(kind)

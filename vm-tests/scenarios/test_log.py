@@ -9,6 +9,8 @@ import pytest
 from harness.client import Agent
 from harness.desktop import Desktop
 
+pytestmark = pytest.mark.once
+
 MARKER = "zebra4711quux"
 LOGGING = {"GNOME_AGENT_BRIDGE_LOG": "1"}
 

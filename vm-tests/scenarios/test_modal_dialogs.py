@@ -4,6 +4,8 @@ import pytest
 
 from harness.waiting import eventually
 
+pytestmark = pytest.mark.once
+
 
 @pytest.mark.parametrize(
     ("handler", "command"),
@@ -24,6 +26,7 @@ def test_the_app_goes_on_after_a_key_in_its_dialog(desktop, agent, form, handler
     assert app.ask("fired") == [handler]
 
 
+@pytest.mark.slow
 def test_requests_do_not_use_up_the_app_s_descriptors(desktop, agent, form):
     app = form("gtk3")
 

@@ -35,6 +35,7 @@ def env(tmp_path):
         bridge(env, "desktop", "stop", desktop["name"])
 
 
+@pytest.mark.slow
 def test_four_run_side_by_side_without_seeing_each_other(env, desktop):
     names = ["a", "b", "c", "d"]
     with ThreadPoolExecutor() as pool:

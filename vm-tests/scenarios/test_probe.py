@@ -41,6 +41,7 @@ def test_a_probe_measures_each_app_and_names_a_regression(desktop, agent, form, 
     )
 
 
+@pytest.mark.slow
 def test_accessibility_is_turned_on_only_by_the_flag():
     with Desktop() as desktop, contextlib.ExitStack() as stack:
 

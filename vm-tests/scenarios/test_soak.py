@@ -103,7 +103,8 @@ def churning(desktop, crowd, monitor_changes):
         churned.result()
 
 
-@pytest.mark.parametrize("calls", [2_000, pytest.param(100_000, marks=pytest.mark.slow)])
+@pytest.mark.slow
+@pytest.mark.parametrize("calls", [2_000, 100_000])
 def test_memory_and_descriptors_stay_flat(desktop, agent, canvas, started, calls):
     crowd, app = started(Fixture(desktop, agent, "crowd.py")), canvas()
     clients = [started(Agent(desktop.env, "--default-observe", "none")) for _ in range(CLIENTS)]

@@ -3,8 +3,12 @@
 import contextlib
 import json
 
+import pytest
+
 from harness.doors import API3, V, error_of
 from harness.waiting import eventually
+
+pytestmark = pytest.mark.once
 
 STEP = {"id": V("t", 1), "step": V("b", True)}
 TYPING = ("TypeText", "a{sv}a{sv}", STEP, {"text": V("s", "x")})

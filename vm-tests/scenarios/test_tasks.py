@@ -187,6 +187,7 @@ def test_six_tasks_take_few_calls_and_little_text(desktop, agent, site, capsys):
     end_apps(desktop)
 
 
+@pytest.mark.slow
 def test_the_form_in_firefox(desktop, agent, site):
     submit_a_form(desktop, agent, site, "firefox-esr")
     end_apps(desktop)

@@ -11,6 +11,8 @@ from gi.repository import Gio
 from harness.doors import API3, V
 from harness.waiting import eventually
 
+pytestmark = pytest.mark.once
+
 BUS = ("org.freedesktop.DBus", "/org/freedesktop/DBus", "org.freedesktop.DBus")
 
 
