@@ -16,3 +16,11 @@ def eventually(probe, expected=..., what=None):
             assert expected is not ..., f"never happened: {what or probe}"
             assert value == expected
         time.sleep(PAUSE)
+
+
+def comes_true(probe, seconds):
+    """Polls until `probe()` is true or the time is up, and returns its last value."""
+    deadline = time.monotonic() + seconds
+    while not (value := probe()) and time.monotonic() < deadline:
+        time.sleep(PAUSE)
+    return value

@@ -1,0 +1,104 @@
+"""A component library's gallery in a browser. The witness is pages/witness.js."""
+
+import functools
+import queue
+import subprocess
+import tempfile
+from pathlib import Path
+
+from harness.apps import Page, serials
+from harness.desktop import BUILDS
+from harness.waiting import PATIENCE, comes_true
+
+from .subject import Subject
+
+PAGES = Path(__file__).parent / "pages"
+MODULES = BUILDS / "sweep-pages/node_modules"
+# A browser tells of a popup's contents some time after it shows them.
+LISTING_SECONDS = 4
+# How long a popup may take to close after Escape.
+FADING_SECONDS = 1
+DEEPEST_POPUP = 4
+BUTTONS = {"button", "toggle button", "push button menu"}
+ROLES_OF_KIND = {
+    "button": BUTTONS,
+    "toggle": BUTTONS,
+    "link": {"link"},
+    "tab": {"page tab"},
+    "item": {"tree item", "list item"},
+    "menuitem": {"menu item", "menu"},
+    "checkbox": {"check box"},
+    "switch": {"switch", "toggle button", "check box"},
+    "radio": {"radio button"},
+    "text": {"entry", "text", "password text", "combo box"},
+    "number": {"spin button"},
+    "date": {"date editor", "panel", "grouping", "entry"},
+    "slider": {"slider"},
+    "select": {"combo box"},
+}
+
+
+@functools.cache
+def bundled(entry):
+    """The body of a page that runs that file of `pages`, with its library."""
+    (esbuild,) = MODULES.glob("@esbuild/*/bin/esbuild")
+    with tempfile.TemporaryDirectory() as folder:
+        options = ["--bundle", "--minify", "--jsx=automatic", "--loader:.png=dataurl", "--log-level=error"]
+        command = [esbuild, PAGES / entry, *options, f"--outfile={folder}/page.js"]
+        subprocess.run(command, env={"NODE_PATH": str(MODULES)}, check=True)
+        style, script = (Path(folder, name).read_text() for name in ("page.css", "page.js"))
+    return f'<style>{style}</style><div id="gallery"></div><script>{script}</script>'
+
+
+class WitnessedPage(Page):
+    """The page posts each answer, and the reply to that is its next question."""
+
+    def __init__(self, desktop, agent, browser, entry):
+        self.questions, self.answers = queue.Queue(), queue.Queue()
+        title = f"Gallery {next(serials)}."
+        html = f'<!doctype html><html lang="en"><title>{title}</title>{bundled(entry)}'
+        super().__init__(desktop, agent, browser, html, title)
+        # The first post answers nothing, and says that the gallery is drawn.
+        self.answers.get(timeout=PATIENCE)
+
+    def answer(self, _, answer):
+        self.answers.put(answer)
+        return self.questions.get()
+
+    def ask(self, *question):
+        self.questions.put(question)
+        return self.answers.get(timeout=PATIENCE)
+
+
+class Gallery(Subject):
+    def __init__(self, browser, entry, desktop, agent):
+        super().__init__(agent)
+        self.page = WitnessedPage(desktop, agent, browser, entry)
+        self.has_listed = False
+
+    def ask(self, question, *details):
+        return self.page.ask(question, *details)
+
+    def ref_of(self, control):
+        """Every control of a gallery has a name of its own, to which a browser may add its value."""
+
+        def matches():
+            scope = {"window": self.page.id, "include_offscreen": True, "format": "json"}
+            tree, _ = self.agent.attempt("ui_tree", find=control.name, **scope)
+            nodes = [node for node in tree["nodes"] if control.name in node["name"]] if tree else []
+            return [node for node in nodes if node["role"] in ROLES_OF_KIND[control.kind]]
+
+        nodes = comes_true(matches, LISTING_SECONDS if self.has_listed else PATIENCE)
+        self.has_listed = True
+        return min(nodes, key=lambda node: len(node["name"]))["ref"] if nodes else None
+
+    def close_popups(self):
+        for _ in range(DEEPEST_POPUP):
+            if not self.ask("has_popup"):
+                return True
+            self.agent.attempt("press_key", key="Escape")
+            comes_true(lambda: not self.ask("has_popup"), FADING_SECONDS)
+        return not self.ask("has_popup")
+
+    def close(self):
+        self.page.close()

@@ -1,0 +1,57 @@
+"""What the sweep needs from an app and from the witness inside it."""
+
+import abc
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Control:
+    """A control as the witness describes it."""
+
+    id: str
+    # What the control's element is found by: its name in a page, or the witness's mark in a toolkit.
+    name: str
+    kind: str
+    # What the app last committed, and what the sweep may set it to.
+    value: str | None
+    values: list[str]
+    # The ids of the controls that must be clicked before this one shows.
+    via: list[str]
+    # Whether a click must set off a callback. Otherwise the press is all that there is to see.
+    answers_click: bool
+
+
+class Subject(abc.ABC):
+    """An app with a witness in it. Nothing that the witness says comes from the server's positions."""
+
+    def __init__(self, agent):
+        self.agent = agent
+
+    @abc.abstractmethod
+    def ask(self, question, *details):
+        """The witness's answer."""
+
+    @abc.abstractmethod
+    def ref_of(self, control):
+        """The ref that `ui_tree` gives the control, or None if it does not list it."""
+
+    def controls(self):
+        return [Control(**control) for control in self.ask("controls")]
+
+    def control(self, identity):
+        return Control(**self.ask("control", identity))
+
+    def events(self, control):
+        """Pairs of `press`, `activate` or `change` and a control's id, since the last `forget`."""
+        return [(event["type"], event["control"]) for event in self.ask("events")]
+
+    def forget(self):
+        self.ask("forget")
+
+    @abc.abstractmethod
+    def close_popups(self):
+        """Says whether they all closed."""
+
+    def show(self, control):
+        """Turns to the control's page without scrolling, and says whether a person could use it."""
+        return True
