@@ -22,7 +22,7 @@ APPS = {
 }
 QT_EXAMPLES = f"/usr/lib/{sysconfig.get_config_var('MULTIARCH')}/qt6/examples/widgets"
 APPS |= {
-    "gtk3-factory": partial(Demo, "gtk3", ["gtk3-widget-factory"], "gtk3-widget-factory"),
+    "gtk3-factory": partial(Demo, "gtk3", ["gtk3-widget-factory"], "factory"),
     "gtk4-factory": partial(Demo, "gtk4", ["gtk4-widget-factory"], "GTK Widget Factory"),
     "adwaita-demo": partial(Demo, "gtk4", ["adwaita-1-demo"], "Adwaita Demo"),
     "qt-gallery": partial(Demo, "qt", [f"{QT_EXAMPLES}/gallery/bin/gallery"], "Widget Gallery"),

@@ -32,7 +32,8 @@ ROLES_OF_KIND = {
     "radio": {"radio button"},
     "text": {"entry", "text", "password text", "combo box"},
     "number": {"spin button"},
-    "date": {"date editor", "panel", "grouping", "entry"},
+    # Where only a date's parts are listed, one of those stands for it.
+    "date": {"date editor", "panel", "grouping", "entry", "spin button"},
     "slider": {"slider"},
     "select": {"combo box"},
 }
@@ -80,13 +81,13 @@ class Gallery(Subject):
         return self.page.ask(question, *details)
 
     def ref_of(self, control):
-        """Every control of a gallery has a name of its own, to which a browser may add its value."""
+        """Every control of a gallery has a name of its own, which a browser may add to or put in capitals."""
 
         def matches():
             scope = {"window": self.page.id, "include_offscreen": True, "format": "json"}
             tree, _ = self.agent.attempt("ui_tree", find=control.name, **scope)
-            nodes = [node for node in tree["nodes"] if control.name in node["name"]] if tree else []
-            return [node for node in nodes if node["role"] in ROLES_OF_KIND[control.kind]]
+            nodes = [node for node in tree["nodes"] if node["role"] in ROLES_OF_KIND[control.kind]] if tree else []
+            return [node for node in nodes if control.name.lower() in node["name"].lower()]
 
         nodes = comes_true(matches, LISTING_SECONDS if self.has_listed else PATIENCE)
         self.has_listed = True

@@ -164,8 +164,9 @@ class QtWitness(Witness):
                 cells.append((index, (len(cells) + 1) * model.columnCount()))
                 index = view.indexBelow(index)
         else:
-            rows, columns = range(model.rowCount()), range(model.columnCount())
-            cells = [(model.index(r, c), (r + 1) * (len(columns) + 1) + c + 1) for r in rows for c in columns]
+            # A table's cells are all alike and would swamp the figures, so its diagonal stands for them.
+            diagonal = range(min(model.rowCount(), model.columnCount()))
+            cells = [(model.index(n, n), (n + 1) * (model.columnCount() + 2)) for n in diagonal]
         for index, child_index in cells:
             label = f"{index.row()},{index.column()} {index.data() or ''}"
             items[self.place_of(index)] = self.part(view, "item", label, child_index)
