@@ -17,7 +17,7 @@ use agent_bridge_protocol::{Allowance, ErrorKind, Point, tools};
 use futures_util::future::join_all;
 
 use self::diff::Evidence;
-pub use self::memory::Memory;
+pub use self::memory::ChangeMemory;
 pub use self::settle::settle;
 use self::snapshot::{Line, Snapshot, lines_of};
 use crate::base::failure::{Failure, Result};
@@ -28,14 +28,14 @@ use crate::base::secret::Secret;
 use crate::base::view::View;
 use crate::elements::model::{Object, Reach, Surface};
 use crate::elements::{Poller, Scene, SceneSource};
-use crate::link::{BridgeProxy, Turn};
+use crate::link::{BridgeProxy, Job};
 
 const SETTLE_LIMIT: Duration = Duration::from_millis(600);
-/// A tree that takes longer is not compared.
+/// How long a window's tree may take to read. A slower tree is not compared.
 const READ_LIMIT: Allowance = Allowance::from_secs(3);
-/// When to ask whether an app that is slow to give its tree is frozen.
-const SUSPICION: Duration = Duration::from_millis(200);
-/// For a new window, and for a launched app's, to fill in and then stay the same.
+/// How long to wait for a tree before pinging its app, to find out whether the app has frozen.
+const PING_AFTER: Duration = Duration::from_millis(200);
+/// How long a new window gets to fill in and stop changing. `LAUNCH_LIMIT` is the same for a launched app.
 const NEW_WINDOW_LIMIT: Duration = Duration::from_millis(1_500);
 const LAUNCH_LIMIT: Allowance = Allowance::from_secs(8);
 const FILLING_PAUSE: Duration = Duration::from_millis(150);
@@ -54,7 +54,7 @@ struct Baseline {
 
 /// What an action changed.
 struct Comparison {
-    /// The part of the reply that says so.
+    /// The reply's fields that describe the changes.
     fields: Fields,
     /// The element that was acted on has changed its state, or a field has taken the typed text.
     confirms_action: bool,
@@ -62,17 +62,17 @@ struct Comparison {
 
 /// Follows the changes that one call makes.
 pub struct Tracker {
-    turn: Arc<Turn>,
+    job: Arc<Job>,
     scenes: Arc<SceneSource>,
-    memory: Arc<Memory>,
+    memory: Arc<ChangeMemory>,
     /// Present while an observed action runs.
     baseline: Mutex<Option<Baseline>>,
     outermost: tokio::sync::Mutex<()>,
 }
 
 impl Tracker {
-    pub fn new(turn: Arc<Turn>, scenes: Arc<SceneSource>, memory: Arc<Memory>) -> Self {
-        Self { turn, scenes, memory, baseline: Mutex::default(), outermost: Default::default() }
+    pub fn new(job: Arc<Job>, scenes: Arc<SceneSource>, memory: Arc<ChangeMemory>) -> Self {
+        Self { job, scenes, memory, baseline: Mutex::default(), outermost: Default::default() }
     }
 
     /// Claims the reporting of changes for as long as the guard lives. None if an enclosing call has claimed it.
@@ -88,7 +88,7 @@ impl Tracker {
     ) -> Result<Reply> {
         let Some(_outermost) = self.enter() else { return work.await };
         let reply = work.await?;
-        let Some(reported) = self.memory.take(&self.turn, bridge).await else { return Ok(reply) };
+        let Some(reported) = self.memory.take(&self.job, bridge).await else { return Ok(reply) };
         let late = self.since(&reported, bridge).await.map(|(_, late)| late).unwrap_or_default();
         Ok(reply.after_late_changes(late))
     }
@@ -99,7 +99,7 @@ impl Tracker {
         bridge: &BridgeProxy,
         work: impl Future<Output = Result<Reply>>,
     ) -> Result<Reply> {
-        let (before, late) = match self.memory.take(&self.turn, bridge).await {
+        let (before, late) = match self.memory.take(&self.job, bridge).await {
             Some(reported) => self.since(&reported, bridge).await?,
             None => (Snapshot::of_windows(bridge).await?, Vec::new()),
         };
@@ -120,7 +120,7 @@ impl Tracker {
     /// Call this before acting on an element, with the tree that it was found in.
     pub fn watch_surface(&self, surface: &Surface, subject: &Object) {
         if self.wants_tree(surface.id()) {
-            let may_compare = surface.is_certain() && self.turn.check_allowed(tools::UI_TREE).is_ok();
+            let may_compare = surface.is_certain() && self.job.check_allowed(tools::UI_TREE).is_ok();
             self.add_tree(surface.id(), may_compare.then(|| lines_of(surface)));
         }
         if let Some(baseline) = &mut *locked(&self.baseline) {
@@ -162,14 +162,15 @@ impl Tracker {
         self.watch_window(bridge, window).await
     }
 
-    /// If the app is frozen, this fails as the input would, so that the call does not wait for the app twice.
+    /// Reads a window's tree before the action. If the app has frozen, this fails with the error that the
+    /// input would give, so that the call does not wait for the app twice.
     async fn watch_window(&self, bridge: &BridgeProxy, window: Option<u32>) -> Result<()> {
         if !self.wants_tree(window) {
             return Ok(());
         }
         let scene = self.scene(bridge).await;
         let mut reading = std::pin::pin!(read(scene.as_ref(), window, READ_LIMIT.get()));
-        let surface = match (tokio::time::timeout(SUSPICION, &mut reading).await, window) {
+        let surface = match (tokio::time::timeout(PING_AFTER, &mut reading).await, window) {
             (Ok(surface), _) => surface,
             (_, Some(id)) => tokio::try_join!(async { Ok(reading.await) }, bridge.ping_window(id))?.0,
             (_, None) => reading.await,
@@ -178,7 +179,8 @@ impl Tracker {
         Ok(())
     }
 
-    /// A window that the call itself has opened needs no earlier tree, since the reply has its whole outline.
+    /// Whether the window's tree still has to be read for the baseline. A window that the call itself has
+    /// opened needs none, since the reply has its whole outline.
     fn wants_tree(&self, window: Option<u32>) -> bool {
         locked(&self.baseline).as_ref().is_some_and(|Baseline { before, .. }| {
             !before.has_tree(window) && window.is_none_or(|id| before.window(id).is_some())
@@ -194,14 +196,14 @@ impl Tracker {
 
     /// None if controls cannot be read, or the policy forbids it.
     async fn scene(&self, bridge: &BridgeProxy) -> Option<Scene> {
-        self.turn.check_allowed(tools::UI_TREE).ok()?;
+        self.job.check_allowed(tools::UI_TREE).ok()?;
         self.scenes.open(bridge).await.ok()
     }
 
     /// The desktop now, and how it differs from what the last reply reported. A tree that is slow to read is left
     /// out, so that a frozen app holds up no work in other apps.
     async fn since(&self, reported: &Snapshot, bridge: &BridgeProxy) -> Result<(Snapshot, Vec<String>)> {
-        let (mut now, scene) = self.look_again(reported, SUSPICION * 2, bridge).await?;
+        let (mut now, scene) = self.look_again(reported, PING_AFTER * 2, bridge).await?;
         now.trees.retain(|(_, lines)| lines.is_some());
         let late = render::changes(diff::between(reported, &now, diff::Cause::Unknown), scene.as_ref()).await;
         Ok((now, late))
@@ -241,13 +243,13 @@ impl Tracker {
         }
     }
 
-    /// A run that broke off says what its earlier steps changed. Other failures are answered at once, and the
-    /// next reply has their changes.
+    /// Adds to the failure of a run what its completed steps changed. Other failures are returned at once,
+    /// and their changes are reported with the next reply.
     async fn after_failure(&self, bridge: &BridgeProxy, mut failure: Failure) -> Failure {
         let Some(baseline) = locked(&self.baseline).take() else { return failure };
         let has_done_steps = failure.details.steps_done().is_some_and(|done| done > 0);
         if !has_done_steps || failure.is(ErrorKind::NotResponding) {
-            self.memory.keep(&self.turn, baseline.before).await;
+            self.memory.keep(&self.job, baseline.before).await;
         } else if let Ok(comparison) = self.compare(&baseline, bridge).await {
             failure.details.extend(comparison.fields);
         }
@@ -276,7 +278,7 @@ impl Tracker {
             } else {
                 (NEW_WINDOW_LIMIT, NEW_WINDOW_BYTES)
             };
-            let time_left = self.turn.deadline() - tokio::time::Instant::now();
+            let time_left = self.job.deadline() - tokio::time::Instant::now();
             let lines = filled_in(scene.as_mut(), front, limit.min(time_left)).await;
             if let Some(lines) = &lines {
                 outline = Some(render::outline(lines, bytes, scene.as_ref()).await);
@@ -303,7 +305,7 @@ impl Tracker {
         if let Some(outline) = outline {
             fields.set(Field::data("outline", outline));
         }
-        self.memory.keep(&self.turn, after).await;
+        self.memory.keep(&self.job, after).await;
         Ok(Comparison { fields, confirms_action })
     }
 }
@@ -316,7 +318,7 @@ async fn read(scene: Option<&Scene>, window: Option<u32>, limit: Duration) -> Op
         .filter(Surface::is_certain)
 }
 
-/// A new window's lines, once it has some and they have stopped changing.
+/// Reads a new window until its content has loaded and two reads agree, or until `limit`. Returns its lines.
 async fn filled_in(scene: Option<&mut Scene>, window: Option<u32>, limit: Duration) -> Option<Vec<Line>> {
     let (scene, mut poller, mut last) = (scene?, Poller::new(limit), None);
     loop {

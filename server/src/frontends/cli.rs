@@ -11,7 +11,7 @@ use clap::{ArgMatches, Args, CommandFactory, FromArgMatches, Subcommand};
 use super::guest::Guest;
 use super::manuals::Manual;
 use super::options::{Options, Serves};
-use super::{elsewhere, help, mcp, tool_flags};
+use super::{help, mcp, relaunch, tool_flags};
 use crate::admin::desktop::DesktopCommand;
 use crate::admin::probe::Probe;
 use crate::admin::setup::Setup;
@@ -54,10 +54,11 @@ pub fn command() -> clap::Command {
     help::with_grouped_commands(with_limit_flags(program))
 }
 
-/// Each level has its own, so that a limit after a command adds to one before it instead of replacing it.
+/// Adds the limit flags to a command and each of its subcommands. They are not global, so that a limit after
+/// a command adds to one before it instead of replacing it.
 fn with_limit_flags(command: clap::Command) -> clap::Command {
     let limits = LimitFlags::augment_args(clap::Command::new("limits"));
-    // They come after the command's own flags and the global ones, whatever their places in `LimitFlags`.
+    // In the help, list the limits after the command's own flags and the global ones.
     let flags = limits.get_arguments().map(|flag| flag.clone().display_order(LIMITS_ORDER));
     command.args(flags).mut_subcommands(with_limit_flags)
 }
@@ -111,7 +112,7 @@ async fn dispatch(
     sources.push(LimitFlags::of_environment());
     let limits = limit_flags::strictest(sources)?;
     if let Some(host) = &options.remote {
-        return elsewhere::over_ssh(host, &limits, name.is_empty()).await.map(Ending::Exit);
+        return relaunch::over_ssh(host, &limits, name.is_empty()).await.map(Ending::Exit);
     }
     let desktops = [options.bus.is_some(), options.desktop.is_some(), options.headless];
     if desktops.into_iter().filter(|is_given| *is_given).count() > 1 {
@@ -121,7 +122,7 @@ async fn dispatch(
         ));
     }
     match utility {
-        Some(Utility::Desktop(_) | Utility::Setup(_)) if has_limits || options.shape_a_server() => {
+        Some(Utility::Desktop(_) | Utility::Setup(_)) if has_limits || options.has_server_flags() => {
             let hint = "Give those flags to the server itself; for setup --client, after --.";
             return Err(Failure::invalid(format!("{name} takes none of the server's flags"), hint));
         }
@@ -131,7 +132,7 @@ async fn dispatch(
         }
         Some(Utility::Manual(manual)) => return Ok(Ending::Exit(manual.print())),
         _ if options.headless && !name.is_empty() => {
-            return Err(elsewhere::on_throwaway_desktop(options.json));
+            return Err(relaunch::on_throwaway_desktop(options.json));
         }
         Some(Utility::Guest(guest)) => return guest.serve(options, &limits).await.map(Ending::Exit),
         _ => {}
@@ -171,7 +172,7 @@ fn with_image_in_fields(mut reply: Reply, json: bool) -> Reply {
 
 fn report(command: &str, outcome: Result<Reply>, json: bool) -> ExitCode {
     let exit_code = if outcome.is_ok() { ExitCode::SUCCESS } else { ExitCode::FAILURE };
-    // A reader that has gone, as `head` does, changes nothing about what happened.
+    // Ignore write errors. A reader that has gone, as `head` does, must not change the exit code.
     let _ = match outcome {
         Ok(reply) if json => {
             writeln!(std::io::stdout(), "{}", success_envelope(command, reply.fields.to_json().into()))

@@ -1,10 +1,10 @@
-//! A turn's way through the plugin's policy gate: `Begin`, the checks while it works, and `End`.
+//! Takes a call through the plugin's policy gate: `Begin`, the checks while the call works, and `End`.
 
 use std::time::Duration;
 
 use agent_bridge_protocol::{Access, ErrorKind, Grant, Intent, Report, Status, limits};
 
-use super::{BridgeProxy, Shell, Turn, is_unreachable, requests};
+use super::{BridgeProxy, Job, Shell, is_unreachable, requests};
 use crate::base::failure::Result;
 use crate::base::reply::Reply;
 use crate::base::store::Store;
@@ -19,7 +19,7 @@ pub(super) struct GateState {
     open: Option<OpenGate>,
     /// The tool that is running as a step of this call.
     pub step_tool: Option<String>,
-    /// The keys and buttons that the call holds down are released at its end.
+    /// Whether the keys and buttons that the call holds down are released when it ends.
     pub releases_holds: bool,
     audit: AuditDetails,
 }
@@ -38,7 +38,7 @@ struct AuditDetails {
     length: Option<u32>,
 }
 
-impl Turn {
+impl Job {
     /// Runs `work` once the plugin has admitted the call. An action has the input lock throughout.
     ///
     /// If the call is inside the gate already, `work` is one of its steps, and the plugin judges each request
@@ -59,7 +59,7 @@ impl Turn {
         if access == Access::Act {
             self.keep_order().await?;
         }
-        let (bridge, status, grant) = log::stage("admission", self.begin(self.completed(intent))).await?;
+        let (bridge, status, grant) = log::stage("admission", self.begin(self.with_caller(intent))).await?;
         static OLD_FILES_SCRUBBED: tokio::sync::OnceCell<()> = tokio::sync::OnceCell::const_new();
         OLD_FILES_SCRUBBED.get_or_init(|| requests::scrub_old_files(&status)).await;
         locked(&self.gate).open = Some(OpenGate { bridge: bridge.clone(), status, access });
@@ -69,8 +69,8 @@ impl Turn {
         with_place_in_queue(outcome, grant)
     }
 
-    /// Adds who is calling, and what this server's own flags say about the tool.
-    fn completed(&self, intent: Intent) -> Intent {
+    /// Adds to the intent the client's name, and what this server's own flags say about the tool.
+    fn with_caller(&self, intent: Intent) -> Intent {
         let label = |text: Option<&String>| text.map(|text| text.chars().take(limits::LABEL_CHARS).collect());
         Intent {
             client: label(self.client.as_ref()),
@@ -83,7 +83,8 @@ impl Turn {
 
     async fn begin(&self, intent: Intent) -> Result<(BridgeProxy, Status, Grant)> {
         if let Some(bridge) = self.link.shell.checked_proxy().await {
-            // `Begin` may wait in the queue for long. `GetStatus` never waits, so it tells a frozen shell from that.
+            // `Begin` may wait a long time in the queue, but `GetStatus` never waits. If that gets no answer
+            // either, the shell has frozen.
             let frozen = async {
                 tokio::time::sleep(HEARTBEAT).await;
                 match Shell::within_answer_limit(bridge.get_status()).await {
@@ -92,7 +93,7 @@ impl Turn {
                 }
             };
             let answer = tokio::select! {
-                answer = bridge.begin(self.job(), intent.clone()) => answer,
+                answer = bridge.begin(self.options(), intent.clone()) => answer,
                 failure = frozen => {
                     self.cancel().await;
                     return Err(failure);
@@ -104,23 +105,24 @@ impl Turn {
             }
         }
         let (bridge, _) = self.status().await?;
-        let (grant, status) = bridge.begin(self.job(), intent).await?;
+        let (grant, status) = bridge.begin(self.options(), intent).await?;
         Ok((bridge, status, grant))
     }
 
-    /// Fails if the plugin now refuses a read, whose result must then be withheld. An action has happened already.
+    /// Sends `End`. For a read, this fails if the plugin has come to refuse it, so that its result is
+    /// withheld. For an action it never fails, because the action has already happened.
     async fn end(&self, bridge: &BridgeProxy, access: Access, outcome: &Result<Reply>) -> Result<()> {
         let releases = locked(&self.gate).releases_holds;
         let report = Report { release: Some(releases), ..self.report(outcome) };
         if access != Access::Act {
-            return Ok(bridge.end(self.job_id(), report).await?);
+            return Ok(bridge.end(self.id(), report).await?);
         }
         if outcome.is_ok() && !releases && !self.link.exits_after_call {
             // Don't wait for End's reply. The action has already succeeded, and D-Bus delivers End before this
             // client's next call.
-            let _ = bridge.inner().call_noreply("End", &(self.job_id(), report)).await;
+            let _ = bridge.inner().call_noreply("End", &(self.id(), report)).await;
         } else {
-            let _ = bridge.end(self.job_id(), report).await;
+            let _ = bridge.end(self.id(), report).await;
         }
         Ok(())
     }
@@ -154,34 +156,35 @@ impl Turn {
 
     /// Call this just before changing anything through AT-SPI: the policy may have changed while we waited.
     pub async fn confirm_turn(&self, bridge: &BridgeProxy, window: Option<u32>) -> Result<()> {
-        self.sent(bridge.confirm_turn(self.job_id(), window.unwrap_or(0)).await)
+        self.sent(bridge.confirm_turn(self.id(), window.unwrap_or(0)).await)
     }
 
     /// Fails if the call is inside the gate and has been stopped or interrupted.
-    pub async fn check_turn(&self) -> Result<()> {
+    pub async fn check_may_continue(&self) -> Result<()> {
         let Some(gate) = self.open_gate() else { return Ok(()) };
         if gate.access != Access::Act {
             return Ok(gate.bridge.admit(gate.access).await.map(drop)?);
         }
-        match gate.bridge.confirm_turn(self.job_id(), 0).await {
-            // These two only hold back input, and a run may be waiting for just such a prompt to close.
+        match gate.bridge.confirm_turn(self.id(), 0).await {
+            // These two errors only block input. They must not end a run, which may be waiting for that very
+            // prompt to close.
             Err(error) if matches!(error.kind, ErrorKind::PromptOpen | ErrorKind::UserOnly) => Ok(()),
             verdict => Ok(verdict?),
         }
     }
 
     /// Runs `work`. Inside the gate, it fails as soon as the call is stopped or interrupted.
-    pub async fn while_in_turn<T>(&self, work: impl Future<Output = Result<T>>) -> Result<T> {
+    pub async fn until_interrupted<T>(&self, work: impl Future<Output = Result<T>>) -> Result<T> {
         if self.open_gate().is_none() {
             return work.await;
         }
-        let turn_lost = async {
+        let interruption = async {
             loop {
                 tokio::time::sleep(HEARTBEAT).await;
-                self.check_turn().await?;
+                self.check_may_continue().await?;
             }
         };
-        tokio::select! { outcome = work => outcome, lost = turn_lost => lost }
+        tokio::select! { outcome = work => outcome, lost = interruption => lost }
     }
 
     pub fn release_holds_at_end(&self) {
@@ -202,8 +205,8 @@ impl Turn {
     /// Gives a step its own line in the audit log.
     pub async fn report_step(&self, tool: &str, outcome: &Result<Reply>) {
         if let Some(gate) = self.open_gate() {
-            // If the plugin has ended the call, the call's own line says why.
-            let _ = gate.bridge.report_step(self.job_id(), tool, self.report(outcome)).await;
+            // This fails if the plugin has already ended the call. The call's own audit line then says why.
+            let _ = gate.bridge.report_step(self.id(), tool, self.report(outcome)).await;
         }
         locked(&self.gate).audit = AuditDetails::default();
     }

@@ -1,5 +1,5 @@
-//! `ui_tree` and `click_element` in the guest protocol's shapes. They bear those names, so that the policy
-//! treats them alike.
+//! The guest protocol's forms of `ui_tree` and `click_element`. They use those tools' names, so that the
+//! policy treats them alike.
 
 use std::iter::Peekable;
 
@@ -14,7 +14,7 @@ use crate::base::reply::Reply;
 use crate::base::store::Stored;
 use crate::elements::act::Press;
 use crate::elements::atspi::describe;
-use crate::elements::lookup::{self, Reading, Scope};
+use crate::elements::lookup::{self, Scope, WindowTrees};
 use crate::elements::model::{EMBEDDED, Kind, Node, Reach, Surface};
 use crate::elements::outline;
 use crate::elements::refs::Referent;
@@ -45,8 +45,8 @@ impl Tool for Dump {
         let mut scene = call.scene(bridge).await?;
         let windows = self.scope.windows(&scene).await?;
         let reach = if offscreen { Reach::Everything } else { Reach::Visible };
-        let reading = Reading::once_ready(&mut scene, &windows, reach, true).await?;
-        call.turn.note_window(reading.surfaces[0].id());
+        let reading = WindowTrees::once_ready(&mut scene, &windows, reach, true).await?;
+        call.job.note_window(reading.surfaces[0].id());
 
         let (mut left, mut is_cut) = (self.max_nodes.unwrap_or(DEFAULT_MAX_NODES), reading.is_cut());
         let mut roots = Vec::new();
@@ -65,11 +65,12 @@ impl Tool for Dump {
                 "window": surface.id(), "children": nested(surface, &mut rows, 0),
             }));
         }
-        Ok(Reply::new(json!({ "nodes": roots, "truncated": is_cut })).notes(tree::doubts(&reading, false)))
+        Ok(Reply::new(json!({ "nodes": roots, "truncated": is_cut })).notes(tree::caveats(&reading, false)))
     }
 }
 
-/// The next entries, each with its ref and actions, that lie at `depth` or below it.
+/// Turns the next entries at `depth` or deeper into nested JSON nodes. Each entry comes with its ref and
+/// actions.
 fn nested<'a>(
     surface: &Surface,
     entries: &mut Peekable<
@@ -100,7 +101,8 @@ fn value_of(node: &Node) -> Value {
     }
 }
 
-/// Only what shows, and only where it is sure: the host may click there.
+/// Returns the node's visible rectangle, but only if the tree is certainly its window's, because the host may
+/// click there.
 fn frame_of(surface: &Surface, node: &Node) -> Option<Rect> {
     node.visible.filter(|_| surface.is_certain())
 }
@@ -122,7 +124,7 @@ impl Tool for Action {
     }
 
     async fn run(self, call: &Call, bridge: &BridgeProxy) -> Result<Reply> {
-        let element = call.find(&self.target, bridge).await?;
+        let mut element = call.find(&self.target, bridge).await?;
         if self.action.is_none() && element.activating_action(&element.actions().await?)?.is_none() {
             let hint =
                 "Click inside frame, or send click_element with this ref, which also scrolls and raises.";
@@ -130,6 +132,9 @@ impl Tool for Action {
                 Failure::new(Category::UnsupportedCapability, "no_action", "the element has no action", hint);
             return Err(failure.field(Field::Frame(frame_of(&element.surface, element.node()?))));
         }
-        element_actions::click(element, &Press { action: self.action, ..Press::default() }).await
+        match self.action {
+            None => element_actions::activate(&mut element).await,
+            action => element_actions::click(&mut element, &Press { action, ..Press::default() }).await,
+        }
     }
 }

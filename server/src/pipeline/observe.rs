@@ -10,7 +10,7 @@ use crate::base::reply::Reply;
 use crate::link::BridgeProxy;
 use crate::tools::{Call, Observe};
 
-/// Leaves room in the reply for the action's own keys.
+/// The most lines of an observed tree. This leaves room in the reply for the action's own keys.
 const TREE_LINES: usize = 200;
 
 /// The tool to run after the action, and its arguments.
@@ -41,7 +41,7 @@ pub async fn around(
     }
     let follow_up = follow_up(observe);
     if let Some((tool, _)) = &follow_up {
-        call.turn.check_allowed(tool)?;
+        call.job.check_allowed(tool)?;
     }
     let mut reply = call.changes.around_action(bridge, work).await?;
     let Some((tool, arguments)) = follow_up else { return Ok(reply) };

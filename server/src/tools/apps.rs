@@ -1,4 +1,4 @@
-//! App tools.
+//! The tools that list and launch apps.
 
 use std::collections::HashSet;
 
@@ -76,7 +76,7 @@ impl Tool for LaunchApp {
         let launch = Launch { app_id: app.id.clone(), uris: Some(uris) };
         launch.check()?;
         call.changes.watch_launch();
-        let launched = bridge.launch_app(call.turn.job(), launch).await?;
+        let launched = bridge.launch_app(call.job.options(), launch).await?;
         call.findings().app_is_installed = true;
         let is_certain = launched.new_window && launched.window.app_id.as_ref() == Some(&app.id);
         let reply = Reply::new(json!({ "app": app.id }))
@@ -92,7 +92,7 @@ fn pick<'a>(apps: &'a [App], wanted: &str) -> Result<&'a App> {
     if let Some(app) = apps.iter().find(|app| app.id == wanted) {
         return Ok(app);
     }
-    // Helpers often share the name of their app, so they come second.
+    // Search the listed apps first, because an app's unlisted helper programs often share its name.
     let among = |listed: bool| {
         naming::find(apps.iter().filter(|app| app.listed == listed), wanted, true, |app| {
             vec![&app.id, &app.name]
@@ -124,7 +124,8 @@ fn not_found(apps: &[App], wanted: &str) -> Failure {
     }
 }
 
-/// The apps whose name is within `wanted`, as in gnome-calculator; then those that it may misspell.
+/// Returns the apps to suggest: first those whose name is inside `wanted`, as Calculator is in
+/// gnome-calculator, and then those that `wanted` may misspell.
 fn near_misses<'a>(apps: &'a [App], wanted: &str) -> Vec<&'a App> {
     const SHORTEST_NAME: usize = 4;
     let letters = |text: &str| text.to_lowercase().replace(|letter: char| !letter.is_alphanumeric(), "");

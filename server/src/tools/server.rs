@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::{Observe, ToolList, TreeFormat};
 use crate::base::imaging::{Budget, LastShot, Size};
-use crate::changes::Memory;
+use crate::changes::ChangeMemory;
 use crate::elements::SceneSource;
 use crate::link::Link;
 use crate::trace::Trace;
@@ -15,7 +15,7 @@ pub struct Server {
     pub scenes: Arc<SceneSource>,
     /// Every tool, for the tools that run others.
     pub tools: &'static ToolList,
-    /// Differs for each client, but is the same for all command-line calls.
+    /// Identifies the client. It differs for each client, but is the same for all command-line calls.
     pub identity: String,
     /// Replies go to a model, so their text and images are held to a size that it can take.
     pub limits_reply_size: bool,
@@ -28,7 +28,7 @@ pub struct Server {
     /// The default of each action's `observe` argument.
     pub observe: Observe,
     pub trace: Option<Trace>,
-    pub change_memory: Arc<Memory>,
+    pub change_memory: Arc<ChangeMemory>,
     pub last_shot: tokio::sync::Mutex<Option<LastShot>>,
     /// The settings and state of the opt-in toolsets, one value of each type. Only they know those types.
     pub opt_in_state: Vec<Box<dyn Any + Send + Sync>>,

@@ -83,11 +83,11 @@ impl SelfGatedTool for SetAutomation {
     }
 
     async fn run(self, call: &Call) -> Result<Reply> {
-        let (bridge, before) = match call.turn.status().await {
+        let (bridge, before) = match call.job.status().await {
             // A stop must work between an upgrade and the next login too, while older servers still act.
             Err(failure) if failure.code == Code::OTHER_BUILD && self.enabled == Some(false) => {
                 let bridge = call.server.link.shell.proxy().await?;
-                let enabled = call.turn.bounded(async { Ok(bridge.set_enabled(false).await?) }).await?;
+                let enabled = call.job.bounded(async { Ok(bridge.set_enabled(false).await?) }).await?;
                 return Ok(Reply::new(json!({ "enabled": enabled })).effect(Effect::Confirmed));
             }
             reached => reached?,
@@ -98,7 +98,7 @@ impl SelfGatedTool for SetAutomation {
                 .effect(Effect::NoChange)
                 .notes([note]));
         };
-        call.turn
+        call.job
             .bounded(async {
                 let enabled = bridge.set_enabled(wanted).await?;
                 let effect = if enabled == before.enabled { Effect::NoChange } else { Effect::Confirmed };

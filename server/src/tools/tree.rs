@@ -1,4 +1,4 @@
-//! Reading a window's controls.
+//! The `ui_tree` tool, which lists a window's controls.
 
 use agent_bridge_protocol::{Access, Point, tools};
 use schemars::JsonSchema;
@@ -14,7 +14,7 @@ use crate::base::paging::page;
 use crate::base::reply::Reply;
 use crate::elements::Scene;
 use crate::elements::atspi::{App, describe};
-use crate::elements::lookup::{self, Reading, Scope};
+use crate::elements::lookup::{self, Scope, WindowTrees};
 use crate::elements::model::{Reach, State, Surface};
 use crate::elements::outline::{self, OutlineEntry};
 use crate::link::BridgeProxy;
@@ -75,16 +75,16 @@ impl Tool for UiTree {
                 let (surface, object) = lookup::by_ref(&scene, name).await?;
                 let surface =
                     if offscreen { scene.read(surface.id(), Reach::Everything).await? } else { surface };
-                (Reading { surfaces: vec![surface], notes: Vec::new() }, Some(object))
+                (WindowTrees { surfaces: vec![surface], notes: Vec::new() }, Some(object))
             }
             None => (self.read(&mut scene, point).await?, None),
         };
         let first = &reading.surfaces[0];
-        let mut entries = match within.and_then(|object| first.line_to(&object)?.pop()) {
+        let mut entries = match within.and_then(|object| first.nodes_down_to(&object)?.pop()) {
             Some(node) => outline::entries(std::slice::from_ref(node), first.id(), offscreen),
             None => reading.entries(offscreen),
         };
-        let mut notes = doubts(&reading, entries.len() < POOR_TREE && self.r#ref.is_none());
+        let mut notes = caveats(&reading, entries.len() < POOR_TREE && self.r#ref.is_none());
         entries.retain(|entry| !is_json || self.interactive_only == Some(false) || !entry.is_text());
         self.narrow(&mut entries, point);
 
@@ -111,7 +111,7 @@ impl Tool for UiTree {
                 _ => self.line(entry, name.as_deref()).into(),
             }
         };
-        // The extras go first, to take their share of the budget.
+        // Page the extra keys as if they were the first line, so that they count against the size budget.
         let (mut shown, _) = page(std::iter::once(extras).chain(refs.iter().enumerate().map(view)), 0);
         let mut reply = Reply::new(shown.remove(0));
         let end = offset + shown.len();
@@ -131,14 +131,14 @@ impl Tool for UiTree {
                 .with("outline", shown.iter().filter_map(Value::as_str).collect::<Vec<_>>().join("\n"))
                 .keep(Keep::WhenObserving, &["outline"]),
         };
-        call.turn.note_window(first.id());
+        call.job.note_window(first.id());
         let observed = first.id().filter(|_| reading.surfaces.len() == 1);
         Ok(Observation::of(scene.view(), observed, None).attach(call, reply).await?.notes(notes))
     }
 }
 
 impl UiTree {
-    async fn read(&self, scene: &mut Scene, point: Option<Point>) -> Result<Reading> {
+    async fn read(&self, scene: &mut Scene, point: Option<Point>) -> Result<WindowTrees> {
         let windows = match point {
             Some(point) if self.scope.is_empty() => vec![scene.view().window_at(point)],
             _ => self.scope.windows(scene).await?,
@@ -148,7 +148,7 @@ impl UiTree {
             Some(wanted) => Reach::Named(wanted),
             None => Reach::Everything,
         };
-        Reading::once_ready(scene, &windows, reach, point.is_some() || self.bounds == Some(true)).await
+        WindowTrees::once_ready(scene, &windows, reach, point.is_some() || self.bounds == Some(true)).await
     }
 
     /// The keys that only the JSON form has.
@@ -167,7 +167,8 @@ impl UiTree {
     fn narrow(&self, entries: &mut Vec<OutlineEntry<'_>>, point: Option<Point>) {
         if let Some(point) = point {
             entries.retain(|entry| entry.node.visible.is_some_and(|area| area.contains(point)));
-            // A menu or dialog comes first, and lies over the rest.
+            // Search only the first top-level entry and its contents. An open menu or dialog is listed first,
+            // and covers the rest.
             let top = entries
                 .iter()
                 .skip(1)
@@ -177,7 +178,8 @@ impl UiTree {
             *entries = Vec::from_iter(smallest.map(|entry| OutlineEntry { depth: 0, ..entry.clone() }));
         }
         if let Some(wanted) = self.find.as_deref().filter(|wanted| !wanted.is_empty()) {
-            // Backwards, so that a match can call for what encloses it.
+            // Go backwards, so that a match is seen before the entries that enclose it, which are then kept
+            // too.
             let mut encloses_match = 0;
             entries.reverse();
             entries.retain(|entry| {
@@ -198,17 +200,17 @@ impl UiTree {
     }
 }
 
-/// For an outline of several windows.
+/// The line that introduces one window in an outline of several.
 pub fn heading(surface: &Surface) -> String {
     surface.window.as_ref().map_or("shell".to_owned(), |window| {
         format!("window {} {}", window.id, naming::quoted(&window.title))
     })
 }
 
-pub fn doubts(reading: &Reading, is_poor: bool) -> Vec<String> {
+pub fn caveats(reading: &WindowTrees, is_poor: bool) -> Vec<String> {
     let any = |applies: fn(&Surface) -> bool| reading.surfaces.iter().any(applies);
     let page_advice = reading.surfaces.iter().find_map(Surface::missing_page_advice);
-    let doubts = [
+    let caveats = [
         (
             any(|surface| !surface.is_certain()),
             "another window looks the same, so this tree may be its; focus the window to be sure",
@@ -228,8 +230,8 @@ pub fn doubts(reading: &Reading, is_poor: bool) -> Vec<String> {
             "the app says little about itself, or is still loading; screenshots and coordinates still work",
         ),
     ];
-    let doubts = doubts.into_iter().filter(|(applies, _)| *applies).map(|(_, note)| note.to_owned());
-    doubts.chain(reading.notes.iter().cloned()).collect()
+    let caveats = caveats.into_iter().filter(|(applies, _)| *applies).map(|(_, note)| note.to_owned());
+    caveats.chain(reading.notes.iter().cloned()).collect()
 }
 
 pub fn node_json(
@@ -239,7 +241,7 @@ pub fn node_json(
     actions: &[String],
 ) -> Value {
     let node = entry.node;
-    let line = surface.line_to(&node.object).unwrap_or_default();
+    let line = surface.nodes_down_to(&node.object).unwrap_or_default();
     let path: Vec<_> = [surface.app_index]
         .into_iter()
         .chain(line.iter().map(|node| node.index))

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use xkeysym::Keysym;
 
 use super::keys;
-use super::typed::Typed;
+use super::typed::TypingHistory;
 use crate::base::Arguments;
 use crate::base::failure::Failure;
 use crate::base::fields::Keep;
@@ -33,7 +33,7 @@ pub fn result_without_text(reply: &Reply) -> Value {
     json!(reply.fields.kept(Keep::InTrace))
 }
 
-/// Its message and hint can quote anything.
+/// Describes a failure without its message and hint, which could quote typed text.
 pub fn error_without_text(failure: &Failure) -> Value {
     json!({ "category": failure.category, "code": failure.code, "details": failure.details.kept(Keep::InTrace) })
 }
@@ -46,7 +46,7 @@ pub struct StepFacts {
     pub secret_arguments: &'static [String],
     /// Its `app` was found among the installed apps.
     pub launched: bool,
-    /// Those that it pressed.
+    /// The keysyms that the step pressed.
     pub keysyms: Vec<u32>,
     pub windows: Vec<Window>,
 }
@@ -64,7 +64,7 @@ impl StepFacts {
 #[derive(Clone, Copy, PartialEq)]
 enum Kind {
     Harmless,
-    /// It may repeat what was typed earlier.
+    /// A name or title, which may repeat text that was typed earlier.
     Name,
     Text,
     Data,
@@ -72,7 +72,7 @@ enum Kind {
     Address,
 }
 
-/// An argument that is not listed here counts as a name.
+/// Classifies an argument by how it could leak typed text. One that is not listed here counts as a name.
 fn kind_of(argument: &str, value: &str, facts: &StepFacts) -> Kind {
     match argument {
         "base64" => Kind::Data,
@@ -90,7 +90,12 @@ fn kind_of(argument: &str, value: &str, facts: &StepFacts) -> Kind {
 }
 
 /// Gives the arguments as `replay` reads them, with parameters named after the argument and the line.
-pub fn parametrized(mut given: Arguments, line: usize, facts: &StepFacts, typed: &mut Typed) -> Arguments {
+pub fn parametrized(
+    mut given: Arguments,
+    line: usize,
+    facts: &StepFacts,
+    typed: &mut TypingHistory,
+) -> Arguments {
     let mut entered = Vec::new();
     for (argument, value) in &mut given {
         let values: Vec<_> = match value {
@@ -109,14 +114,15 @@ pub fn parametrized(mut given: Arguments, line: usize, facts: &StepFacts, typed:
             }
         }
     }
-    // Only now, because the step found its own target before it typed.
+    // Remember this step's text only after its names are checked. The step found its target before it typed,
+    // so those names cannot repeat the text.
     for (kind, text, parameter) in entered {
         remember(kind, &text, &parameter, facts, typed);
     }
     given
 }
 
-/// So that text which looks like a parameter is replayed as it was.
+/// Escapes `${`, so that text which looks like a parameter is replayed as it was.
 pub fn escape_parameters(value: &mut Value) {
     match value {
         Value::String(text) => *text = text.replace("${", "$${"),
@@ -131,8 +137,9 @@ fn escaped(text: &str) -> String {
     value.as_str().unwrap_or_default().to_owned()
 }
 
-/// None if the whole name has to be a parameter.
-fn name_without_repeats(name: &str, typed: &Typed) -> Option<String> {
+/// Replaces earlier typed text in `name` with that text's parameter. Returns None if that is not enough, and
+/// the whole name has to be a parameter.
+fn name_without_repeats(name: &str, typed: &TypingHistory) -> Option<String> {
     if name.chars().count() > limits::TITLE_CHARS {
         return None;
     }
@@ -145,7 +152,7 @@ fn name_without_repeats(name: &str, typed: &Typed) -> Option<String> {
     fits.then(|| format!("{}{parameter}{}", escaped(before), escaped(after)))
 }
 
-fn remember(kind: Kind, text: &str, parameter: &str, facts: &StepFacts, typed: &mut Typed) {
+fn remember(kind: Kind, text: &str, parameter: &str, facts: &StepFacts, typed: &mut TypingHistory) {
     match kind {
         Kind::Key if facts.succeeded => {
             typed.has_composed |= keys::has_alt_gr(text);
@@ -160,11 +167,12 @@ fn remember(kind: Kind, text: &str, parameter: &str, facts: &StepFacts, typed: &
             let text = BASE64_STANDARD.decode(text.trim()).ok().and_then(|data| String::from_utf8(data).ok());
             typed.add_text(&text.unwrap_or_default());
         }
-        // A site's name and path are words that its page is full of. What was entered comes after them.
+        // Remember only an address's query and fragment, which hold what was entered. Its host and path are
+        // words that occur all over the page, and would hide too many names.
         Kind::Address => typed.add_text(text.split_once(['?', '#']).unwrap_or_default().1),
         _ => typed.add_text(text),
     }
-    // A replay leaves out a failed step, and so must not need its parameter.
+    // Later names may reuse the parameter only if this step succeeded, because a replay skips failed steps.
     if facts.succeeded && matches!(kind, Kind::Text | Kind::Address) {
         typed.add_parameter(text, parameter);
     }
@@ -178,7 +186,7 @@ mod tests {
 
     /// The steps' arguments as a trace has them. Each step succeeds, in a window of the class TextEditor.
     fn traced<const COUNT: usize>(steps: [Value; COUNT]) -> [Value; COUNT] {
-        let (mut typed, mut line) = (Typed::default(), 0);
+        let (mut typed, mut line) = (TypingHistory::default(), 0);
         steps.map(|given| {
             let facts = StepFacts {
                 succeeded: true,

@@ -1,11 +1,15 @@
-//! Clicking and focusing an element.
+//! Clicking an element.
 
-use agent_bridge_protocol::Click;
+use agent_bridge_protocol::{Click, Point};
 
-use super::{ELEMENT_LIMIT, Element, unready};
+use super::aim::Part;
+use super::obstruction::Obstruction;
+use super::popups::is_choice;
+use super::{Element, unready};
 use crate::base::failure::{Failure, Result};
-use crate::elements::atspi::{Request, describe};
-use crate::elements::model::{Kind, Role, State};
+use crate::elements::atspi::{Request, describe, hit_test};
+use crate::elements::model::{Kind, Object, Role, State};
+use crate::elements::outline::OutlineEntry;
 
 /// The actions that mean what a click does, best first. Never go by index: a text view's first
 /// action can be "delete line".
@@ -15,13 +19,19 @@ const ACTIVATING: [&str; 10] =
 pub struct Press {
     pub button: u32,
     pub count: u32,
-    /// An advertised action, or `focus`.
+    /// The name of an accessible action to use instead of a click, or `focus`.
     pub action: Option<String>,
 }
 
 impl Default for Press {
     fn default() -> Self {
         Self { button: 1, count: 1, action: None }
+    }
+}
+
+impl Press {
+    fn is_plain(&self) -> bool {
+        (self.button, self.count) == (1, 1)
     }
 }
 
@@ -34,99 +44,142 @@ impl Element<'_> {
         Ok(describe::actions(&self.scene.bus, self.node()?).await?)
     }
 
-    /// Its index among `actions`.
+    /// Returns the index in `actions` of the action that does what a click does, if the element has one.
     pub fn activating_action(&self, actions: &[String]) -> Result<Option<usize>> {
         let is_control = self.node()?.kind() == Kind::Control;
         Ok(ACTIVATING.into_iter().find_map(|name| index_of(name, actions)).filter(|_| is_control))
     }
 
-    /// Gives the reply's `clicked_via`.
+    /// Clicks the element with the pointer, or runs the accessible action that `press` names. Returns what it
+    /// used, for the reply's `clicked_via`.
     pub async fn click(&mut self, press: &Press) -> Result<String> {
         self.await_enabled().await?;
-        let (node, actions) = (self.node()?, self.actions().await?);
-
-        let index = match press.action.as_deref() {
+        match press.action.as_deref() {
             Some("focus") => return self.focus().await,
-            Some(wanted) => Some(index_of(wanted, &actions).ok_or_else(|| {
-                Failure::invalid(
-                    format!("the element has no action {wanted:?}"),
-                    format!("It has focus and {actions:?}."),
-                )
-            })?),
-            None if (press.button, press.count) == (1, 1) => self.activating_action(&actions)?,
-            None => None,
+            Some(wanted) => return self.run_named_action(wanted).await,
+            None => {}
+        }
+        if let Some(select) = self.closed_select_around()?.filter(|_| press.is_plain()) {
+            let option = OutlineEntry::of(self.node()?, None).name;
+            self.object = select;
+            return Box::pin(self.click_option(&option)).await;
+        }
+        if let Some(label) = self.label_in_its_place().await? {
+            return self.click_other(label).await.map(|()| "pointer".to_owned());
+        }
+        let obstruction = match self.reach(Part::Itself).await? {
+            Ok(point) => return self.click_at(point, press).await,
+            Err(obstruction) => obstruction,
         };
-        // Wayland opens a menu only for real input.
-        let opens_menu = node.has(State::HasPopup) || node.role.is(&[Role::Menu, Role::ComboBox]);
-
-        let needs_pointer = opens_menu || (self.surface.toolkit.prefers_pointer && self.is_within_reach()?);
-        if let Some(index) = index.filter(|_| press.action.is_some() || !needs_pointer) {
-            let name = &actions[index];
-            if self.request(&self.object, Request::Action(index)).await? {
-                tokio::time::sleep(self.surface.toolkit.action_delay).await;
-                return Ok(format!("action:{name}"));
-            }
-            if press.action.is_some() {
-                return Err(unready(
-                    format!("the app refused the action {name:?}"),
-                    "Try without action, which can use the pointer.",
-                ));
-            }
+        // An element with no place on the screen can be reached only by its accessible action.
+        let has_no_place = match obstruction {
+            Obstruction::TooSmall => true,
+            Obstruction::OutOfView => self.page()?.is_none() || self.is_parked_outside_page()?,
+            _ => false,
+        };
+        if has_no_place
+            && press.is_plain()
+            && let Some(via) = self.run_activating_action().await?
+        {
+            return Ok(via);
         }
-        self.click_with_pointer(press).await
+        Err(self.explain(obstruction).await)
     }
 
-    /// Wayland opens a menu only for real input.
-    pub async fn open_menu(&mut self) -> Result<()> {
+    /// Runs the element's own accessible action for a click. It uses the pointer only if the app declines, or
+    /// for a menu, which Wayland opens only for real input.
+    pub async fn activate(&mut self) -> Result<String> {
         self.await_enabled().await?;
-        self.click_with_pointer(&Press::default()).await.map(drop)
-    }
-
-    pub(super) async fn focus(&mut self) -> Result<String> {
-        self.raise().await?;
-        if self.node()?.holds_focus() {
-            return Ok("action:focus".to_owned());
-        }
-        if self.request(&self.object, Request::Focus).await? && self.await_focus().await? {
-            return Ok("action:focus".to_owned());
-        }
-        // GTK 4 refuses; and a click would do more than focus anything but a field or an item.
-        if !matches!(self.node()?.kind(), Kind::Field | Kind::Item) {
-            return Err(unready("the app would not focus the element", "Reach it with Tab."));
-        }
-        self.click_with_pointer(&Press::default()).await
-    }
-
-    async fn await_focus(&mut self) -> Result<bool> {
-        self.await_until(ELEMENT_LIMIT.get() / 2, |element| Ok(element.node()?.holds_focus())).await
-    }
-
-    pub(super) async fn take_keyboard(&mut self) -> Result<()> {
-        self.focus().await?;
-        if !self.await_focus().await? {
-            return Err(unready(
-                "the element did not take the focus, so nothing was typed",
-                "Click it, and use type_text.",
-            ));
-        }
-        Ok(())
-    }
-
-    /// A field that has to be focused first gets its caret at the end, and no selection to type over.
-    pub async fn prepare_for_typing(&mut self) -> Result<()> {
-        self.await_enabled().await?;
-        let had_focus = self.node()?.holds_focus();
-        self.take_keyboard().await?;
         let node = self.node()?;
-        if !had_focus && node.kind() == Kind::Field && node.role.word() != "terminal" {
-            self.press(if node.has(State::MultiLine) { "ctrl+End" } else { "End" }).await?;
+        let opens_menu = node.has(State::HasPopup) || node.role.is(&[Role::Menu, Role::ComboBox]);
+        match if opens_menu { None } else { self.run_activating_action().await? } {
+            Some(via) => Ok(via),
+            None => self.click_with_pointer(&Press::default()).await,
         }
-        Ok(())
     }
 
     pub(super) async fn click_with_pointer(&mut self, press: &Press) -> Result<String> {
-        let (aim, click) = (self.aim().await?, Click { button: press.button, count: press.count });
-        self.turn.sent(self.bridge().click(self.turn.job(), aim, click).await)?;
+        match self.reach(Part::Itself).await? {
+            Ok(point) => self.click_at(point, press).await,
+            Err(obstruction) => Err(self.explain(obstruction).await),
+        }
+    }
+
+    pub(super) async fn click_at(&self, point: Point, press: &Press) -> Result<String> {
+        let click = Click { button: press.button, count: press.count };
+        self.job.sent(self.bridge().click(self.job.options(), self.aim_at(point), click).await)?;
         Ok("pointer".to_owned())
+    }
+
+    async fn run_named_action(&self, wanted: &str) -> Result<String> {
+        let actions = self.actions().await?;
+        let index = index_of(wanted, &actions).ok_or_else(|| {
+            Failure::invalid(
+                format!("the element has no action {wanted:?}"),
+                format!("It has focus and {actions:?}."),
+            )
+        })?;
+        self.run_action(index, &actions).await?.ok_or_else(|| {
+            unready(
+                format!("the app refused the action {wanted:?}"),
+                "Try without action, which uses the pointer.",
+            )
+        })
+    }
+
+    async fn run_activating_action(&self) -> Result<Option<String>> {
+        let actions = self.actions().await?;
+        match self.activating_action(&actions)? {
+            Some(index) => self.run_action(index, &actions).await,
+            None => Ok(None),
+        }
+    }
+
+    /// None if the app declines.
+    async fn run_action(&self, index: usize, actions: &[String]) -> Result<Option<String>> {
+        if !self.request(&self.object, Request::Action(index)).await? {
+            return Ok(None);
+        }
+        tokio::time::sleep(self.surface.toolkit.action_delay).await;
+        Ok(Some(format!("action:{}", actions[index])))
+    }
+
+    /// The select whose list has to be opened for this option to show.
+    fn closed_select_around(&self) -> Result<Option<Object>> {
+        let (ancestry, node) = (self.ancestry()?, self.node()?);
+        let is_open = ancestry.iter().any(|node| node.popup.is_some());
+        let select = ancestry.iter().rev().find(|node| node.role == Role::ComboBox);
+        Ok(select.filter(|_| is_choice(node) && !is_open).map(|select| select.object.clone()))
+    }
+
+    /// Chooses an option of the select that this element is, and fails unless the select then shows it.
+    async fn click_option(&mut self, option: &str) -> Result<String> {
+        let outcome = self.set_value(option).await?;
+        if outcome.verified == Some(false) {
+            return Err(unready("the select did not take the option", "Open it, and look at its list."));
+        }
+        Ok(outcome.via.to_owned())
+    }
+
+    /// Pages often hide a check box and style its label, which is then what a person clicks.
+    async fn label_in_its_place(&self) -> Result<Option<Object>> {
+        let node = self.node()?;
+        let is_hidden =
+            node.bounds.is_none_or(|it| it.width.min(it.height) < 3) || self.is_parked_outside_page()?;
+        if !is_hidden || self.page()?.is_none() || !node.has(State::Checkable) {
+            return Ok(None);
+        }
+        let is_label = |label: &Object| {
+            let line = self.surface.nodes_down_to(label).unwrap_or_default();
+            line.last().is_some_and(|node| node.role == Role::Label && node.visible.is_some())
+        };
+        Ok(hit_test::label_of(&self.scene.bus, &self.object).await?.filter(is_label))
+    }
+
+    /// Whether the page has no box for the element, or has put it far to the left where nobody can scroll.
+    fn is_parked_outside_page(&self) -> Result<bool> {
+        const FAR: i32 = 900;
+        let (page, bounds) = (self.page()?.and_then(|page| page.bounds), self.node()?.bounds);
+        Ok(page.is_some_and(|page| bounds.is_none_or(|bounds| bounds.right() < page.x - FAR)))
     }
 }

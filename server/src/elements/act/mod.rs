@@ -1,9 +1,15 @@
-//! Acting on elements: by their accessible actions where they have fitting ones, else with the pointer and keys.
+//! Acting on elements as a person does, with the pointer and keys.
 
+mod aim;
 mod cell;
 mod click;
+mod focus;
+mod menu;
+mod obstruction;
+mod popups;
 mod ready;
 mod request;
+mod scroll;
 mod select;
 mod value;
 
@@ -11,19 +17,21 @@ use std::time::Duration;
 
 use agent_bridge_protocol::{Allowance, BridgeProxy, KeyPress, Typing};
 
+pub use self::aim::Part;
 pub use self::click::Press;
+pub use self::menu::is_in_open_menu;
 use crate::base::failure::{Category, Failure, Result};
 use crate::elements::atspi::{AppError, describe};
 use crate::elements::model::{Node, Object, Reach, Surface};
 use crate::elements::{Poller, Scene};
-use crate::link::Turn;
+use crate::link::Job;
 
 /// How long an element gets to appear, settle or show a new value.
 pub const ELEMENT_LIMIT: Allowance = Allowance::from_secs(3);
 
 /// An element that was found, in the tree that it was found in.
 pub struct Element<'a> {
-    pub turn: &'a Turn,
+    pub job: &'a Job,
     pub scene: Scene,
     pub surface: Surface,
     pub object: Object,
@@ -38,16 +46,16 @@ impl Element<'_> {
         &self.scene.bridge
     }
 
-    /// From its window down to itself.
-    fn line(&self) -> Result<Vec<&Node>> {
-        self.surface.line_to(&self.object).ok_or_else(gone)
+    /// Returns the nodes from the element's window down to the element.
+    fn ancestry(&self) -> Result<Vec<&Node>> {
+        self.surface.nodes_down_to(&self.object).ok_or_else(gone)
     }
 
     pub fn node(&self) -> Result<&Node> {
-        self.line()?.pop().ok_or_else(gone)
+        self.ancestry()?.pop().ok_or_else(gone)
     }
 
-    /// As it is now, without its children or its place on the stage.
+    /// Reads the element again, without its children or its place on the stage.
     async fn fresh(&self) -> Result<Node> {
         describe::node(&self.scene.bus, &self.object).await?.ok_or_else(gone)
     }
@@ -58,7 +66,8 @@ impl Element<'_> {
         Ok(())
     }
 
-    /// Reads its window at each change, until `is_met` or the time is up.
+    /// Reads the element's window again at each change, until `is_met` holds. Returns false if the time runs
+    /// out.
     async fn await_until(&mut self, limit: Duration, is_met: impl Fn(&Self) -> Result<bool>) -> Result<bool> {
         let mut poller = Poller::new(limit);
         while !is_met(self)? {
@@ -70,18 +79,18 @@ impl Element<'_> {
         Ok(true)
     }
 
-    async fn permission(&self) -> Result<()> {
-        self.turn.confirm_turn(self.bridge(), self.window()).await
+    async fn confirm_may_act(&self) -> Result<()> {
+        self.job.confirm_turn(self.bridge(), self.window()).await
     }
 
     async fn press(&self, chord: &str) -> Result<()> {
         let press = KeyPress { chord: chord.to_owned(), window: self.window(), ..Default::default() };
-        self.turn.sent(self.bridge().press_key(self.turn.job(), press).await).map(drop)
+        self.job.sent(self.bridge().press_key(self.job.options(), press).await).map(drop)
     }
 
     async fn type_text(&self, text: &str) -> Result<()> {
         let typing = Typing { text: text.to_owned(), window: self.window(), ..Default::default() };
-        self.turn.sent(self.bridge().type_text(self.turn.job(), typing).await).map(drop)
+        self.job.sent(self.bridge().type_text(self.job.options(), typing).await).map(drop)
     }
 }
 
@@ -90,13 +99,14 @@ impl Element<'_> {
 /// If `object` is missing from the result, it has gone. An app that only refuses to describe it gives an error.
 pub async fn read_around(scene: &Scene, window: Option<u32>, object: &Object) -> Result<Surface> {
     let surface = scene.read(window, Reach::Toward(object)).await?;
-    if surface.line_to(object).is_some() || describe::sketch(&scene.bus, object, None).await?.is_none() {
+    if surface.nodes_down_to(object).is_some() || describe::sketch(&scene.bus, object, None).await?.is_none()
+    {
         return Ok(surface);
     }
     // In some toolkits an element's parent does not list it as a child, so only a full read finds it.
     let surface = scene.read(window, Reach::Everything).await?;
     match &surface.fault {
-        Some(fault) if surface.line_to(object).is_none() => Err(fault.clone()),
+        Some(fault) if surface.nodes_down_to(object).is_none() => Err(fault.clone()),
         _ => Ok(surface),
     }
 }

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::value::Outcome;
+use super::value::SetValueOutcome;
 use super::{ELEMENT_LIMIT, Element, Press, gone, unready};
 use crate::base::failure::{Category, Failure, Result};
 use crate::base::naming::{self, Match};
@@ -41,9 +41,9 @@ fn pick<'a, T>(options: &'a [T], wanted: &str, name: impl Fn(&'a T) -> &'a Strin
 }
 
 impl Element<'_> {
-    pub(super) async fn choose(&mut self, wanted: &str) -> Result<Outcome> {
+    pub(super) async fn choose(&mut self, wanted: &str) -> Result<SetValueOutcome> {
         if self.choice()?.as_deref() == Some(wanted) {
-            return Ok(Outcome { via: "none", readback: Some(wanted.into()), verified: Some(true) });
+            return Ok(SetValueOutcome { via: "none", readback: Some(wanted.into()), verified: Some(true) });
         }
         let (via, name) = match self.select_directly(wanted).await? {
             Some(name) if self.await_choice(&name, ELEMENT_LIMIT.get() / 3).await? => ("selection", name),
@@ -51,7 +51,7 @@ impl Element<'_> {
         };
         let verified = self.await_choice(&name, ELEMENT_LIMIT.get()).await?;
         let readback = self.choice()?;
-        Ok(Outcome {
+        Ok(SetValueOutcome {
             via,
             verified: readback.is_some().then_some(verified),
             readback: readback.map(Into::into),
@@ -66,7 +66,8 @@ impl Element<'_> {
         self.await_until(limit, |element| Ok(element.choice()?.as_deref() == Some(name))).await
     }
 
-    /// Gives the option's whole name, if the toolkit lets us choose it with the list closed.
+    /// Selects an option without opening the list, if the toolkit allows that. Returns the option's whole
+    /// name.
     async fn select_directly(&self, wanted: &str) -> Result<Option<String>> {
         if !self.surface.toolkit.selects_when_closed {
             return Ok(None);
@@ -82,12 +83,13 @@ impl Element<'_> {
         if !option.node.is_enabled() {
             return Err(unready("that option is disabled", "Choose another."));
         }
-        let line = select.line_to(&option.node.object).unwrap_or_default();
+        let line = select.nodes_down_to(&option.node.object).unwrap_or_default();
         let bus = &self.scene.bus;
         let actions = describe::actions(bus, option.node).await?;
         let is_done = match actions.iter().position(|action| action == "select") {
             Some(action) => self.request(&option.node.object, Request::Action(action)).await?,
-            // An option in a group has no index of its own in the select.
+            // Select by index only if the option is not nested in a group, where its index would count within
+            // the group.
             None if line.len() <= 3 => {
                 self.request(&self.object, Request::SelectChild(option.node.index)).await?
             }
@@ -111,7 +113,8 @@ impl Element<'_> {
         Ok(name)
     }
 
-    /// The list is the one around the first option that comes into view.
+    /// Clicks the select, and returns its open list, which is the parent of the first option that comes into
+    /// view.
     async fn open_list(&mut self) -> Result<Object> {
         let in_view = |surface: &Surface| -> Vec<Object> {
             let showing = surface
@@ -123,7 +126,7 @@ impl Element<'_> {
         let before = in_view(&self.surface);
         let new_list = |surface: &Surface| {
             let first = in_view(surface).into_iter().find(|option| !before.contains(option))?;
-            Some(surface.line_to(&first)?.into_iter().rev().nth(1)?.object.clone())
+            Some(surface.nodes_down_to(&first)?.into_iter().rev().nth(1)?.object.clone())
         };
         self.click_with_pointer(&Press::default()).await?;
         self.await_until(ELEMENT_LIMIT.get(), |element| Ok(new_list(&element.surface).is_some())).await?;
@@ -131,7 +134,7 @@ impl Element<'_> {
             .ok_or_else(|| unready("the select showed no options", "Take a screenshot, and use coordinates."))
     }
 
-    /// In the open list, which this element is for now.
+    /// Returns the options of the open list. While an option is being chosen, `self.object` is that list.
     async fn options(&self) -> Result<Vec<(Object, String)>> {
         let list = self.scene.read_inside(&self.surface, &self.object).await?.ok_or_else(gone)?;
         Ok(options_of(&list).into_iter().map(|option| (option.node.object.clone(), option.name)).collect())
@@ -146,7 +149,8 @@ impl Element<'_> {
         self.page_to(&name, &mut names).await?.ok_or_else(gone)
     }
 
-    /// GTK 4 lists only the options near its focus, so that has to move through them. Adds those it saw to `names`.
+    /// Looks for `wanted` in the open list, and adds the options that it passes to `names`. GTK 4 exposes
+    /// only the options near the focus, so there this pages through the list with keys.
     async fn page_to(&self, wanted: &str, names: &mut Vec<String>) -> Result<Option<(Object, String)>> {
         let pages = if self.surface.toolkit.lists_only_nearby_options { MOST_PAGES } else { 0 };
         let (mut keys, mut unchanged) =
@@ -163,7 +167,8 @@ impl Element<'_> {
                     .filter(|name| !names.contains(name))
                     .collect::<Vec<_>>(),
             );
-            // Home, and the first page, may move only the focus.
+            // Give up only after three keys that change nothing, because Home and the first Page_Down may
+            // move the focus without scrolling.
             let Some(key) = keys.next().filter(|_| unchanged < 3) else { return Ok(None) };
             self.press(key).await?;
             let (before, mut poller) = (options.clone(), Poller::new(PAGE_LIMIT));

@@ -11,19 +11,20 @@ use crate::elements::Poller;
 use crate::elements::atspi::{Request, optional, text};
 use crate::elements::model::{Feature, Kind, Node, State};
 
-/// Time for an honest toolkit to show text that it has said it set.
-const HONESTY_LIMIT: Duration = Duration::from_millis(400);
+/// How long to wait for text to show after the app says that it has set it. After that, the text is typed
+/// instead.
+const SET_TEXT_LIMIT: Duration = Duration::from_millis(400);
 
-pub struct Outcome {
+pub struct SetValueOutcome {
     pub via: &'static str,
-    /// None for a password.
+    /// The value that the element holds afterwards. None for a password.
     pub readback: Option<Value>,
-    /// None if it cannot be read.
+    /// Whether that is the wanted value. None if the value cannot be read.
     pub verified: Option<bool>,
 }
 
 impl Element<'_> {
-    pub async fn set_value(&mut self, value: &str) -> Result<Outcome> {
+    pub async fn set_value(&mut self, value: &str) -> Result<SetValueOutcome> {
         self.await_enabled().await?;
         let node = self.node()?;
         if let Some(cell) = node.cell.clone() {
@@ -64,22 +65,22 @@ impl Element<'_> {
         via: &'static str,
         limit: Duration,
         read: impl Fn(&Node, Option<String>) -> (Value, bool),
-    ) -> Result<Outcome> {
+    ) -> Result<SetValueOutcome> {
         let mut poller = Poller::new(limit);
         loop {
             let node = self.fresh().await?;
             let (readback, verified) = read(&node, text::own(&self.scene.bus, &node).await?);
-            // While a field is empty, it may not show that it hides its text.
+            // Check again whether the field hides its text, because an empty field may give no sign of that.
             if self.scene.bus.is_hidden(&self.object) {
-                return Ok(Outcome { via, readback: None, verified: None });
+                return Ok(SetValueOutcome { via, readback: None, verified: None });
             }
             if verified || !poller.pause(&self.scene).await? {
-                return Ok(Outcome { via, readback: Some(readback), verified: Some(verified) });
+                return Ok(SetValueOutcome { via, readback: Some(readback), verified: Some(verified) });
             }
         }
     }
 
-    async fn set_checked(&mut self, value: &str) -> Result<Outcome> {
+    async fn set_checked(&mut self, value: &str) -> Result<SetValueOutcome> {
         let wanted = match value.trim().to_lowercase().as_str() {
             "true" | "on" | "checked" | "yes" | "1" => true,
             "false" | "off" | "unchecked" | "no" | "0" => false,
@@ -95,7 +96,7 @@ impl Element<'_> {
         .await
     }
 
-    async fn set_number(&mut self, value: &str) -> Result<Outcome> {
+    async fn set_number(&mut self, value: &str) -> Result<SetValueOutcome> {
         let bus = &self.scene.bus;
         let least = optional(bus.minimum_value(&self.object)).await?.unwrap_or(f64::MIN);
         let most =
@@ -108,7 +109,7 @@ impl Element<'_> {
             )
         })?;
         self.request(&self.object, Request::SetNumber(wanted)).await?;
-        // Browsers keep single precision.
+        // Compare with a tolerance, because browsers store the value in single precision.
         let is_wanted = |actual: f64| (actual - wanted).abs() <= wanted.abs().max(1.0) * 1e-6;
         self.read_back("value", ELEMENT_LIMIT.get() / 2, |node, _| {
             (node.value.map_or(Value::Null, number), node.value.is_some_and(is_wanted))
@@ -116,14 +117,15 @@ impl Element<'_> {
         .await
     }
 
-    async fn set_text(&mut self, value: &str) -> Result<Outcome> {
+    async fn set_text(&mut self, value: &str) -> Result<SetValueOutcome> {
         let is_password = self.node()?.is_password();
         let shown = |_: &_, text: Option<String>| (text.clone().into(), text.as_deref() == Some(value));
-        // Firefox says that it has set the text, and has not; with a password we could not tell.
+        // Firefox claims to have set the text when it has not, so the text is read back. A password cannot be
+        // read back, so it is always typed.
         if !is_password && self.node()?.offers(Feature::EditableText) {
             let before = text::own(&self.scene.bus, self.node()?).await?;
             if self.request(&self.object, Request::SetText(value)).await? {
-                let outcome = self.read_back("text", HONESTY_LIMIT, shown).await?;
+                let outcome = self.read_back("text", SET_TEXT_LIMIT, shown).await?;
                 if outcome.verified != Some(false) || outcome.readback != Some(before.into()) {
                     return Ok(outcome);
                 }
@@ -131,7 +133,7 @@ impl Element<'_> {
         }
         self.retype(value).await?;
         if is_password {
-            return Ok(Outcome { via: "keys", readback: None, verified: None });
+            return Ok(SetValueOutcome { via: "keys", readback: None, verified: None });
         }
         self.read_back("keys", ELEMENT_LIMIT.get() / 2, shown).await
     }

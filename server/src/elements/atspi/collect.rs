@@ -10,7 +10,7 @@ use agent_bridge_protocol::{Allowance, limits};
 
 use super::bus::Bus;
 use super::describe::Sketch;
-use super::error::{Answer, AppError, optional};
+use super::error::{AppError, AppResult, optional};
 use super::quirks::{Cache, Quirks, libreoffice};
 use super::{bulk, describe, long_list, spreadsheet};
 use crate::elements::model::{Cell, MOST_CHILDREN, Node, Object, Reach, Role, State};
@@ -23,7 +23,8 @@ const MOST_MATCHES: usize = 50;
 /// With more children than this, a browser is asked which of them show.
 const MANY_CHILDREN: usize = 200;
 const TIME_LIMIT: Allowance = Allowance::from_secs(10);
-/// The browser has just answered, so silence here is work on a large page.
+/// The time limit for fetching a browser's cache. It is long because the browser has just answered, so a
+/// delay means a large page rather than a freeze.
 const PAGE_SEARCH_LIMIT: Allowance = Allowance::from_secs(15);
 
 pub struct Collector<'a> {
@@ -35,7 +36,7 @@ pub struct Collector<'a> {
     sought: HashMap<Object, Vec<Object>>,
     sketches: HashMap<Object, Sketch>,
     deadline: Instant,
-    /// Also what keeps a cycle from being followed.
+    /// The objects that have been read. This counts the nodes, and keeps a cycle from being followed.
     seen: Mutex<HashSet<Object>>,
     /// The first refusal or malformed reply that left part of the tree unread.
     fault: OnceLock<AppError>,
@@ -50,7 +51,12 @@ struct Position {
 }
 
 impl<'a> Collector<'a> {
-    pub async fn new(bus: &'a Bus, app: &Object, quirks: &'static Quirks, reach: Reach<'_>) -> Answer<Self> {
+    pub async fn new(
+        bus: &'a Bus,
+        app: &Object,
+        quirks: &'static Quirks,
+        reach: Reach<'_>,
+    ) -> AppResult<Self> {
         let searches_page = quirks.toolkit.is_browser && matches!(reach, Reach::Named(_));
         let limit = if searches_page { PAGE_SEARCH_LIMIT.get() } else { limits::APP_RESPONSE.get() };
         let has_cache = match quirks.cache {
@@ -75,7 +81,7 @@ impl<'a> Collector<'a> {
             quirks,
             everything: targets.is_empty() && !matches!(reach, Reach::Visible),
             only_text: matches!(reach, Reach::Text),
-            sought: lines_to(bus, targets).await?,
+            sought: children_leading_to(bus, targets).await?,
             sketches,
             deadline: Instant::now() + TIME_LIMIT.get(),
             seen: Mutex::default(),
@@ -83,8 +89,8 @@ impl<'a> Collector<'a> {
         })
     }
 
-    /// The root is read whether it shows or not.
-    pub async fn tree(&self, root: &Object) -> Answer<Option<Node>> {
+    /// Reads the tree below `root`. The root itself is read whether it shows or not.
+    pub async fn tree(&self, root: &Object) -> AppResult<Option<Node>> {
         let mut tree = self.visit(root.clone(), Position { is_sought: true, ..Position::default() }).await?;
         tree.iter_mut().for_each(self.quirks.correct_tree);
         Ok(tree)
@@ -96,7 +102,7 @@ impl<'a> Collector<'a> {
     }
 
     /// As `optional`, for a call without which part of the tree is missing. It remembers a fault of the app.
-    async fn noting_fault<T>(&self, call: impl Future<Output = Answer<T>>) -> Answer<Option<T>> {
+    async fn noting_fault<T>(&self, call: impl Future<Output = AppResult<T>>) -> AppResult<Option<T>> {
         let answer = call.await;
         if let Err(error @ (AppError::Refused | AppError::Malformed)) = answer {
             self.fault.get_or_init(|| error);
@@ -109,8 +115,8 @@ impl<'a> Collector<'a> {
         Instant::now() < self.deadline && self.seen.lock().is_ok_and(|seen| seen.len() < most)
     }
 
-    /// None if it has gone, is not wanted, or has been read already.
-    async fn admit(&self, object: &Object, is_sought: bool) -> Answer<Option<Sketch>> {
+    /// Reads an object's basic facts. Returns None if it has gone, is not wanted, or has been read already.
+    async fn admit(&self, object: &Object, is_sought: bool) -> AppResult<Option<Sketch>> {
         let known = self.sketches.get(object);
         let states = match known {
             _ if !is_sought && !self.has_room() => None,
@@ -133,7 +139,7 @@ impl<'a> Collector<'a> {
         }
     }
 
-    fn visit(&self, object: Object, position: Position) -> BoxFuture<'_, Answer<Option<Node>>> {
+    fn visit(&self, object: Object, position: Position) -> BoxFuture<'_, AppResult<Option<Node>>> {
         Box::pin(async move {
             let Some(sketch) = self.admit(&object, position.is_sought).await? else { return Ok(None) };
             let count = async {
@@ -142,7 +148,8 @@ impl<'a> Collector<'a> {
                     None => Ok(self.noting_fault(self.bus.child_count(&object)).await?.unwrap_or(0)),
                 }
             };
-            // Most of a page is runs of text, which their names hold whole.
+            // When only text is wanted, skip the details of static text. It makes up most of a page, and its
+            // name already holds all of its text.
             let is_enough = self.only_text && sketch.node.role.is(&[Role::Static]);
             let node = async {
                 if is_enough { Ok(sketch.node) } else { describe::complete(self.bus, sketch.node).await }
@@ -173,7 +180,7 @@ impl<'a> Collector<'a> {
         count: usize,
         known: Option<Vec<Object>>,
         depth: usize,
-    ) -> Answer<Vec<(Object, Position)>> {
+    ) -> AppResult<Vec<(Object, Position)>> {
         let sought = self.sought.get(&node.object).map_or(&[][..], Vec::as_slice);
         let position =
             |child: &Object, index, cell| Position { index, depth, cell, is_sought: sought.contains(child) };
@@ -192,7 +199,7 @@ impl<'a> Collector<'a> {
             return Ok(cells.into_iter().enumerate().map(positioned).collect());
         }
         let (bus, list) = (self.bus, &node.object);
-        // A browser's lists can be too long to visit.
+        // A browser's cached list of children is not used, because it can be too long to visit every child.
         let mut children = match (known.filter(|_| !self.quirks.toolkit.is_browser), count) {
             (Some(known), _) => known.into_iter().enumerate().collect(),
             (_, ..=MANY_CHILDREN) => self.noting_fault(bus.children(list)).await?.unwrap_or_default(),
@@ -220,13 +227,14 @@ impl<'a> Collector<'a> {
     }
 }
 
-async fn indexed(bus: &Bus, children: Vec<Object>) -> Answer<Vec<(usize, Object)>> {
+async fn indexed(bus: &Bus, children: Vec<Object>) -> AppResult<Vec<(usize, Object)>> {
     let with_index =
         |child: Object| async move { Ok((optional(bus.index_in_parent(&child)).await?.unwrap_or(0), child)) };
     try_join_all(children.into_iter().map(with_index)).await
 }
 
-/// The shortest names first, so that an exact one is among them.
+/// Returns the objects whose names contain `name`. The shortest names come first, so that an exact match is
+/// never cut off by `MOST_MATCHES`.
 fn best_named(sketches: &HashMap<Object, Sketch>, name: &str) -> Vec<Object> {
     let name = name.to_lowercase();
     let mut named: Vec<_> = sketches
@@ -238,7 +246,7 @@ fn best_named(sketches: &HashMap<Object, Sketch>, name: &str) -> Vec<Object> {
     named.into_iter().take(MOST_MATCHES).map(|node| node.object.clone()).collect()
 }
 
-async fn lines_to(bus: &Bus, targets: Vec<Object>) -> Answer<HashMap<Object, Vec<Object>>> {
+async fn children_leading_to(bus: &Bus, targets: Vec<Object>) -> AppResult<HashMap<Object, Vec<Object>>> {
     let mut children_of = HashMap::<Object, Vec<Object>>::new();
     for mut child in targets {
         for _ in 0..MOST_DEPTH {

@@ -1,23 +1,33 @@
 //! The AT-SPI calls that change something in an app.
 
-use atspi::ScrollType;
 use atspi::proxy::action::ActionProxy;
 use atspi::proxy::component::ComponentProxy;
 use atspi::proxy::editable_text::EditableTextProxy;
 use atspi::proxy::selection::SelectionProxy;
 use atspi::proxy::value::ValueProxy;
+use atspi::{CoordType, ScrollType};
 
 use super::bus::Bus;
-use super::error::{Answer, AppError};
+use super::error::{AppError, AppResult};
 use super::quirks::Quirks;
 use crate::elements::model::{Object, Toolkit};
+
+/// Where in its view an element is to be scrolled.
+#[derive(Clone, Copy)]
+pub enum Alignment {
+    Nearest,
+    Top,
+    Bottom,
+    /// With its top left corner at this point, in the toolkit's coordinates.
+    At(i32, i32),
+}
 
 #[derive(Clone, Copy)]
 pub enum Request<'a> {
     /// Runs the accessible action with this index.
     Action(usize),
     Focus,
-    ScrollIntoView,
+    Scroll(Alignment),
     SelectChild(usize),
     SetNumber(f64),
     SetText(&'a str),
@@ -31,7 +41,7 @@ pub enum Channel<'a> {
 
 impl<'a> Channel<'a> {
     /// None if the toolkit needs a direct connection, and the app offers none.
-    pub async fn to(object: &Object, toolkit: Toolkit, bus: &'a Bus) -> Answer<Option<Self>> {
+    pub async fn to(object: &Object, toolkit: Toolkit, bus: &'a Bus) -> AppResult<Option<Self>> {
         Ok(match Quirks::named(toolkit.name).needs_direct_requests {
             true => bus.connect_directly(object).await?.map(Box::new).map(Self::Direct),
             false => Some(Self::Shared(bus)),
@@ -39,11 +49,12 @@ impl<'a> Channel<'a> {
     }
 
     /// Returns whether the app says that it has done it.
-    pub async fn send(self, object: &Object, request: Request<'_>) -> Answer<bool> {
+    pub async fn send(self, object: &Object, request: Request<'_>) -> AppResult<bool> {
         match self {
             Self::Shared(bus) => request.send(bus, object).await,
             Self::Direct(bus) => match request.send(&bus, object).await {
-                // Only the app has closed this connection. The accessibility bus is still there.
+                // The app closed its direct connection. Don't report that as the loss of the accessibility
+                // bus.
                 Err(AppError::Disconnected) => Err(AppError::Silent),
                 answer => answer,
             },
@@ -52,7 +63,7 @@ impl<'a> Channel<'a> {
 }
 
 impl Request<'_> {
-    async fn send(self, bus: &Bus, object: &Object) -> Answer<bool> {
+    async fn send(self, bus: &Bus, object: &Object) -> AppResult<bool> {
         match self {
             Self::Action(index) => {
                 let proxy: ActionProxy = bus.proxy(object).await?;
@@ -62,9 +73,17 @@ impl Request<'_> {
                 let proxy: ComponentProxy = bus.proxy(object).await?;
                 bus.ask(object, proxy.grab_focus()).await
             }
-            Self::ScrollIntoView => {
+            Self::Scroll(alignment) => {
                 let proxy: ComponentProxy = bus.proxy(object).await?;
-                bus.ask(object, proxy.scroll_to(ScrollType::Anywhere)).await
+                let edge = match alignment {
+                    Alignment::At(x, y) => {
+                        return bus.ask(object, proxy.scroll_to_point(CoordType::Window, x, y)).await;
+                    }
+                    Alignment::Nearest => ScrollType::Anywhere,
+                    Alignment::Top => ScrollType::TopEdge,
+                    Alignment::Bottom => ScrollType::BottomEdge,
+                };
+                bus.ask(object, proxy.scroll_to(edge)).await
             }
             Self::SelectChild(index) => {
                 let proxy: SelectionProxy = bus.proxy(object).await?;

@@ -38,12 +38,14 @@ pub struct LastObservation(Mutex<Option<String>>);
 /// A tool and its arguments.
 type ToolCall = (&'static str, Value);
 
-/// The default screenshot of the whole stage, which is the only one that these actions aim by.
+/// The geometry of the default screenshot of the whole stage. All coordinates in these actions are its
+/// pixels.
 struct Screen {
     stage: Rect,
     size: Size,
     pointer: Point,
-    /// Only where the server requires one: a batch of actions changes the screen that it was aimed by.
+    /// The observation to send with pointer actions. It is set only if the server requires one, because a
+    /// batch's first actions would make it stale for the rest.
     observation: Option<String>,
 }
 
@@ -111,7 +113,7 @@ impl SelfGatedTool for Computer {
     const GATE: GateUse = GateUse::ByItself;
 
     async fn run(self, call: &Call) -> Result<Reply> {
-        call.turn.keep_order().await?;
+        call.job.keep_order().await?;
         let (_, layout) =
             call.server.link.shell.reach(|bridge| async move { bridge.get_layout().await }).await?;
         let LastObservation(last_observation) = call.server.opt_in();
@@ -121,7 +123,7 @@ impl SelfGatedTool for Computer {
         let mut tool_calls = match (self.anthropic.action, self.openai.actions) {
             (Some(anthropic::Action::CursorPosition), None) => {
                 let tell = |_| async { Ok(Reply::new(screen.pointer_pixel().to_json())) };
-                return call.turn.through_gate(Intent::new(Self::NAME, Access::Read), tell).await;
+                return call.job.through_gate(Intent::new(Self::NAME, Access::Read), tell).await;
             }
             (Some(action), None) => self
                 .anthropic

@@ -27,23 +27,23 @@ pub fn specs() -> Vec<ToolSpec> {
     vec![ToolSpec::self_gated::<Listen>(), ToolSpec::self_gated::<Camera>()]
 }
 
-/// Passes the gate as a call that the indicator shows.
-async fn using<F: Future<Output = Result<Reply>>>(
+/// Passes the gate as a call that uses `device`, so that the indicator shows the device to the user.
+async fn through_gate_with_device<F: Future<Output = Result<Reply>>>(
     device: Device,
     tool: &str,
     call: &Call,
     work: impl FnOnce(BridgeProxy) -> F,
 ) -> Result<Reply> {
     let intent = Intent { device: Some(device), ..Intent::new(tool, Access::SensitiveRead) };
-    call.turn.bounded(call.turn.through_gate(intent, work)).await
+    call.job.bounded(call.job.through_gate(intent, work)).await
 }
 
 /// Ends when the user lets go of the talk key, and fails once the call may not go on.
 pub async fn release(call: &Call, bridge: &BridgeProxy) -> Result<()> {
-    Ok(bridge.await_release(call.turn.job_id()).await?)
+    Ok(bridge.await_release(call.job.id()).await?)
 }
 
-/// Checked before recording, so that nothing is recorded in vain.
+/// Checks that `path` can be written. Call this before recording, so that nothing is recorded in vain.
 pub fn destination(path: Option<&str>, kind: &str) -> Result<Option<PathBuf>> {
     let path = path.filter(|path| !path.is_empty()).map(paths::absolute).transpose()?;
     if let Some(path) = &path {
@@ -102,14 +102,14 @@ impl SelfGatedTool for Listen {
                 Ok(Reply::new(json!({ "sources": page(sources.iter().map(Source::to_json), 0).0 })))
             };
             return call
-                .turn
-                .bounded(call.turn.through_gate(Intent::new(Self::NAME, Access::Read), list))
+                .job
+                .bounded(call.job.through_gate(Intent::new(Self::NAME, Access::Read), list))
                 .await;
         }
         let device =
             if matches!(self.source, Some(Kind::Microphone)) { Device::Microphone } else { Device::Output };
         let seconds = self.seconds.unwrap_or(DEFAULT_SECONDS);
-        call.turn.allow(call.server.link.deadline + Duration::from_secs_f64(seconds));
+        call.job.allow(call.server.link.deadline + Duration::from_secs_f64(seconds));
         let record = async |bridge: BridgeProxy| {
             let (path, status) =
                 (destination(self.save_path.as_deref(), "audio/wav")?, bridge.get_status().await?);
@@ -117,7 +117,11 @@ impl SelfGatedTool for Listen {
             saved(Sound::record(&source, seconds, release(call, &bridge)).await?, &source, path, status).await
         };
         call.progress
-            .each_second(call.turn.deadline(), "recording", using(device, Self::NAME, call, record))
+            .each_second(
+                call.job.deadline(),
+                "recording",
+                through_gate_with_device(device, Self::NAME, call, record),
+            )
             .await
     }
 }
@@ -153,6 +157,6 @@ impl SelfGatedTool for Camera {
             let reply = Reply::new(json!({ "source": source.to_json() })).field(Field::SavedTo(saved_to));
             Ok(Reply { image: Some(blocking(encode).await?), ..reply })
         };
-        using(Device::Camera, Self::NAME, call, take).await
+        through_gate_with_device(Device::Camera, Self::NAME, call, take).await
     }
 }

@@ -1,4 +1,4 @@
-//! Whole tasks in one call.
+//! The `run` tool, which does several steps in one call.
 
 mod launched;
 mod plan;
@@ -61,13 +61,13 @@ impl SelfGatedTool for Run {
         let id = self.request_id.clone().filter(|id| !id.is_empty());
         let mut plan = self.plan(call.server.tools)?;
         if plan.access() == Access::Act {
-            call.turn.keep_order().await?;
+            call.job.keep_order().await?;
         }
         if let Some(id) = id {
-            match requests::claim(&id, plan.description(Self::NAME), &call.turn).await? {
+            match requests::claim(&id, plan.identity(Self::NAME), &call.job).await? {
                 Claim::Answered(outcome) => return outcome,
                 Claim::CutOff(..) => {
-                    return requests::refuse(Self::NAME, requests::cut_off(), &call.turn).await;
+                    return requests::refuse(Self::NAME, requests::cut_off(), &call.job).await;
                 }
                 Claim::New(request) => plan.request = Some(request),
             }
@@ -78,7 +78,7 @@ impl SelfGatedTool for Run {
 
 impl Run {
     fn plan(self, tools: &'static ToolList) -> Result<Plan> {
-        // Each pointer action of a script gets a copy of it.
+        // Limit the window's name, because it is copied into each pointer action of a script.
         let window_chars = self.window.as_ref().map_or(0, |window| window.chars().count());
         limits::check_size("window", window_chars, limits::TITLE_CHARS, "characters")?;
         let steps: Vec<_> = match (

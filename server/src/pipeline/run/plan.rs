@@ -1,4 +1,4 @@
-//! Several tools as one call: checked together, under one turn at the input lock.
+//! Runs several tools as one call. All steps are checked first, and the input lock is taken once for all.
 
 use std::collections::BTreeSet;
 use std::time::Duration;
@@ -7,7 +7,7 @@ use agent_bridge_protocol::{Access, Allowance, Error, ErrorKind, Intent, tools};
 use serde_json::json;
 use tokio::time::Instant;
 
-use super::launched::Launched;
+use super::launched::LaunchedWindows;
 use super::results::Results;
 use crate::base::failure::{Category, Code, Failure, Result};
 use crate::base::fields::Keep;
@@ -17,7 +17,7 @@ use crate::base::{Arguments, json_object};
 use crate::changes;
 use crate::elements::window_match;
 use crate::link::BridgeProxy;
-use crate::link::requests::{Description, Request};
+use crate::link::requests::{Request, RequestIdentity};
 use crate::pipeline::{observe, stages};
 use crate::tools::{Call, Hold, Observe, Step, ToolList};
 
@@ -49,10 +49,10 @@ impl Origin {
 pub struct Plan {
     tools: &'static ToolList,
     steps: Vec<(Origin, Step)>,
-    /// Focused before the first step.
+    /// The window to focus before the first step.
     pub window: Option<String>,
     pub restore_focus: bool,
-    /// What it holds down stays down after it.
+    /// Whether the keys and buttons that the steps hold down stay down after the run.
     pub keeps_holds: bool,
     pub observe: Option<Observe>,
     pub(super) request: Option<Request>,
@@ -97,12 +97,12 @@ impl Plan {
         self.steps.len()
     }
 
-    pub(super) fn description(&self, tool: &'static str) -> Description {
+    pub(super) fn identity(&self, tool: &'static str) -> RequestIdentity {
         let steps = || self.steps.iter().map(|(_, step)| step);
         let shape =
             |step: &Step| json!([step.tool.name, BTreeSet::from_iter(step.arguments.expose().keys())]);
         let content = |step: &Step| json!([step.tool.name, step.arguments.expose()]);
-        Description {
+        RequestIdentity {
             tool,
             access: self.access(),
             is_sensitive: steps()
@@ -113,26 +113,28 @@ impl Plan {
         }
     }
 
-    /// The class that covers every step.
+    /// The strongest effect class that any step needs.
     pub(super) fn access(&self) -> Access {
         let steps = self.steps.iter().filter_map(|(_, step)| step.access);
         let classes = steps.chain(self.window.as_ref().map(|_| Access::Act));
         classes.max_by_key(|access| *access as u8).unwrap_or(Access::Read)
     }
 
-    /// `tool` is what the policy knows the whole by.
+    /// Runs the steps. The policy judges the whole run under the name `tool`.
     pub async fn run(&self, tool: &str, call: &Call) -> Result<Reply> {
         if self.window.is_none() && self.steps.iter().all(|(_, step)| step.rules.only_stops) {
-            // Nothing may refuse a stop, and the plugin logs it by itself.
+            // A run that only stops automation skips the gate: nothing may refuse a stop, and the plugin logs
+            // it anyway.
             return self.recorded(self.take_steps(call, None)).await;
         }
         if let Some(denial) = self.first_denial(call) {
-            // As a plain read, the refusal reaches the audit log without a wait or a question to the user.
+            // Pass the gate as a plain read, so that the refusal reaches the audit log without queueing or
+            // asking the user.
             let (intent, refuse) = (Intent::new(tool, Access::Read), |_| denial.report(call));
-            return call.turn.bounded(call.turn.through_gate(intent, refuse)).await;
+            return call.job.bounded(call.job.through_gate(intent, refuse)).await;
         }
         if !self.keeps_holds && self.steps.iter().any(|(_, step)| step.rules.needs_release_at_end) {
-            call.turn.release_holds_at_end();
+            call.job.release_holds_at_end();
         }
         let access = self.access();
         let describe = |(_, step): &(Origin, Step)| format!("{}({})", step.tool.name, step.summary());
@@ -150,7 +152,7 @@ impl Plan {
             self.recorded(observe::around(steps, access, self.observe, call, &bridge)).await
         };
         let intent = Intent { detail: Some(detail), ..Intent::new(tool, access) };
-        call.turn.bounded(call.turn.through_gate(intent, work)).await
+        call.job.bounded(call.job.through_gate(intent, work)).await
     }
 
     async fn recorded(&self, work: impl Future<Output = Result<Reply>>) -> Result<Reply> {
@@ -160,9 +162,10 @@ impl Plan {
         }
     }
 
-    /// The settings count only once the gate is open.
+    /// Finds the first step whose tool is denied. Outside the gate this sees only the server's flags, and
+    /// inside it also the desktop's settings.
     fn first_denial(&self, call: &Call) -> Option<Denial> {
-        let denial = |tool| call.turn.check_allowed(tool).err().map(|failure| Denial { tool, failure });
+        let denial = |tool| call.job.check_allowed(tool).err().map(|failure| Denial { tool, failure });
         let of_focusing = self.window.as_ref().and_then(|_| denial(tools::FOCUS_WINDOW));
         of_focusing.or_else(|| {
             self.steps.iter().filter(|(_, step)| !step.rules.only_stops).find_map(|(origin, step)| {
@@ -171,7 +174,8 @@ impl Plan {
         })
     }
 
-    /// What only the desktop can judge, and no earlier step can change: key names and the stage's bounds.
+    /// Checks each step's key names and stage points. Only the desktop can judge these, and no earlier step
+    /// can change the answer.
     async fn check_on_desktop(&self, bridge: &BridgeProxy) -> Result<()> {
         let layout = bridge.get_layout().await?;
         for (origin, Step { rules, .. }) in &self.steps {
@@ -193,7 +197,7 @@ impl Plan {
         let outcome = self.take_steps(call, Some(bridge)).await;
         let done = outcome.as_ref().err().and_then(|failure| failure.details.steps_done());
         for (tool, release) in self.left_held(done.unwrap_or(self.len())) {
-            // If this is refused, the end of the call releases it.
+            // If the release is refused, the plugin still releases the key or button when the call ends.
             let _ = take_own_step(tool, release, call, bridge).await;
         }
         let Some(home) =
@@ -211,7 +215,7 @@ impl Plan {
             })
     }
 
-    /// The steps that release what the first `done` leave held, last pressed first.
+    /// Returns the steps that release what the first `done` steps leave held down, last pressed first.
     fn left_held(&self, done: usize) -> Vec<(&'static str, Arguments)> {
         let mut releases = Vec::new();
         for (_, step) in self.steps.iter().take(done).filter(|_| !self.keeps_holds) {
@@ -226,7 +230,7 @@ impl Plan {
 
     async fn take_steps(&self, call: &Call, bridge: Option<&BridgeProxy>) -> Result<Reply> {
         let mut results = Results::new(self.len(), call.server.limits_reply_size);
-        let mut launched = Launched::default();
+        let mut launched = LaunchedWindows::default();
         for (index, (origin, step)) in self.steps.iter().enumerate() {
             let is_last = index + 1 == self.len();
             let work = take_step(step, call, bridge, &mut launched, index > 0, !is_last);
@@ -234,7 +238,7 @@ impl Plan {
             match outcome {
                 Ok(reply) => results.add(step, reply),
                 Err(failure) => {
-                    return Err(results.broken_off(origin.mark(failure), step, call.turn.inputs_sent() > 0));
+                    return Err(results.broken_off(origin.mark(failure), step, call.job.inputs_sent() > 0));
                 }
             }
             call.progress.report(index + 1, self.len(), step.tool.name);
@@ -252,7 +256,7 @@ struct Denial {
 impl Denial {
     async fn report(self, call: &Call) -> Result<Reply> {
         let refusal = Err(self.failure);
-        call.turn.report_step(self.tool, &refusal).await;
+        call.job.report_step(self.tool, &refusal).await;
         refusal
     }
 }
@@ -261,27 +265,29 @@ impl Denial {
 async fn logged(step: &Step, call: &Call, work: impl Future<Output = Result<Reply>>) -> Result<Reply> {
     let audited = async {
         let outcome = work.await;
-        call.turn.report_step(step.tool.name, &outcome).await;
+        call.job.report_step(step.tool.name, &outcome).await;
         outcome
     };
     stages::traced(step, call, audited).await
 }
 
-/// One that the run adds by itself. It is checked and logged as the others are.
+/// Runs a step that the run adds by itself, such as focusing its window. It is checked and logged like any
+/// other.
 async fn take_own_step(tool: &str, given: Arguments, call: &Call, bridge: &BridgeProxy) -> Result<Reply> {
     let step = call.server.tools.find(tool)?.prepare(given)?;
-    logged(&step, call, take_step(&step, call, Some(bridge), &mut Launched::default(), false, false)).await
+    logged(&step, call, take_step(&step, call, Some(bridge), &mut LaunchedWindows::default(), false, false))
+        .await
 }
 
 async fn take_step(
     step: &Step,
     call: &Call,
     bridge: Option<&BridgeProxy>,
-    launched: &mut Launched,
+    launched: &mut LaunchedWindows,
     may_wait: bool,
     settles: bool,
 ) -> Result<Reply> {
-    if Instant::now() >= call.turn.deadline() {
+    if Instant::now() >= call.job.deadline() {
         return Err(Error::new(
             ErrorKind::DeadlineExceeded,
             "the call's deadline came first",
@@ -291,12 +297,12 @@ async fn take_step(
     }
     let Some(bridge) = bridge else { return stages::run_step(step, call).await };
     if !step.rules.only_stops {
-        call.turn.recheck_allowed(step.tool.name, bridge).await?;
+        call.job.recheck_allowed(step.tool.name, bridge).await?;
     }
-    let end = call.turn.deadline().min(Instant::now() + TARGET_LIMIT.get());
+    let end = call.job.deadline().min(Instant::now() + TARGET_LIMIT.get());
     let stalled = bridge.get_layout().await?.opening;
     let reply = loop {
-        call.turn.check_turn().await?;
+        call.job.check_may_continue().await?;
         let is_not_there_yet = |failure: &Failure| {
             NOT_THERE_YET.contains(&failure.code) && failure.details.input_sent() == Some(false)
         };
@@ -310,13 +316,13 @@ async fn take_step(
     if !step.acts() {
         return Ok(reply);
     }
-    call.turn.mark_input_sent();
-    // What follows would go to another window.
+    call.job.mark_input_sent();
+    // End the run if the window did not take the focus, because later input would go to another window.
     if step.rules.must_verify_focus && reply.fields.verified() == Some(false) {
         return Err(unfocused(reply.fields.notes()));
     }
     if settles && !step.rules.skips_settling {
-        // A fault here is the next step's to report: this one is done.
+        // This step has succeeded, so ignore an error here. The next step will meet it and report it.
         let _ = changes::settle(bridge, STEP_SETTLE, &stalled).await;
     }
     Ok(reply)
