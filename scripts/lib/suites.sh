@@ -32,10 +32,18 @@ ensure_node_modules() {
     cp "$1/package-lock.json" "$2/installed.json"
 }
 
-# ensure_mcp_clients VERSION [PYTEST_ARGUMENT...]: they take 1 GB, so only if those arguments select their scenarios.
-ensure_mcp_clients() {
-    [[ $(run_scenarios "$@" --collect-only --quiet || true) == *test_real_clients* ]] || return 0
-    ensure_node_modules vm-tests/clients "$builds/mcp-clients"
+# ensure_extras VERSION [PYTEST_ARGUMENT...]: installs what only some scenarios need, if those arguments select them.
+# The MCP clients alone take 1 GB.
+ensure_extras() {
+    local selected packages
+    selected=$(run_scenarios "$@" --collect-only --quiet || true)
+    [[ $selected != *test_real_clients* ]] || ensure_node_modules vm-tests/clients "$builds/mcp-clients"
+    [[ $selected == *test_sweep* ]] || return 0
+    ensure_node_modules vm-tests/sweep/pages "$builds/sweep-pages"
+    local lists=(vm-tests/sweep/packages.txt)
+    [[ ! $selected =~ test_sweep.py::test_(every_control|the_totals) ]] || lists+=(vm-tests/sweep/slow-packages.txt)
+    mapfile -t packages < <(packages_in "${lists[@]}")
+    ensure_root "$1" "${packages[@]}"
 }
 
 lint_scripts() {

@@ -1,11 +1,16 @@
 import js from '@eslint/js';
 
 const GJS_GLOBALS = {global: 'readonly', logError: 'readonly', console: 'readonly'};
+const PAGE_GLOBALS = {window: 'readonly', document: 'readonly', fetch: 'readonly', requestAnimationFrame: 'readonly'};
 
 export default [
     js.configs.recommended,
     {
         languageOptions: {globals: GJS_GLOBALS},
         rules: {eqeqeq: 'error', 'no-var': 'error', 'prefer-const': 'error'},
+    },
+    {
+        files: ['vm-tests/sweep/pages/*.{js,jsx}'],
+        languageOptions: {globals: PAGE_GLOBALS, parserOptions: {ecmaFeatures: {jsx: true}}},
     },
 ];

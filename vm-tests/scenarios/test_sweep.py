@@ -56,7 +56,8 @@ def whole_sweep(request):
         print(f"\n\n{table(results_by_app)}")
 
 
-@pytest.mark.parametrize("app", APPS)
+# Qt's examples are a large package, which only the whole sweep installs.
+@pytest.mark.parametrize("app", [app for app in APPS if not app.startswith("qt")])
 def test_a_slice_of_the_controls(swept, app):
     results = swept(app, SLICE)
     assert count(results, Verdict.FALSE_SUCCESS) == 0

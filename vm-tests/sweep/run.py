@@ -4,7 +4,6 @@ import contextlib
 import os
 import random
 import re
-import time
 from dataclasses import dataclass
 
 from harness.waiting import comes_true
@@ -24,7 +23,6 @@ class Result:
     verdict: Verdict
     reason: str
     reply: dict | None
-    seconds: float = 0
 
 
 def plan(controls, most):
@@ -48,19 +46,17 @@ def perform(subject, action):
     if ref is None:
         return Result(action, Verdict.REFUSED, "ui_tree does not list it", None)
     subject.forget()
-    began = time.monotonic()
     if action.value is None:
         data, error = subject.agent.attempt("click_element", ref=ref)
     else:
         data, error = subject.agent.attempt("set_value", ref=ref, text=action.value)
-    seconds = time.monotonic() - began
 
     def testimony():
         return Testimony(subject.events(action.control), subject.control(action.control.id).value)
 
     if error is None:
         comes_true(lambda: not shortfall(action, testimony()), EFFECT_SECONDS)
-    return Result(action, *judge(action, error, testimony()), error or data, seconds)
+    return Result(action, *judge(action, error, testimony()), error or data)
 
 
 def take_step(subject, control, sets):

@@ -32,6 +32,7 @@ class Demo(Subject):
     def __init__(self, toolkit, command, title, desktop, agent):
         super().__init__(agent)
         self.desktop, self.refs = desktop, {}
+        self.carrier = "AccessibleId" if toolkit == "qt" else "HelpText"
         ours, theirs = socket.socketpair()
         ours.settimeout(PATIENCE)
         self.channel = ours.makefile("rw")
@@ -47,7 +48,7 @@ class Demo(Subject):
         }
         with theirs:
             self.app = App(desktop, agent, command, title, env, pass_fds=[theirs.fileno()])
-        self.ask("start", agent.window(title)["title"])
+        self.ask("start")
 
     def ask(self, *question):
         print(json.dumps(question), file=self.channel, flush=True)
@@ -85,7 +86,7 @@ class Demo(Subject):
     def read_refs(self):
         """Of the elements that belong to one control, the outermost stands for it."""
         nodes = [(tuple(map(int, node["path"].split("/"))), node["ref"]) for node in self.listed_nodes()]
-        with contextlib.closing(Marks(self.desktop)) as marks:
+        with contextlib.closing(Marks(self.desktop, self.carrier)) as marks:
             nodes.sort(key=lambda node: len(node[0]), reverse=True)
             self.refs = {marks.mark_at(path): ref for path, ref in nodes if ref}
 

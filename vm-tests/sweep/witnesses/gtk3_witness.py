@@ -1,4 +1,4 @@
-"""The witness inside a GTK 3 app."""
+"""The witness inside a GTK 3 app. It marks an accessible by its help text."""
 
 import gi
 

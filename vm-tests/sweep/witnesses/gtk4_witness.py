@@ -1,4 +1,4 @@
-"""The witness inside a GTK 4 app, with or without libadwaita."""
+"""The witness inside a GTK 4 app, with or without libadwaita. It marks an accessible by its help text."""
 
 import gi
 

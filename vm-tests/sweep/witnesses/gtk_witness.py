@@ -29,8 +29,8 @@ class GtkWitness(Witness):
         super().__init__()
         self.by_widget = {}
 
-    def answer_start(self, title):
-        (self.window,) = (w for w in Gtk.Window.list_toplevels() if w.get_mapped() and w.get_title() == title)
+    def answer_start(self):
+        (self.window,) = (window for window in Gtk.Window.list_toplevels() if window.get_mapped())
         self.visit(self.window, [])
 
     def visit(self, widget, via):

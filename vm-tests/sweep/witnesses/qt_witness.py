@@ -1,4 +1,4 @@
-"""The witness inside a Qt Widgets app."""
+"""The witness inside a Qt Widgets app. It marks a widget by its object name, which ends its accessible id."""
 
 from PyQt6 import QtWidgets as Qt
 from PyQt6.QtCore import QEvent, QObject
@@ -59,7 +59,7 @@ class QtWitness(Witness):
     def stamp(self, event):
         return event.type(), event.timestamp()
 
-    def answer_start(self, _title):
+    def answer_start(self):
         (self.window,) = (w for w in self.app.topLevelWidgets() if w.isVisible())
         self.visit(self.window)
 
@@ -76,7 +76,7 @@ class QtWitness(Witness):
             observers["answers_click"] = quiet
         control = self.add(widget, f"{widget.metaObject().className()} {label}", kind, [], **observers)
         self.by_widget[widget] = control
-        widget.setWhatsThis(control.mark)
+        widget.setObjectName(control.mark)
         for event, signal in (("activate", activation), ("change", change)):
             if signal is not None:
                 signal.connect(self.recorder(event, control))
@@ -84,9 +84,10 @@ class QtWitness(Witness):
 
     def part(self, widget, kind, label, child_index):
         """A tab or an item has no widget, so it is known as a child of its widget's accessible."""
-        widget.setWhatsThis(widget.whatsThis() or f"sweep-{len(self.controls)}-parts")
+        if not widget.objectName().endswith("-parts"):
+            widget.setObjectName(f"sweep-{len(self.controls)}-parts")
         control = self.add(widget, f"{widget.metaObject().className()} {label}", kind, [], answers_click=quiet)
-        control.mark = f"{widget.whatsThis()}/{child_index}"
+        control.mark = f"{widget.objectName()}/{child_index}"
         return control
 
     def watch(self, widget):
