@@ -75,25 +75,31 @@ class Demo(Subject):
     def show(self, control):
         return comes_true(lambda: self.ask("show", control.id), TURNING_SECONDS)
 
-    def listed_nodes(self):
-        nodes, scope = [], {"window": self.app.id, "include_offscreen": True, "format": "json"}
-        while True:
-            tree, _ = self.agent.attempt("ui_tree", offset=len(nodes), **scope)
-            nodes += tree["nodes"] if tree else []
-            if not tree or not tree["truncated"]:
-                return nodes
+    def listed_pages(self):
+        """Lists of nodes: first those in view, which are quicker to get, and then all."""
+        for include_offscreen in (False, True):
+            scope = {"window": self.app.id, "include_offscreen": include_offscreen, "format": "json"}
+            offset, goes_on = 0, True
+            while goes_on and (tree := self.agent.attempt("ui_tree", offset=offset, **scope)[0]):
+                yield tree["nodes"]
+                offset, goes_on = offset + len(tree["nodes"]), tree["truncated"]
 
-    def read_refs(self):
-        """Of the elements that belong to one control, the outermost stands for it."""
-        nodes = [(tuple(map(int, node["path"].split("/"))), node["ref"]) for node in self.listed_nodes()]
+    def look_for(self, control):
+        """Of the elements that belong to one control, the first in the list stands for it."""
+        found = {}
         with contextlib.closing(Marks(self.desktop, self.carrier)) as marks:
-            nodes.sort(key=lambda node: len(node[0]), reverse=True)
-            self.refs = {marks.mark_at(path): ref for path, ref in nodes if ref}
+            for nodes in self.listed_pages():
+                for node in filter(lambda node: node["ref"], nodes):
+                    found.setdefault(marks.mark_at(tuple(map(int, node["path"].split("/")))), node["ref"])
+                if control.name in found:
+                    break
+        self.refs.pop(control.name, None)
+        self.refs |= found
 
     def ref_of(self, control):
-        """A popup's elements and a list's rows may be made anew, so only other refs are used again."""
-        if control.via or control.kind == "item" or control.name not in self.refs:
-            self.read_refs()
+        """A popup's elements may be made anew each time that it opens, so only other refs are used again."""
+        if control.via or control.name not in self.refs:
+            self.look_for(control)
         return self.refs.get(control.name)
 
     def close(self):

@@ -97,20 +97,17 @@ class Gtk3Witness(GtkWitness):
             self.notebook_tab(notebook, index, control)
 
     def tree_view(self, view, via):
-        """Each row that is not folded away is a control, for which its last cell with text stands."""
-        columns = [column for column in view.get_columns() if column.get_visible()]
-        has_text = [any(isinstance(cell, Gtk.CellRendererText) for cell in c.get_cells()) for c in columns]
-        if view.get_model() is None or not any(has_text):
-            return
-        column = max(index for index, is_text in enumerate(has_text) if is_text)
+        """Each row that is not folded away is a control, for which its cells with text stand."""
+        cells = [column.get_cells() for column in view.get_columns() if column.get_visible()]
+        columns = [n for n, drawn in enumerate(cells) if any(isinstance(c, Gtk.CellRendererText) for c in drawn)]
         paths = []
-        view.get_model().foreach(lambda _, path, __: paths.append(path.copy()))
-        shown = [path for path in paths if self.shows_row(view, path)]
-        for row, path in enumerate(shown):
-            cell = view.get_accessible().ref_at(row, column)
+        if view.get_model() is not None:
+            view.get_model().foreach(lambda _, path, __: paths.append(path.copy()))
+        for row, path in enumerate(path for path in paths if self.shows_row(view, path)):
             control = self.add(view, f"GtkTreeView row {path}", "item", via, answers_click=quiet)
-            cell.set_help_text(control.mark)
             self.tree_rows[view, str(path)] = control
+            for column in columns:
+                view.get_accessible().ref_at(row, column).set_help_text(control.mark)
 
     def shows_row(self, view, path):
         parent = path.copy()

@@ -34,6 +34,9 @@ class GtkWitness(Witness):
         self.visit(self.window, [])
 
     def visit(self, widget, via):
+        if isinstance(widget, Gtk.Spinner):
+            # Drawn in software, a spinner keeps a whole core busy.
+            widget.stop()
         if not widget.get_visible() or not widget.is_sensitive() or self.ends_the_sweep(widget):
             return
         if isinstance(widget, Gtk.Revealer) and not widget.get_reveal_child():
