@@ -10,7 +10,7 @@ from harness.apps import Page, serials
 from harness.desktop import BUILDS
 from harness.waiting import PATIENCE, comes_true
 
-from .subject import Subject
+from .subject import ROLES_OF_KIND, Subject
 
 PAGES = Path(__file__).parent / "pages"
 MODULES = BUILDS / "sweep-pages/node_modules"
@@ -19,24 +19,6 @@ LISTING_SECONDS = 4
 # How long a popup may take to close after Escape.
 FADING_SECONDS = 1
 DEEPEST_POPUP = 4
-BUTTONS = {"button", "toggle button", "push button menu"}
-ROLES_OF_KIND = {
-    "button": BUTTONS,
-    "toggle": BUTTONS,
-    "link": {"link"},
-    "tab": {"page tab"},
-    "item": {"tree item", "list item"},
-    "menuitem": {"menu item", "menu"},
-    "checkbox": {"check box"},
-    "switch": {"switch", "toggle button", "check box"},
-    "radio": {"radio button"},
-    "text": {"entry", "text", "password text", "combo box"},
-    "number": {"spin button"},
-    # Where only a date's parts are listed, one of those stands for it.
-    "date": {"date editor", "panel", "grouping", "entry", "spin button"},
-    "slider": {"slider"},
-    "select": {"combo box"},
-}
 
 
 @functools.cache

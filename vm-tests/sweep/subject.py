@@ -3,6 +3,26 @@
 import abc
 from dataclasses import dataclass
 
+BUTTONS = {"button", "toggle button", "push button menu"}
+# The roles, by AT-SPI's names, of the element that stands for each kind of control.
+ROLES_OF_KIND = {
+    "button": BUTTONS,
+    "toggle": BUTTONS,
+    "link": {"link"},
+    "tab": {"page tab"},
+    "item": {"tree item", "list item", "table cell"},
+    "menuitem": {"menu item", "menu"},
+    "checkbox": {"check box"},
+    "switch": {"switch", "toggle button", "check box"},
+    "radio": {"radio button"},
+    "text": {"entry", "text", "password text", "combo box"},
+    "number": {"spin button"},
+    # Where only a date's parts are listed, one of those stands for it.
+    "date": {"date editor", "panel", "grouping", "entry", "spin button"},
+    "slider": {"slider"},
+    "select": {"combo box"},
+}
+
 
 @dataclass(frozen=True)
 class Control:

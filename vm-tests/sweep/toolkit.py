@@ -8,15 +8,17 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from harness.apps import App
+from harness.apps import App, serials
 from harness.waiting import PATIENCE, comes_true
 
 from .marks import Marks
-from .subject import Subject
+from .subject import ROLES_OF_KIND, Subject
 
 WITNESSES = Path(__file__).parent / "witnesses"
 # How long a page may take to show, or a popup to close, before the app is started again.
 TURNING_SECONDS = 3
+WINDOW_COUNT = """global.display.list_all_windows()
+    .filter(window => window.get_window_type() < Meta.WindowType.DROPDOWN_MENU).length"""
 
 
 @functools.cache
@@ -31,7 +33,7 @@ def preloaded_library():
 class Demo(Subject):
     def __init__(self, toolkit, command, title, desktop, agent):
         super().__init__(agent)
-        self.desktop, self.refs = desktop, {}
+        self.desktop, self.elements = desktop, {}
         self.carrier = "AccessibleId" if toolkit == "qt" else "HelpText"
         ours, theirs = socket.socketpair()
         ours.settimeout(PATIENCE)
@@ -43,17 +45,20 @@ class Demo(Subject):
             "SWEEP_WITNESS": f"{toolkit}_witness",
             "SWEEP_SOCKET": str(theirs.fileno()),
             "QT_QPA_PLATFORM": "wayland",
+            # A portal's dialog would be in a process that has no witness.
+            "GDK_DEBUG": "no-portals" if toolkit == "gtk4" else "",
             # What one run changes must not reach the next.
             "GSETTINGS_BACKEND": "memory",
         }
-        with theirs:
-            self.app = App(desktop, agent, command, title, env, pass_fds=[theirs.fileno()])
+        self.log = desktop.home / f"Demo {next(serials)}.log"
+        with theirs, self.log.open("w") as log:
+            self.app = App(desktop, agent, command, title, env, pass_fds=[theirs.fileno()], stdout=log, stderr=log)
         self.ask("start")
 
     def ask(self, *question):
         print(json.dumps(question), file=self.channel, flush=True)
         line = self.channel.readline()
-        assert line, "the app has exited"
+        assert line, f"the app has exited: {self.log.read_text()[-2000:]}"
         reply = json.loads(line)
         assert "error" not in reply, reply["error"]
         return reply["answer"]
@@ -68,9 +73,9 @@ class Demo(Subject):
     def close_popups(self):
         def are_closed():
             self.ask("close_popups")
-            return not self.ask("has_popup")
+            return not self.ask("has_popup") and self.desktop.evaluate(WINDOW_COUNT) == 1
 
-        return not self.ask("has_popup") or comes_true(are_closed, TURNING_SECONDS)
+        return comes_true(are_closed, TURNING_SECONDS)
 
     def show(self, control):
         return comes_true(lambda: self.ask("show", control.id), TURNING_SECONDS)
@@ -85,23 +90,27 @@ class Demo(Subject):
                 offset, goes_on = offset + len(tree["nodes"]), tree["truncated"]
 
     def look_for(self, control):
-        """Of the elements that belong to one control, the first in the list stands for it."""
+        """Reads the list as far as the control, and keeps each mark's elements."""
         found = {}
         with contextlib.closing(Marks(self.desktop, self.carrier)) as marks:
             for nodes in self.listed_pages():
                 for node in filter(lambda node: node["ref"], nodes):
-                    found.setdefault(marks.mark_at(tuple(map(int, node["path"].split("/")))), node["ref"])
+                    found.setdefault(marks.mark_at(tuple(map(int, node["path"].split("/")))), []).append(node)
                 if control.name in found:
                     break
-        self.refs.pop(control.name, None)
-        self.refs |= found
+        self.elements.pop(control.name, None)
+        self.elements |= found
 
     def ref_of(self, control):
         """A popup's elements may be made anew each time that it opens, so only other refs are used again."""
-        if control.via or control.name not in self.refs:
+        if control.via or control.name not in self.elements:
             self.look_for(control)
-        return self.refs.get(control.name)
+        elements = self.elements.get(control.name, [])
+        fitting = [node for node in elements if node["role"] in ROLES_OF_KIND[control.kind]]
+        return (fitting or elements)[0]["ref"] if elements else None
 
     def close(self):
         self.channel.close()
         self.app.close()
+        _, found, rest = self.log.read_text(errors="replace").partition("Traceback")
+        assert not found, f"a handler of the witness failed: {rest[:2000]}"
