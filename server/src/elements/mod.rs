@@ -10,10 +10,13 @@ pub mod model;
 mod obstacles;
 pub mod outline;
 mod poller;
+pub mod query;
 pub mod refs;
 mod scene;
 mod scene_source;
+mod search;
 pub mod target;
+mod whereabouts;
 pub mod window_match;
 
 pub use self::poller::Poller;
