@@ -41,7 +41,7 @@ ensure_extras() {
     [[ $selected == *test_sweep* ]] || return 0
     ensure_node_modules vm-tests/sweep/pages "$builds/sweep-pages"
     local lists=(vm-tests/sweep/packages.txt)
-    [[ ! $selected =~ test_sweep.py::test_(every_control|the_totals) ]] || lists+=(vm-tests/sweep/slow-packages.txt)
+    [[ $selected != *qt-gallery* && $selected != *test_the_totals* ]] || lists+=(vm-tests/sweep/slow-packages.txt)
     mapfile -t packages < <(packages_in "${lists[@]}")
     ensure_root "$1" "${packages[@]}"
 }

@@ -12,5 +12,7 @@ export default [
     {
         files: ['vm-tests/sweep/pages/*.{js,jsx}'],
         languageOptions: {globals: PAGE_GLOBALS, parserOptions: {ecmaFeatures: {jsx: true}}},
+        // ESLint does not count a tag as a use of its component.
+        rules: {'no-unused-vars': ['error', {varsIgnorePattern: '^[A-Z][a-z]', argsIgnorePattern: '^[A-Z][a-z]'}]},
     },
 ];

@@ -1,5 +1,6 @@
 """Every control of other people's apps, acted on by ref and judged by a witness inside the app."""
 
+import contextlib
 import sysconfig
 from functools import partial
 
@@ -7,9 +8,9 @@ import pytest
 
 from sweep.browser import Gallery
 from sweep.report import count, describe, table
-from sweep.run import sweep
+from sweep.run import act_on, sweep
 from sweep.toolkit import Demo
-from sweep.verdict import Verdict
+from sweep.verdict import Action, Verdict
 
 # The wait for changes would hide a reply that comes before the app has the input.
 pytestmark = [pytest.mark.once, pytest.mark.unobserved]
@@ -69,6 +70,15 @@ def test_a_slice_of_the_controls(swept, app):
 def test_every_control(swept, whole_sweep, app):
     whole_sweep[app] = swept(app)
     assert count(whole_sweep[app], Verdict.FALSE_SUCCESS) == 0
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("app", APPS)
+def test_the_witness_sees_a_click_that_goes_astray(desktop, agent, app):
+    with contextlib.closing(APPS[app](desktop, agent)) as subject:
+        meant, other, *_ = subject.controls()
+        result = act_on(subject, Action(meant), subject.ref_of(other))
+    assert result.verdict is Verdict.FALSE_SUCCESS and f"press [{other.id}]" in result.reason
 
 
 @pytest.mark.slow

@@ -68,7 +68,11 @@ class Gallery(Subject):
         def matches():
             scope = {"window": self.page.id, "include_offscreen": True, "format": "json"}
             tree, _ = self.agent.attempt("ui_tree", find=control.name, **scope)
-            nodes = [node for node in tree["nodes"] if node["role"] in ROLES_OF_KIND[control.kind]] if tree else []
+            nodes = (
+                [node for node in tree["nodes"] if node["role"] in ROLES_OF_KIND[control.kind]]
+                if tree
+                else []
+            )
             return [node for node in nodes if control.name.lower() in node["name"].lower()]
 
         nodes = comes_true(matches, LISTING_SECONDS if self.has_listed else PATIENCE)

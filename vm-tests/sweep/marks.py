@@ -19,11 +19,15 @@ class Marks:
 
     def call(self, accessible, interface, method, signature, *arguments):
         parameters = GLib.Variant(f"({signature})", arguments)
-        return self.bus.call_sync(*accessible, interface, method, parameters, None, 0, 30_000, None).unpack()[0]
+        return self.bus.call_sync(*accessible, interface, method, parameters, None, 0, 30_000, None).unpack()[
+            0
+        ]
 
     def object_at(self, path):
         if path not in self.objects:
-            self.objects[path] = self.call(self.object_at(path[:-1]), ACCESSIBLE, "GetChildAtIndex", "i", path[-1])
+            self.objects[path] = self.call(
+                self.object_at(path[:-1]), ACCESSIBLE, "GetChildAtIndex", "i", path[-1]
+            )
         return self.objects[path]
 
     def own_mark(self, path):

@@ -45,6 +45,10 @@ def perform(subject, action):
     ref = subject.ref_of(action.control)
     if ref is None:
         return Result(action, Verdict.REFUSED, "ui_tree does not list it", None)
+    return act_on(subject, action, ref)
+
+
+def act_on(subject, action, ref):
     subject.forget()
     if action.value is None:
         data, error = subject.agent.attempt("click_element", ref=ref)
@@ -71,7 +75,7 @@ def take_step(subject, control, sets):
 
 
 def sweep(open_subject, most=None):
-    """Yields each action's result. The app is started again if earlier actions have put a control out of use."""
+    """Yields each action's result. The app starts again if earlier actions put a control out of use."""
     with contextlib.ExitStack() as stack:
         subject = stack.enter_context(contextlib.closing(open_subject()))
         for control, sets in plan(subject.controls(), most):

@@ -24,7 +24,9 @@ WINDOW_COUNT = """global.display.list_all_windows()
 @functools.cache
 def preloaded_library():
     library = Path(tempfile.mkdtemp()) / "preload.so"
-    flags = subprocess.check_output(["pkg-config", "--cflags", "--libs", "glib-2.0", "python3-embed"], text=True)
+    flags = subprocess.check_output(
+        ["pkg-config", "--cflags", "--libs", "glib-2.0", "python3-embed"], text=True
+    )
     options = ["-shared", "-fPIC", "-Wall", "-Werror", "-o", library]
     subprocess.run(["gcc", *options, WITNESSES / "preload.c", *flags.split()], check=True)
     return library
@@ -52,7 +54,9 @@ class Demo(Subject):
         }
         self.log = desktop.home / f"Demo {next(serials)}.log"
         with theirs, self.log.open("w") as log:
-            self.app = App(desktop, agent, command, title, env, pass_fds=[theirs.fileno()], stdout=log, stderr=log)
+            self.app = App(
+                desktop, agent, command, title, env, pass_fds=[theirs.fileno()], stdout=log, stderr=log
+            )
         self.ask("start")
 
     def ask(self, *question):
@@ -64,7 +68,7 @@ class Demo(Subject):
         return reply["answer"]
 
     def events(self, control):
-        """An app's own logic changes one control with another, so another's signals count only after input."""
+        """An app links controls to each other, so another control's signals count only if it got input."""
         self.ask("sync")
         events = super().events(control)
         involved = {control.id} | {other for kind, other in events if kind in ("press", "input")}

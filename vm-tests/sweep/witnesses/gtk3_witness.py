@@ -7,7 +7,11 @@ gi.require_version("Gtk", "3.0")
 from gi.repository import Gdk, Gtk
 from gtk_witness import GtkWitness, ancestry, quiet
 
-INPUTS = {Gdk.EventType.BUTTON_PRESS: "press", Gdk.EventType.SCROLL: "input", Gdk.EventType.KEY_PRESS: "input"}
+INPUTS = {
+    Gdk.EventType.BUTTON_PRESS: "press",
+    Gdk.EventType.SCROLL: "input",
+    Gdk.EventType.KEY_PRESS: "input",
+}
 
 
 class Gtk3Witness(GtkWitness):
@@ -99,7 +103,9 @@ class Gtk3Witness(GtkWitness):
     def tree_view(self, view, via):
         """Each row that is not folded away is a control, for which its cells with text stand."""
         cells = [column.get_cells() for column in view.get_columns() if column.get_visible()]
-        columns = [n for n, drawn in enumerate(cells) if any(isinstance(c, Gtk.CellRendererText) for c in drawn)]
+        columns = [
+            n for n, drawn in enumerate(cells) if any(isinstance(c, Gtk.CellRendererText) for c in drawn)
+        ]
         paths = []
         if view.get_model() is not None:
             view.get_model().foreach(lambda _, path, __: paths.append(path.copy()))

@@ -9,7 +9,11 @@ from gi.repository import Adw, Gdk, Gtk
 from gtk_witness import GtkWitness, type_name
 from witness import unambiguous
 
-INPUTS = {Gdk.EventType.BUTTON_PRESS: "press", Gdk.EventType.SCROLL: "input", Gdk.EventType.KEY_PRESS: "input"}
+INPUTS = {
+    Gdk.EventType.BUTTON_PRESS: "press",
+    Gdk.EventType.SCROLL: "input",
+    Gdk.EventType.KEY_PRESS: "input",
+}
 ITEM_ROLES = (Gtk.AccessibleRole.LIST_ITEM, Gtk.AccessibleRole.GRID_CELL)
 
 
@@ -31,7 +35,7 @@ class Gtk4Witness(GtkWitness):
         widget.add_controller(controller)
 
     def on_event(self, event, control):
-        """GTK shows an event to each widget on the way to its target, so the last control to see it got it."""
+        """GTK shows an event to each widget on the way to its target, so the last to see it got it."""
         if kind := INPUTS.get(event.get_event_type()):
             if self.events and self.last_input == (kind, event.get_time(), len(self.events)):
                 self.events.pop()

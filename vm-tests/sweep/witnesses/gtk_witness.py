@@ -90,11 +90,19 @@ class GtkWitness(Witness):
         def read():
             return f"{widget.get_value():.{digits}f}"
 
-        self.control(widget, kind, via, change="notify::value" if kind == "number" else "value-changed",
-                     read=read, values=values)
+        self.control(
+            widget,
+            kind,
+            via,
+            change="notify::value" if kind == "number" else "value-changed",
+            read=read,
+            values=values,
+        )
 
     def entry(self, widget, via):
-        control = self.control(widget, "text", via, change="changed", values=TEXTS if widget.get_editable() else [])
+        control = self.control(
+            widget, "text", via, change="changed", values=TEXTS if widget.get_editable() else []
+        )
         self.on_edit_end(widget, self.commits_on(control, widget.get_text))
 
     def text_view(self, widget, via):
@@ -160,9 +168,16 @@ class GtkWitness(Witness):
             if self.can_switch_to(page):
                 self.switch_to(page)
         control.prepare()
-        is_moving = any(isinstance(w, Gtk.Stack) and w.get_transition_running() for w in ancestry(control.widget))
+        is_moving = any(
+            isinstance(w, Gtk.Stack) and w.get_transition_running() for w in ancestry(control.widget)
+        )
         widget = control.widget
-        return widget.get_mapped() and widget.is_sensitive() and widget.get_allocated_width() > 1 and not is_moving
+        return (
+            widget.get_mapped()
+            and widget.is_sensitive()
+            and widget.get_allocated_width() > 1
+            and not is_moving
+        )
 
     def answer_sync(self):
         Gdk.Display.get_default().sync()

@@ -86,7 +86,9 @@ class QtWitness(Witness):
         """A tab or an item has no widget, so it is known as a child of its widget's accessible."""
         if not widget.objectName().endswith("-parts"):
             widget.setObjectName(f"sweep-{len(self.controls)}-parts")
-        control = self.add(widget, f"{widget.metaObject().className()} {label}", kind, [], answers_click=quiet)
+        control = self.add(
+            widget, f"{widget.metaObject().className()} {label}", kind, [], answers_click=quiet
+        )
         control.mark = f"{widget.objectName()}/{child_index}"
         return control
 
@@ -97,7 +99,9 @@ class QtWitness(Witness):
         elif isinstance(widget, Qt.QComboBox):
             options = unambiguous([widget.itemText(index) for index in range(widget.count())])
             observers = {"read": widget.currentText, "values": options}
-            self.control(widget, "select", widget.currentText(), change=widget.currentTextChanged, **observers)
+            self.control(
+                widget, "select", widget.currentText(), change=widget.currentTextChanged, **observers
+            )
         elif isinstance(widget, Qt.QAbstractSpinBox):
             self.spin_box(widget)
         elif isinstance(widget, Qt.QSlider | Qt.QDial):
@@ -126,10 +130,13 @@ class QtWitness(Witness):
         if label in ("Close", "Quit", "Help"):
             return
         if isinstance(button, Qt.QCheckBox):
+
             def read():
                 return "mixed" if button.checkState().value == 1 else button.isChecked()
 
-            self.control(button, "checkbox", label, button.clicked, button.toggled, read=read, values=BOOLEANS)
+            self.control(
+                button, "checkbox", label, button.clicked, button.toggled, read=read, values=BOOLEANS
+            )
         elif getattr(button, "menu", lambda: None)():
             self.control(button, "button", label)
         else:
