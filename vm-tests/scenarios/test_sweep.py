@@ -33,15 +33,15 @@ SLICE = 8
 
 @pytest.fixture
 def swept(desktop, agent, capsys):
-    """Sweeps an app, and prints each action that was not done as soon as it is judged."""
+    """Sweeps an app, and prints a plus for each action that is done and an account of each other."""
 
     def sweep_app(app, most=None):
         results = []
         with capsys.disabled():
             for result in sweep(partial(APPS[app], desktop, agent), most):
                 results.append(result)
-                if result.verdict is not Verdict.DONE:
-                    print(f"\n{app}: {describe(result)}", end="", flush=True)
+                is_done = result.verdict is Verdict.DONE
+                print("+" if is_done else f"\n{app}: {describe(result)}\n", end="", flush=True)
         assert results, "no control was swept"
         return results
 

@@ -13,6 +13,8 @@ from .verdict import Action, Testimony, Verdict, judge, shortfall
 SEED = os.environ.get("SWEEP_SEED", "1")
 # A regular expression. Only the controls with a match in their id are swept.
 ONLY = os.environ.get("SWEEP_CONTROL", "")
+# The most actions for each app, in the whole sweep and the slice alike. 0 leaves their own numbers.
+MOST = int(os.environ.get("SWEEP_ACTIONS", "0"))
 # How long an app may take to show the effect of an action that the server says is done.
 EFFECT_SECONDS = 4
 
@@ -31,7 +33,7 @@ def plan(controls, most):
     steps = [(control, False) for control in controls]
     steps += [(control, True) for control in controls if control.values]
     random.Random(SEED).shuffle(steps)
-    return steps[:most]
+    return steps[: MOST or most]
 
 
 def new_value(control):
