@@ -28,7 +28,16 @@ APPS |= {
     "adwaita-demo": partial(Demo, "gtk4", ["adwaita-1-demo"], "Adwaita Demo"),
     "qt-gallery": partial(Demo, "qt", [f"{QT_EXAMPLES}/gallery/bin/gallery"], "Widget Gallery"),
 }
-SLICE = 8
+# The slice takes each library and each browser at least once. Qt's examples are too large a package for it.
+SLICED_APPS = [
+    "mui-chromium",
+    "radix-firefox",
+    "jquery-chromium",
+    "gtk3-factory",
+    "gtk4-factory",
+    "adwaita-demo",
+]
+SLICE = 6
 
 
 @pytest.fixture
@@ -57,12 +66,12 @@ def whole_sweep(request):
         print(f"\n\n{table(results_by_app)}")
 
 
-# Qt's examples are a large package, which only the whole sweep installs.
-@pytest.mark.parametrize("app", [app for app in APPS if not app.startswith("qt")])
+@pytest.mark.parametrize("app", SLICED_APPS)
 def test_a_slice_of_the_controls(swept, app):
     results = swept(app, SLICE)
     assert count(results, Verdict.FALSE_SUCCESS) == 0
-    assert count(results, Verdict.REFUSED) <= 1
+    # The whole sweep allows some refusals, and a slice is too small to hold them to the same share.
+    assert count(results, Verdict.DONE) >= len(results) * 2 / 3
 
 
 @pytest.mark.slow
@@ -77,7 +86,7 @@ def test_every_control(swept, whole_sweep, app):
 def test_the_witness_sees_a_click_that_goes_astray(desktop, agent, app):
     with contextlib.closing(APPS[app](desktop, agent)) as subject:
         meant, other, *_ = subject.controls()
-        result = act_on(subject, Action(meant), subject.ref_of(other))
+        result = act_on(subject, Action(meant), subject.fresh_ref(other))
     assert result.verdict is Verdict.FALSE_SUCCESS and f"press [{other.id}]" in result.reason
 
 

@@ -1,6 +1,7 @@
 """A component library's gallery in a browser. The witness is pages/witness.js."""
 
 import functools
+import itertools
 import queue
 import subprocess
 import tempfile
@@ -8,6 +9,7 @@ from pathlib import Path
 
 from harness.apps import Page, serials
 from harness.desktop import BUILDS
+from harness.elements import line_with
 from harness.waiting import PATIENCE, comes_true
 
 from .subject import ROLES_OF_KIND, Subject
@@ -55,28 +57,32 @@ class WitnessedPage(Page):
 
 class Gallery(Subject):
     def __init__(self, browser, entry, desktop, agent):
-        super().__init__(agent)
         self.page = WitnessedPage(desktop, agent, browser, entry)
-        self.has_listed = False
+        super().__init__(agent, self.page.id)
+        self.names = [control.name for control in self.controls()]
+        line_with(agent, "document", window=self.window)
 
     def ask(self, question, *details):
         return self.page.ask(question, *details)
 
-    def ref_of(self, control):
+    def look_for(self, control):
         """Every control of a gallery has a name of its own, which a browser may add to or put in capitals."""
 
-        def matches():
-            scope = {"window": self.page.id, "include_offscreen": True, "format": "json"}
-            tree, _ = self.agent.attempt("ui_tree", find=control.name, **scope)
-            nodes = (
-                [node for node in tree["nodes"] if node["role"] in ROLES_OF_KIND[control.kind]]
-                if tree
-                else []
-            )
-            return [node for node in nodes if control.name.lower() in node["name"].lower()]
+        def is_listed():
+            found = {}
+            for nodes in self.listed_pages():
+                for name, node in itertools.product(self.names, nodes):
+                    if name.lower() in node["name"].lower():
+                        found.setdefault(name, []).append(node)
+                self.elements |= found
+                if self.known_ref(control):
+                    return True
+            return False
 
-        nodes = comes_true(matches, LISTING_SECONDS if self.has_listed else PATIENCE)
-        self.has_listed = True
+        comes_true(is_listed, LISTING_SECONDS)
+
+    def known_ref(self, control):
+        nodes = [n for n in self.elements.get(control.name, []) if n["role"] in ROLES_OF_KIND[control.kind]]
         return min(nodes, key=lambda node: len(node["name"]))["ref"] if nodes else None
 
     def close_popups(self):

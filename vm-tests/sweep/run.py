@@ -41,10 +41,19 @@ def new_value(control):
     return random.Random(f"{SEED} {control.id}").choice(others)
 
 
+def is_stale(error):
+    return error["code"] == "stale_ref" and error["details"]["input_sent"] is False
+
+
 def perform(subject, action):
     if not subject.show(action.control):
         return Result(action, Verdict.REFUSED, "the app does not show it", None)
-    ref = subject.ref_of(action.control)
+    # Listing a tree is slow, so a ref is kept until the app makes its element anew, as it may in any popup.
+    if not action.control.via and (ref := subject.known_ref(action.control)):
+        result = act_on(subject, action, ref)
+        if result.verdict is not Verdict.REFUSED or not is_stale(result.reply):
+            return result
+    ref = subject.fresh_ref(action.control)
     if ref is None:
         return Result(action, Verdict.REFUSED, "ui_tree does not list it", None)
     return act_on(subject, action, ref)

@@ -44,16 +44,37 @@ class Control:
 class Subject(abc.ABC):
     """An app with a witness in it. Nothing that the witness says comes from the server's positions."""
 
-    def __init__(self, agent):
-        self.agent = agent
+    def __init__(self, agent, window):
+        self.agent, self.window = agent, window
+        # The nodes that `ui_tree` has listed, in lists by `Control.name`.
+        self.elements = {}
 
     @abc.abstractmethod
     def ask(self, question, *details):
         """The witness's answer."""
 
     @abc.abstractmethod
-    def ref_of(self, control):
-        """The ref that `ui_tree` gives the control, or None if it does not list it."""
+    def look_for(self, control):
+        """Adds to `elements`, reading the tree no further than it must to find the control."""
+
+    @abc.abstractmethod
+    def known_ref(self, control):
+        """The ref of the one in `elements` that stands for the control, or None."""
+
+    def fresh_ref(self, control):
+        """The ref that `ui_tree` gives the control now, or None if it does not list it."""
+        self.elements.pop(control.name, None)
+        self.look_for(control)
+        return self.known_ref(control)
+
+    def listed_pages(self):
+        """Lists of the nodes that have refs: first those in view, which are quicker to get, and then all."""
+        for include_offscreen in (False, True):
+            scope = {"window": self.window, "include_offscreen": include_offscreen, "format": "json"}
+            offset, goes_on = 0, True
+            while goes_on and (tree := self.agent.attempt("ui_tree", offset=offset, **scope)[0]):
+                yield [node for node in tree["nodes"] if node["ref"]]
+                offset, goes_on = offset + len(tree["nodes"]), tree["truncated"]
 
     def controls(self):
         return [Control(**control) for control in self.ask("controls")]

@@ -34,8 +34,7 @@ def preloaded_library():
 
 class Demo(Subject):
     def __init__(self, toolkit, command, title, desktop, agent):
-        super().__init__(agent)
-        self.desktop, self.elements = desktop, {}
+        self.desktop = desktop
         self.carrier = "AccessibleId" if toolkit == "qt" else "HelpText"
         ours, theirs = socket.socketpair()
         ours.settimeout(PATIENCE)
@@ -57,6 +56,7 @@ class Demo(Subject):
             self.app = App(
                 desktop, agent, command, title, env, pass_fds=[theirs.fileno()], stdout=log, stderr=log
             )
+        super().__init__(agent, self.app.id)
         self.ask("start")
 
     def ask(self, *question):
@@ -84,31 +84,19 @@ class Demo(Subject):
     def show(self, control):
         return comes_true(lambda: self.ask("show", control.id), TURNING_SECONDS)
 
-    def listed_pages(self):
-        """Lists of nodes: first those in view, which are quicker to get, and then all."""
-        for include_offscreen in (False, True):
-            scope = {"window": self.app.id, "include_offscreen": include_offscreen, "format": "json"}
-            offset, goes_on = 0, True
-            while goes_on and (tree := self.agent.attempt("ui_tree", offset=offset, **scope)[0]):
-                yield tree["nodes"]
-                offset, goes_on = offset + len(tree["nodes"]), tree["truncated"]
-
     def look_for(self, control):
-        """Reads the list as far as the control, and keeps each mark's elements."""
         found = {}
         with contextlib.closing(Marks(self.desktop, self.carrier)) as marks:
             for nodes in self.listed_pages():
-                for node in filter(lambda node: node["ref"], nodes):
-                    found.setdefault(marks.mark_at(tuple(map(int, node["path"].split("/")))), []).append(node)
+                for node in nodes:
+                    path = tuple(map(int, node["path"].split("/")))
+                    found.setdefault(marks.mark_at(path), []).append(node)
                 if control.name in found:
                     break
-        self.elements.pop(control.name, None)
         self.elements |= found
 
-    def ref_of(self, control):
-        """A popup's elements may be made anew each time that it opens, so only other refs are used again."""
-        if control.via or control.name not in self.elements:
-            self.look_for(control)
+    def known_ref(self, control):
+        """Of the elements with the control's mark, the first of a fitting role, or else the first."""
         elements = self.elements.get(control.name, [])
         fitting = [node for node in elements if node["role"] in ROLES_OF_KIND[control.kind]]
         return (fitting or elements)[0]["ref"] if elements else None
