@@ -12,6 +12,7 @@ ROLES_OF_KIND = {
     "tab": {"page tab"},
     "item": {"tree item", "list item", "table cell"},
     "menuitem": {"menu item", "menu"},
+    "submenu": {"menu item", "menu"},
     "checkbox": {"check box"},
     "switch": {"switch", "toggle button", "check box"},
     "radio": {"radio button"},

@@ -47,6 +47,8 @@ def shortfall(action, testimony):
     control = action.control
     if action.value is not None:
         return None if has_value(action, testimony.value) else f"the app has committed {testimony.value!r}"
+    if control.kind == "submenu":
+        return None if testimony.value == "true" else "its submenu is not open"
     if not control.answers_click:
         return None if ("press", control.id) in testimony.events else "the control got no press"
     count = testimony.events.count(("activate", control.id))

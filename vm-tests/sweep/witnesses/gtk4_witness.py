@@ -73,8 +73,11 @@ class Gtk4Witness(GtkWitness):
             self.menu_button(widget, via)
         elif type_name(widget) == "GtkPopoverMenuBarItem":
             self.opener(widget, "menuitem", via)
+        elif self.is_menu_item(widget) and widget.props.popover:
+            # The pointer opens the submenu as it arrives, and GTK then gives the press to the submenu.
+            self.opener(widget, "submenu", via).read = widget.props.popover.get_mapped
         elif self.is_menu_item(widget):
-            self.control(widget, "menuitem", via, None if widget.props.popover else "clicked")
+            self.control(widget, "menuitem", via, "clicked")
         elif isinstance(widget, Gtk.CheckButton):
             self.check_button(widget, via)
         elif isinstance(widget, Adw.SwitchRow):
