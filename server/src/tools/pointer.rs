@@ -65,7 +65,7 @@ impl PointerOptions {
         if at.is_some() {
             return Err(Failure::invalid("an element does not go with a point", "Give one of them."));
         }
-        Ok(self.with_modifiers(call.find(target, bridge).await?.aim_at_part(part).await?))
+        Ok(self.with_modifiers(call.find(target, bridge).await?.aim(part).await?))
     }
 }
 

@@ -1,14 +1,15 @@
 //! Scrolling an element into view, and out from under whatever floats above it.
 //!
-//! A browser is asked to scroll. Everywhere else it takes the wheel, whose step differs from one list to the
-//! next and is learnt from how far the first turn went.
+//! A browser is asked to scroll. Elsewhere the scroll bar is set, because a slider that passes under the pointer
+//! would take the wheel and change its value. The wheel is for what has no scroll bar in the tree. How far one
+//! step goes differs from one list to the next, and is learnt from the first turn.
 
-use agent_bridge_protocol::{Point, Rect, Scroll, limits};
+use agent_bridge_protocol::{Point, Rect, Scroll, Window, limits};
 
 use super::Element;
 use crate::base::failure::Result;
-use crate::elements::atspi::{Alignment, Request, hit_test};
-use crate::elements::model::{Kind, Node, Object, Role, State};
+use crate::elements::atspi::{Alignment, Request, hit_test, optional};
+use crate::elements::model::{Feature, Kind, Node, Object, Role, State};
 use crate::elements::obstacles::{self, Obstacle};
 
 const MOST_TURNS: usize = 40;
@@ -26,6 +27,8 @@ pub(super) struct Scrolling {
     turns: usize,
     setbacks: usize,
     last_turn: Option<Turn>,
+    /// Setting the scroll bar has moved nothing.
+    needs_wheel: bool,
     is_exhausted: bool,
 }
 
@@ -40,6 +43,7 @@ impl Scrolling {
         if let Some(last) = self.last_turn.take().filter(|last| last.way.is_same_axis(way)) {
             let gained = (last.way.distance - way.distance) / last.notches;
             let has_moved = last.way.landmark != way.landmark;
+            self.needs_wheel |= !has_moved;
             self.setbacks += usize::from(!has_moved || way.distance * last.way.distance < 0.0);
             units_per_notch = if gained >= 1.0 { gained } else { UNITS_PER_NOTCH };
         }
@@ -60,6 +64,8 @@ struct Turn {
 #[derive(Clone)]
 struct Way {
     scroller: Object,
+    /// The part of the stage in which its contents show.
+    view: Rect,
     is_sideways: bool,
     distance: f64,
     /// The first thing that shows in the scroller, and where. It tells whether a turn has moved anything.
@@ -71,14 +77,14 @@ impl Way {
         self.scroller == other.scroller && self.is_sideways == other.is_sideways
     }
 
-    fn of(scroller: &Node, is_sideways: bool, distance: f64) -> Self {
+    fn of(scroller: &Node, view: Rect, is_sideways: bool, distance: f64) -> Self {
         let moves = |node: &&Node| {
             node.children.is_empty()
                 && node.visible.is_some()
                 && !["header", "scroll bar"].contains(&node.role.word())
         };
         let landmark = scroller.walk().find(moves).map(|node| (node.object.clone(), node.bounds));
-        Self { scroller: scroller.object.clone(), is_sideways, distance, landmark }
+        Self { scroller: scroller.object.clone(), view, is_sideways, distance, landmark }
     }
 }
 
@@ -89,7 +95,7 @@ impl Element<'_> {
             return Ok(true);
         }
         let has_turned = match self.way_into_view()? {
-            Some(way) => self.turn_wheel(&way, scrolling).await?,
+            Some(way) => self.take_turn(&way, scrolling).await?,
             None => false,
         };
         scrolling.is_exhausted = !has_turned;
@@ -112,31 +118,53 @@ impl Element<'_> {
         let scroller =
             containers.find(|node| is_scroller(node) || overflows(node, toolkit.clips_every_child));
         let (Some(scroller), Some(bounds)) = (scroller, self.node()?.bounds) else { return Ok(false) };
-        let distance = bounds.center().y - scroller.visible.unwrap_or(bounds).center().y;
+        let view = scroller.visible.unwrap_or(bounds);
+        let distance = bounds.center().y - view.center().y;
         Ok(distance.abs() > f64::from(bounds.height) / 2.0
-            && self.turn_wheel(&Way::of(scroller, false, distance), scrolling).await?)
+            && self.take_turn(&Way::of(scroller, view, false, distance), scrolling).await?)
     }
 
     /// Asks a browser for the next of the places to which it can scroll the element.
     async fn ask_to_scroll(&self, scrolling: &mut Scrolling) -> Result<bool> {
         let (Some(page), node) = (self.page()?, self.node()?) else { return Ok(false) };
-        let middle = page.visible.zip(node.bounds).and_then(|(view, bounds)| {
+        let view = page.visible.unwrap_or_default();
+        let centred = |node: &Node| {
+            let bounds = node.bounds?;
             let top = view.y + ((view.height - bounds.height) / 2).max(0);
-            hit_test::to_toolkit(page, Point::new(bounds.x.clamp(view.x, view.right()), top))
-        });
-        let is_in_view = node.visible.is_some() && node.visible == node.bounds;
-        scrolling.requests = scrolling.requests.max(usize::from(is_in_view));
-        let centred = middle.map_or(Alignment::Nearest, |(x, y)| Alignment::At(x, y));
-        let places = [Alignment::Nearest, centred, Alignment::Top, Alignment::Bottom, Alignment::Nearest];
-        let Some(&place) = places.get(scrolling.requests) else { return Ok(false) };
-        scrolling.requests += 1;
-        self.request(&self.object, Request::Scroll(place)).await
+            let (x, y) = hit_test::to_toolkit(page, Point::new(bounds.x.clamp(view.x, view.right()), top))?;
+            Some((node.object.clone(), Alignment::At(x, y)))
+        };
+        // A browser moves only the innermost scroller to a point, so a small one is itself moved in the page.
+        let is_small = |node: &&Node| node.bounds.is_some_and(|bounds| bounds.height <= view.height / 2);
+        let block = self.ancestry()?.into_iter().skip_while(|it| it.object != page.object).find(is_small);
+        let aligned = |alignment| Some((self.object.clone(), alignment));
+        let places = [
+            aligned(Alignment::Nearest).filter(|_| node.visible.is_none() || node.visible != node.bounds),
+            block.and_then(centred),
+            centred(node).filter(|_| block.is_none_or(|block| block.object != node.object)),
+            aligned(Alignment::Top),
+            aligned(Alignment::Bottom),
+            aligned(Alignment::Nearest),
+        ];
+        for place in places.into_iter().skip(scrolling.requests) {
+            scrolling.requests += 1;
+            if let Some((object, alignment)) = place {
+                return self.request(&object, Request::Scroll(alignment)).await;
+            }
+        }
+        Ok(false)
     }
 
     /// Finds the innermost scroller in view that hides the element, or that hides a scroller around the element.
     fn way_into_view(&self) -> Result<Option<Way>> {
         let (ancestry, toolkit) = (self.ancestry()?, self.surface.toolkit);
         let line = obstacles::on_own_surface(&ancestry);
+        // The items of a GTK 3 menu are in its popup, while the menu itself stands for its title.
+        if let ([item], [.., menu, _]) = (line, &ancestry[..])
+            && let (Some(view), Some(bounds)) = (item.popup, item.bounds)
+        {
+            return Ok(Some(Way::of(menu, view, false, bounds.center().y - view.center().y)));
+        }
         let mut subject = line.len() - 1;
         for (depth, scroller) in line.iter().enumerate().rev().skip(1) {
             if !(obstacles::clips_children(scroller, toolkit) || scroller.popup.is_some()) {
@@ -150,44 +178,55 @@ impl Element<'_> {
             else {
                 let pages = pages_away(&line[depth..=subject]).filter(|_| is_scroller(scroller));
                 match pages {
-                    Some(pages) => return Ok(Some(Way::of(scroller, false, pages * f64::from(view.height)))),
+                    Some(pages) => {
+                        return Ok(Some(Way::of(scroller, view, false, pages * f64::from(view.height))));
+                    }
                     None => continue,
                 }
             };
             let whole_view = scroller.popup.or(scroller.bounds).unwrap_or(view);
             let is_beyond = |from: i32, to: i32, start: i32, end: i32| (from < start) != (to > end);
             if is_beyond(bounds.y, bounds.bottom(), whole_view.y, whole_view.bottom()) {
-                return Ok(Some(Way::of(scroller, false, bounds.center().y - whole_view.center().y)));
+                return Ok(Some(Way::of(scroller, view, false, bounds.center().y - whole_view.center().y)));
             }
             if is_beyond(bounds.x, bounds.right(), whole_view.x, whole_view.right()) {
-                return Ok(Some(Way::of(scroller, true, bounds.center().x - whole_view.center().x)));
+                return Ok(Some(Way::of(scroller, view, true, bounds.center().x - whole_view.center().x)));
             }
         }
         Ok(None)
     }
 
-    async fn turn_wheel(&self, way: &Way, scrolling: &mut Scrolling) -> Result<bool> {
-        let (Some(notches), Some(at)) = (scrolling.notches_for(way), self.wheel_point(way)?) else {
-            return Ok(false);
-        };
+    async fn take_turn(&self, way: &Way, scrolling: &mut Scrolling) -> Result<bool> {
+        let Some(notches) = scrolling.notches_for(way) else { return Ok(false) };
+        let line = self.surface.nodes_down_to(&way.scroller).unwrap_or_default();
+        let bar = scroll_bar_of(&line, way.is_sideways);
+        if let Some(bar) = bar.filter(|bar| !scrolling.needs_wheel && bar.offers(Feature::Value))
+            && let Some(value) = optional(self.scene.bus.value(&bar.object)).await?
+            && self
+                .request(&bar.object, Request::SetNumber((value + notches * UNITS_PER_NOTCH).max(0.0)))
+                .await?
+        {
+            return Ok(true);
+        }
+        let on_bar = || bar?.visible.map(Rect::center).filter(|point| self.is_free(*point, way));
+        let Some(at) = self.wheel_point(&line, way).or_else(on_bar) else { return Ok(false) };
         let scroll =
             if way.is_sideways { Scroll { dx: notches, dy: 0.0 } } else { Scroll { dx: 0.0, dy: notches } };
         self.job.sent(self.bridge().scroll(self.job.options(), self.aim_at(at), scroll).await)?;
         Ok(true)
     }
 
-    /// A point at which the wheel moves the scroller, and nothing that scrolls past can take it instead.
-    fn wheel_point(&self, way: &Way) -> Result<Option<Point>> {
-        let (line, toolkit) =
-            (self.surface.nodes_down_to(&way.scroller).unwrap_or_default(), self.surface.toolkit);
-        let (Some(scroller), Some(view)) = (line.last(), obstacles::showing_area(&line, toolkit)) else {
-            return Ok(None);
+    /// Whether the point is on the window or popup that the scroller is in.
+    fn is_free(&self, point: Point, way: &Way) -> bool {
+        let is_own = |top: &Window| {
+            Some(top.id) == self.window() || top.frame.intersection(way.view) == Some(way.view)
         };
-        let view = scroller.popup.unwrap_or(view);
-        let is_free = |point: &Point| self.window_over(*point).is_ok_and(|window| window.is_none());
-        if let Some(bar) = scroll_bar_of(&line, way.is_sideways).map(Rect::center).filter(is_free) {
-            return Ok(Some(bar));
-        }
+        self.window().is_none() || self.scene.view().top_at(point).is_some_and(is_own)
+    }
+
+    /// A point at which the wheel moves the last node of `line`, and no control that is known can take it instead.
+    fn wheel_point(&self, line: &[&Node], way: &Way) -> Option<Point> {
+        let (scroller, view) = (line.last()?, way.view);
         let takes_wheel = |node: &&Node| {
             node.role.is(&WHEEL_TAKERS) || (is_scroller(node) && node.nodes_down_to(&self.object).is_none())
         };
@@ -201,13 +240,16 @@ impl Element<'_> {
         let takers = scroller.walk().skip(1).filter(takes_wheel);
         let mut avoided: Vec<_> =
             takers.filter_map(|node| Some(Obstacle { node, area: lane(node)? })).collect();
-        avoided.extend(obstacles::on_top(&line));
+        avoided.extend(obstacles::on_top(line));
         // Controls that are still out of view are least likely to reach the edge.
         let near_edge = |part: Rect| match way.is_sideways {
             true => Point::new(part.center().x, part.bottom() - 1 - (part.height / 2).min(4)),
             false => Point::new(part.x + (part.width / 2).min(4), part.center().y),
         };
-        Ok(obstacles::free_parts(view, &avoided).into_iter().map(near_edge).find(is_free))
+        obstacles::free_parts(view, &avoided)
+            .into_iter()
+            .map(near_edge)
+            .find(|point| self.is_free(*point, way))
     }
 }
 
@@ -245,7 +287,7 @@ fn pages_away(line: &[&Node]) -> Option<f64> {
 }
 
 /// The scroll bar that shows beside the contents of the last node of `line`. Qt keeps it two levels away.
-fn scroll_bar_of(line: &[&Node], is_sideways: bool) -> Option<Rect> {
+fn scroll_bar_of<'a>(line: &[&'a Node], is_sideways: bool) -> Option<&'a Node> {
     let is_bar = |node: &&Node| {
         node.role == Role::ScrollBar
             && node.visible.is_some_and(|bar| (bar.width > bar.height) == is_sideways)
@@ -253,5 +295,5 @@ fn scroll_bar_of(line: &[&Node], is_sideways: bool) -> Option<Rect> {
     let (scroller, holder) = (line.last()?, line.iter().rev().nth(1)?);
     let wrapped = holder.children.iter().filter(|it| it.children.len() == 1).flat_map(|it| &it.children);
     let beside = holder.children.iter().chain(wrapped).filter(|_| scroller.role != Role::ScrollPane);
-    scroller.children.iter().chain(beside).find(is_bar)?.visible
+    scroller.children.iter().chain(beside).find(is_bar)
 }

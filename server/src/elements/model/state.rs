@@ -10,6 +10,10 @@ impl StateSet {
         self.0 & (1 << state as u32) != 0
     }
 
+    pub fn insert(&mut self, state: State) {
+        self.0 |= 1 << state as u32;
+    }
+
     pub fn remove(&mut self, state: State) {
         self.0 &= !(1 << state as u32);
     }

@@ -18,6 +18,7 @@ pub const QUIRKS: Quirks = Quirks {
         ticks_only_on_box_and_label: true,
         ..Toolkit::PLAIN
     },
+    hides_context_menus: true,
     correct_tree: |root| hide_what_is_clipped(root, None),
     ..Quirks::NONE
 };
