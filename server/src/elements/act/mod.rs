@@ -1,7 +1,6 @@
 //! Acting on elements as a person does, with the pointer and keys.
 
 mod aim;
-mod cell;
 mod click;
 mod focus;
 mod menu;
@@ -10,7 +9,6 @@ mod popups;
 mod ready;
 mod request;
 mod scroll;
-mod select;
 mod value;
 
 use std::time::Duration;
@@ -20,6 +18,7 @@ use agent_bridge_protocol::{Allowance, BridgeProxy, KeyPress, Typing};
 pub use self::aim::Part;
 pub use self::click::Press;
 pub use self::menu::is_in_open_menu;
+pub use self::value::SetValueOutcome;
 use crate::base::failure::{Category, Failure, Result};
 use crate::elements::atspi::{AppError, describe};
 use crate::elements::model::{Node, Object, Reach, Surface};
@@ -84,7 +83,16 @@ impl Element<'_> {
     }
 
     async fn press(&self, chord: &str) -> Result<()> {
-        let press = KeyPress { chord: chord.to_owned(), window: self.window(), ..Default::default() };
+        self.press_repeatedly(chord, 1).await
+    }
+
+    async fn press_repeatedly(&self, chord: &str, times: u32) -> Result<()> {
+        let press = KeyPress {
+            chord: chord.to_owned(),
+            repeat: Some(times),
+            window: self.window(),
+            ..Default::default()
+        };
         self.job.sent(self.bridge().press_key(self.job.options(), press).await).map(drop)
     }
 
