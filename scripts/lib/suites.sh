@@ -4,10 +4,10 @@
 # shellcheck source=scripts/lib/build.sh
 . "$(dirname "${BASH_SOURCE[0]}")/build.sh"
 
-# ensure_test_root VERSION [PACKAGE_LIST...]: the .deb and .rpm that CI checks are GNOME 48's.
+# ensure_test_root VERSION [PACKAGE_LIST...]: by default, only GNOME 48 has its .deb and .rpm checked, and the sweep.
 ensure_test_root() {
     local lists=("$repo/vm-tests/packages.txt" "${@:2}") packages
-    [ "$1" != 48 ] || lists+=("$repo/packaging/packages.txt")
+    [ "$1" != 48 ] || lists+=("$repo/packaging/packages.txt" "$repo/vm-tests/sweep/packages.txt")
     mapfile -t packages < <(packages_in "${lists[@]}")
     ensure_root "$1" "${packages[@]}"
 }
@@ -32,10 +32,20 @@ ensure_node_modules() {
     cp "$1/package-lock.json" "$2/installed.json"
 }
 
-# ensure_mcp_clients VERSION [PYTEST_ARGUMENT...]: they take 1 GB, so only if those arguments select their scenarios.
-ensure_mcp_clients() {
-    [[ $(run_scenarios "$@" --collect-only --quiet || true) == *test_real_clients* ]] || return 0
-    ensure_node_modules vm-tests/clients "$builds/mcp-clients"
+# ensure_extras VERSION [PYTEST_ARGUMENT...]: installs what only some scenarios need, if those arguments select them.
+# The MCP clients alone take 1 GB.
+ensure_extras() {
+    local selected lists=()
+    selected=$(run_scenarios "$@" --collect-only --quiet || true)
+    [[ $selected != *test_real_clients* ]] || ensure_node_modules vm-tests/clients "$builds/mcp-clients"
+    if [[ $selected == *test_sweep* ]]; then
+        ensure_node_modules vm-tests/sweep/pages "$builds/sweep-pages"
+        lists+=("$repo/vm-tests/sweep/packages.txt")
+    fi
+    if [[ $* != *"not slow"* && $(run_scenarios "$@" -m slow --collect-only --quiet || true) == *::* ]]; then
+        lists+=("$repo/vm-tests/packages-slow.txt")
+    fi
+    ensure_test_root "$1" "${lists[@]}"
 }
 
 lint_scripts() {
