@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::failure::Failure;
-use super::spelling::{as_shown, as_typed, bare};
+use super::spelling::{as_shown, as_typed, bare, headline};
 
 pub const CANDIDATES_SHOWN: usize = 20;
 pub const NEAREST_SHOWN: usize = 5;
@@ -22,6 +22,8 @@ pub enum Likeness {
     Same,
     /// They differ only in letter case, the style of punctuation, or closing dots.
     Whole,
+    /// The name is a tooltip, and its title matches.
+    Headline,
     Part,
 }
 
@@ -44,6 +46,7 @@ impl Wanted {
             _ if as_shown(name) == self.shown => Some(Likeness::Same),
             _ if self.bare.is_empty() => None,
             _ if bare(name) == self.bare => Some(Likeness::Whole),
+            _ if bare(headline(name)) == self.bare => Some(Likeness::Headline),
             _ => as_typed(name).contains(&self.typed).then_some(Likeness::Part),
         }
     }

@@ -40,6 +40,16 @@ pub fn bare(name: &str) -> String {
     if rest.is_empty() { name.trim() } else { rest }.to_owned()
 }
 
+/// A name without what a tooltip adds to it: further lines, and a shortcut such as "(Ctrl+S)".
+pub fn headline(name: &str) -> &str {
+    const MODIFIERS: [&str; 5] = ["Ctrl+", "Strg+", "Alt+", "Shift+", "Super+"];
+    let line = name.trim().lines().next().unwrap_or_default();
+    match line.rsplit_once(" (") {
+        Some((rest, keys)) if keys.ends_with(')') && MODIFIERS.iter().any(|key| keys.contains(key)) => rest,
+        _ => line,
+    }
+}
+
 fn plain_punctuation(letter: char) -> char {
     match letter {
         '‘' | '’' | '‚' | 'ʼ' => '\'',

@@ -198,6 +198,15 @@ mod tests {
     }
 
     #[test]
+    fn a_tooltip_s_title_is_a_whole_name() {
+        for name in ["Save\nSave the document", "Save (Ctrl+S)"] {
+            let menu = node(Role::Menu, "File", vec![away(leaf(Role::MenuItem, "Save"))]);
+            let window = vec![menu, leaf(Role::Button, "Save (2 files)"), leaf(Role::Button, name)];
+            assert_eq!(in_page(window, "save"), [format!("button {name}")]);
+        }
+    }
+
+    #[test]
     fn hidden_text_does_not_stand_in_the_way() {
         let window = vec![away(leaf(Role::Label, "Name")), leaf(Role::Entry, "File name")];
         assert_eq!(picked(window, None, "Name", Purpose::Act), ["textbox File name"]);

@@ -72,9 +72,13 @@ impl Surface {
     /// Whether this is a browser window with no page in its tree. A browser builds a page's tree only after
     /// it is first asked for it.
     pub fn lacks_its_page(&self) -> bool {
-        let is_page = |node: &Node| {
-            node.role.is(&[Role::DocumentWeb])
-                && !(node.children.is_empty() && (node.name.is_empty() || node.has(State::Busy)))
+        let is_page = |node: &Node| match node.role {
+            Role::DocumentWeb => {
+                !(node.children.is_empty() && (node.name.is_empty() || node.has(State::Busy)))
+            }
+            // A page can give itself another role, as Thunderbird's mail view does.
+            Role::InternalFrame => node.children.iter().any(|page| !page.children.is_empty()),
+            _ => false,
         };
         self.toolkit.is_browser
             && self.window.as_ref().is_some_and(|window| window.kind == "normal")
