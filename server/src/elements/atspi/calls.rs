@@ -120,14 +120,31 @@ impl Bus {
 
     /// Its rectangle in the toolkit's window coordinates. None if it has no size or no known position.
     pub async fn extents(&self, object: &Object) -> AppResult<Option<Rect>> {
+        self.extents_in(object, CoordType::Window).await
+    }
+
+    /// As `extents`, in what the toolkit takes for the screen's coordinates.
+    pub(super) async fn screen_extents(&self, object: &Object) -> AppResult<Option<Rect>> {
+        self.extents_in(object, CoordType::Screen).await
+    }
+
+    async fn extents_in(&self, object: &Object, space: CoordType) -> AppResult<Option<Rect>> {
         let proxy: ComponentProxy = self.proxy(object).await?;
-        let (x, y, width, height) = self.ask(object, proxy.get_extents(CoordType::Window)).await?;
+        let (x, y, width, height) = self.ask(object, proxy.get_extents(space)).await?;
         Ok((width > 0 && height > 0 && x != i32::MIN).then(|| Rect::new(x, y, width, height)))
     }
 
     pub(super) async fn child_at_point(&self, object: &Object, x: i32, y: i32) -> AppResult<Option<Object>> {
         let proxy: RawComponentProxy = self.proxy(object).await?;
         Ok(wire::object(self.ask(object, proxy.get_accessible_at_point(x, y, CoordType::Window)).await?))
+    }
+
+    /// The box of one character of its text, in the same coordinates as `extents`.
+    pub(super) async fn character_extents(&self, object: &Object, offset: i32) -> AppResult<Option<Rect>> {
+        let proxy: TextProxy = self.proxy(object).await?;
+        let (x, y, width, height) =
+            self.ask(object, proxy.get_character_extents(offset, CoordType::Window)).await?;
+        Ok((width > 0 && height > 0).then(|| Rect::new(x, y, width, height)))
     }
 
     pub(super) async fn character_count(&self, object: &Object) -> AppResult<i32> {
@@ -162,7 +179,7 @@ impl Bus {
         Ok(wire::object(self.ask(&link, proxy.get_object(0)).await?))
     }
 
-    pub(super) async fn value(&self, object: &Object) -> AppResult<f64> {
+    pub async fn value(&self, object: &Object) -> AppResult<f64> {
         let proxy: ValueProxy = self.proxy(object).await?;
         self.ask(object, proxy.current_value()).await
     }

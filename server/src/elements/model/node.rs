@@ -58,10 +58,14 @@ pub struct Node {
     pub extents: Option<Rect>,
     /// What the toolkit is known to have left out of `extents`, across and down.
     pub correction: (i32, i32),
+    /// The toolkit gave a position that is known to be wrong, so it has no `bounds`.
+    pub is_misplaced: bool,
     /// Its rectangle on the stage.
     pub bounds: Option<Rect>,
     /// The part of `bounds` that is not clipped by its window or a scroll area.
     pub visible: Option<Rect>,
+    /// Set where the tree passes into a popup or popover: the stage rectangle of that.
+    pub popup: Option<Rect>,
     pub children: Vec<Node>,
     /// How many children were not read, mostly because they do not show.
     pub unread: usize,
@@ -86,8 +90,10 @@ impl Node {
             value: None,
             extents: None,
             correction: (0, 0),
+            is_misplaced: false,
             bounds: None,
             visible: None,
+            popup: None,
             children: Vec::new(),
             unread: 0,
             cut: false,
@@ -97,7 +103,20 @@ impl Node {
 
     pub fn corrected_extents(&self) -> Option<Rect> {
         let (dx, dy) = self.correction;
-        self.extents.map(|said| Rect { x: said.x.saturating_add(dx), y: said.y.saturating_add(dy), ..said })
+        let trusted = self.extents.filter(|_| !self.is_misplaced);
+        trusted.map(|said| Rect { x: said.x.saturating_add(dx), y: said.y.saturating_add(dy), ..said })
+    }
+
+    /// Keeps this node and all below it from getting `bounds`, so that nothing is clicked there.
+    pub fn mark_misplaced(&mut self) {
+        self.is_misplaced = true;
+        self.children.iter_mut().for_each(Self::mark_misplaced);
+    }
+
+    /// Records that it does not show, with all that is in it, whatever its app has said.
+    pub fn hide(&mut self) {
+        self.states.remove(State::Showing);
+        self.children.iter_mut().for_each(Self::hide);
     }
 
     pub fn is_password(&self) -> bool {
