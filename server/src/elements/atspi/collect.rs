@@ -14,7 +14,7 @@ use super::error::{AppError, AppResult, optional};
 use super::quirks::{Cache, Quirks, libreoffice, webkit};
 use super::{bulk, describe, long_list, spreadsheet};
 use crate::base::naming::Wanted;
-use crate::elements::model::{Cell, MOST_CHILDREN, Node, Object, Reach, Role, State};
+use crate::elements::model::{Cell, MOST_CHILDREN, Node, Object, Reach, Role, State, StateSet};
 
 const MOST_NODES: usize = 5_000;
 const MOST_TEXT_NODES: usize = 30_000;
@@ -132,8 +132,9 @@ impl<'a> Collector<'a> {
         let is_only_child_in_page = position.is_only_child && object.owner != self.app.owner;
         let may_hold_a_page = position.may_show_a_page
             && states.is_some_and(|states| webkit::may_hold_a_page(states, is_only_child_in_page));
+        let may_overflow = states.is_some_and(|states| self.may_overflow(states, position));
         let is_wanted = states.is_some_and(|states| {
-            let may_show = states.contains(State::Showing) || may_hold_a_page;
+            let may_show = states.contains(State::Showing) || may_hold_a_page || may_overflow;
             is_sought || ((self.everything || may_show) && self.has_room())
         });
         if !is_wanted || !self.seen.lock().is_ok_and(|mut seen| seen.insert(object.clone())) {
@@ -150,7 +151,18 @@ impl<'a> Collector<'a> {
         if may_hold_a_page {
             sketch.iter_mut().for_each(|sketch| webkit::reveal(&mut sketch.node));
         }
-        Ok(sketch.filter(|sketch| is_sought || self.everything || sketch.node.has(State::Showing)))
+        let is_kept = is_sought || self.everything || may_overflow;
+        Ok(sketch.filter(|sketch| is_kept || sketch.node.has(State::Showing)))
+    }
+
+    /// Whether this may be a page's container that has no size of its own. Such a container says that it is not
+    /// showing, although what overflows it is. Only one that is alone in a parent that shows is worth a look.
+    fn may_overflow(&self, states: StateSet, position: &Position) -> bool {
+        self.quirks.toolkit.is_browser
+            && position.is_only_child
+            && position.may_show_a_page
+            && states.contains(State::Visible)
+            && !states.contains(State::Showing)
     }
 
     fn visit(&self, object: Object, position: Position) -> BoxFuture<'_, AppResult<Option<Node>>> {
@@ -169,13 +181,15 @@ impl<'a> Collector<'a> {
                 if is_enough { Ok(sketch.node) } else { describe::complete(self.bus, sketch.node).await }
             };
             let (node, count) = tokio::try_join!(node, count)?;
+            let may_overflow = self.may_overflow(node.states, &position);
+            let is_only_a_guess = may_overflow && !position.is_sought && !self.everything;
             let mut node = Node { index: position.index, cell: position.cell, ..node };
             if (self.quirks.builds_children_on_request)(&node) {
                 optional(self.bus.attributes(&object)).await?;
             }
             // A password field's children could give its text away.
             if count == 0 || node.is_password() || libreoffice::is_phantom_menu_bar(&node) {
-                return Ok(Some(node));
+                return Ok(Some(node).filter(|_| !is_only_a_guess));
             }
             if position.depth < MOST_DEPTH {
                 let children = self.children(&node, count, sketch.children, position.depth + 1).await?;
@@ -185,6 +199,11 @@ impl<'a> Collector<'a> {
                     false => try_join_all(visits).await?,
                 };
                 node.children = children.into_iter().flatten().collect();
+            }
+            if may_overflow && node.children.iter().any(|child| child.has(State::Showing)) {
+                node.states = node.states.iter().chain([State::Showing]).collect();
+            } else if is_only_a_guess {
+                return Ok(None);
             }
             node.unread = count.saturating_sub(node.children.len());
             node.cut = node.unread > 0 && (position.depth >= MOST_DEPTH || !self.has_room());
