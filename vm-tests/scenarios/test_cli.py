@@ -1,9 +1,8 @@
 import base64
 import json
 
-from PIL import Image
-
 import pytest
+from PIL import Image
 
 from harness.waiting import eventually
 
