@@ -38,7 +38,8 @@ impl<'a> View<'a> {
         std::iter::successors(Some(window), owner).take(self.windows.len()).last().unwrap_or(window)
     }
 
-    /// The window that owns whatever is on top at the point. None means that the shell itself is there.
+    /// The window whose frame or popup is on top at the point. None if there is none, or if the overview or a menu
+    /// of the shell is open. Docks and banners are not seen here; the plugin checks for those before it clicks.
     pub fn window_at(self, point: Point) -> Option<u32> {
         self.top_at(point).map(|top| self.owner(top).id)
     }

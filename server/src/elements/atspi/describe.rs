@@ -97,8 +97,7 @@ async fn is_switch(bus: &Bus, node: &Node) -> AppResult<bool> {
     if attributes.get("xml-roles").is_some_and(|roles| roles.contains("switch")) {
         return Ok(true);
     }
-    let is_gtk = attributes.get("toolkit").is_some_and(|name| name.eq_ignore_ascii_case("gtk"));
-    Ok(is_gtk && gtk3::are_actions_of_switch(&actions(bus, node).await?))
+    Ok(gtk3::is_either_gtk(&attributes) && gtk3::are_actions_of_switch(&actions(bus, node).await?))
 }
 
 /// Whether the field is for a search, by its role in a page, or by what it is called.

@@ -4,6 +4,8 @@
 //! If anything more arrives on that connection meanwhile, even the news that we have closed it, the app deadlocks
 //! at its next key. So we give each request a connection to itself.
 
+use std::collections::HashMap;
+
 use super::{Cache, Quirks};
 use crate::elements::model::{Node, Role, State, Toolkit};
 
@@ -45,4 +47,9 @@ pub fn is_title_of_open_menu(node: &Node) -> bool {
 /// A switch has the role of a toggle button, or in GTK 4 of a check box. Only its action tells it from those.
 pub fn are_actions_of_switch(actions: &[String]) -> bool {
     actions.first().is_some_and(|action| action == "toggle")
+}
+
+/// Whether a node with these attributes is a widget of GTK 3 or GTK 4, which both name their switches' actions alike.
+pub fn is_either_gtk(attributes: &HashMap<String, String>) -> bool {
+    attributes.get("toolkit").is_some_and(|name| name.eq_ignore_ascii_case("gtk"))
 }
