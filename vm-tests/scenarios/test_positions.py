@@ -1,8 +1,11 @@
 """Each toolkit's positions, in both of mutter's layouts, at each scale, on Wayland and on Xwayland."""
 
+import subprocess
+from pathlib import Path
+
 import pytest
 
-from harness.apps import Fixture, Page, Swing, serials
+from harness.apps import App, Fixture, Page, Swing, serials
 from harness.desktop import FIXTURES, GNOME, Desktop
 from harness.elements import box_in, expect_true_bounds, line_with, outline
 from harness.pixels import GREEN
@@ -116,3 +119,17 @@ def test_a_web_view_in_a_tab_that_is_not_chosen_is_not_listed(desktop, agent, st
         agent.call("click_element", window=app.id, name=tab, role="tab")
         expect_true_bounds(agent, window=app.id)
         assert outline(agent, window=app.id).count('button "Save"') == 1
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("desktop", ["physical"], indirect=True, scope="module")
+def test_a_menu_of_qt_5_opens_where_we_say_that_its_title_is(desktop, agent, started):
+    settings = Path(desktop.env["XDG_CONFIG_HOME"]) / "vlc/vlcrc"
+    settings.parent.mkdir(exist_ok=True)
+    settings.write_text("[qt]\nqt-privacy-ask=0\n")
+    app = started(App(desktop, agent, ["vlc"], "VLC media player", stderr=subprocess.DEVNULL))
+    left, _, _, bottom = box_in(line_with(agent, '"Tools"', bounds=True, window=app.id))
+    agent.call("click_element", window=app.id, name="Tools")
+    menus = """global.display.list_all_windows().filter(window => window.is_override_redirect())
+        .map(window => window.get_frame_rect()).flatMap(frame => [frame.x, frame.y])"""
+    eventually(lambda: desktop.evaluate(menus), pytest.approx([left, bottom], abs=2))

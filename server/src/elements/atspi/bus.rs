@@ -38,6 +38,8 @@ pub struct Bus {
     is_disconnected: AtomicBool,
     /// Fields that have been found to hide their text on the screen.
     hidden: Mutex<HashSet<Object>>,
+    /// The apps whose window coordinates are garbled, by their names on this bus.
+    screen_apps: Mutex<HashSet<String>>,
     /// The shell's name on this bus. It is set only while a denied window is open.
     shell_owner: OnceLock<String>,
     announcements: OnceCell<(Arc<Notify>, AbortOnDropHandle<()>)>,
@@ -57,6 +59,7 @@ impl Bus {
             withholding: Mutex::default(),
             is_disconnected: AtomicBool::default(),
             hidden: Mutex::default(),
+            screen_apps: Mutex::default(),
             shell_owner: OnceLock::new(),
             announcements: OnceCell::new(),
         }
@@ -161,6 +164,19 @@ impl Bus {
 
     pub fn is_hidden(&self, object: &Object) -> bool {
         self.hidden.lock().map_or(true, |hidden| hidden.contains(object))
+    }
+
+    /// Uses the app's screen coordinates in place of its window coordinates, for the rest of this tool call.
+    pub(super) fn use_screen_coordinates(&self, app: &Object) {
+        drop(self.screen_apps.lock().map(|mut apps| apps.insert(app.owner.clone())));
+    }
+
+    /// The coordinates in which to exchange positions with the app that `object` belongs to.
+    pub(super) fn coordinates_of(&self, object: &Object) -> atspi::CoordType {
+        match self.screen_apps.lock().is_ok_and(|apps| apps.contains(&object.owner)) {
+            true => atspi::CoordType::Screen,
+            false => atspi::CoordType::Window,
+        }
     }
 
     /// For the rest of this tool call, blanks those of the shell's texts that name a denied window.

@@ -120,7 +120,7 @@ impl Bus {
 
     /// Its rectangle in the toolkit's window coordinates. None if it has no size or no known position.
     pub async fn extents(&self, object: &Object) -> AppResult<Option<Rect>> {
-        self.extents_in(object, CoordType::Window).await
+        self.extents_in(object, self.coordinates_of(object)).await
     }
 
     /// As `extents`, in what the toolkit takes for the screen's coordinates.
@@ -136,7 +136,9 @@ impl Bus {
 
     pub(super) async fn child_at_point(&self, object: &Object, x: i32, y: i32) -> AppResult<Option<Object>> {
         let proxy: RawComponentProxy = self.proxy(object).await?;
-        Ok(wire::object(self.ask(object, proxy.get_accessible_at_point(x, y, CoordType::Window)).await?))
+        Ok(wire::object(
+            self.ask(object, proxy.get_accessible_at_point(x, y, self.coordinates_of(object))).await?,
+        ))
     }
 
     pub(super) async fn character_count(&self, object: &Object) -> AppResult<i32> {

@@ -9,6 +9,7 @@ use super::bus::Bus;
 use super::describe;
 use super::error::{AppResult, optional};
 use super::geometry::Mapping;
+use super::quirks::qt;
 use crate::elements::model::{Node, Object, PairedBy, State};
 
 #[derive(Clone)]
@@ -36,7 +37,12 @@ pub async fn toplevels_of(bus: &Bus, app: &App) -> AppResult<Vec<Toplevel>> {
         };
         AppResult::Ok(optional(describe::node(bus, &object)).await?.flatten().map(toplevel))
     };
-    Ok(try_join_all(optional(bus.children(&app.root)).await?.unwrap_or_default().into_iter().map(describe))
+    let (children, version) =
+        tokio::try_join!(optional(bus.children(&app.root)), optional(bus.toolkit_version(&app.root)))?;
+    if version.is_some_and(|version| qt::needs_screen_coordinates(&version)) {
+        bus.use_screen_coordinates(&app.root);
+    }
+    Ok(try_join_all(children.unwrap_or_default().into_iter().map(describe))
         .await?
         .into_iter()
         .flatten()

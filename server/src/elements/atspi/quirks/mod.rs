@@ -9,7 +9,7 @@ pub mod gtk3;
 mod gtk4;
 mod gtk4_padding;
 pub mod libreoffice;
-mod qt;
+pub mod qt;
 pub mod swing;
 pub mod webkit;
 
