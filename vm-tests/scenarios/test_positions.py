@@ -17,8 +17,8 @@ if GNOME < 50:
     # Later releases always scale Xwayland up.
     MONITORS["logical-scaled-xwayland"] = FRACTIONAL
 
-# A private desktop has no settings daemon to tell X11 apps the scale, so `x11@2` tells each toolkit itself.
-BACKENDS = ["wayland", "x11", "x11@2"]
+# A private desktop has no settings daemon to tell X11 apps the scale, so `x11_2` tells each toolkit itself.
+BACKENDS = ["wayland", "x11", "x11_2"]
 TOOLKITS = ["gtk3", "gtk4", "qt", "swing", "chromium", "firefox", "webkit"]
 BY_DEFAULT = [("physical", "chromium", "wayland"), ("physical", "gtk4", "wayland")]
 MATRIX = [
@@ -51,7 +51,7 @@ class PlacesPage(Page):
 
 def open_app(desktop, agent, toolkit, backend):
     """Returns an app with a magenta Save button, and a function that counts the clicks on that."""
-    backend, _, scale = backend.partition("@")
+    backend, _, scale = backend.partition("_")
     is_x11, scale = backend == "x11", scale or "1"
     env = {"GDK_BACKEND": backend, "GDK_SCALE": scale} if is_x11 else {}
     match toolkit:
