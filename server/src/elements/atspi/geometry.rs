@@ -131,7 +131,9 @@ impl StageMapper<'_> {
         root.bounds = root.extents.map(|extents| mapping.apply(extents));
         root.visible = Some(clip);
         for child in &mut root.children {
-            let (mapping, clip) = self.popover_of(child).unwrap_or((mapping, clip));
+            let popover = self.popover_of(child);
+            child.popup = popover.map(|(_, area)| area);
+            let (mapping, clip) = popover.unwrap_or((mapping, clip));
             self.place_below(child, root.bounds, mapping, Some(clip));
         }
     }
@@ -146,7 +148,10 @@ impl StageMapper<'_> {
     /// Positions a toplevel accessible that may be one of the popups. Returns false if it matches none of
     /// them.
     pub fn place_popup(&mut self, root: &mut Node) -> bool {
-        self.claim_popup(root, None).map(|(mapping, clip)| self.place(root, mapping, clip)).is_some()
+        let Some((mapping, clip)) = self.claim_popup(root, None) else { return false };
+        root.popup = Some(clip);
+        self.place(root, mapping, clip);
+        true
     }
 
     pub fn fits_a_popup(&self, node: &Node) -> bool {
@@ -176,7 +181,7 @@ impl StageMapper<'_> {
         let shares_coordinates = self.quirks.popups_share_coordinates;
         let popup = if shares_coordinates { None } else { self.claim_popup(node, Some(mapping)) };
         if let Some((own, frame)) = popup {
-            (mapping, clip) = (own, Some(frame));
+            (mapping, clip, node.popup) = (own, Some(frame), Some(frame));
         }
         let starts_a_page =
             node.role == Role::DocumentWeb && self.quirks.page_is_in_device_pixels && !mapping.is_of_page;
@@ -188,7 +193,8 @@ impl StageMapper<'_> {
         }
         node.bounds = node.corrected_extents().map(|extents| mapping.apply(extents));
         if shares_coordinates && matches!(node.role.word(), "menu" | "menuitem") {
-            clip = self.popup_around(node).or(clip);
+            node.popup = self.popup_around(node);
+            clip = node.popup.or(clip);
         }
         node.visible = node
             .bounds
@@ -204,6 +210,7 @@ impl StageMapper<'_> {
         if popup.is_none() && is_open_title && !self.popups.is_empty() && !holds_its_popup {
             let popup = self.popups.remove(0);
             (mapping.origin, clip) = (Point::new(popup.buffer.x, popup.buffer.y), Some(popup.frame));
+            node.children.iter_mut().for_each(|item| item.popup = clip);
         } else if popup.is_none() && is_open_title && self.popups.is_empty() && node.has(State::Selected) {
             // The menu's items claim to be showing before their popup has been drawn. Until it is, they have
             // no position, so treat them as not visible.
