@@ -66,7 +66,9 @@ class WitnessedApp(App):
         def placement(node):
             if node["bounds_space"] != "stage":
                 return Placement(node["role"], node["name"], POPOVER_STEP, False)
-            x, y, width, height = self.ask(accessible_at(node["path"]), "Component", "GetExtents", "u", IN_PARENT)
+            x, y, width, height = self.ask(
+                accessible_at(node["path"]), "Component", "GetExtents", "u", IN_PARENT
+            )
             popovers = round(x / POPOVER_STEP)
             left, top = origins[popovers][0] + x - popovers * POPOVER_STEP, origins[popovers][1] + y
             ours = node["bounds"]

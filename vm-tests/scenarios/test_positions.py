@@ -6,16 +6,14 @@ from pathlib import Path
 import pytest
 
 from harness.apps import App, Fixture, Page, Swing, serials
-from harness.desktop import FIXTURES, GNOME, Desktop
+from harness.desktop import FIXTURES, Desktop
 from harness.elements import box_in, expect_true_bounds, line_with, outline
 from harness.pixels import GREEN
 from harness.waiting import eventually
 
+# From GNOME 50, the logical layout also scales Xwayland up.
 FRACTIONAL = ["1280x720", "1600x900@1.25", "1920x1080@1.5", "2048x1280@2"]
 MONITORS = {"physical": ["2048x1280@2", "1600x1000@2"], "logical": FRACTIONAL}
-if GNOME < 50:
-    # Later releases always scale Xwayland up.
-    MONITORS["logical-scaled-xwayland"] = FRACTIONAL
 
 # A private desktop has no settings daemon to tell X11 apps the scale, so `x11_2` tells each toolkit itself.
 BACKENDS = ["wayland", "x11", "x11_2"]
@@ -32,10 +30,7 @@ MATRIX = [
 def desktop(request):
     layout = request.param
     flags = [f"--monitor={monitor}" for monitor in MONITORS[layout]]
-    with Desktop(*flags, f"--layout={layout.partition('-')[0]}") as desktop:
-        if layout == "logical-scaled-xwayland":
-            features = ["scale-monitor-framebuffer", "xwayland-native-scaling"]
-            desktop.output("gsettings", "set", "org.gnome.mutter", "experimental-features", str(features))
+    with Desktop(*flags, f"--layout={layout}") as desktop:
         yield desktop
 
 
@@ -65,7 +60,9 @@ def open_app(desktop, agent, toolkit, backend):
             return app, lambda: len(app.text())
         case _:
             flags = [f"--ozone-platform={backend}"] if toolkit == "chromium" else []
-            app = PlacesPage(desktop, agent, toolkit, *flags, env={**env, "MOZ_ENABLE_WAYLAND": str(int(not is_x11))})
+            app = PlacesPage(
+                desktop, agent, toolkit, *flags, env={**env, "MOZ_ENABLE_WAYLAND": str(int(not is_x11))}
+            )
             return app, lambda: app.fired.count("Save")
     return app, lambda: app.ask("fired").count("Save")
 
