@@ -55,7 +55,7 @@ class WitnessedApp(App):
                 return nodes
 
     def placements(self):
-        """One for each element that the outline lists. An element without stage bounds is infinitely far off."""
+        """One for each element that the outline lists. Without stage bounds, it counts as far off."""
 
         @functools.cache
         def accessible_at(path):

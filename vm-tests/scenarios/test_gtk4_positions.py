@@ -1,4 +1,4 @@
-"""GTK 4 leaves padding out of its positions. These compare our corrections with GTK's own layout, in real apps."""
+"""Compares our corrections for GTK 4's padding with GTK's own layout, in real apps."""
 
 import pytest
 
