@@ -127,17 +127,40 @@ impl Element<'_> {
     /// Asks a browser for the next of the places to which it can scroll the element.
     async fn ask_to_scroll(&self, scrolling: &mut Scrolling) -> Result<bool> {
         let (Some(page), node) = (self.page()?, self.node()?) else { return Ok(false) };
-        let middle = page.visible.zip(node.bounds).and_then(|(view, bounds)| {
-            let top = view.y + ((view.height - bounds.height) / 2).max(0);
-            hit_test::to_toolkit(page, Point::new(bounds.x.clamp(view.x, view.right()), top))
-        });
-        let is_in_view = node.visible.is_some() && node.visible == node.bounds;
-        scrolling.requests = scrolling.requests.max(usize::from(is_in_view));
-        let centred = middle.map_or(Alignment::Nearest, |(x, y)| Alignment::At(x, y));
-        let places = [Alignment::Nearest, centred, Alignment::Top, Alignment::Bottom, Alignment::Nearest];
-        let Some(&place) = places.get(scrolling.requests) else { return Ok(false) };
-        scrolling.requests += 1;
-        self.request(&self.object, Request::Scroll(place)).await
+        let view = page.visible.unwrap_or_default();
+        let rise =
+            node.bounds.map_or(0, |bounds| bounds.y - view.y - ((view.height - bounds.height) / 2).max(0));
+        let raised = |moved: &Node| {
+            let (x, y) = hit_test::to_toolkit(page, moved.bounds.map(|it| Point::new(it.x, it.y - rise))?)?;
+            Some((moved.object.clone(), Alignment::At(x, y)))
+        };
+        // Chromium misses the point for an element in a scroller of its own, so what is around that is moved instead.
+        let is_large = |it: &&Node| it.bounds.is_some_and(|bounds| bounds.height > view.height / 2);
+        let holder = self
+            .ancestry()?
+            .into_iter()
+            .rev()
+            .skip(1)
+            .take_while(|it| it.object != page.object)
+            .find(is_large);
+        let aligned = |alignment| Some((self.object.clone(), alignment));
+        let places = [
+            aligned(Alignment::Nearest).filter(|_| node.visible.is_none() || node.visible != node.bounds),
+            raised(node),
+            aligned(Alignment::Nearest),
+            holder.and_then(raised),
+            aligned(Alignment::Top),
+            aligned(Alignment::Bottom),
+            // If nothing has helped, end where the error will name the cover that stays.
+            raised(holder.unwrap_or(node)),
+        ];
+        for place in places.into_iter().skip(scrolling.requests) {
+            scrolling.requests += 1;
+            if let Some((object, alignment)) = place {
+                return self.request(&object, Request::Scroll(alignment)).await;
+            }
+        }
+        Ok(false)
     }
 
     /// Finds the innermost scroller in view that hides the element, or that hides a scroller around the element.
