@@ -26,11 +26,11 @@ fn correct_tree(root: &mut Node) {
     give_rows_their_roles(root);
 }
 
-/// An item of a list, select, table or tree has the role of the label that draws it.
+/// An item of a list, select or tree has the role of the label that draws it. So has a table's cell, but that stays
+/// text, because it is a new object at each read and would pass for an option that has just appeared.
 fn give_rows_their_roles(node: &mut Node) {
     let item = match node.role {
         Role::List => Role::ListItem,
-        Role::Table => Role::TableCell,
         Role::Tree | Role::TreeItem => Role::TreeItem,
         _ => Role::Label,
     };
