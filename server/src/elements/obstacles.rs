@@ -48,6 +48,10 @@ pub fn clips_children(node: &Node, toolkit: Toolkit) -> bool {
 /// What lies on top of the last node of `ancestry`, outside any web page.
 pub fn on_top<'a>(ancestry: &[&'a Node]) -> Vec<Obstacle<'a>> {
     let mut found = Vec::new();
+    // Swing draws a select's list inside the window, above whatever follows the select.
+    let outside_pages = ancestry.iter().take_while(|node| node.role != Role::DocumentWeb);
+    let lists = outside_pages.enumerate().filter(|(_, node)| node.role == Role::PopupMenu);
+    let ancestry = &ancestry[lists.last().map_or(0, |(depth, _)| depth)..];
     let native = on_own_surface(ancestry).windows(2).take_while(|pair| pair[0].role != Role::DocumentWeb);
     for (parent, child) in native.map(|pair| (pair[0], pair[1])) {
         let place = parent.children.iter().position(|it| it.object == child.object).unwrap_or(0);
