@@ -38,6 +38,15 @@ pub enum Feature {
     Value,
 }
 
+/// The state of a check box, switch or the like.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Tick {
+    Off,
+    /// Some of what it stands for is on.
+    Mixed,
+    On,
+}
+
 #[derive(Clone, Debug)]
 pub struct Node {
     pub object: Object,
@@ -66,6 +75,8 @@ pub struct Node {
     pub visible: Option<Rect>,
     /// Set where the tree passes into a popup or popover: the stage rectangle of that.
     pub popup: Option<Rect>,
+    /// It is in view but transparent, and its browser leaves it out of hit tests for that reason.
+    pub is_transparent: bool,
     pub children: Vec<Node>,
     /// How many children were not read, mostly because they do not show.
     pub unread: usize,
@@ -94,6 +105,7 @@ impl Node {
             bounds: None,
             visible: None,
             popup: None,
+            is_transparent: false,
             children: Vec::new(),
             unread: 0,
             cut: false,
@@ -171,7 +183,28 @@ impl Node {
     }
 
     pub fn is_checked(&self) -> bool {
-        self.has(State::Checked) || self.has(State::Pressed)
+        self.tick() == Tick::On
+    }
+
+    pub fn tick(&self) -> Tick {
+        // A progress bar is indeterminate too, and Qt calls a mixed check box checked as well.
+        if self.has(State::Indeterminate) && !self.role.is(&[Role::ProgressBar, Role::RadioButton]) {
+            Tick::Mixed
+        } else if self.has(State::Checked) || self.has(State::Pressed) {
+            Tick::On
+        } else {
+            Tick::Off
+        }
+    }
+
+    /// Whether the node is a field or slider whose value a person cannot change.
+    pub fn is_read_only(&self) -> bool {
+        // GTK 3 and Firefox only leave out the state that says that a text field is editable.
+        let is_fixed_text = self.role.word() == "textbox"
+            && self.has(State::Focusable)
+            && !self.walk().any(|node| node.has(State::Editable));
+        let has_value = self.kind() == Kind::Field || self.role.is(&[Role::Slider, Role::DateEditor]);
+        has_value && (is_fixed_text || self.has(State::ReadOnly))
     }
 
     pub fn kind(&self) -> Kind {
