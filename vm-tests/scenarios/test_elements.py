@@ -78,7 +78,9 @@ def test_the_shell_says_each_text_once(desktop, agent):
         'text "Parcel one"',
         'text "Parcel two"',
     ]
-    texts = agent.refusal("element_ambiguous", "read_text", app="shell", name="Parcel")["details"]["candidates"]
+    texts = agent.refusal("element_ambiguous", "read_text", app="shell", name="Parcel")["details"][
+        "candidates"
+    ]
     assert agent.call("read_text", ref=texts[1].split()[0])["text"] == "Parcel two"
 
 
