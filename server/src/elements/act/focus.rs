@@ -19,7 +19,7 @@ impl Element<'_> {
         if !matches!(self.node()?.kind(), Kind::Field | Kind::Item) {
             return Err(unready("the app would not focus the element", "Reach it with Tab."));
         }
-        self.click_with_pointer(&Press::default()).await
+        Box::pin(self.click_with_pointer(&Press::default())).await
     }
 
     /// Raises the element's window, and asks the app for the focus unless the element has it. Returns whether

@@ -125,7 +125,7 @@ impl Element<'_> {
         }
         check_is_one_cell(value)?;
         let cell = self.object.clone();
-        self.click(&Press::default()).await?;
+        Box::pin(self.click(&Press::default())).await?;
         match self.open_editor(&actions).await? {
             Some(editor) => self.object = editor,
             None => return Err(unsupported(self.node()?)),
@@ -153,35 +153,30 @@ impl Element<'_> {
     /// Opens the editor of the cell that has the focus. Returns what then has the keyboard, or None if the cell has
     /// no editor.
     async fn open_editor(&mut self, actions: &[String]) -> Result<Option<Object>> {
-        if let Some(edit) = actions.iter().position(|action| action == "edit") {
-            // GTK 3 has no key for this, and leaves the editor out of the tree. The table losing the focus is the
-            // only sign of it.
-            let table = |element: &Self| {
-                Ok::<_, Failure>(
-                    element
-                        .ancestry()?
-                        .into_iter()
-                        .rfind(|node| node.kind() == Kind::Group)
-                        .is_some_and(|table| table.has(State::Focused)),
-                )
-            };
-            if !self.await_until(ELEMENT_LIMIT.get() / 3, table).await? {
-                return Ok(None);
-            }
-            self.request(&self.object, Request::Action(edit)).await?;
-            let is_open = self.await_until(ELEMENT_LIMIT.get() / 3, |element| Ok(!table(element)?)).await?;
-            return Ok(is_open.then(|| self.object.clone()));
+        // GTK 3 and Qt leave the editor out of the tree. The table losing the focus is the only sign of it.
+        let is_in_page = self.is_in_page()?;
+        let had_focus = !is_in_page && self.await_until(ELEMENT_LIMIT.get() / 3, table_has_focus).await?;
+        let has_editor = |element: &Self| {
+            Ok(focused_field(element).is_some() || (had_focus && !table_has_focus(element)?))
+        };
+        match actions.iter().position(|action| action == "edit") {
+            // GTK 3 has no key for this that could not also activate the row.
+            Some(edit) => drop(self.request(&self.object, Request::Action(edit)).await?),
+            None => self.press("F2").await?,
         }
-        self.press("F2").await?;
-        self.reread().await?;
-        let has_editor = |element: &Self| Ok(focused_field(element).is_some());
+        let mut is_open = self.await_until(ELEMENT_LIMIT.get() / 3, has_editor).await?;
         // Outside a page, a double click would open or run the row.
-        if !self.await_until(ELEMENT_LIMIT.get() / 3, has_editor).await? && self.is_in_page()? {
-            self.click(&Press { count: 2, ..Press::default() }).await?;
-            self.await_until(ELEMENT_LIMIT.get() / 3, has_editor).await?;
+        if !is_open && is_in_page {
+            Box::pin(self.click(&Press { count: 2, ..Press::default() })).await?;
+            is_open = self.await_until(ELEMENT_LIMIT.get() / 3, has_editor).await?;
         }
-        Ok(focused_field(self).map(|field| field.object.clone()))
+        Ok(is_open.then(|| focused_field(self).map_or(&self.object, |field| &field.object).clone()))
     }
+}
+
+fn table_has_focus(cell: &Element<'_>) -> Result<bool> {
+    let table = cell.ancestry()?.into_iter().rfind(|node| node.kind() == Kind::Group);
+    Ok(table.is_some_and(|table| table.has(State::Focused)))
 }
 
 /// The focused field that lies over the cell, which is its editor.

@@ -62,7 +62,7 @@ impl Element<'_> {
         let node = self.node()?;
         // A row's tick has no place of its own to click. A cell that holds nothing else is its own place.
         if node.kind() == Kind::Item && !node.name.is_empty() && press.action.is_none() {
-            self.click(press).await?;
+            Box::pin(self.click(press)).await?;
             let before = self.node()?.tick();
             if self
                 .await_shown(ELEMENT_LIMIT.get() / 6, &|shown| shown.node.tick() != before)
@@ -75,7 +75,7 @@ impl Element<'_> {
             }
             return Ok("keys");
         }
-        self.click(press).await?;
+        Box::pin(self.click(press)).await?;
         Ok("click")
     }
 }

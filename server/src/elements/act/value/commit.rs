@@ -21,8 +21,8 @@ impl Element<'_> {
     /// Replaces the field's text, commits it, and has `judge` say whether the field then shows the right thing.
     pub(super) async fn edit(&mut self, text: &str, judge: Judge<'_>) -> Result<SetValueOutcome> {
         let (before, windows) = (self.shown().await?, self.scene.toplevels().len());
-        self.enter(text).await?;
-        let committed = self.commit(text, &before, judge, windows).await;
+        Box::pin(self.enter(text)).await?;
+        let committed = Box::pin(self.commit(text, &before, judge, windows)).await;
         if committed.is_ok() {
             return committed;
         }
@@ -54,7 +54,7 @@ impl Element<'_> {
             // A field that keeps Tab for itself, such as a file chooser's, may have completed the text.
             let tabbed = self.shown().await?;
             if tabbed.text != entered.text && !judge(&tabbed) {
-                self.enter(text).await?;
+                Box::pin(self.enter(text)).await?;
                 self.await_entered(text, &tabbed).await?;
             }
             self.close_suggestions(&options).await?;
@@ -170,7 +170,7 @@ impl Element<'_> {
         let button = row.and_then(|row| row.walk().find(is_apply)).map(|button| button.object.clone());
         let Some(button) = button.filter(|_| !self.surface.toolkit.is_browser) else { return Ok(()) };
         let field = std::mem::replace(&mut self.object, button);
-        let clicked = self.click(&Press::default()).await;
+        let clicked = Box::pin(self.click(&Press::default())).await;
         self.object = field;
         clicked.map(drop)
     }
@@ -203,13 +203,13 @@ impl Element<'_> {
         let (waits_for_return, is_combo_box) =
             (is_search || Role::ToolBar.is(&roles), Role::ComboBox.is(&roles));
         if is_combo_box && self.is_in_page()? {
-            return self.choose_suggestion(text).await.map(Some);
+            return Box::pin(self.choose_suggestion(text)).await.map(Some);
         }
         if !waits_for_return {
             return Ok(None);
         }
         let before = self.shown().await?;
-        self.enter(text).await?;
+        Box::pin(self.enter(text)).await?;
         self.await_entered(text, &before).await?;
         let outcome = self.judged(judge).await?;
         Ok((!outcome.is_wrong()).then_some(SetValueOutcome {

@@ -2,6 +2,8 @@
 //!
 //! This file picks the way for each kind of control. `text` types into a field, and `commit` leaves it; numbers
 //! and dates build on those two. `notation` and `moment` say when two texts mean the same.
+//!
+//! The larger steps are boxed, because their futures would otherwise nest deeply enough to overflow the stack.
 
 mod cell;
 mod check;
@@ -69,7 +71,7 @@ impl Element<'_> {
     pub async fn set_value(&mut self, value: &str) -> Result<SetValueOutcome> {
         self.await_enabled().await?;
         if let Some(cell) = self.node()?.cell.clone() {
-            return self.set_sheet_cell(&cell, value).await;
+            return Box::pin(self.set_sheet_cell(&cell, value)).await;
         }
         if let Some(control) = only_control_in_row(self.node()?) {
             self.object = control.object.clone();
@@ -77,19 +79,19 @@ impl Element<'_> {
         }
         let node = self.node()?;
         if date::has_parts(node) {
-            return self.set_date_parts(value).await;
+            return Box::pin(self.set_date_parts(value)).await;
         }
         if node.kind() == Kind::Field && self.is_date_part()? {
             return self.set_one_part(value).await;
         }
         match node.role.word() {
-            "combobox" => self.set_combo_box(value).await,
+            "combobox" => Box::pin(self.set_combo_box(value)).await,
             "checkbox" | "switch" | "toggle" | "radio" => self.set_checked(value).await,
             "slider" | "spinbutton" | "dial" if node.has(State::ReadOnly) => Err(read_only()),
-            "slider" | "dial" if node.value.is_some() => self.step_to(value).await,
-            "spinbutton" => self.set_spin_button(value).await,
-            "list" | "table" => self.choose_in_list(value).await,
-            "item" | "cell" => self.set_item(value).await,
+            "slider" | "dial" if node.value.is_some() => Box::pin(self.step_to(value)).await,
+            "spinbutton" => Box::pin(self.set_spin_button(value)).await,
+            "list" | "table" => Box::pin(self.choose_in_list(value)).await,
+            "item" | "cell" => Box::pin(self.set_item(value)).await,
             "terminal" => Err(unsupported(node)),
             _ if node.kind() == Kind::Field => self.set_text(value).await,
             _ => Err(unsupported(node)),

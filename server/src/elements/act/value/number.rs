@@ -54,7 +54,7 @@ impl Element<'_> {
     pub(super) async fn set_spin_button(&mut self, value: &str) -> Result<SetValueOutcome> {
         let (node, is_in_page) = (self.node()?, self.is_in_page()?);
         if !is_editable(node) || (is_in_page && !node.walk().any(|it| it.has(State::Editable))) {
-            return self.step_to(value).await;
+            return Box::pin(self.step_to(value)).await;
         }
         if let Some(moment) = Moment::parse(value) {
             return self.set_date_text(&moment).await;
@@ -115,7 +115,7 @@ impl Element<'_> {
                 None => has_text,
             }
         };
-        let mut outcome = self.edit(&wanted.written(mark), &judge).await?;
+        let mut outcome = Box::pin(self.edit(&wanted.written(mark), &judge)).await?;
         if outcome.verified == Some(true) {
             outcome.readback = Some(number(wanted.value()));
         }

@@ -2,6 +2,8 @@
 
 use std::time::Duration;
 
+use agent_bridge_protocol::limits;
+
 use super::{SetValueOutcome, is_editable};
 use crate::base::failure::{Category, Failure, Result};
 use crate::base::naming::{self, Match};
@@ -94,7 +96,7 @@ impl Element<'_> {
         }
         let (via, name) = match self.select_directly(wanted).await? {
             Some(name) if self.await_choice(&name, ELEMENT_LIMIT.get()).await? => ("selection", name),
-            _ => ("pointer", self.select_with_pointer(wanted).await?),
+            _ => ("pointer", Box::pin(self.select_with_pointer(wanted)).await?),
         };
         let verified = self.await_choice(&name, ELEMENT_LIMIT.get()).await?;
         Ok(match self.choice()? {
@@ -126,7 +128,7 @@ impl Element<'_> {
     /// Types into a page's combo box, and clicks the option of that name among those that it then offers.
     pub(super) async fn choose_suggestion(&mut self, wanted: &str) -> Result<SetValueOutcome> {
         let (field, before) = (self.object.clone(), self.options_in_view_now());
-        self.enter(wanted).await?;
+        Box::pin(self.enter(wanted)).await?;
         let offered = |surface: &Surface| -> Vec<(Object, String)> {
             let options =
                 options_in_view(surface).into_iter().filter(|option| !before.contains(&option.node.object));
@@ -207,7 +209,7 @@ impl Element<'_> {
 
     async fn select_with_pointer(&mut self, wanted: &str) -> Result<String> {
         let (select, before) = (self.object.clone(), self.options_in_view_now());
-        self.click_with_pointer(&Press::default()).await?;
+        Box::pin(self.click_with_pointer(&Press::default())).await?;
         let chosen = self.choose_in_open_list(wanted, &before).await;
         self.object = select;
         let closed = async {
@@ -231,6 +233,16 @@ impl Element<'_> {
         let (option, name) = self.find_option(wanted, self.surface.toolkit.lists_only_nearby_options).await?;
         self.object = option;
         self.reread().await?;
+        // The arrow keys scroll a long list of Qt's, which takes no request to. They only move its highlight.
+        let (is_hidden, index) = (self.node()?.visible.is_none(), self.node()?.index as u32);
+        if is_hidden && !self.surface.toolkit.lists_only_nearby_options && !self.is_in_page()? {
+            self.press("Home").await?;
+            for done in (0..index).step_by(*limits::KEY_REPEAT.end() as usize) {
+                self.press_repeatedly("Down", (index - done).min(*limits::KEY_REPEAT.end())).await?;
+            }
+            self.await_until(ELEMENT_LIMIT.get() / 3, |element| Ok(element.node()?.visible.is_some()))
+                .await?;
+        }
         self.click_row().await?;
         Ok(name)
     }
@@ -239,7 +251,7 @@ impl Element<'_> {
         if !self.node()?.is_enabled() {
             return Err(disabled_option());
         }
-        self.click_with_pointer(&Press::default()).await.map(drop)
+        Box::pin(self.click_with_pointer(&Press::default())).await.map(drop)
     }
 
     pub(super) fn options_in_view_now(&self) -> Vec<Object> {

@@ -28,7 +28,7 @@ impl Element<'_> {
         };
         match outcome {
             Some(outcome) => Ok(outcome),
-            None => self.set_value(value).await,
+            None => Box::pin(self.set_value(value)).await,
         }
     }
 

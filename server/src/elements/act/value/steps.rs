@@ -69,7 +69,7 @@ impl Element<'_> {
 
     /// Gives the control the focus by a click. That moves a slider, so the click is about where `wanted` is.
     async fn click_track(&mut self, wanted: f64, range: Range) -> Result<()> {
-        let mut aim = self.aim(Part::Itself).await?;
+        let mut aim = Box::pin(self.aim(Part::Itself)).await?;
         let node = self.node()?;
         let track = node.visible.filter(|area| Some(*area) == node.bounds && node.has(State::Horizontal));
         if let (Some(at), Some(track), Some(least), Some(most)) =

@@ -17,7 +17,7 @@ impl Element<'_> {
             true => lines(shown.text()).eq(lines(value)),
             false => means_the_same(shown.text(), value),
         };
-        self.edit(value, &judge).await
+        Box::pin(self.edit(value, &judge)).await
     }
 
     /// Focuses the field and replaces its text, without committing it.
