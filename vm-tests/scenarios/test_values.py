@@ -186,8 +186,6 @@ def test_a_long_select_and_a_german_number(values, kind):
     if kind == "qt":
         form.agent.call("set_value", name="Birthday", text="1995-04-09")
         eventually(lambda: form.taken("Birthday"), "1995-04-09")
-    if kind == "gtk3":
-        form.set("Sweep", "Mop", [False, "Mop"], key="Task")
 
 
 @SLOW

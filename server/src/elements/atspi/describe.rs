@@ -181,13 +181,14 @@ async fn label_from_elsewhere(bus: &Bus, node: &Node) -> AppResult<Option<String
     // Look for a select's label even if it has a name, because GTK 3 and Qt name a select after its chosen
     // option.
     let is_named = !node.name.is_empty() && !node.role.is(&[Role::ComboBox]);
-    if is_named || !matches!(node.kind(), Kind::Control | Kind::Field) {
+    let is_list = node.role == Role::ListBox;
+    if is_named || !(is_list || matches!(node.kind(), Kind::Control | Kind::Field)) {
         return Ok(None);
     }
     match &optional(bus.label_of(&node.object)).await?.flatten() {
         Some(label) if node.name.is_empty() => text_of_label(bus, label).await,
         Some(label) => Ok(optional(bus.name(label)).await?.filter(|name| !name.is_empty())),
-        None if node.name.is_empty() => optional(bus.description(&node.object)).await,
+        None if node.name.is_empty() && !is_list => optional(bus.description(&node.object)).await,
         None => Ok(None),
     }
 }

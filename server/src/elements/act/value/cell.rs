@@ -7,7 +7,7 @@ use super::{SetValueOutcome, Shown, check, unsupported};
 use crate::base::failure::{Failure, Result};
 use crate::elements::Poller;
 use crate::elements::act::{ELEMENT_LIMIT, Element, Press, gone};
-use crate::elements::atspi::{Request, describe, spreadsheet, text};
+use crate::elements::atspi::{describe, spreadsheet, text};
 use crate::elements::model::{Cell, Kind, Node, Object, Role, State};
 use crate::elements::outline::OutlineEntry;
 
@@ -126,7 +126,7 @@ impl Element<'_> {
         check_is_one_cell(value)?;
         let cell = self.object.clone();
         Box::pin(self.click(&Press::default())).await?;
-        match self.open_editor(&actions).await? {
+        match self.open_editor().await? {
             Some(editor) => self.object = editor,
             None => return Err(unsupported(self.node()?)),
         }
@@ -152,18 +152,14 @@ impl Element<'_> {
 
     /// Opens the editor of the cell that has the focus. Returns what then has the keyboard, or None if the cell has
     /// no editor.
-    async fn open_editor(&mut self, actions: &[String]) -> Result<Option<Object>> {
-        // GTK 3 and Qt leave the editor out of the tree. The table losing the focus is the only sign of it.
+    async fn open_editor(&mut self) -> Result<Option<Object>> {
+        // Qt leaves the editor out of the tree. The table losing the focus is the only sign of it.
         let is_in_page = self.is_in_page()?;
         let had_focus = !is_in_page && self.await_until(ELEMENT_LIMIT.get() / 3, table_has_focus).await?;
         let has_editor = |element: &Self| {
             Ok(focused_field(element).is_some() || (had_focus && !table_has_focus(element)?))
         };
-        match actions.iter().position(|action| action == "edit") {
-            // GTK 3 has no key for this that could not also activate the row.
-            Some(edit) => drop(self.request(&self.object, Request::Action(edit)).await?),
-            None => self.press("F2").await?,
-        }
+        self.press("F2").await?;
         let mut is_open = self.await_until(ELEMENT_LIMIT.get() / 3, has_editor).await?;
         // Outside a page, a double click would open or run the row.
         if !is_open && is_in_page {

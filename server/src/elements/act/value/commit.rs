@@ -41,6 +41,7 @@ impl Element<'_> {
         judge: Judge<'_>,
         windows: usize,
     ) -> Result<SetValueOutcome> {
+        // The window was last read before the text was entered.
         let options = self.options_in_view_now();
         let entered = self.await_entered(text, before).await?;
         if self.has_more_windows_than(windows).await? {
@@ -72,7 +73,9 @@ impl Element<'_> {
             let left = self.shown().await?;
             let is_dropped = left.text == before.text || left.text().is_empty();
             return Ok(match is_dropped {
-                true => self.enter_without_leaving(text, judge, is_search).await?.unwrap_or(outcome),
+                true => {
+                    self.enter_without_leaving(text, judge, is_search, &options).await?.unwrap_or(outcome)
+                }
                 false => outcome,
             });
         }
@@ -197,13 +200,14 @@ impl Element<'_> {
         text: &str,
         judge: Judge<'_>,
         is_search: bool,
+        options: &[Object],
     ) -> Result<Option<SetValueOutcome>> {
         self.reread().await?;
         let roles: Vec<_> = self.ancestry()?.iter().map(|node| node.role).collect();
         let (waits_for_return, is_combo_box) =
             (is_search || Role::ToolBar.is(&roles), Role::ComboBox.is(&roles));
         if is_combo_box && self.is_in_page()? {
-            return Box::pin(self.choose_suggestion(text)).await.map(Some);
+            return Box::pin(self.choose_suggestion(text, options)).await.map(Some);
         }
         if !waits_for_return {
             return Ok(None);

@@ -126,9 +126,15 @@ impl Element<'_> {
     }
 
     /// Types into a page's combo box, and clicks the option of that name among those that it then offers.
-    pub(super) async fn choose_suggestion(&mut self, wanted: &str) -> Result<SetValueOutcome> {
-        let (field, before) = (self.object.clone(), self.options_in_view_now());
+    /// `before` has the options that were in view before the field was edited.
+    pub(super) async fn choose_suggestion(
+        &mut self,
+        wanted: &str,
+        before: &[Object],
+    ) -> Result<SetValueOutcome> {
+        let field = self.object.clone();
         Box::pin(self.enter(wanted)).await?;
+        self.reread().await?;
         let offered = |surface: &Surface| -> Vec<(Object, String)> {
             let options =
                 options_in_view(surface).into_iter().filter(|option| !before.contains(&option.node.object));
@@ -209,6 +215,7 @@ impl Element<'_> {
 
     async fn select_with_pointer(&mut self, wanted: &str) -> Result<String> {
         let (select, before) = (self.object.clone(), self.options_in_view_now());
+        let popups = self.popup_count();
         Box::pin(self.click_with_pointer(&Press::default())).await?;
         let chosen = self.choose_in_open_list(wanted, &before).await;
         self.object = select;
@@ -217,6 +224,12 @@ impl Element<'_> {
             if chosen.is_ok() {
                 let is_closed = |element: &Self| Ok(new_list(&element.surface, &before).is_none());
                 self.await_until(ELEMENT_LIMIT.get() / 2, is_closed).await?;
+            }
+            // A list in a window of its own is open whether or not the tree shows it.
+            if chosen.is_err() && self.popup_count() > popups {
+                self.press("Escape").await?;
+                let is_closed = |element: &Self| Ok(element.popup_count() <= popups);
+                return self.await_until(ELEMENT_LIMIT.get(), is_closed).await.map(drop);
             }
             self.close_list(&before).await
         };
@@ -231,20 +244,39 @@ impl Element<'_> {
             || unready("the select showed no options", "Take a screenshot, and use coordinates.");
         self.object = new_list(&self.surface, before).ok_or_else(no_options)?;
         let (option, name) = self.find_option(wanted, self.surface.toolkit.lists_only_nearby_options).await?;
-        self.object = option;
+        let list = std::mem::replace(&mut self.object, option);
         self.reread().await?;
-        // The arrow keys scroll a long list of Qt's, which takes no request to. They only move its highlight.
-        let (is_hidden, index) = (self.node()?.visible.is_none(), self.node()?.index as u32);
-        if is_hidden && !self.surface.toolkit.lists_only_nearby_options && !self.is_in_page()? {
-            self.press("Home").await?;
-            for done in (0..index).step_by(*limits::KEY_REPEAT.end() as usize) {
-                self.press_repeatedly("Down", (index - done).min(*limits::KEY_REPEAT.end())).await?;
+        // Qt's lists and a browser's own take no request to scroll, but their arrow keys move the highlight.
+        let is_browser_s_menu =
+            self.surface.toolkit.is_browser && self.node()?.role == Role::MenuItem && self.popup_count() > 0;
+        let is_hidden = self.node()?.visible.is_none() && !self.surface.toolkit.lists_only_nearby_options;
+        if self.node()?.is_enabled() && (is_browser_s_menu || (is_hidden && !self.is_in_page()?)) {
+            self.highlight_in(&list).await?;
+            if is_browser_s_menu {
+                // The open list keeps this key to itself.
+                return self.press("Return").await.map(|()| name);
             }
-            self.await_until(ELEMENT_LIMIT.get() / 3, |element| Ok(element.node()?.visible.is_some()))
-                .await?;
+            self.await_until(ELEMENT_LIMIT.get() / 3, |element| Ok(element.node()?.visible.is_some())).await?;
         }
         self.click_row().await?;
         Ok(name)
+    }
+
+    /// Moves an open list's highlight to the option that this element is. The keys pass over disabled options.
+    async fn highlight_in(&self, list: &Object) -> Result<()> {
+        let list = self.scene.read_inside(&self.surface, list).await?.ok_or_else(gone)?;
+        let enabled: Vec<_> = options_of(&list).into_iter().filter(|option| option.node.is_enabled()).collect();
+        let presses = enabled.iter().position(|option| option.node.object == self.object).ok_or_else(gone)? as u32;
+        let most = *limits::KEY_REPEAT.end();
+        self.press("Home").await?;
+        for done in (0..presses).step_by(most as usize) {
+            self.press_repeatedly("Down", (presses - done).min(most)).await?;
+        }
+        Ok(())
+    }
+
+    fn popup_count(&self) -> usize {
+        self.window().map_or(0, |id| self.scene.popups_of(id).len())
     }
 
     async fn click_row(&mut self) -> Result<()> {
@@ -262,7 +294,7 @@ impl Element<'_> {
     /// pressed only while a list is sure to be open, since it would otherwise close the dialog around it.
     pub(super) async fn close_list(&mut self, before: &[Object]) -> Result<()> {
         let is_open = |element: &Self| {
-            let has_popup = element.window().is_some_and(|id| !element.scene.popups_of(id).is_empty());
+            let has_popup = element.popup_count() > 0;
             let has_options = new_list(&element.surface, before).is_some();
             // A page can hide the select from the tree while its list is open.
             let is_expanded = element.node().map_or(has_options, |select| select.has(State::Expanded));
