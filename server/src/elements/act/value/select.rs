@@ -256,7 +256,8 @@ impl Element<'_> {
                 // The open list keeps this key to itself.
                 return self.press("Return").await.map(|()| name);
             }
-            self.await_until(ELEMENT_LIMIT.get() / 3, |element| Ok(element.node()?.visible.is_some())).await?;
+            self.await_until(ELEMENT_LIMIT.get() / 3, |element| Ok(element.node()?.visible.is_some()))
+                .await?;
         }
         self.click_row().await?;
         Ok(name)
@@ -265,8 +266,10 @@ impl Element<'_> {
     /// Moves an open list's highlight to the option that this element is. The keys pass over disabled options.
     async fn highlight_in(&self, list: &Object) -> Result<()> {
         let list = self.scene.read_inside(&self.surface, list).await?.ok_or_else(gone)?;
-        let enabled: Vec<_> = options_of(&list).into_iter().filter(|option| option.node.is_enabled()).collect();
-        let presses = enabled.iter().position(|option| option.node.object == self.object).ok_or_else(gone)? as u32;
+        let enabled: Vec<_> =
+            options_of(&list).into_iter().filter(|option| option.node.is_enabled()).collect();
+        let presses =
+            enabled.iter().position(|option| option.node.object == self.object).ok_or_else(gone)? as u32;
         let most = *limits::KEY_REPEAT.end();
         self.press("Home").await?;
         for done in (0..presses).step_by(most as usize) {
