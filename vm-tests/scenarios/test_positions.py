@@ -1,21 +1,22 @@
 """Each toolkit's positions, in both of mutter's layouts, at each scale, on Wayland and on Xwayland."""
 
+import subprocess
+from pathlib import Path
+
 import pytest
 
-from harness.apps import Fixture, Page, Swing, serials
-from harness.desktop import FIXTURES, GNOME, Desktop
+from harness.apps import App, Fixture, Page, Swing, serials
+from harness.desktop import FIXTURES, Desktop
 from harness.elements import box_in, expect_true_bounds, line_with, outline
 from harness.pixels import GREEN
 from harness.waiting import eventually
 
+# From GNOME 50, the logical layout also scales Xwayland up.
 FRACTIONAL = ["1280x720", "1600x900@1.25", "1920x1080@1.5", "2048x1280@2"]
 MONITORS = {"physical": ["2048x1280@2", "1600x1000@2"], "logical": FRACTIONAL}
-if GNOME < 50:
-    # Later releases always scale Xwayland up.
-    MONITORS["logical-scaled-xwayland"] = FRACTIONAL
 
-# A private desktop has no settings daemon to tell X11 apps the scale, so `x11@2` tells each toolkit itself.
-BACKENDS = ["wayland", "x11", "x11@2"]
+# A private desktop has no settings daemon to tell X11 apps the scale, so `x11_2` tells each toolkit itself.
+BACKENDS = ["wayland", "x11", "x11_2"]
 TOOLKITS = ["gtk3", "gtk4", "qt", "swing", "chromium", "firefox", "webkit"]
 BY_DEFAULT = [("physical", "chromium", "wayland"), ("physical", "gtk4", "wayland")]
 MATRIX = [
@@ -29,10 +30,7 @@ MATRIX = [
 def desktop(request):
     layout = request.param
     flags = [f"--monitor={monitor}" for monitor in MONITORS[layout]]
-    with Desktop(*flags, f"--layout={layout.partition('-')[0]}") as desktop:
-        if layout == "logical-scaled-xwayland":
-            features = ["scale-monitor-framebuffer", "xwayland-native-scaling"]
-            desktop.output("gsettings", "set", "org.gnome.mutter", "experimental-features", str(features))
+    with Desktop(*flags, f"--layout={layout}") as desktop:
         yield desktop
 
 
@@ -48,7 +46,7 @@ class PlacesPage(Page):
 
 def open_app(desktop, agent, toolkit, backend):
     """Returns an app with a magenta Save button, and a function that counts the clicks on that."""
-    backend, _, scale = backend.partition("@")
+    backend, _, scale = backend.partition("_")
     is_x11, scale = backend == "x11", scale or "1"
     env = {"GDK_BACKEND": backend, "GDK_SCALE": scale} if is_x11 else {}
     match toolkit:
@@ -62,7 +60,9 @@ def open_app(desktop, agent, toolkit, backend):
             return app, lambda: len(app.text())
         case _:
             flags = [f"--ozone-platform={backend}"] if toolkit == "chromium" else []
-            app = PlacesPage(desktop, agent, toolkit, *flags, env={**env, "MOZ_ENABLE_WAYLAND": str(int(not is_x11))})
+            app = PlacesPage(
+                desktop, agent, toolkit, *flags, env={**env, "MOZ_ENABLE_WAYLAND": str(int(not is_x11))}
+            )
             return app, lambda: app.fired.count("Save")
     return app, lambda: app.ask("fired").count("Save")
 
@@ -116,3 +116,17 @@ def test_a_web_view_in_a_tab_that_is_not_chosen_is_not_listed(desktop, agent, st
         agent.call("click_element", window=app.id, name=tab, role="tab")
         expect_true_bounds(agent, window=app.id)
         assert outline(agent, window=app.id).count('button "Save"') == 1
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("desktop", ["physical"], indirect=True, scope="module")
+def test_a_menu_of_qt_5_opens_where_we_say_that_its_title_is(desktop, agent, started):
+    settings = Path(desktop.env["XDG_CONFIG_HOME"]) / "vlc/vlcrc"
+    settings.parent.mkdir(exist_ok=True)
+    settings.write_text("[qt]\nqt-privacy-ask=0\n")
+    app = started(App(desktop, agent, ["vlc"], "VLC media player", stderr=subprocess.DEVNULL))
+    left, _, _, bottom = box_in(line_with(agent, '"Tools"', bounds=True, window=app.id))
+    agent.call("click_element", window=app.id, name="Tools")
+    menus = """global.display.list_all_windows().filter(window => window.is_override_redirect())
+        .map(window => window.get_frame_rect()).flatMap(frame => [frame.x, frame.y])"""
+    eventually(lambda: desktop.evaluate(menus), pytest.approx([left, bottom], abs=2))
