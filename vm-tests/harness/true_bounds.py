@@ -55,7 +55,7 @@ class WitnessedApp(App):
                 return nodes
 
     def placements(self):
-        """One for each element that the outline lists. An element without stage bounds is infinitely far off."""
+        """One for each element that the outline lists. Without stage bounds, it counts as far off."""
 
         @functools.cache
         def accessible_at(path):
@@ -66,7 +66,9 @@ class WitnessedApp(App):
         def placement(node):
             if node["bounds_space"] != "stage":
                 return Placement(node["role"], node["name"], POPOVER_STEP, False)
-            x, y, width, height = self.ask(accessible_at(node["path"]), "Component", "GetExtents", "u", IN_PARENT)
+            x, y, width, height = self.ask(
+                accessible_at(node["path"]), "Component", "GetExtents", "u", IN_PARENT
+            )
             popovers = round(x / POPOVER_STEP)
             left, top = origins[popovers][0] + x - popovers * POPOVER_STEP, origins[popovers][1] + y
             ours = node["bounds"]

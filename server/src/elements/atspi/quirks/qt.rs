@@ -48,3 +48,9 @@ fn leave_out_scroll_bar(list: &mut Node) {
         list.extents = Some(Rect { height: view.height - SCROLL_BAR, ..view });
     }
 }
+
+/// Whether a toolkit of this version is Qt 5, the only one with that number. Its window coordinates are garbled
+/// for a window that is away from the screen's corner, but its screen coordinates are right.
+pub fn needs_screen_coordinates(version: &str) -> bool {
+    version.starts_with("5.")
+}

@@ -10,7 +10,7 @@ use crate::elements::model::{Node, Role, State, Toolkit};
 
 pub const QUIRKS: Quirks = Quirks {
     toolkit: Toolkit { name: "J2SE-access-bridge", ..Toolkit::PLAIN },
-    correct_tree: measure_window,
+    correct_tree,
     correct_positions,
     popups_share_coordinates: true,
     // An open popup is listed under its menu or select, and again at the front of the window's layered pane.
@@ -20,6 +20,27 @@ pub const QUIRKS: Quirks = Quirks {
 
 /// The most room that a popup has beside or below its items.
 const MOST_BORDER: i32 = 16;
+
+fn correct_tree(root: &mut Node) {
+    measure_window(root);
+    give_rows_their_roles(root);
+}
+
+/// An item of a list, select or tree has the role of the label that draws it. So has a table's cell, but that stays
+/// text, because it is a new object at each read and would pass for an option that has just appeared.
+fn give_rows_their_roles(node: &mut Node) {
+    let item = match node.role {
+        Role::List => Role::ListItem,
+        Role::Tree | Role::TreeItem => Role::TreeItem,
+        _ => Role::Label,
+    };
+    for child in &mut node.children {
+        if child.role == Role::Label {
+            child.role = item;
+        }
+        give_rows_their_roles(child);
+    }
+}
 
 /// A window has no usable extents, but its root pane fills it, below the title bar.
 fn measure_window(window: &mut Node) {
