@@ -126,7 +126,7 @@ impl Bus {
 
     /// Its rectangle in the toolkit's window coordinates. None if it has no size or no known position.
     pub async fn extents(&self, object: &Object) -> AppResult<Option<Rect>> {
-        self.extents_in(object, CoordType::Window).await
+        self.extents_in(object, self.coordinates_of(object)).await
     }
 
     /// As `extents`, in what the toolkit takes for the screen's coordinates.
@@ -142,14 +142,16 @@ impl Bus {
 
     pub(super) async fn child_at_point(&self, object: &Object, x: i32, y: i32) -> AppResult<Option<Object>> {
         let proxy: RawComponentProxy = self.proxy(object).await?;
-        Ok(wire::object(self.ask(object, proxy.get_accessible_at_point(x, y, CoordType::Window)).await?))
+        Ok(wire::object(
+            self.ask(object, proxy.get_accessible_at_point(x, y, self.coordinates_of(object))).await?,
+        ))
     }
 
     /// The box of one character of its text, in the same coordinates as `extents`.
     pub(super) async fn character_extents(&self, object: &Object, offset: i32) -> AppResult<Option<Rect>> {
         let proxy: TextProxy = self.proxy(object).await?;
         let (x, y, width, height) =
-            self.ask(object, proxy.get_character_extents(offset, CoordType::Window)).await?;
+            self.ask(object, proxy.get_character_extents(offset, self.coordinates_of(object))).await?;
         Ok((width > 0 && height > 0).then(|| Rect::new(x, y, width, height)))
     }
 

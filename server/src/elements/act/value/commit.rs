@@ -21,8 +21,8 @@ impl Element<'_> {
     /// Replaces the field's text, commits it, and has `judge` say whether the field then shows the right thing.
     pub(super) async fn edit(&mut self, text: &str, judge: Judge<'_>) -> Result<SetValueOutcome> {
         let (before, windows) = (self.shown().await?, self.scene.toplevels().len());
-        self.enter(text).await?;
-        let committed = self.commit(text, &before, judge, windows).await;
+        Box::pin(self.enter(text)).await?;
+        let committed = Box::pin(self.commit(text, &before, judge, windows)).await;
         if committed.is_ok() {
             return committed;
         }
@@ -41,6 +41,7 @@ impl Element<'_> {
         judge: Judge<'_>,
         windows: usize,
     ) -> Result<SetValueOutcome> {
+        // The window was last read before the text was entered.
         let options = self.options_in_view_now();
         let entered = self.await_entered(text, before).await?;
         if self.has_more_windows_than(windows).await? {
@@ -54,7 +55,7 @@ impl Element<'_> {
             // A field that keeps Tab for itself, such as a file chooser's, may have completed the text.
             let tabbed = self.shown().await?;
             if tabbed.text != entered.text && !judge(&tabbed) {
-                self.enter(text).await?;
+                Box::pin(self.enter(text)).await?;
                 self.await_entered(text, &tabbed).await?;
             }
             self.close_suggestions(&options).await?;
@@ -72,7 +73,9 @@ impl Element<'_> {
             let left = self.shown().await?;
             let is_dropped = left.text == before.text || left.text().is_empty();
             return Ok(match is_dropped {
-                true => self.enter_without_leaving(text, judge, is_search).await?.unwrap_or(outcome),
+                true => {
+                    self.enter_without_leaving(text, judge, is_search, &options).await?.unwrap_or(outcome)
+                }
                 false => outcome,
             });
         }
@@ -170,7 +173,7 @@ impl Element<'_> {
         let button = row.and_then(|row| row.walk().find(is_apply)).map(|button| button.object.clone());
         let Some(button) = button.filter(|_| !self.surface.toolkit.is_browser) else { return Ok(()) };
         let field = std::mem::replace(&mut self.object, button);
-        let clicked = self.click(&Press::default()).await;
+        let clicked = Box::pin(self.click(&Press::default())).await;
         self.object = field;
         clicked.map(drop)
     }
@@ -197,19 +200,20 @@ impl Element<'_> {
         text: &str,
         judge: Judge<'_>,
         is_search: bool,
+        options: &[Object],
     ) -> Result<Option<SetValueOutcome>> {
         self.reread().await?;
         let roles: Vec<_> = self.ancestry()?.iter().map(|node| node.role).collect();
         let (waits_for_return, is_combo_box) =
             (is_search || Role::ToolBar.is(&roles), Role::ComboBox.is(&roles));
         if is_combo_box && self.is_in_page()? {
-            return self.choose_suggestion(text).await.map(Some);
+            return Box::pin(self.choose_suggestion(text, options)).await.map(Some);
         }
         if !waits_for_return {
             return Ok(None);
         }
         let before = self.shown().await?;
-        self.enter(text).await?;
+        Box::pin(self.enter(text)).await?;
         self.await_entered(text, &before).await?;
         let outcome = self.judged(judge).await?;
         Ok((!outcome.is_wrong()).then_some(SetValueOutcome {
