@@ -9,15 +9,13 @@ use super::scroll::Scrolling;
 use super::{ELEMENT_LIMIT, Element, gone, unready};
 use crate::base::failure::Result;
 use crate::elements::Poller;
-use crate::elements::atspi::{hit_test, optional};
+use crate::elements::atspi::optional;
 use crate::elements::model::{Kind, Node, Object, Role};
 use crate::elements::obstacles::{self, Obstacle};
 use crate::elements::outline::OutlineEntry;
 
 /// An element that has not moved for this long, which is three frames, is not being animated.
 const STILL_FOR: Duration = Duration::from_millis(50);
-/// How long a browser gets to say which of several elements that overlap is on top.
-const OVERLAP_PAUSE: Duration = Duration::from_millis(150);
 /// If less than this shows of an element's height or width, it is scrolled further into view.
 const SLIVER: i32 = 12;
 /// Each Escape closes one level of a menu.
@@ -232,7 +230,7 @@ impl Element<'_> {
     }
 
     /// Waits a moment, and says whether the element and its window are still where they were read.
-    async fn is_still(&self) -> Result<bool> {
+    pub(super) async fn is_still(&self) -> Result<bool> {
         tokio::time::sleep(STILL_FOR).await;
         let frame = |windows: &[agent_bridge_protocol::Window]| {
             windows.iter().find(|window| Some(window.id) == self.window()).map(|window| window.frame)
@@ -241,91 +239,5 @@ impl Element<'_> {
             && frame(&self.bridge().list_windows().await?) == frame(&self.scene.windows);
         Ok(window_is_still
             && optional(self.scene.bus.extents(&self.object)).await?.flatten() == self.node()?.extents)
-    }
-
-    /// Tries the points in turn, and asks the browser what is under the pointer at each.
-    async fn test_in_page(&mut self, page: &Object, mut points: Vec<Point>, part: Part) -> Result<Reached> {
-        let mut first_cover = None;
-        let mut tried = 0;
-        while let Some(&point) = points.get(tried) {
-            let cover = match self.cover_in_page(page, point, part).await? {
-                Ok(point) => return Ok(Ok(point)),
-                Err(Obstruction::Moving) => return Ok(Err(Obstruction::Moving)),
-                Err(cover) => cover,
-            };
-            if tried == 0 {
-                let area = self.showing_area()?.unwrap_or_default();
-                let on_text = hit_test::points_on_text(&self.scene.bus, self.node()?).await?;
-                points.splice(1..1, on_text.into_iter().filter(|it| area.contains(*it)));
-            }
-            // There is no need to ask about points that the same thing covers, if it floats over the element.
-            if let Some(area) = self.area_of_cover(&cover)? {
-                let rest = points.split_off(tried + 1);
-                points.extend(rest.into_iter().filter(|it| !area.contains(*it)));
-            }
-            first_cover.get_or_insert(cover);
-            tried += 1;
-        }
-        Ok(Err(first_cover.unwrap_or(Obstruction::TooSmall)))
-    }
-
-    /// The box of a cover that is larger than the element, and neither holds it nor flows beside it as text.
-    fn area_of_cover(&self, cover: &Obstruction) -> Result<Option<Rect>> {
-        let Obstruction::Element(cover) = cover else { return Ok(None) };
-        let cover = self.surface.nodes_down_to(cover).and_then(|mut line| line.pop());
-        let floats = |cover: &&Node| {
-            cover.nodes_down_to(&self.object).is_none() && !cover.role.is(&[Role::Link, Role::Static])
-        };
-        Ok(cover.filter(floats).and_then(|cover| cover.visible))
-    }
-
-    async fn cover_in_page(&mut self, page: &Object, point: Point, part: Part) -> Result<Reached> {
-        self.hover(point).await?;
-        self.element_at(page, point).await?;
-        if !self.is_still().await? {
-            return Ok(Err(Obstruction::Moving));
-        }
-        if self.is_overlapped(point)? {
-            self.element_at(page, point).await?;
-            tokio::time::sleep(OVERLAP_PAUSE).await;
-        }
-        let Some(hit) = self.element_at(page, point).await? else {
-            return Ok(Err(Obstruction::Element(page.clone())));
-        };
-        if self.surface.nodes_down_to(&hit).is_none() {
-            let before = self.node()?.bounds;
-            self.reread().await?;
-            if self.node()?.bounds != before {
-                return Ok(Err(Obstruction::Moving));
-            }
-        }
-        let hit = hit_test::nearest_known(&self.scene.bus, &self.surface, hit).await?.unwrap_or(page.clone());
-        let node = self.node()?;
-        let rivals = if part == Part::Itself { obstacles::inner_rivals(node) } else { Vec::new() };
-        let is_rival = |inner: &&Node| rivals.iter().any(|rival| rival.node.object == inner.object);
-        Ok(match node.nodes_down_to(&hit) {
-            Some(line) if !line.iter().any(is_rival) => Ok(point),
-            None if node.is_transparent && self.is_seen_through(&hit)? => Ok(point),
-            _ => Err(Obstruction::Element(hit)),
-        })
-    }
-
-    /// Whether `hit` is what a browser finds behind a transparent element: its parent, or plain contents of that.
-    fn is_seen_through(&self, hit: &Object) -> Result<bool> {
-        let line = self.ancestry()?.into_iter().rev().nth(1).and_then(|parent| parent.nodes_down_to(hit));
-        Ok(line.is_some_and(|line| line[1..].iter().all(|node| node.kind() == Kind::Other)))
-    }
-
-    async fn element_at(&self, page: &Object, point: Point) -> Result<Option<Object>> {
-        Ok(hit_test::element_at(&self.scene.bus, page, self.node()?, point).await?)
-    }
-
-    /// Whether anything in the page is at the point that neither holds the element nor is inside it.
-    fn is_overlapped(&self, point: Point) -> Result<bool> {
-        let ancestry = self.ancestry()?;
-        let in_page = ancestry.windows(2).skip_while(|pair| pair[0].role != Role::DocumentWeb);
-        let others =
-            in_page.flat_map(|pair| pair[0].children.iter().filter(|it| it.object != pair[1].object));
-        Ok(others.flat_map(Node::walk).any(|other| other.visible.is_some_and(|area| area.contains(point))))
     }
 }

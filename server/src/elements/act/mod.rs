@@ -5,6 +5,7 @@ mod click;
 mod focus;
 mod menu;
 mod obstruction;
+mod page_hit;
 mod popups;
 mod ready;
 mod request;

@@ -39,10 +39,14 @@ impl Element<'_> {
         };
         let close_it = "Close or answer that first.";
         match obstruction {
-            Obstruction::OutOfView if self.surface.lacks_positions() => unready(
-                format!("the app gives no position for {subject} that can be trusted"),
-                "Use a screenshot and coordinates, or the keyboard.",
-            ),
+            Obstruction::OutOfView
+                if self.surface.lacks_positions() || self.node().is_ok_and(|it| it.is_misplaced) =>
+            {
+                unready(
+                    format!("the app gives no position for {subject} that can be trusted"),
+                    "Use a screenshot and coordinates, or the keyboard.",
+                )
+            }
             Obstruction::OutOfView | Obstruction::TooSmall => {
                 unready(format!("{subject} is not showing"), "Open or scroll to what holds it.")
             }

@@ -22,11 +22,25 @@ fn between(from: Rect, to: Rect, point: Point) -> Point {
     Point::new(along(point.x, from.x, to.x), along(point.y, from.y, to.y))
 }
 
-/// The innermost element of the page at a stage point near `near`.
+/// How many of the pixels in which a browser takes a point make one unit of the positions that it gives.
+///
+/// Firefox gives positions in its window's units, but takes points in the pixels that it draws. The right one of
+/// `scales` is the largest at which the page's far corner is still in the page.
+pub async fn pixels_per_unit(bus: &Bus, page: &Node, scales: &[f64]) -> AppResult<f64> {
+    let (extents, mut largest) = (page.extents.unwrap_or_default(), 1.0);
+    for &scale in scales {
+        let [x, y] = [extents.right(), extents.bottom()].map(|edge| (f64::from(edge - 3) * scale) as i32);
+        if scale > largest && optional(bus.child_at_point(&page.object, x, y)).await?.flatten().is_some() {
+            largest = scale;
+        }
+    }
+    Ok(largest)
+}
+
+/// The innermost element of the page at a point, which is in the pixels that the browser takes.
 ///
 /// Chromium answers from its previous search or with a guess, and only then searches. So ask twice, with a pause.
-pub async fn element_at(bus: &Bus, page: &Object, near: &Node, point: Point) -> AppResult<Option<Object>> {
-    let Some((x, y)) = to_toolkit(near, point) else { return Ok(None) };
+pub async fn element_at(bus: &Bus, page: &Object, (x, y): (i32, i32)) -> AppResult<Option<Object>> {
     let mut found: Option<Object> = None;
     for _ in 0..MOST_DEPTH {
         let outer = found.as_ref().unwrap_or(page);

@@ -11,6 +11,8 @@ pub struct Toolkit {
     pub is_browser: bool,
     /// What to tell the agent when a browser's page is not in the tree.
     pub missing_page_advice: Option<&'static str>,
+    /// It takes the point of a hit test in the pixels that it draws, unlike the positions that it gives.
+    pub takes_points_in_pixels: bool,
     /// Any container hides what reaches beyond it, whatever its role.
     pub clips_every_child: bool,
     /// A check box or radio button ignores clicks on the empty room beside its label.
@@ -28,6 +30,7 @@ impl Toolkit {
         name: "",
         is_browser: false,
         missing_page_advice: None,
+        takes_points_in_pixels: false,
         clips_every_child: false,
         ticks_only_on_box_and_label: false,
         action_delay: Duration::ZERO,

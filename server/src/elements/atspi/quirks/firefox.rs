@@ -9,7 +9,13 @@ use super::{Cache, Quirks};
 use crate::elements::model::{Kind, Node, Role, State, Toolkit};
 
 pub const QUIRKS: Quirks = Quirks {
-    toolkit: Toolkit { name: "Gecko", is_browser: true, selects_when_closed: true, ..Toolkit::PLAIN },
+    toolkit: Toolkit {
+        name: "Gecko",
+        is_browser: true,
+        takes_points_in_pixels: true,
+        selects_when_closed: true,
+        ..Toolkit::PLAIN
+    },
     cache: Cache::OnlyForSearches,
     correct_tree: |root| {
         mark_time_inputs(root);
