@@ -123,6 +123,10 @@ def test_a_notification_s_button_shows_on_hover(desktop, agent):
         notification.addAction('Collect it', () => { globalThis.collected = true; });
         source.addNotification(notification);
     })""")
+    # A critical banner never times out. One that was critical from the start would show its buttons at once.
+    eventually(lambda: desktop.evaluate("Main.messageTray._banner?.mapped"))
+    desktop.evaluate("Main.messageTray._notification.urgency = 3")
+    assert not desktop.evaluate("Main.messageTray._banner.expanded")
     line_with(agent, "It is here", app="shell")
     agent.call("click_element", app="shell", name="Collect it")
     eventually(lambda: desktop.evaluate("globalThis.collected"))

@@ -13,8 +13,8 @@ use crate::elements::model::{Node, Object, Role, State};
 
 const PATH_START: &str = "/org/a11y/atspi/accessible/";
 const FIRST_NUMBER: u32 = 1 << 31;
-/// How many numbers are tried at once. A batch in which none is in use is taken for the end.
-const BATCH: u32 = 64;
+/// How many numbers are tried at once. A batch in which none is in use is taken for the end. Qt logs each miss.
+const BATCH: u32 = 16;
 const MOST_TRIED: usize = 5_000;
 
 /// The outermost open menu of the window's app, if it is not in the window's tree.

@@ -69,23 +69,33 @@ pub async fn node(bus: &Bus, object: &Object) -> AppResult<Option<Node>> {
 pub async fn complete(bus: &Bus, node: Node) -> AppResult<Node> {
     let object = &node.object;
     let has_number = node.offers(Feature::Value) && node.role.has_number();
-    let (extents, text, choice, value, label, is_switch) = try_join!(
+    let (extents, text, choice, value, words, label, is_switch) = try_join!(
         async { if node.offers(Feature::Extents) { optional(bus.extents(object)).await } else { Ok(None) } },
         start_of_text(bus, &node),
         choice(bus, &node),
         async { if has_number { optional(bus.value(object)).await } else { Ok(None) } },
+        value_in_words(bus, &node),
         label_from_elsewhere(bus, &node),
         is_switch(bus, &node),
     )?;
     Ok(Node {
         role: if is_switch { Role::Switch } else { node.role },
         extents: extents.flatten(),
-        text: choice.or(text),
+        text: choice.or(words).or(text),
         hides_text: bus.is_hidden(object),
         value,
         name: label.unwrap_or(node.name),
         ..node
     })
+}
+
+/// What a spin button that takes no text shows in place of its number, such as "PM" for 2.
+async fn value_in_words(bus: &Bus, node: &Node) -> AppResult<Option<String>> {
+    if node.role != Role::SpinButton || node.has(State::Editable) {
+        return Ok(None);
+    }
+    let shown = optional(bus.attributes(&node.object)).await?.and_then(|mut all| all.remove("valuetext"));
+    Ok(shown.filter(|shown| !shown.is_empty() && !shown.contains(char::is_numeric)))
 }
 
 /// Whether a toggle button or check box is really a switch. AT-SPI's role for one is newer than most toolkits.

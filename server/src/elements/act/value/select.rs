@@ -238,6 +238,10 @@ impl Element<'_> {
     }
 
     async fn choose_in_open_list(&mut self, wanted: &str, before: &[Object]) -> Result<String> {
+        // The options of a browser's own select claim to show before their popup does.
+        if self.is_in_page()? && self.node()?.children.iter().any(|child| child.role == Role::Menu) {
+            self.await_until(ELEMENT_LIMIT.get(), |element| Ok(element.popup_count() > 0)).await?;
+        }
         self.await_until(ELEMENT_LIMIT.get(), |element| Ok(new_list(&element.surface, before).is_some()))
             .await?;
         let no_options =
@@ -252,7 +256,7 @@ impl Element<'_> {
         let is_hidden = self.node()?.visible.is_none() && !self.surface.toolkit.lists_only_nearby_options;
         if self.node()?.is_enabled() && (is_browser_s_menu || (is_hidden && !self.is_in_page()?)) {
             self.highlight_in(&list).await?;
-            if is_browser_s_menu {
+            if self.popup_count() > 0 {
                 // The open list keeps this key to itself.
                 return self.press("Return").await.map(|()| name);
             }

@@ -8,7 +8,7 @@ use std::time::Duration;
 use agent_bridge_protocol::Rect;
 
 use super::Quirks;
-use crate::elements::model::{Kind, Node, State, Toolkit};
+use crate::elements::model::{Kind, Node, Role, State, Toolkit};
 
 pub const QUIRKS: Quirks = Quirks {
     toolkit: Toolkit {
@@ -20,6 +20,7 @@ pub const QUIRKS: Quirks = Quirks {
     },
     hides_context_menus: true,
     correct_tree: |root| hide_what_is_clipped(root, None),
+    correct_positions: fit_lists_to_popups,
     ..Quirks::NONE
 };
 
@@ -28,14 +29,21 @@ const SCROLL_BAR: i32 = 20;
 
 /// Qt says that a widget is showing even while a scroll area hides all of it.
 fn hide_what_is_clipped(node: &mut Node, clip: Option<Rect>) {
-    leave_out_scroll_bar(node);
     let area = node.extents.map(|own| clip.map_or(Some(own), |clip| clip.intersection(own)));
     if area == Some(None) {
         node.states.remove(State::Showing);
     }
+    // The rows of a closed list say that they show, too.
+    if node.role == Role::List && !node.has(State::Showing) {
+        node.hide();
+    }
     // What is inside a control may be its popup, which nothing clips.
     let is_layout = matches!(node.kind(), Kind::Other | Kind::Group);
     let clip = if is_layout { area.map(Option::unwrap_or_default).or(clip) } else { None };
+    // A select's list has no scroll bar below it, and its size tells which popup it is in.
+    if node.role != Role::ComboBox {
+        node.children.iter_mut().for_each(leave_out_scroll_bar);
+    }
     node.children.iter_mut().for_each(|child| hide_what_is_clipped(child, clip));
 }
 
@@ -46,6 +54,26 @@ fn leave_out_scroll_bar(list: &mut Node) {
         |row: &Node| row.extents.is_some_and(|row| row.x < view.x || row.right() > view.right());
     if list.children.iter().any(is_too_wide) && view.height > 2 * SCROLL_BAR {
         list.extents = Some(Rect { height: view.height - SCROLL_BAR, ..view });
+    }
+}
+
+/// A select's list lies inside the frame of its popup, which is not in the tree. Gives the list that frame's size,
+/// by which it is then matched with the popup.
+fn fit_lists_to_popups(node: &mut Node, popups: &[Rect]) {
+    /// At the sides there is only a border. Above and below there can also be arrows that scroll.
+    const MOST_FRAME: (i32, i32) = (12, 60);
+    for child in &mut node.children {
+        let is_open_list =
+            node.role == Role::ComboBox && child.role == Role::List && child.has(State::Showing);
+        let framed = |list: Rect| {
+            let margins = |popup: &Rect| (popup.width - list.width, popup.height - list.height);
+            let fits =
+                |(dx, dy): &(i32, i32)| (0..=MOST_FRAME.0).contains(dx) && (0..=MOST_FRAME.1).contains(dy);
+            let (dx, dy) = popups.iter().map(margins).find(fits)?;
+            Some(Rect::new(list.x - dx / 2, list.y - dy / 2, list.width + dx, list.height + dy))
+        };
+        child.extents = child.extents.filter(|_| is_open_list).and_then(framed).or(child.extents);
+        fit_lists_to_popups(child, popups);
     }
 }
 
