@@ -8,6 +8,8 @@ use crate::base::naming::{self, Likeness, Wanted};
 
 /// A list item or cell that cannot be chosen is prose if it has more words than this.
 const MOST_WORDS_IN_A_NAME: usize = 4;
+/// A hover shows a control with the few boxes around it. More hidden levels than this are a closed menu or page.
+const MOST_LEVELS_ON_HOVER: usize = 4;
 
 pub struct Query<'a> {
     pub name: Option<&'a str>,
@@ -33,8 +35,8 @@ pub struct Rank {
     /// It is text or a container, rather than something to work.
     is_passive: bool,
     is_out_of_view: bool,
-    /// What is only scrolled away, or waits for a hover, is nearer to hand.
-    is_in_a_closed_menu: bool,
+    /// It is deep inside something that is closed. What only waits for a hover is nearer to hand.
+    is_buried: bool,
     has_only_a_like_role: bool,
     likeness: Likeness,
 }
@@ -71,10 +73,11 @@ impl Query<'_> {
         for root in surfaces.iter().flat_map(|surface| &surface.roots) {
             collect_hidden(root, false, &mut hidden);
         }
-        let is_closed_menu = |node: &&Node| node.role.word() == "menu" && !node.has(State::Showing);
-        let closed_menus = surfaces.iter().flat_map(Surface::nodes).filter(is_closed_menu);
-        let in_closed_menus: HashSet<_> =
-            closed_menus.flat_map(Node::walk).map(|node| &node.object).collect();
+        let is_buried = |entry: &OutlineEntry<'_>| {
+            let line = surfaces.iter().find_map(|surface| surface.nodes_down_to(&entry.node.object));
+            line.unwrap_or_default().iter().filter(|node| !node.has(State::Showing)).count()
+                > MOST_LEVELS_ON_HOVER
+        };
         let rank = |entry: &OutlineEntry<'_>| {
             let has_role =
                 self.role.is_none_or(|role| entry.node.role.answers_to(role) || entry.word() == role);
@@ -94,7 +97,7 @@ impl Query<'_> {
                 is_behind_a_dialog: entry.window.is_some_and(|id| blocked.contains(&id)),
                 is_passive: entry.is_text() || entry.node.kind() == Kind::Group,
                 is_out_of_view: entry.node.visible.is_none(),
-                is_in_a_closed_menu: in_closed_menus.contains(&entry.node.object),
+                is_buried: is_hidden && is_buried(entry),
                 has_only_a_like_role: !has_role,
                 likeness,
             })

@@ -44,7 +44,17 @@ impl Element<'_> {
         let is_menu_open =
             self.scene.layout.menu_owner == Some(window) || self.surface.nodes().any(has_choices);
         let popover = obstacles::modal_over(&self.ancestry()?).filter(|modal| modal.popup.is_some());
-        Ok(if is_menu_open { popups.len() } else { 0 } + usize::from(popover.is_some()))
+        Ok(if is_menu_open { popups.len() } else { 0 }
+            + usize::from(popover.is_some())
+            + self.menu_surfaces())
+    }
+
+    /// Counts the open menus that are surfaces of the window itself, and so are no windows to the compositor.
+    pub(super) fn menu_surfaces(&self) -> usize {
+        let surfaces = self.surface.window.as_ref().map_or(&[][..], |window| &window.surfaces);
+        let is_one =
+            |node: &&Node| node.role.word() == "menu" && node.popup.is_some_and(|it| surfaces.contains(&it));
+        self.surface.nodes().filter(is_one).count()
     }
 
     /// Presses Escape, and returns whether that closed a popup.

@@ -1,6 +1,6 @@
 //! Builds the `Surface` of a window, or of the shell, from AT-SPI.
 
-use agent_bridge_protocol::{Error, ErrorKind, Window};
+use agent_bridge_protocol::{Error, ErrorKind, Rect, Window};
 
 use super::collect::Collector;
 use super::error::optional;
@@ -67,6 +67,9 @@ impl Scene {
         let mut roots = popups_among(&siblings, &collector, &mut mapper).await?;
         if let Some(mapping) = mapping {
             mapper.place(&mut root, mapping, window.frame);
+        }
+        if quirks.has_menu_surfaces {
+            mark_menu_surfaces(&mut root, window);
         }
         let has_unknown_menu =
             mapper.popups.iter().any(|it| it.x11 || self.layout.menu_owner == Some(window.id));
@@ -163,6 +166,16 @@ async fn popups_among(
         }
     }
     Ok(menus)
+}
+
+/// Marks as popups the menus that are drawn on a surface of their own inside the window.
+fn mark_menu_surfaces(node: &mut Node, window: &Window) {
+    let is_surface =
+        |area: &Rect| window.surfaces.contains(area) && ![window.frame, window.buffer].contains(area);
+    if node.role.word() == "menu" && node.visible.is_some() {
+        node.popup = node.popup.or(node.bounds.filter(is_surface));
+    }
+    node.children.iter_mut().for_each(|child| mark_menu_surfaces(child, window));
 }
 
 fn no_tree(window: &Window) -> Failure {

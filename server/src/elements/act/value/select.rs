@@ -283,7 +283,7 @@ impl Element<'_> {
     }
 
     fn popup_count(&self) -> usize {
-        self.window().map_or(0, |id| self.scene.popups_of(id).len())
+        self.window().map_or(0, |id| self.scene.popups_of(id).len()) + self.menu_surfaces()
     }
 
     async fn click_row(&mut self) -> Result<()> {

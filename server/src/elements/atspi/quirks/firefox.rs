@@ -17,6 +17,7 @@ pub const QUIRKS: Quirks = Quirks {
         ..Toolkit::PLAIN
     },
     cache: Cache::OnlyForSearches,
+    has_menu_surfaces: true,
     correct_tree: |root| {
         mark_time_inputs(root);
         reveal_transparent(root, None);
