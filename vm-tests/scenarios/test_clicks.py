@@ -43,7 +43,7 @@ def popups(desktop):
 
 
 @pytest.mark.once
-@pytest.mark.parametrize("browser", ["firefox", "chromium"])
+@pytest.mark.parametrize("browser", [pytest.param("firefox", marks=pytest.mark.slow), "chromium"])
 def test_a_page_s_controls_and_menus_are_reached(desktop, agent, started, browser):
     page = started(Obstacles(desktop, agent, browser))
     names = ["wrap over", "Fruit", "Pear", "Archive", "Half", "Low", "Nested", "Alpha"]

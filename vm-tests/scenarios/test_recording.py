@@ -99,6 +99,7 @@ def test_a_full_disk_is_named(tiny_disk, desktop, agent, canvas):
     agent.refusal("disk_full", "record_stop")
 
 
+@pytest.mark.slow
 def test_missing_services_are_named(tmp_path):
     with Desktop() as desktop:
         desktop.excused.append("Screencast failed during phase")
