@@ -76,7 +76,7 @@ class Desktop:
         # Complaints that the running scenario is known to cause in GNOME's own code.
         self.excused = []
         self.changed_settings = {}
-        # How the shell is to end. A scenario that kills it says so here.
+        # How the shell is to end, as a regular expression. A scenario that kills it says so here.
         self.ending = "exited with status 0"
         options = ["--log", self.log, "--extension", FIXTURES / "eval-extension", *flags]
         self.process = subprocess.Popen(
@@ -104,7 +104,7 @@ class Desktop:
         assert self.process.wait(60) == 0
         assert while_running == [], while_running
         log = self.log.read_text(errors="replace")
-        assert f"gnome-agent-bridge: GNOME Shell {self.ending} " in log, log[-3000:]
+        assert re.search(f"gnome-agent-bridge: GNOME Shell ({self.ending}) ", log), log[-3000:]
         # GNOME's own teardown logs criticals now and then, so from here only what names us counts.
         self.excuse_teardown()
 

@@ -1,6 +1,7 @@
 """The person at the desktop: a second keyboard and mouse, through org.gnome.Mutter.RemoteDesktop."""
 
 import tempfile
+import time
 
 from PIL import Image
 
@@ -47,9 +48,19 @@ class Human:
         return self.desktop.evaluate("global.get_pointer().slice(0, 2)")
 
     def go_to(self, x, y):
-        here = self.pointer()
-        self.nudge(x - here[0], y - here[1])
-        eventually(lambda: max(abs(a - b) for a, b in zip(self.pointer(), (x, y), strict=True)) <= 1)
+        """As a hand does, it corrects its aim, since a barrier can stop the pointer on its way."""
+        next_move = 0
+
+        def has_arrived():
+            nonlocal next_move
+            here = self.pointer()
+            if max(abs(x - here[0]), abs(y - here[1])) <= 1:
+                return True
+            if time.monotonic() >= next_move:
+                self.nudge(x - here[0], y - here[1])
+                next_move = time.monotonic() + 2
+
+        eventually(has_arrived)
 
     def button(self):
         for pressed in (True, False):

@@ -106,6 +106,7 @@ def test_qt_s_menus_end_closed_and_give_the_keyboard_back(desktop, agent, obstac
     eventually(lambda: popups(desktop), 0)
 
 
+@pytest.mark.once
 def test_another_window_s_open_menu_is_named(agent, form, obstacles):
     other, app = form("gtk3"), obstacles("qt")
     agent.call("click_element", menu="File")

@@ -42,7 +42,9 @@ def test_an_entry_that_shows_dots_is_not_read(agent, form, kind):
     app = form(kind, "hiding_fields.py")
     told = everything_read(agent, "Dots", "Crosses", "Fixed")
     assert "hunter" not in told and "in view" in told
-    agent.refusal("password_field", "read_text", name="Crosses")
+    # Later releases of GTK 4 give the crosses themselves.
+    crosses, refusal = agent.attempt("read_text", name="Crosses")
+    assert (refusal["code"] == "password_field") if refusal else (crosses["text"] == "xxxxxxx")
     agent.refusal("wait_timeout", "wait", text="hunter", ms=100)
     for name in ("Empty", "Dots"):
         reply = agent.call("set_value", name=name, text="hunter9")

@@ -9,7 +9,7 @@ import pytest
 
 from harness.apps import Fixture
 from harness.client import Agent
-from harness.desktop import Desktop
+from harness.desktop import GNOME, Desktop
 from harness.video import frames_of
 from harness.waiting import eventually
 
@@ -23,6 +23,9 @@ WORK = {
 @pytest.mark.parametrize("work", WORK)
 def test_running_work_ends_before_the_shell_takes_itself_apart(tmp_path, work):
     with Desktop("--monitor", "800x600") as desktop:
+        if GNOME == 51:
+            # It crashes if it shuts down with a keyboard and an app's window, even without the plugin.
+            desktop.ending += "|was killed by signal 11"
         agent = Agent(desktop.env, "--default-observe", "none")
         app = Fixture(desktop, agent, "canvas.py")
         video = agent.call("record_start", path=str(tmp_path / "video"))["path"] if work == "typing" else None
@@ -30,7 +33,9 @@ def test_running_work_ends_before_the_shell_takes_itself_apart(tmp_path, work):
         time.sleep(0.5)
         os.kill(desktop.shell_pid, signal.SIGTERM)
         error = agent.outcome(request)[1]
-        assert error["code"] in ("extension_disabled", "shell_unreachable"), error
+        # Mutter can stop taking keys before it announces its shutdown.
+        is_cut_off = error["code"] in ("extension_disabled", "shell_unreachable")
+        assert is_cut_off or "the compositor dropped a key" in error["message"], error
         eventually(lambda: desktop.processes("gnome-shell"), [])
         desktop.excuse_teardown()
         assert video is None or frames_of(video)
