@@ -21,9 +21,10 @@ class Human:
         self.desktop, self.reader = desktop, reader
         self.session = desktop.dbus(SERVICE, "/org/gnome/Mutter/RemoteDesktop", SERVICE, "CreateSession")
         self._call("Start")
-        # On a new desktop the pointer is in the hot corner, where a relative move can open the overview.
-        desktop.evaluate("global.stage.context.get_backend().get_default_seat().warp_pointer(1490, 890)")
-        eventually(self.pointer, [1490, 890])
+        # On a new desktop the pointer is in the hot corner. Unless it leaves sideways, it is caught by the
+        # corner's barrier and opens the overview.
+        if self.pointer()[1] < 1:
+            self.go_to(300, 0)
         self.go_to(1500, 900)
 
     def _call(self, method, signature="", *arguments):
