@@ -7,7 +7,7 @@ from harness.desktop import FIXTURES
 from harness.elements import line_with, outline
 from harness.waiting import eventually
 
-pytestmark = pytest.mark.unobserved
+pytestmark = [pytest.mark.unobserved, pytest.mark.once]
 
 
 class Obstacles(Page):
@@ -42,7 +42,6 @@ def popups(desktop):
     return desktop.evaluate("global.get_window_actors().length") - 1
 
 
-@pytest.mark.once
 @pytest.mark.parametrize("browser", [pytest.param("firefox", marks=pytest.mark.slow), "chromium"])
 def test_a_page_s_controls_and_menus_are_reached(desktop, agent, started, browser):
     page = started(Obstacles(desktop, agent, browser))
@@ -106,7 +105,6 @@ def test_qt_s_menus_end_closed_and_give_the_keyboard_back(desktop, agent, obstac
     eventually(lambda: popups(desktop), 0)
 
 
-@pytest.mark.once
 def test_another_window_s_open_menu_is_named(agent, form, obstacles):
     other, app = form("gtk3"), obstacles("qt")
     agent.call("click_element", menu="File")

@@ -9,6 +9,8 @@ from harness.elements import box_in, expect_true_bounds, line_with, outline
 from harness.pixels import MAGENTA, box_of, stage_box
 from harness.waiting import eventually
 
+pytestmark = pytest.mark.once
+
 GTK = ["gtk3", "gtk4", "xwayland"]
 MARK = (255, 214, 0)
 

@@ -6,6 +6,8 @@ from harness.elements import line_with
 from harness.true_bounds import WitnessedApp
 from harness.waiting import eventually
 
+pytestmark = pytest.mark.once
+
 
 @pytest.fixture
 def witnessed(desktop, agent, started):

@@ -9,6 +9,8 @@ from harness import devices
 from harness.elements import outline
 from harness.waiting import eventually
 
+pytestmark = pytest.mark.once
+
 BANNER_BLUE = (0x1C, 0x71, 0xD8)
 
 

@@ -11,6 +11,8 @@ from harness.elements import box_in, expect_true_bounds, line_with, outline
 from harness.pixels import GREEN
 from harness.waiting import eventually
 
+pytestmark = pytest.mark.once
+
 # From GNOME 50, the logical layout also scales Xwayland up.
 FRACTIONAL = ["1280x720", "1600x900@1.25", "1920x1080@1.5", "2048x1280@2"]
 MONITORS = {"physical": ["2048x1280@2", "1600x1000@2"], "logical": FRACTIONAL}

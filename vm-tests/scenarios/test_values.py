@@ -7,7 +7,7 @@ from harness.desktop import FIXTURES
 from harness.elements import line_with
 from harness.waiting import eventually
 
-pytestmark = pytest.mark.unobserved
+pytestmark = [pytest.mark.unobserved, pytest.mark.once]
 
 GERMAN = {"LANG": "de_DE.UTF-8", "LC_ALL": "de_DE.UTF-8", "LANGUAGE": "de"}
 SLOW = pytest.mark.slow
@@ -77,7 +77,7 @@ def check_text(agent, form):
     form.expect_nothing_submitted_or_open()
 
 
-@pytest.mark.parametrize("kind", ["gtk4", pytest.param("gtk3", marks=pytest.mark.once)])
+@pytest.mark.parametrize("kind", ["gtk4", "gtk3"])
 def test_gtk_s_controls(agent, values, kind):
     form = values(kind)
     check_text(agent, form)
@@ -96,7 +96,6 @@ def test_gtk_s_controls(agent, values, kind):
     eventually(lambda: form.taken("Submitted"), 1)
 
 
-@pytest.mark.once
 def test_qt_s_controls(agent, values):
     form = values("qt")
     check_text(agent, form)
@@ -114,7 +113,6 @@ def test_qt_s_controls(agent, values):
     form.expect_nothing_submitted_or_open()
 
 
-@pytest.mark.once
 @pytest.mark.parametrize("browser", ["chromium", pytest.param("firefox", marks=SLOW)])
 def test_a_page_s_own_controls(agent, values, browser):
     form = values(browser)
