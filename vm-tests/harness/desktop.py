@@ -108,6 +108,13 @@ class Desktop:
         # GNOME's own teardown logs criticals now and then, so from here only what names us counts.
         self.excuse_teardown()
 
+    def kill_pipewire(self, how):
+        """The shell's camera monitor writes to freed memory if it is shut down with PipeWire gone, and may crash."""
+        self.ending += "|was killed by signal 11"
+        for pid in self.processes("pipewire"):
+            os.kill(pid, how)
+        eventually(lambda: self.processes("pipewire"), [])
+
     def excuse_teardown(self):
         """For a shell that has exited: only what names us counts."""
         assert [line for line in self.new_trouble() if re.search("(?i)agent-?bridge", line)] == []
@@ -164,19 +171,19 @@ class Desktop:
         if schema.endswith("agent-bridge"):
             extension = self.home / ".local/share/gnome-shell/extensions" / UUID
             tool = ("gsettings", "--schemadir", extension / "schemas")
+            self.evaluate(f"followSettings('{UUID}')")
         else:
             tool = ("gsettings",)
         self.changed_settings.setdefault((*tool, "set", schema, key), self.output(*tool, "get", schema, key))
         self.output(*tool, "set", schema, key, value)
 
     def configure(self, key, value):
-        """Changes one of the extension's settings, and waits until the shell has the new value."""
+        """Changes one of the extension's settings, and waits until the shell has acted on the change."""
         self.set("org.gnome.shell.extensions.agent-bridge", key, repr(value).replace("True", "true"))
         self.await_setting(key, value)
 
     def await_setting(self, key, value):
-        settings = f"Main.extensionManager.lookup('{UUID}').stateObj.getSettings()"
-        eventually(lambda: self.evaluate(f"{settings}.get_value('{key}').deepUnpack()"), value)
+        eventually(lambda: self.evaluate(f"settingsInEffect.get('{key}')"), value)
 
     def restore_settings(self):
         layouts_changed = any("org.gnome.desktop.input-sources" in key for key in self.changed_settings)

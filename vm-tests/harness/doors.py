@@ -132,7 +132,8 @@ def api3_calls(window, folder):
         "always": [
             ("GetStatus", ""),
             ("CheckChord", "s", "a"),
-            ("Cancel", "t", 1),
+            # The plugin remembers a cancellation, so no other scenario may use this id.
+            ("Cancel", "t", 999),
             ("End", "ta{sv}", 1, {"outcome": V("s", "ok")}),
         ],
         "control": [

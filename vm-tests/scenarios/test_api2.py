@@ -74,7 +74,9 @@ def test_state(desktop, old):
     assert state["pointer"] == json.loads(old("GetPointer")) == {"x": 30, "y": 400}
     monitor = {"index": 0, "x": 0, "y": 0, "width": 1920, "height": 1080, "scale": 1, "primary": True}
     assert state["monitors"] == json.loads(old("GetMonitors")) == [monitor]
-    assert (state["enabled"], state["input_error"], state["screencast_supported"]) == (True, None, True)
+    assert (state["enabled"], state["input_error"]) == (True, None)
+    # A new shell learns this once its recorder has started.
+    eventually(lambda: json.loads(old("GetState"))["screencast_supported"], True)
     assert {
         "recording",
         "recording_path",

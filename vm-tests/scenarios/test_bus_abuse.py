@@ -26,7 +26,8 @@ SILENCE = ("NoReply", "ServiceUnknown", "Timeout")
 
 @pytest.fixture
 def desktop():
-    with Desktop("--monitor", "640x480") as desktop:
+    # On a lower screen, the shell's calendar menu has no room for its events, and logs a critical.
+    with Desktop("--monitor", "640x720") as desktop:
         yield desktop
 
 

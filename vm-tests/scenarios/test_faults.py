@@ -88,8 +88,8 @@ def test_pipewire_is_killed(desktop, agent, other_agent, started, canvas, tmp_pa
     agent.call("record_start", path=f"{tmp_path}/cut")
     request = listener.begin("listen", seconds=100)
     eventually(lambda: devices.recorders(desktop))
-    for pid in desktop.processes("pipewire") + desktop.processes("wireplumber"):
-        os.kill(pid, signal.SIGKILL)
+    os.kill(*desktop.processes("wireplumber"), signal.SIGKILL)
+    desktop.kill_pipewire(signal.SIGKILL)
     speaker.kill()
     assert listener.outcome(request)[1]["code"] == "no_device"
     assert agent.attempt("record_stop")[1]["code"] == "recording_failed"

@@ -65,8 +65,11 @@ def test_regions_and_paths_are_checked(agent, tmp_path):
     started = agent.call("record_start", path=str(tmp_path / "edge"), region={**REGION, "x": 1720})
     assert (started["region"]["width"], started["clamped_from"]["width"]) == (200, 400)
     record_a_while(agent, 0.5)
-    assert frames_of(agent.call("record_stop")["path"])[0][1].size == (200, 300)
-    assert sorted(path.name for path in tmp_path.iterdir()) == ["edge.mp4", "edge.webm", "notes.mp4"]
+    video = Path(agent.call("record_stop")["path"])
+    assert frames_of(video)[0][1].size == (200, 300)
+    # The shell records an .mp4 if it has an H.264 encoder, and a .webm otherwise.
+    assert video.name in ("edge.mp4", "edge.webm")
+    assert {path.name for path in tmp_path.iterdir()} == {"edge.mp4", video.name, "notes.mp4"}
 
 
 @pytest.mark.parametrize("code", ["session_locked", "extension_disabled"])
@@ -110,16 +113,15 @@ def test_missing_services_are_named(tmp_path):
 
         wireplumber = subprocess.Popen(["wireplumber"], env=desktop.env, stderr=subprocess.DEVNULL)
         agent.call("record_start", region=REGION)
-        os.kill(desktop.pid_of("org.gnome.Shell.Screencast"), signal.SIGKILL)
-        assert eventually(lambda: agent.call("record_status")["error"]).startswith("recording_failed")
-
+        # The recorder is started again as soon as it has died, and is then to find no encoder.
         bus = "org.freedesktop.DBus"
         no_plugins = {"GST_PLUGIN_SYSTEM_PATH_1_0": str(tmp_path), "GST_REGISTRY": str(tmp_path / "registry")}
         desktop.dbus(bus, "/org/freedesktop/DBus", bus, "UpdateActivationEnvironment", "a{ss}", no_plugins)
+        os.kill(desktop.pid_of("org.gnome.Shell.Screencast"), signal.SIGKILL)
+        assert eventually(lambda: agent.call("record_status")["error"]).startswith("recording_failed")
         assert "encoder" in agent.refusal("recorder_unavailable", "record_start")["message"]
 
-        os.kill(*desktop.processes("pipewire"), signal.SIGTERM)
-        eventually(lambda: desktop.processes("pipewire"), [])
+        desktop.kill_pipewire(signal.SIGTERM)
         assert "PipeWire is not running" in agent.refusal("recorder_unavailable", "record_start")["message"]
         wireplumber.kill()
         wireplumber.wait()

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use agent_bridge_protocol::{Allowance, Error, ErrorKind, Rect, Result};
 use futures_lite::{StreamExt, future};
-use zbus::proxy::OwnerChangedStream;
+use zbus::proxy::{Defaults, OwnerChangedStream};
 
 use super::service::{ErrorStream, ServiceProxy};
 use crate::runtime::main_loop;
@@ -12,6 +12,7 @@ use crate::runtime::main_loop;
 /// Without WirePlumber, the service never answers a request to start.
 const START_LIMIT: Allowance = Allowance::from_secs(8);
 const STOP_LIMIT: Allowance = Allowance::from_secs(30);
+const DOES_NOT_START: &str = "the shell's recorder does not start, so an encoder is missing";
 
 /// A recording, with a bus connection of its own. The service ties a recording to its caller's connection, so
 /// closing that is the only way to abandon a start that hangs.
@@ -36,9 +37,7 @@ fn reported(name: &str, message: &str) -> Error {
             Error::new(ErrorKind::CannotWrite, "saving to disk is locked down", "Ask the administrator.")
         }
         Some("AllPipelinesFailed") => unavailable("no encoder would start, or the file cannot be written"),
-        _ if name.starts_with("org.freedesktop.DBus.") => {
-            unavailable("the shell's recorder does not start, so an encoder is missing")
-        }
+        _ if name.starts_with("org.freedesktop.DBus.") => unavailable(DOES_NOT_START),
         _ => failed(message),
     }
 }
@@ -51,6 +50,13 @@ fn failed(message: &str) -> Error {
     )
 }
 
+/// Without an encoder the service exits as if all were well, so the bus goes on waiting for it.
+async fn is_running(connection: &zbus::Connection) -> bool {
+    let Ok(bus) = zbus::fdo::DBusProxy::new(connection).await else { return false };
+    let Some(name) = ServiceProxy::DESTINATION else { return false };
+    bus.name_has_owner(name.clone()).await.unwrap_or(false)
+}
+
 impl Screencast {
     /// `stem` is a literal, absolute path. Gives the file's path, with its ending.
     pub async fn start(
@@ -59,8 +65,9 @@ impl Screencast {
         draw_cursor: bool,
         framerate: u32,
     ) -> Result<(Self, String)> {
+        let connection = zbus::Connection::session().await.map_err(|error| failed(&error.to_string()))?;
         let start = async {
-            let service = ServiceProxy::new(&zbus::Connection::session().await?).await?;
+            let service = ServiceProxy::new(&connection).await?;
             let failures = service.receive_failed().await?;
             let exits = service.inner().receive_owner_changed().await?;
             let options = HashMap::from([
@@ -79,7 +86,10 @@ impl Screencast {
                 Err(reported(&name, &message.unwrap_or_default()))
             }
             Some(Err(error)) => Err(failed(&error.to_string())),
-            None => Err(unavailable("no frames came, as when WirePlumber is not running")),
+            None if is_running(&connection).await => {
+                Err(unavailable("no frames came, as when WirePlumber is not running"))
+            }
+            None => Err(unavailable(DOES_NOT_START)),
         }
     }
 
