@@ -41,6 +41,21 @@ def save_as(agent, file, dialog="Save"):
     agent.call("click_element", role="button", name="Save")
 
 
+def test_writer_finds_and_replaces(desktop, agent):
+    file = desktop.home / "letter.odt"
+    launch(agent, "LibreOffice Writer", "Untitled 1")
+    agent.call("wait", role="document", ms=START_MS)
+    agent.call("type_text", text="Dear Anna, thank you. Anna knows why.")
+    agent.call("click_element", menu="Edit > Find and Replace")
+    agent.call("wait", window="Find and Replace", ms=START_MS)
+    agent.call("set_value", name="Find", text="Anna")
+    agent.call("set_value", role="combobox", name="Replace", text="Zoë")
+    agent.call("click_element", name="Replace All")
+    agent.call("window_action", window="Find and Replace", action="close")
+    save_as(agent, file)
+    assert "Dear Zoë, thank you. Zoë knows why." in re.sub("<[^>]*>", "", eventually(lambda: saved(file)))
+
+
 def test_calc_sums_a_column_in_bold(desktop, agent):
     file = desktop.home / "costs.ods"
     launch(agent, "LibreOffice Calc", "Untitled 1")
@@ -53,6 +68,19 @@ def test_calc_sums_a_column_in_bold(desktop, agent):
     content = eventually(lambda: saved(file))
     style = re.search(r'style-name="(\w+)" table:formula="of:=SUM[^>]* office:value="42.5"', content)[1]
     assert re.search(f'style:name="{style}"[^>]*><style:text-properties[^>]* fo:font-weight="bold"', content)
+
+
+def test_impress_gets_two_slides_with_text(desktop, agent):
+    file = desktop.home / "talk.odp"
+    launch(agent, "LibreOffice Impress", "Select a Template")
+    agent.call("window_action", window="Select a Template", action="close")
+    agent.call("type_text", name="Click to add Text", text="Sales are up")
+    agent.call("click_element", menu="Slide > New Slide")
+    agent.call("wait", text="Slide 2 of 2", ms=START_MS)
+    agent.call("set_value", name="Click to add Title", text="Outlook")
+    save_as(agent, file)
+    slides = eventually(lambda: saved(file)).split("<draw:page ")[1:]
+    assert [re.sub("<[^>]*>", "", f"<{slide}") for slide in slides] == ["Sales are up", "Outlook"]
 
 
 def test_gimp_rotates_and_scales_a_picture(desktop, agent):
@@ -113,6 +141,20 @@ def test_kate_takes_typing_after_a_menu(desktop, agent):
     agent.call("type_text", text="bread\n")
     agent.call("click_element", menu="File > Save")
     eventually(lambda: saved(file), "MILK\nEGGS\nbread\n")
+
+
+def test_vlc_keeps_its_preferences(desktop, agent):
+    # The shell logs this when a media player ends without having played anything.
+    desktop.excused.append("Impossible to remove untracked message")
+    launch(agent, "VLC", "VLC media player")
+    agent.call("wait", name="Tools", ms=START_MS)
+    agent.call("click_element", menu="Tools > Preferences")
+    agent.call("wait", window="Preferences", ms=START_MS)
+    agent.call("set_value", name="Pause on the last frame of a video", text=True)
+    agent.call("set_value", name="Continue playback?", text="Always")
+    agent.call("click_element", name="Save")
+    wanted = {"play-and-pause=1", "qt-continue=2"}
+    eventually(lambda: wanted & set(saved(desktop.home / ".config/vlc/vlcrc").splitlines()), wanted)
 
 
 def test_thunderbird_saves_a_contact(desktop, agent):

@@ -77,6 +77,9 @@ class Demo(Subject):
     def close_popups(self):
         def are_closed():
             self.ask("close_popups")
+            # A colour picker has the shell take the pointer.
+            if self.desktop.evaluate("Main.modalCount"):
+                self.agent.call("press_key", key="Escape")
             return not self.ask("has_popup") and self.desktop.evaluate(WINDOW_COUNT) == 1
 
         return comes_true(are_closed, TURNING_SECONDS)
@@ -91,6 +94,9 @@ class Demo(Subject):
                 for node in nodes:
                     path = tuple(map(int, node["path"].split("/")))
                     found.setdefault(marks.mark_at(path), []).append(node)
+                    # No path leads to a spin row, so it is known by its title.
+                    if control.id.endswith(f"AdwSpinRow {node['name']}") and node["role"] == "spin button":
+                        found.setdefault(control.name, []).append(node)
                 if control.name in found:
                     break
         self.elements |= found

@@ -142,14 +142,17 @@ fn around(area: Rect, hole: Rect) -> Vec<Rect> {
     sides.into_iter().filter(|side| side.width >= LEAST_SIZE && side.height >= LEAST_SIZE).collect()
 }
 
-/// Where a person would click on the node, which shows in `area`. The best place comes first.
-pub fn natural_points(node: &Node, area: Rect, toolkit: Toolkit) -> Vec<Point> {
-    let first_line = area.y + INSET.min(area.height / 2);
+/// Where a person would click on the node, which shows in `area` of `window`. The best place comes first.
+pub fn natural_points(window: &Node, node: &Node, area: Rect, toolkit: Toolkit) -> Vec<Point> {
+    let (first_line, inset) = (area.y + INSET.min(area.height / 2), INSET.min(area.width / 2));
+    let start = |is_mirrored| if is_mirrored { area.right() - inset } else { area.x + inset };
     if toolkit.ticks_only_on_box_and_label && ["checkbox", "radio"].contains(&node.role.word()) {
-        let inset = INSET.min(area.width / 2);
-        let x = if is_right_to_left(&node.name) { area.right() - inset } else { area.x + inset };
         let y = if node.children.is_empty() { area.center().y } else { first_line.into() };
-        return vec![Point::new(x, y)];
+        return vec![Point::new(start(is_right_to_left(&node.name)), y)];
+    }
+    // A spin button's own buttons are not in the tree, and can reach past its middle.
+    if node.role == Role::SpinButton && node.has(State::Horizontal) {
+        return vec![Point::new(start(is_mirrored(window)), area.center().y)];
     }
     // An open tree item or expander reaches around its contents, and only its heading takes the click.
     let is_open = node.has(State::Expanded) && node.children.iter().any(|child| child.visible.is_some());
@@ -169,6 +172,14 @@ pub fn natural_points(node: &Node, area: Rect, toolkit: Toolkit) -> Vec<Point> {
 /// Whether the first letter is Hebrew or Arabic, in which case a check box is drawn at the right.
 fn is_right_to_left(text: &str) -> bool {
     text.chars().find(|letter| letter.is_alphabetic()).is_some_and(|it| ('\u{590}'..='\u{8ff}').contains(&it))
+}
+
+/// Whether a window is laid out from right to left, going by the script of most of the names in it.
+fn is_mirrored(window: &Node) -> bool {
+    let is_named = |node: &&Node| node.kind() != Kind::Item && node.name.contains(char::is_alphabetic);
+    let (leftward, rightward): (Vec<_>, Vec<_>) =
+        window.walk().filter(is_named).partition(|node| is_right_to_left(&node.name));
+    leftward.len() > rightward.len()
 }
 
 /// Points near the edges and corners of `area`, for when something unknown covers its middle.
@@ -220,7 +231,22 @@ mod tests {
         let child = node(Role::TreeItem, "Pear", Rect::new(20, 20, 280, 40), vec![]);
         let row = node(Role::TreeItem, "Fruit", Rect::new(0, 0, 300, 60), vec![label, child]);
         assert_eq!(names(inner_rivals(&row)), ["Pear"]);
-        assert_eq!(natural_points(&row, Rect::new(0, 0, 300, 60), Toolkit::PLAIN)[0], Point::new(50, 10));
+        assert_eq!(
+            natural_points(&row, &row, Rect::new(0, 0, 300, 60), Toolkit::PLAIN)[0],
+            Point::new(50, 10)
+        );
+    }
+
+    #[test]
+    fn a_spin_button_is_clicked_where_its_text_starts() {
+        let area = Rect::new(100, 0, 110, 30);
+        let aim = |label| {
+            let mut spin = node(Role::SpinButton, "", area, vec![]);
+            spin.states.insert(State::Horizontal);
+            let window = node(Role::Frame, "", area, vec![node(Role::Label, label, area, vec![]), spin]);
+            natural_points(&window, &window.children[1], area, Toolkit::PLAIN)
+        };
+        assert_eq!([aim("Copies"), aim("עותקים")], [[Point::new(110, 15)], [Point::new(200, 15)]]);
     }
 
     #[test]

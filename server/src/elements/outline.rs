@@ -131,15 +131,12 @@ fn goes_on(node: &Node) -> bool {
     node.unread >= MANY_UNREAD || node.children.iter().filter(is_within).any(goes_on)
 }
 
-/// Returns the option that a select shows. GTK 4 gives it only in a label inside the select.
+/// Returns the option that a select shows. GTK 4 and some pages give it only in a label inside the select.
 pub fn choice_of(select: &Node) -> Option<String> {
-    let mut closed_part = select
-        .children
-        .first()
-        .into_iter()
-        .flat_map(Node::walk)
-        .take_while(|node| node.kind() != Kind::Group);
-    let label = || closed_part.find(|node| node.role.word() == "text" && node.shows()).map(name_of);
+    let is_closed_part = |node: &&Node| node.kind() != Kind::Group && node.role.word() != "menu";
+    let closed_part = select.walk().skip(1).take_while(is_closed_part);
+    let labels = closed_part.filter(|node| node.role.word() == "text" && node.shows());
+    let label = || labels.map(name_of).find(|text| !text.is_empty());
     Some(own_text(select)).filter(|text| !text.is_empty()).or_else(label)
 }
 
@@ -159,7 +156,7 @@ impl Surface {
 pub fn entries(roots: &[Node], window: Option<u32>, offscreen: bool) -> Vec<OutlineEntry<'_>> {
     let mut outliner = Outliner { window, offscreen, entries: Vec::new(), overlays: Vec::new() };
     for root in roots {
-        outliner.add(root, 0, None, false);
+        outliner.add(root, 0, None, None);
     }
     let Outliner { entries, mut overlays, .. } = outliner;
     overlays.extend(without_labels(entries));
@@ -190,7 +187,8 @@ struct Outliner<'a> {
 impl<'a> Outliner<'a> {
     /// Adds `node` and its children to the outline. `said` is the enclosing control's name or text, which is
     /// not repeated.
-    fn add(&mut self, node: &'a Node, depth: usize, said: Option<&str>, is_only_child: bool) {
+    fn add(&mut self, node: &'a Node, depth: usize, said: Option<&str>, parent: Option<&Node>) {
+        let is_only_child = parent.is_some_and(|parent| parent.children.len() == 1);
         let shows = self.offscreen || node.shows();
         let name = name_of(node);
         let start = self.entries.len();
@@ -198,7 +196,7 @@ impl<'a> Outliner<'a> {
             && match node.kind() {
                 Kind::Other => !name.is_empty() && said.is_none_or(|said| !said.contains(&name)),
                 Kind::Group => !name.is_empty() || node.cut || goes_on(node) || node.role.word() != "list",
-                Kind::Item => !is_blank_item(node, &name) && (said != Some(&name) || !is_only_child),
+                Kind::Item => !is_blank_item(node, &name, parent) && (said != Some(&name) || !is_only_child),
                 Kind::Control | Kind::Field => !is_wrapper(node, &name),
             };
         if has_line {
@@ -231,7 +229,7 @@ impl<'a> Outliner<'a> {
         let children: Vec<_> =
             node.children.iter().filter(|child| !is_face(child) && !is_echo(child)).collect();
         for child in children {
-            self.add(child, depth + usize::from(nests), said, node.children.len() == 1);
+            self.add(child, depth + usize::from(nests), said, Some(node));
         }
         let is_open_menu = node.role.word() == "menu" && self.entries.len() > start + 1;
         if has_line && depth == 0 && (is_open_menu || ["dialog", "alert"].contains(&node.role.word())) {
@@ -286,11 +284,14 @@ fn is_wrapper(node: &Node, name: &str) -> bool {
     node.role.word() == "button" && node.children.iter().any(is_twin)
 }
 
-/// Whether an item needs no line: it is an empty cell or a nameless row, and does not have the focus.
-fn is_blank_item(node: &Node, name: &str) -> bool {
+/// Whether an item needs no line: it is an empty cell or a nameless row, and does not have the focus. The cells of
+/// a grid with row headers are there to be filled in, and only their refs can name them.
+fn is_blank_item(node: &Node, name: &str, parent: Option<&Node>) -> bool {
+    let is_row_header = |node: &Node| node.role == Role::TableRowHeader;
+    let is_in_grid = || node.cell.is_none() && parent.is_some_and(|it| it.children.iter().any(is_row_header));
     let is_empty_cell =
         node.role.word() == "cell" && node.value.is_some() && node.text.as_deref() == Some("");
-    (is_empty_cell || name.is_empty()) && !node.has(State::Focused)
+    (is_empty_cell || name.is_empty()) && !node.has(State::Focused) && !is_in_grid()
 }
 
 #[cfg(test)]

@@ -83,7 +83,8 @@ class Gtk3Witness(GtkWitness):
         elif isinstance(widget, Gtk.TreeView):
             self.tree_view(widget, via)
         else:
-            if isinstance(widget, Gtk.Notebook) and widget.get_show_tabs():
+            # A tab's only signal is for a change of page, which takes two pages.
+            if isinstance(widget, Gtk.Notebook) and widget.get_show_tabs() and widget.get_n_pages() > 1:
                 self.notebook(widget, via)
             return super().watch(widget, via)
         return True

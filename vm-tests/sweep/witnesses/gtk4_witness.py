@@ -88,6 +88,9 @@ class Gtk4Witness(GtkWitness):
             self.drop_down(widget, via)
         elif isinstance(widget, Gtk.Expander):
             self.control(widget, "button", via, "notify::expanded")
+        elif isinstance(widget, Gtk.Button) and widget.has_css_class("bottom-bar"):
+            # A bottom sheet takes the press on its bar for itself.
+            self.control(widget, "button", via)
         elif isinstance(widget, Gtk.ScaleButton | Gtk.ColorDialogButton | Gtk.FontDialogButton):
             self.control(widget, "button", via)
         else:

@@ -76,7 +76,9 @@ class GtkWitness(Witness):
         return control
 
     def checkable(self, widget, kind, via, signal):
-        observers = {"read": widget.get_active, "values": BOOLEANS}
+        # The demos never take a check box out of its mixed state, so there is no value to set.
+        is_mixed = isinstance(widget, Gtk.CheckButton) and widget.get_inconsistent()
+        observers = {"read": widget.get_active, "values": [] if is_mixed else BOOLEANS}
         self.control(widget, kind, via, signal, signal, **observers)
 
     def ranged(self, widget, kind, via):

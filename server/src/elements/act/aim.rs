@@ -37,7 +37,8 @@ pub enum Part {
 struct Attempts {
     scrolling: Scrolling,
     escapes: usize,
-    has_hovered: bool,
+    has_hovered_container: bool,
+    has_left_tooltip: bool,
     has_opened: Vec<Object>,
 }
 
@@ -45,8 +46,14 @@ impl Element<'_> {
     /// Raises the element's window, brings the element into view, and moves the pointer to a point where a click
     /// reaches it. Otherwise it fails, and names what is in the way.
     pub async fn aim(&mut self, part: Part) -> Result<Aim> {
+        let point = self.reach_or_fail(part).await?;
+        Ok(self.aim_at(point))
+    }
+
+    /// As `aim`, but gives only the point.
+    pub(super) async fn reach_or_fail(&mut self, part: Part) -> Result<Point> {
         match self.reach(part).await? {
-            Ok(point) => Ok(self.aim_at(point)),
+            Ok(point) => Ok(point),
             Err(obstruction) => Err(self.explain(obstruction).await),
         }
     }
@@ -97,7 +104,10 @@ impl Element<'_> {
                 poller = Poller::new(ELEMENT_LIMIT.get());
             }
             if !poller.pause(&self.scene).await? {
-                return Ok(Err(obstruction));
+                return Ok(Err(match obstruction {
+                    Obstruction::OutOfView if attempts.scrolling.has_turned() => Obstruction::OutOfReach,
+                    other => other,
+                }));
             }
             self.reread().await?;
         }
@@ -124,12 +134,12 @@ impl Element<'_> {
                     return self.click_other(menu).await.map(|()| true);
                 }
                 Ok(self.scroll_into_view(&mut attempts.scrolling).await?
-                    || (!std::mem::replace(&mut attempts.has_hovered, true)
+                    || (!std::mem::replace(&mut attempts.has_hovered_container, true)
                         && self.hover_container().await?))
             }
             Obstruction::Element(cover) => self.scroll_clear_of(cover, &mut attempts.scrolling).await,
             // A tooltip goes when the pointer leaves what it explains.
-            Obstruction::Window(_) if !std::mem::replace(&mut attempts.has_hovered, true) => {
+            Obstruction::Window(_) if !std::mem::replace(&mut attempts.has_left_tooltip, true) => {
                 let middle = self.showing_area()?.map(Rect::center);
                 match middle.filter(|it| self.scene.view().window_at(*it) == self.window()) {
                     Some(middle) => self.hover(middle).await.map(|()| true),
@@ -208,7 +218,7 @@ impl Element<'_> {
             let cover = known.first().map(|obstacle| obstacle.node.object.clone());
             return Ok(Err(cover.map_or(Obstruction::TooSmall, Obstruction::Element)));
         };
-        let mut points = obstacles::natural_points(node, area, toolkit);
+        let mut points = obstacles::natural_points(ancestry[0], node, area, toolkit);
         points.retain(|point| parts.iter().any(|part| part.contains(*point)));
         points
             .extend(parts.iter().take(3).map(|part| part.center()).chain(obstacles::outer_points(roomiest)));

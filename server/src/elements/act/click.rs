@@ -8,7 +8,7 @@ use super::popups::is_choice;
 use super::{Element, unready};
 use crate::base::failure::{Failure, Result};
 use crate::elements::atspi::{Request, describe, hit_test};
-use crate::elements::model::{Kind, Object, Role, State};
+use crate::elements::model::{Kind, Node, Object, Role, State};
 use crate::elements::outline::OutlineEntry;
 
 /// The actions that mean what a click does, best first. Never go by index: a text view's first
@@ -99,10 +99,8 @@ impl Element<'_> {
     }
 
     pub(super) async fn click_with_pointer(&mut self, press: &Press) -> Result<String> {
-        match self.reach(Part::Itself).await? {
-            Ok(point) => self.click_at(point, press).await,
-            Err(obstruction) => Err(self.explain(obstruction).await),
-        }
+        let point = self.reach_or_fail(Part::Itself).await?;
+        self.click_at(point, press).await
     }
 
     pub(super) async fn click_at(&self, point: Point, press: &Press) -> Result<String> {
@@ -169,11 +167,12 @@ impl Element<'_> {
         if !is_hidden || self.page()?.is_none() || !node.has(State::Checkable) {
             return Ok(None);
         }
-        let is_label = |label: &Object| {
-            let line = self.surface.nodes_down_to(label).unwrap_or_default();
-            line.last().is_some_and(|node| node.role == Role::Label && node.visible.is_some())
-        };
-        Ok(hit_test::label_of(&self.scene.bus, &self.object).await?.filter(is_label))
+        let bus = &self.scene.bus;
+        let Some(label) = hit_test::label_of(bus, &self.object).await? else { return Ok(None) };
+        // The label may be scrolled away, and so not have been read with the window.
+        let has_size = |label: &Node| label.extents.is_some_and(|it| it.width.min(it.height) >= 3);
+        let label = describe::node(bus, &label).await?.filter(|it| it.role == Role::Label && has_size(it));
+        Ok(label.map(|label| label.object))
     }
 
     /// Whether the page has no box for the element, or has put it far to the left where nobody can scroll.

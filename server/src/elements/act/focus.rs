@@ -11,6 +11,9 @@ const MOST_INNER_FIELDS: usize = 4;
 
 impl Element<'_> {
     pub(super) async fn focus(&mut self) -> Result<String> {
+        if self.is_on_slide()? && !self.node()?.holds_focus() {
+            return Box::pin(self.click_with_pointer(&Press::default())).await;
+        }
         if self.focus_on_request().await? {
             return Ok("action:focus".to_owned());
         }
@@ -20,6 +23,11 @@ impl Element<'_> {
             return Err(unready("the app would not focus the element", "Reach it with Tab."));
         }
         Box::pin(self.click_with_pointer(&Press::default())).await
+    }
+
+    /// A slide's placeholder drops its prompt at a click. Focused in any other way, it keeps that as its text.
+    fn is_on_slide(&self) -> Result<bool> {
+        Ok(self.ancestry()?.iter().rev().skip(1).any(|node| node.role == Role::DocumentPresentation))
     }
 
     /// Raises the element's window, and asks the app for the focus unless the element has it. Returns whether

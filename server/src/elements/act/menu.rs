@@ -119,10 +119,7 @@ impl Element<'_> {
             others = showing_choices(&self.surface);
         }
         let was_in_view = self.showing_area()?.is_some();
-        let point = match self.reach(Part::Itself).await? {
-            Ok(point) => point,
-            Err(obstruction) => return Err(self.explain(obstruction).await),
-        };
+        let point = self.reach_or_fail(Part::Itself).await?;
         if !was_in_view {
             let scrolled_in = showing_choices(&self.surface).into_iter();
             others.extend(

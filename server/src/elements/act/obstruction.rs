@@ -11,6 +11,8 @@ use crate::elements::outline::OutlineEntry;
 pub(super) enum Obstruction {
     /// It is scrolled away, closed up, or has no known position.
     OutOfView,
+    /// Scrolling has not brought it into view.
+    OutOfReach,
     /// Pages hide an element from sight by making it one pixel large.
     TooSmall,
     Moving,
@@ -47,7 +49,7 @@ impl Element<'_> {
                     "Use a screenshot and coordinates, or the keyboard.",
                 )
             }
-            Obstruction::OutOfView | Obstruction::TooSmall => {
+            Obstruction::OutOfView | Obstruction::OutOfReach | Obstruction::TooSmall => {
                 unready(format!("{subject} is not showing"), "Open or scroll to what holds it.")
             }
             Obstruction::Moving => unready(format!("{subject} keeps moving"), "Wait, and try again."),

@@ -80,7 +80,13 @@ impl Element<'_> {
     /// Clicks another element of the same window, on the way to this one.
     pub(super) async fn click_other(&mut self, other: Object) -> Result<()> {
         let own = std::mem::replace(&mut self.object, other);
-        let outcome = Box::pin(self.click_with_pointer(&Press::default())).await;
+        let outcome = Box::pin(async {
+            if self.node().is_err() {
+                self.reread().await?;
+            }
+            self.click_with_pointer(&Press::default()).await
+        });
+        let outcome = outcome.await;
         self.object = own;
         outcome.map(drop)
     }

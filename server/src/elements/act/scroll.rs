@@ -37,6 +37,10 @@ impl Scrolling {
         self.is_exhausted
     }
 
+    pub(super) fn has_turned(&self) -> bool {
+        self.turns > 0
+    }
+
     /// How many notches should cover the way, going by the last turn. None once it is time to give up.
     fn notches_for(&mut self, way: &Way) -> Option<f64> {
         let mut units_per_notch = UNITS_PER_NOTCH;
@@ -236,7 +240,10 @@ impl Element<'_> {
     fn wheel_point(&self, line: &[&Node], way: &Way) -> Option<Point> {
         let (scroller, view) = (line.last()?, way.view);
         let takes_wheel = |node: &&Node| {
-            node.role.is(&WHEEL_TAKERS) || (is_scroller(node) && node.nodes_down_to(&self.object).is_none())
+            let is_bar = |child: &Node| is_scroll_bar(child, way.is_sideways);
+            let has_room_to_scroll = node.role != Role::ScrollPane || node.children.iter().any(is_bar);
+            node.role.is(&WHEEL_TAKERS)
+                || (is_scroller(node) && has_room_to_scroll && node.nodes_down_to(&self.object).is_none())
         };
         let lane = |node: &'_ Node| {
             let bounds = node.bounds?;
@@ -296,12 +303,12 @@ fn pages_away(line: &[&Node]) -> Option<f64> {
 
 /// The scroll bar that shows beside the contents of the last node of `line`. Qt keeps it two levels away.
 fn scroll_bar_of<'a>(line: &[&'a Node], is_sideways: bool) -> Option<&'a Node> {
-    let is_bar = |node: &&Node| {
-        node.role == Role::ScrollBar
-            && node.visible.is_some_and(|bar| (bar.width > bar.height) == is_sideways)
-    };
     let (scroller, holder) = (line.last()?, line.iter().rev().nth(1)?);
     let wrapped = holder.children.iter().filter(|it| it.children.len() == 1).flat_map(|it| &it.children);
     let beside = holder.children.iter().chain(wrapped).filter(|_| scroller.role != Role::ScrollPane);
-    scroller.children.iter().chain(beside).find(is_bar)
+    scroller.children.iter().chain(beside).find(|node| is_scroll_bar(node, is_sideways))
+}
+
+fn is_scroll_bar(node: &Node, is_sideways: bool) -> bool {
+    node.role == Role::ScrollBar && node.visible.is_some_and(|bar| (bar.width > bar.height) == is_sideways)
 }

@@ -12,7 +12,7 @@ use super::bus::Bus;
 use super::describe::Sketch;
 use super::error::{AppError, AppResult, optional};
 use super::quirks::{Cache, Quirks, libreoffice, webkit};
-use super::{bulk, describe, long_list, spreadsheet};
+use super::{bulk, describe, long_list, spreadsheet, unlisted_rows};
 use crate::base::naming::Wanted;
 use crate::elements::model::{Cell, MOST_CHILDREN, Node, Object, Reach, Role, State, StateSet};
 
@@ -187,8 +187,10 @@ impl<'a> Collector<'a> {
             if (self.quirks.builds_children_on_request)(&node) {
                 optional(self.bus.attributes(&object)).await?;
             }
+            let may_omit_rows = (self.quirks.may_omit_rows)(&node);
             // A password field's children could give its text away.
-            if count == 0 || node.is_password() || libreoffice::is_phantom_menu_bar(&node) {
+            if (count == 0 && !may_omit_rows) || node.is_password() || libreoffice::is_phantom_menu_bar(&node)
+            {
                 return Ok(Some(node).filter(|_| !is_only_a_guess));
             }
             if position.depth < MOST_DEPTH {
@@ -199,6 +201,9 @@ impl<'a> Collector<'a> {
                     false => try_join_all(visits).await?,
                 };
                 node.children = children.into_iter().flatten().collect();
+                if may_omit_rows {
+                    self.add_unlisted_rows(&mut node, count, position.depth + 1).await?;
+                }
             }
             if may_overflow && node.children.iter().any(|child| child.has(State::Showing)) {
                 node.states = node.states.iter().chain([State::Showing]).collect();
@@ -209,6 +214,18 @@ impl<'a> Collector<'a> {
             node.cut = node.unread > 0 && (position.depth >= MOST_DEPTH || !self.has_room());
             Ok(Some(node))
         })
+    }
+
+    /// Such a row has no index in its list, and gets one past the `count` of those that have.
+    async fn add_unlisted_rows(&self, list: &mut Node, count: usize, depth: usize) -> AppResult<()> {
+        for (number, row) in unlisted_rows::find(self.bus, list).await?.into_iter().enumerate() {
+            let position = Position { index: count + number, depth, ..Position::default() };
+            let Some(row) = self.visit(row, position).await? else { continue };
+            let top = |node: &Node| node.extents.map(|extents| extents.y);
+            let place = list.children.iter().position(|other| top(other) > top(&row));
+            list.children.insert(place.unwrap_or(list.children.len()), row);
+        }
+        Ok(())
     }
 
     async fn children(

@@ -67,6 +67,7 @@ pub async fn node(bus: &Bus, object: &Object) -> AppResult<Option<Node>> {
 
 /// Adds to a sketch the node's extents, text, value and label, as far as the app gives them.
 pub async fn complete(bus: &Bus, node: Node) -> AppResult<Node> {
+    let node = Node { role: if gtk3::is_colour_scale(&node) { Role::Slider } else { node.role }, ..node };
     let object = &node.object;
     let has_number = node.offers(Feature::Value) && node.role.has_number();
     let (extents, text, choice, value, words, label, is_switch) = try_join!(

@@ -26,6 +26,7 @@ mod request;
 mod scales;
 pub mod spreadsheet;
 pub mod text;
+mod unlisted_rows;
 mod wire;
 
 pub use self::apps::App;

@@ -6,7 +6,7 @@ use super::collect::Collector;
 use super::error::optional;
 use super::geometry::{Mapping, StageMapper};
 use super::pairing::{Pairing, Toplevel};
-use super::quirks::{Quirks, swing, webkit};
+use super::quirks::{Quirks, libreoffice, swing, webkit};
 use super::{context_menus, pairing, scales, wire};
 use crate::base::failure::{Category, Code, Failure, Result};
 use crate::elements::Scene;
@@ -63,6 +63,7 @@ impl Scene {
             let popups: Vec<_> = mapper.popups.iter().map(|popup| mapping.reverse(popup.buffer)).collect();
             (quirks.correct_positions)(&mut root, &popups);
             webkit::correct_pages(&self.bus, &mut root).await?;
+            libreoffice::correct_slides(&self.bus, &mut root).await?;
         }
         let mut roots = popups_among(&siblings, &collector, &mut mapper).await?;
         if let Some(mapping) = mapping {

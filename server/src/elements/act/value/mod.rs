@@ -21,7 +21,7 @@ use std::time::Duration;
 
 use serde_json::Value;
 
-use super::{Element, gone};
+use super::{ELEMENT_LIMIT, Element, Part, gone};
 use crate::base::failure::{Category, Failure, Result};
 use crate::elements::Poller;
 use crate::elements::atspi::{self, describe};
@@ -76,6 +76,11 @@ impl Element<'_> {
         if let Some(control) = only_control_in_row(self.node()?) {
             self.object = control.object.clone();
             self.await_enabled().await?;
+        }
+        // The parts of a date that is scrolled away have not been read.
+        if self.node()?.role == Role::DateEditor && !date::has_parts(self.node()?) {
+            Box::pin(self.aim(Part::Anywhere)).await?;
+            self.await_until(ELEMENT_LIMIT.get(), |element| Ok(date::has_parts(element.node()?))).await?;
         }
         let node = self.node()?;
         if date::has_parts(node) {

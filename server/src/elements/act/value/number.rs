@@ -105,7 +105,9 @@ impl Element<'_> {
             let has_text = Decimal::read(shown.text(), mark).as_ref() == Some(wanted);
             match shown.node.value {
                 Some(value) if is_close(value, wanted.value()) => {
-                    has_text || !is_in_page || wanted.is_shown_by(shown.text())
+                    // Chromium can go on reporting the earlier text of a field whose number has changed.
+                    let is_text_stale = shown.text == before.text && shown.node.value != before.node.value;
+                    has_text || !is_in_page || is_text_stale || wanted.is_shown_by(shown.text())
                 }
                 // A browser can go on reporting an earlier number, or 0, for a field that shows the new one.
                 value if is_in_page => {

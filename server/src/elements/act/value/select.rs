@@ -7,7 +7,7 @@ use agent_bridge_protocol::limits;
 use super::{SetValueOutcome, is_editable};
 use crate::base::failure::{Category, Failure, Result};
 use crate::base::naming::{self, Match};
-use crate::elements::act::{ELEMENT_LIMIT, Element, Press, gone, unready};
+use crate::elements::act::{ELEMENT_LIMIT, Element, Part, Press, gone, unready};
 use crate::elements::atspi::{Request, describe};
 use crate::elements::model::{Kind, Node, Object, Role, State, Surface};
 use crate::elements::outline::OutlineEntry;
@@ -214,11 +214,13 @@ impl Element<'_> {
     }
 
     async fn select_with_pointer(&mut self, wanted: &str) -> Result<String> {
-        let (select, before) = (self.object.clone(), self.options_in_view_now());
+        // Scrolling to the select can bring other lists into view.
+        let point = self.reach_or_fail(Part::Itself).await?;
+        let (select, before) = (self.node()?.clone(), self.options_in_view_now());
         let popups = self.popup_count();
-        Box::pin(self.click_with_pointer(&Press::default())).await?;
+        self.click_at(point, &Press::default()).await?;
         let chosen = self.choose_in_open_list(wanted, &before).await;
-        self.object = select;
+        self.object = select.object.clone();
         let closed = async {
             self.reread().await?;
             if chosen.is_ok() {
@@ -234,7 +236,24 @@ impl Element<'_> {
             self.close_list(&before).await
         };
         let closed = closed.await;
-        chosen.and_then(|name| closed.map(|()| name))
+        let name = chosen.and_then(|name| closed.map(|()| name))?;
+        self.find_again(&select).await?;
+        Ok(name)
+    }
+
+    /// A page can hide itself from the tree while a list is open. Firefox then makes the select anew, and it is
+    /// known again by being the only one with its name.
+    async fn find_again(&mut self, select: &Node) -> Result<()> {
+        let successor = |element: &Self| {
+            let is_alike = |node: &&Node| node.role == select.role && node.name == select.name;
+            let alike: Vec<_> = element.surface.nodes().filter(is_alike).collect();
+            if let [only] = alike[..] { Some(only.object.clone()) } else { None }
+        };
+        let is_back = |element: &Self| Ok(element.node().is_ok() || successor(element).is_some());
+        if self.await_until(ELEMENT_LIMIT.get(), is_back).await? && self.node().is_err() {
+            self.object = successor(self).ok_or_else(gone)?;
+        }
+        Ok(())
     }
 
     async fn choose_in_open_list(&mut self, wanted: &str, before: &[Object]) -> Result<String> {

@@ -23,7 +23,16 @@ pub const QUIRKS: Quirks = Quirks {
 fn correct_tree(node: &mut Node) {
     enable_if_read_only(node);
     give_spin_button_its_text(node);
+    restore_options(node);
     node.children.iter_mut().for_each(correct_tree);
+}
+
+/// An option loses its role if the page has wrapped it in a plain list item, as jQuery UI does.
+fn restore_options(list: &mut Node) {
+    let is_option = |node: &&mut Node| node.role == Role::Section && node.has(State::Focusable);
+    if list.role == Role::ListBox {
+        list.children.iter_mut().filter(is_option).for_each(|option| option.role = Role::ListItem);
+    }
 }
 
 /// A part of a date has its text only in a child. Its own number is 2 for "PM", and 0 if it is empty.

@@ -7,7 +7,7 @@
 use std::collections::HashMap;
 
 use super::{Cache, Quirks};
-use crate::elements::model::{Node, Role, State, Toolkit};
+use crate::elements::model::{Feature, Node, Role, State, Toolkit};
 
 pub const QUIRKS: Quirks = Quirks {
     toolkit: Toolkit { name: "gtk", selects_when_closed: true, ..Toolkit::PLAIN },
@@ -32,6 +32,10 @@ fn correct_tree(node: &mut Node) {
         if child.role == Role::TableCell && child.extents.is_none() && node.role.word() == "table" {
             child.hide();
         }
+        // LibreOffice builds a combo box from a field and a button, and calls that button a combo box too.
+        if node.role == Role::ComboBox && child.role == Role::ComboBox && child.children.is_empty() {
+            child.role = Role::ToggleButton;
+        }
         correct_tree(child);
     }
 }
@@ -42,6 +46,11 @@ fn correct_tree(node: &mut Node) {
 pub fn is_title_of_open_menu(node: &Node) -> bool {
     let is_showing_item = |item: &Node| item.has(State::Showing) && item.role.word().starts_with("menu");
     node.role == Role::Menu && node.children.iter().any(is_showing_item)
+}
+
+/// The sliders of a colour editor have the role of the whole editor.
+pub fn is_colour_scale(node: &Node) -> bool {
+    node.role == Role::ColorChooser && node.offers(Feature::Value)
 }
 
 /// A switch has the role of a toggle button, or in GTK 4 of a check box. Only its action tells it from those.

@@ -10,6 +10,7 @@ use agent_bridge_protocol::Rect;
 
 use super::{Cache, Quirks, gtk4_padding};
 use crate::elements::model::{Node, Role, State, Toolkit};
+use crate::elements::outline::OutlineEntry;
 
 pub const QUIRKS: Quirks = Quirks {
     toolkit: Toolkit {
@@ -20,7 +21,8 @@ pub const QUIRKS: Quirks = Quirks {
         ..Toolkit::PLAIN
     },
     cache: Cache::Ready,
-    correct_tree: drop_impossible_extents,
+    may_omit_rows: |node| node.role == Role::List && node.has(State::Showing),
+    correct_tree,
     correct_positions,
     ..Quirks::NONE
 };
@@ -30,10 +32,34 @@ const IMPOSSIBLE_WIDTH: i32 = 1 << 20;
 /// How much lower than its surface a popover may be. A drop-down list has a gap above it.
 const MOST_GAP: i32 = 12;
 
-/// For a widget that has never been drawn, GTK sends whatever is in its memory as the size.
-fn drop_impossible_extents(node: &mut Node) {
+fn correct_tree(node: &mut Node) {
+    // For a widget that has never been drawn, GTK sends whatever is in its memory as the size.
     node.extents = node.extents.filter(|extents| extents.width < IMPOSSIBLE_WIDTH);
-    node.children.iter_mut().for_each(drop_impossible_extents);
+    if node.role == Role::ComboBox {
+        node.text = take_choice(node).or(node.text.take());
+    }
+    for child in &mut node.children {
+        // A row that its list leaves out has no role, and repeats the text of its field.
+        if node.role == Role::List && child.role == Role::Invalid {
+            (child.role, child.text) = (Role::ListItem, None);
+        }
+        correct_tree(child);
+    }
+}
+
+/// libadwaita's combo row shows its choice as a list of one row. This makes that list plain layout, and returns its
+/// text. The list that opens differs in that it is in a scroll pane.
+fn take_choice(node: &mut Node) -> Option<String> {
+    match (node.role, &mut node.children[..]) {
+        (Role::ScrollPane, _) => None,
+        (Role::List, [row]) => {
+            let choice = OutlineEntry::of(row, None).name;
+            (node.role, row.role) = (Role::Panel, Role::Panel);
+            row.children.clear();
+            Some(choice)
+        }
+        (_, children) => children.iter_mut().find_map(take_choice),
+    }
 }
 
 fn correct_positions(root: &mut Node, popups: &[Rect]) {

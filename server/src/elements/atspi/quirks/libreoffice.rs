@@ -5,11 +5,32 @@
 
 use std::collections::HashMap;
 
+use crate::elements::atspi::bus::Bus;
+use crate::elements::atspi::error::{AppResult, optional};
 use crate::elements::model::{Node, Role};
 
 /// LibreOffice has a second menu bar, of no height, whose items claim to lie over its toolbar.
 pub fn is_phantom_menu_bar(node: &Node) -> bool {
     node.role == Role::MenuBar && node.extents.is_none()
+}
+
+/// A paragraph on a slide claims to start at its shape's left edge, however it is aligned. Its characters know better.
+pub async fn correct_slides(bus: &Bus, window: &mut Node) -> AppResult<()> {
+    let mut unvisited = vec![(window, false)];
+    while let Some((node, is_on_slide)) = unvisited.pop() {
+        let is_on_slide = is_on_slide || node.role == Role::DocumentPresentation;
+        let has_text = |it: &&mut Node| it.role == Role::Paragraph && it.text.as_deref() > Some("");
+        if let Some(shape) = node.extents.filter(|_| is_on_slide) {
+            for paragraph in node.children.iter_mut().filter(has_text) {
+                let first = optional(bus.character_extents(&paragraph.object, 0)).await?.flatten();
+                if let (Some(first), Some(own)) = (first, paragraph.extents) {
+                    paragraph.correction.0 = (first.x.min(shape.right() - own.width) - own.x).max(0);
+                }
+            }
+        }
+        unvisited.extend(node.children.iter_mut().map(|child| (child, is_on_slide)));
+    }
+    Ok(())
 }
 
 /// Whether a cell with these attributes has the formula `wanted`. None if that cannot be known.

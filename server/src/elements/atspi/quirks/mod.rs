@@ -41,6 +41,8 @@ pub struct Quirks {
     pub reads_children_backwards: fn(&Node) -> bool,
     /// Whether a child of this node may show although its states deny it.
     pub has_children_that_deny_showing: fn(&Node) -> bool,
+    /// Whether this node may draw rows that are not among its children.
+    pub may_omit_rows: fn(&Node) -> bool,
     /// It draws some menus, such as a select's, on a Wayland surface inside the window instead of in a popup.
     pub has_menu_surfaces: bool,
     /// Its context menus are nobody's children, and have to be searched for.
@@ -75,6 +77,7 @@ impl Quirks {
         builds_children_on_request: |_| false,
         reads_children_backwards: |_| false,
         has_children_that_deny_showing: |_| false,
+        may_omit_rows: |_| false,
         has_menu_surfaces: false,
         hides_context_menus: false,
         correct_tree: |_| {},
