@@ -182,8 +182,9 @@ def test_a_long_select_and_a_german_number(values, kind):
     form.set("Weight", 1.25)
     form.set("Weight", "1,5", 1.5)
     if kind == "qt":
-        form.agent.call("set_value", name="Birthday", text="1995-04-09")
-        eventually(lambda: form.taken("Birthday"), "1995-04-09")
+        form.refusal("invalid_argument", "Birthday", "1995-04-09")
+        form.agent.call("set_value", name="Birthday", text="2031-04-09")
+        eventually(lambda: form.taken("Birthday"), "2031-04-09")
 
 
 @SLOW

@@ -10,7 +10,7 @@ use crate::base::failure::{Category, Code, Failure, Result};
 use crate::base::{blocking, naming};
 use crate::elements::act::read_around;
 use crate::elements::atspi::{describe, spreadsheet};
-use crate::elements::model::{Object, Reach, Role, Surface};
+use crate::elements::model::{Object, Reach, Surface};
 use crate::elements::outline::OutlineEntry;
 use crate::elements::refs::Referent;
 use crate::elements::{Poller, Scene, refs};
@@ -147,11 +147,6 @@ impl WindowTrees {
 
     pub fn lacks_a_page(&self) -> bool {
         self.surfaces.iter().any(Surface::lacks_its_page)
-    }
-
-    pub fn shows_a_notification(&self) -> bool {
-        let shell = self.surfaces.iter().filter(|surface| surface.window.is_none());
-        shell.flat_map(Surface::nodes).any(|node| node.role == Role::Notification && node.shows())
     }
 
     pub fn is_cut(&self) -> bool {

@@ -145,6 +145,10 @@ fn is_prose(entry: &OutlineEntry<'_>) -> bool {
 /// Collects the nodes that are out of view for another reason than scrolling, such as those of a closed menu or
 /// another tab. A disabled node that is out of view counts too, since scrolling to it gains nothing.
 fn collect_hidden<'a>(node: &'a Node, may_be_scrolled_to: bool, hidden: &mut HashSet<&'a Object>) {
+    // A notification shows all that it has at a hover, and would not outlast a search for something better.
+    if node.is_notification() {
+        return;
+    }
     let is_laid_out = node.has(State::Showing) || (may_be_scrolled_to && node.has(State::Visible));
     if !node.shows() && !(is_laid_out && (node.is_enabled() || node.kind() == Kind::Other)) {
         hidden.insert(&node.object);

@@ -36,9 +36,7 @@ impl Query<'_> {
             // appears.
             let mut matches = Matches::default();
             if is_last_search || !reading.lacks_a_page() {
-                // A notification hides its buttons until it is hovered, and would not outlast the wait.
-                let is_urgent = is_last_search || reading.shows_a_notification();
-                reading = self.widen(scene, windows, reading, purpose, is_urgent).await?;
+                reading = self.widen(scene, windows, reading, purpose, is_last_search).await?;
                 matches = self.matches(scene, &reading, true, purpose);
             }
             if reading.lacks_a_page()

@@ -17,6 +17,11 @@ INPUTS = {
 ITEM_ROLES = (Gtk.AccessibleRole.LIST_ITEM, Gtk.AccessibleRole.GRID_CELL)
 
 
+def is_bar_of_bottom_sheet(widget):
+    sheet = widget.get_ancestor(Adw.BottomSheet)
+    return isinstance(widget, Gtk.Button) and sheet and widget.get_child() == sheet.get_bottom_bar()
+
+
 class Gtk4Witness(GtkWitness):
     def __init__(self):
         super().__init__()
@@ -88,7 +93,7 @@ class Gtk4Witness(GtkWitness):
             self.drop_down(widget, via)
         elif isinstance(widget, Gtk.Expander):
             self.control(widget, "button", via, "notify::expanded")
-        elif isinstance(widget, Gtk.Button) and widget.has_css_class("bottom-bar"):
+        elif is_bar_of_bottom_sheet(widget):
             # A bottom sheet takes the press on its bar for itself.
             self.control(widget, "button", via)
         elif isinstance(widget, Gtk.ScaleButton | Gtk.ColorDialogButton | Gtk.FontDialogButton):

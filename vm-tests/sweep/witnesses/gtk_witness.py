@@ -128,9 +128,12 @@ class GtkWitness(Witness):
         box = row.get_parent()
         if not isinstance(box, Gtk.ListBox):
             return
-        is_activatable = row.get_activatable() and box.get_activate_on_single_click()
-        if is_activatable or (row.get_selectable() and box.get_selection_mode() != Gtk.SelectionMode.NONE):
-            control = self.control(row, "item", via, answers_click=lambda: is_activatable)
+
+        def is_activatable():
+            return row.get_activatable() and box.get_activate_on_single_click()
+
+        if is_activatable() or (row.get_selectable() and box.get_selection_mode() != Gtk.SelectionMode.NONE):
+            control = self.control(row, "item", via, answers_click=is_activatable)
             box.connect("row-activated", lambda _, which: which == row and self.record("activate", control))
 
     def notebook_tab(self, notebook, index, control):

@@ -50,6 +50,8 @@ struct Position {
     depth: usize,
     cell: Option<Cell>,
     is_sought: bool,
+    /// It is in a notification, whose buttons are read although they show only on hover.
+    is_in_notification: bool,
     is_only_child: bool,
     /// Its parent shows, and so may a web page in it.
     may_show_a_page: bool,
@@ -123,7 +125,8 @@ impl<'a> Collector<'a> {
 
     /// Reads an object's basic facts. Returns None if it has gone, is not wanted, or has been read already.
     async fn admit(&self, object: &Object, position: &Position) -> AppResult<Option<Sketch>> {
-        let (known, is_sought) = (self.sketches.get(object), position.is_sought);
+        let (known, is_sought) =
+            (self.sketches.get(object), position.is_sought || position.is_in_notification);
         let states = match known {
             _ if !is_sought && !self.has_room() => None,
             Some(known) => Some(known.node.states),
@@ -195,7 +198,9 @@ impl<'a> Collector<'a> {
             }
             if position.depth < MOST_DEPTH {
                 let children = self.children(&node, count, sketch.children, position.depth + 1).await?;
-                let visits = children.into_iter().map(|(child, position)| self.visit(child, position));
+                let is_in_notification = position.is_in_notification || node.is_notification();
+                let visits = (children.into_iter())
+                    .map(|(child, position)| self.visit(child, Position { is_in_notification, ..position }));
                 let children = match (self.quirks.reads_children_backwards)(&node) {
                     true => one_by_one_from_the_last(visits.collect()).await?,
                     false => try_join_all(visits).await?,
@@ -241,6 +246,7 @@ impl<'a> Collector<'a> {
             depth,
             cell,
             is_sought: sought.contains(child) || (self.quirks.has_children_that_deny_showing)(node),
+            is_in_notification: false,
             is_only_child: count == 1,
             may_show_a_page: webkit::may_show_a_page(node),
         };

@@ -163,7 +163,10 @@ pub async fn shown_text(bus: &Bus, node: &Node, most: i32) -> AppResult<Option<S
     }
     let text = optional(bus.text(&node.object, length.min(most))).await?;
     if hidden::is_masked(bus, node, text.as_deref().unwrap_or_default()).await? {
-        bus.mark_hidden(&node.object);
+        // A text that was changing has only seemed to differ from how it is laid out.
+        if optional(bus.text(&node.object, length.min(most))).await? == text {
+            bus.mark_hidden(&node.object);
+        }
         return Ok(None);
     }
     Ok(text)

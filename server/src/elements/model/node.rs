@@ -131,6 +131,10 @@ impl Node {
         self.children.iter_mut().for_each(Self::hide);
     }
 
+    pub fn is_notification(&self) -> bool {
+        self.role == Role::Notification && self.has(State::Showing)
+    }
+
     pub fn is_password(&self) -> bool {
         self.role.is_password() || self.hides_text
     }
