@@ -4,7 +4,7 @@ from gi.repository import Gdk, Gtk
 from witness import BOOLEANS, TEXTS, Witness, steps_within, unambiguous
 
 # These close the window or leave it out of reach, which would end the sweep.
-ENDING_ACTIONS = ("quit", "close", "minimize", "maximize", "fullscreen", "inspector")
+ENDING_ACTIONS = ("quit", "close", "minimize", "maximize", "fullscreen", "inspector", "adaptive preview")
 
 
 def ancestry(widget):

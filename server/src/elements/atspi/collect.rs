@@ -266,7 +266,10 @@ impl<'a> Collector<'a> {
         }
         let (bus, list) = (self.bus, &node.object);
         // A browser's cached list of children is not used, because it can be too long to visit every child.
-        let mut children = match (known.filter(|_| !self.quirks.toolkit.is_browser), count) {
+        // Nor is that of a list that omits rows, where one of those can stand in for a row that is listed.
+        let may_omit_rows = (self.quirks.may_omit_rows)(node);
+        let mut children = match (known.filter(|_| !self.quirks.toolkit.is_browser && !may_omit_rows), count)
+        {
             (Some(known), _) => known.into_iter().enumerate().collect(),
             (_, ..=MANY_CHILDREN) => self.noting_fault(bus.children(list)).await?.unwrap_or_default(),
             _ if count <= long_list::LONG => match self.quirks.toolkit.is_browser && !self.everything {
@@ -282,7 +285,7 @@ impl<'a> Collector<'a> {
             children.extend(long_list::children(bus, list, 0..count.min(MOST_NODES)).await?);
         }
         let missing = sought.iter().filter(|child| children.iter().all(|(_, known)| known != *child));
-        children.extend(indexed(bus, missing.cloned().collect()).await?);
+        children.extend(indexed(bus, missing.filter(|_| !may_omit_rows).cloned().collect()).await?);
 
         children.sort_by_key(|(index, _)| *index);
         children.dedup();

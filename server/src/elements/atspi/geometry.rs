@@ -163,7 +163,9 @@ impl StageMapper<'_> {
 
     /// `around` is the mapping of the node's parent. A page's popups may count in the page's units.
     fn claim_popup(&mut self, node: &Node, around: Option<Mapping>) -> Option<(Mapping, Rect)> {
-        let extents = node.corrected_extents().filter(|_| !self.popups.is_empty())?;
+        // The only item of a menu can have the size of that menu, and so of its submenu too.
+        let may_be_popup = !self.popups.is_empty() && node.role.word() != "menuitem";
+        let extents = node.corrected_extents().filter(|_| may_be_popup)?;
         let scales: Vec<_> = around.map(Mapping::scale).into_iter().chain(self.scales.clone()).collect();
         let fitting =
             |(index, popup): (usize, &&Window)| Some((index, Mapping::of_popup(popup, extents, &scales)?));

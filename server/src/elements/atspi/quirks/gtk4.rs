@@ -44,7 +44,20 @@ fn correct_tree(node: &mut Node) {
             (child.role, child.text) = (Role::ListItem, None);
         }
         correct_tree(child);
+        if node.role != Role::ScrollPane && shrinks_its_child(child) {
+            child.children[0].mark_misplaced();
+        }
     }
+}
+
+/// Whether the widget draws its child scaled down to fit, which the child's positions leave out.
+fn shrinks_its_child(node: &Node) -> bool {
+    let (Some(own), [Node { extents: Some(inner), .. }]) = (node.extents, &node.children[..]) else {
+        return false;
+    };
+    let ratio = |inner: i32, own: i32| f64::from(inner) / f64::from(own);
+    let (across, down) = (ratio(inner.width, own.width), ratio(inner.height, own.height));
+    node.role == Role::Panel && across > 1.05 && (across / down - 1.0).abs() < 0.03
 }
 
 /// libadwaita's combo row shows its choice as a list of one row. This makes that list plain layout, and returns its
@@ -117,4 +130,27 @@ fn counted_twice(page: &Node, stack: Option<Rect>) -> Option<(i32, i32)> {
     let is_page = (page.width, page.height) == (child.width, child.height)
         && offset(stack?, page) == offset(page, child);
     is_page.then(|| offset(child, page))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::elements::model::Object;
+
+    fn widget(role: Role, (width, height): (i32, i32), children: Vec<Node>) -> Node {
+        let bare = Node::new(Object::new(":1.1", "/a"), role, String::new(), Default::default(), Vec::new());
+        Node { extents: Some(Rect::new(0, 0, width, height)), children, ..bare }
+    }
+
+    #[test]
+    fn what_is_drawn_scaled_has_no_place_but_what_is_scrolled_has() {
+        let is_misplaced = |role, size| {
+            let holder = widget(Role::Panel, (228, 470), vec![widget(Role::Panel, size, vec![])]);
+            let mut root = widget(role, (228, 470), vec![holder]);
+            correct_tree(&mut root);
+            root.children[0].children[0].is_misplaced
+        };
+        assert!(is_misplaced(Role::Panel, (410, 852)));
+        assert!(!is_misplaced(Role::ScrollPane, (410, 852)) && !is_misplaced(Role::Panel, (228, 852)));
+    }
 }
