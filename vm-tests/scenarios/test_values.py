@@ -90,6 +90,9 @@ def test_gtk_s_controls(agent, values, kind):
     form.set("Herb", "Bay leaf")
     form.set("Herb", "Dill")
     form.set("Wood", "Oak")
+    if kind == "gtk3":
+        form.set("Sweep", "Mop", key="Chore")
+        form.refusal("unsupported", "Monday", "Friday")
     form.expect_nothing_submitted_or_open()
     form.set("Street", "Mill Road")
     agent.call("press_key", key="Return")

@@ -92,6 +92,7 @@ def test_what_cannot_be_read_has_not_gone(agent, form):
 def test_a_wait_that_could_never_end_is_refused(agent):
     for arguments in [
         {"until": "gone"},
+        {"until": "gone", "ref": "e99999999"},
         {"until": "checked", "window": "x"},
         {"stable_ms": 900, "ms": 500},
         {"text": ""},

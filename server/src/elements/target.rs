@@ -9,6 +9,8 @@ use super::model::{Object, Reach, Surface};
 use super::outline::OutlineEntry;
 pub use super::query::{Purpose, Query};
 use super::{Scene, whereabouts};
+use super::refs::Referent;
+use crate::base::blocking;
 use crate::base::failure::{Category, Code, Failure, Result};
 use crate::base::naming;
 use crate::link::Job;
@@ -55,6 +57,16 @@ impl Target {
         match &self.r#ref {
             Some(name) => lookup::by_ref(scene, name).await,
             None => by_path(scene, self.path.as_deref().unwrap_or_default(), &self.scope).await,
+        }
+    }
+
+    /// Refuses a ref that no element has ever had, which would otherwise pass for one whose element has gone.
+    pub async fn check_ref_was_given(&self, scene: &Scene) -> Result<()> {
+        let Some(name) = self.r#ref.clone() else { return Ok(()) };
+        let store = scene.ref_store().await?;
+        match blocking(move || store.has_given::<Referent>(&name)).await? {
+            true => Ok(()),
+            false => Err(Failure::invalid("no element has had that ref", "ui_tree gives the current refs.")),
         }
     }
 

@@ -25,6 +25,10 @@ pub trait Stored: Serialize + DeserializeOwned {
     fn name(id: u64) -> String {
         format!("{}{id}", Self::PREFIX)
     }
+
+    fn id(name: &str) -> Option<u64> {
+        name.trim().strip_prefix(Self::PREFIX)?.parse().ok()
+    }
 }
 
 #[derive(Serialize, Deserialize)]
@@ -41,7 +45,7 @@ impl<T: Stored> Versioned for Contents<T> {
 
 impl<T: Stored> Contents<T> {
     pub fn get(&mut self, name: &str) -> Option<&mut T> {
-        let id: u64 = name.trim().strip_prefix(T::PREFIX)?.parse().ok()?;
+        let id = T::id(name)?;
         self.entries.iter_mut().find(|(known, _)| *known == id).map(|(_, entry)| entry)
     }
 }
@@ -84,6 +88,12 @@ impl Store {
 
     pub fn look_up<T: Stored + Clone>(&self, name: &str) -> Result<Option<T>> {
         Ok(self.load::<T>().map_err(|error| self.failure::<T>(error))?.get(name).cloned())
+    }
+
+    /// Whether an entry has ever had that name, although it may have been dropped since.
+    pub fn has_given<T: Stored>(&self, name: &str) -> Result<bool> {
+        let last_id = self.load::<T>().map_err(|error| self.failure::<T>(error))?.last_id;
+        Ok(T::id(name).is_some_and(|id| (1..=last_id).contains(&id)))
     }
 
     pub fn update<T: Stored, R>(&self, change: impl FnOnce(&mut Contents<T>) -> R) -> Result<R> {

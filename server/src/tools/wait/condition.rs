@@ -38,6 +38,7 @@ pub async fn wait_until_met(
     mut scene: Scene,
     limit: Duration,
 ) -> Result<WaitResult> {
+    wait.target.check_ref_was_given(&scene).await?;
     // With no window named, a wait for something to appear follows the focus, since it may appear in a new
     // window. Other waits stay on the first window, so that a change of focus cannot satisfy them.
     let follows_focus = until == Until::Appears || !wait.target.scope.is_empty();

@@ -153,7 +153,7 @@ impl Element<'_> {
     /// Opens the editor of the cell that has the focus. Returns what then has the keyboard, or None if the cell has
     /// no editor.
     async fn open_editor(&mut self) -> Result<Option<Object>> {
-        // Qt leaves the editor out of the tree. The table losing the focus is the only sign of it.
+        // Qt and GTK 3 leave the editor out of the tree. The table losing the focus is the only sign of it.
         let is_in_page = self.is_in_page()?;
         let had_focus = !is_in_page && self.await_until(ELEMENT_LIMIT.get() / 3, table_has_focus).await?;
         let has_editor = |element: &Self| {
@@ -161,9 +161,9 @@ impl Element<'_> {
         };
         self.press("F2").await?;
         let mut is_open = self.await_until(ELEMENT_LIMIT.get() / 3, has_editor).await?;
-        // Outside a page, a double click would open or run the row.
-        if !is_open && is_in_page {
-            Box::pin(self.click(&Press { count: 2, ..Press::default() })).await?;
+        // Outside a page, a double click would open or run the row. GTK 3 edits a chosen cell that is clicked again.
+        if !is_open {
+            Box::pin(self.click(&Press { count: if is_in_page { 2 } else { 1 }, ..Press::default() })).await?;
             is_open = self.await_until(ELEMENT_LIMIT.get() / 3, has_editor).await?;
         }
         Ok(is_open.then(|| focused_field(self).map_or(&self.object, |field| &field.object).clone()))

@@ -199,7 +199,7 @@ impl Element<'_> {
         let unknown = || invalid("This field's notation is not known. Give the text as it shows it.");
         let layout = Layout::of(before.text(), true).ok_or_else(unknown)?;
         layout.words_for(moment).ok_or_else(|| wrong_form(&layout.parts()))?;
-        // Qt keeps the century that the field has, which is almost always this one.
+        // Qt takes two typed digits for a year of this century.
         if layout.hides_century() && moment.get(Part::Year).is_some_and(|year| year / 100 != 20) {
             return Err(invalid(
                 "The field shows two digits of the year, so keys cannot change its century.",
