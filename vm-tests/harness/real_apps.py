@@ -15,6 +15,8 @@ from .desktop import FIXTURES, processes_of
 
 # Without this, Thunderbird makes a new profile for each installation, and passes over ours.
 ENVIRONMENT = {"MOZ_LEGACY_PROFILES": "1"}
+# The shell logs this when a media player, such as VLC, ends without having played anything.
+IDLE_PLAYER_LEFT = "Impossible to remove untracked message"
 # Files in the home folder that answer what each app would ask at its first start.
 SETTINGS = {
     ".config/libreoffice/4/user/registrymodifications.xcu": (FIXTURES / "libreoffice.xcu").read_text(),

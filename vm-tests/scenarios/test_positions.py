@@ -9,6 +9,7 @@ from harness.apps import App, Fixture, Page, Swing, serials
 from harness.desktop import FIXTURES, Desktop
 from harness.elements import box_in, expect_true_bounds, line_with, outline
 from harness.pixels import GREEN
+from harness.real_apps import IDLE_PLAYER_LEFT
 from harness.waiting import eventually
 
 pytestmark = pytest.mark.once
@@ -123,6 +124,7 @@ def test_a_web_view_in_a_tab_that_is_not_chosen_is_not_listed(desktop, agent, st
 @pytest.mark.slow
 @pytest.mark.parametrize("desktop", ["physical"], indirect=True, scope="module")
 def test_a_menu_of_qt_5_opens_where_we_say_that_its_title_is(desktop, agent, started):
+    desktop.excused.append(IDLE_PLAYER_LEFT)
     settings = Path(desktop.env["XDG_CONFIG_HOME"]) / "vlc/vlcrc"
     settings.parent.mkdir(exist_ok=True)
     settings.write_text("[qt]\nqt-privacy-ask=0\n")

@@ -6,7 +6,7 @@ import pytest
 from PIL import Image
 
 from harness.desktop import Desktop
-from harness.real_apps import ENVIRONMENT, contacts, end_apps, picture, saved, skip_first_starts
+from harness.real_apps import ENVIRONMENT, IDLE_PLAYER_LEFT, contacts, end_apps, picture, saved, skip_first_starts
 from harness.waiting import eventually
 
 pytestmark = [pytest.mark.slow, pytest.mark.once]
@@ -144,8 +144,7 @@ def test_kate_takes_typing_after_a_menu(desktop, agent):
 
 
 def test_vlc_keeps_its_preferences(desktop, agent):
-    # The shell logs this when a media player ends without having played anything.
-    desktop.excused.append("Impossible to remove untracked message")
+    desktop.excused.append(IDLE_PLAYER_LEFT)
     launch(agent, "VLC", "VLC media player")
     agent.call("wait", name="Tools", ms=START_MS)
     agent.call("click_element", menu="Tools > Preferences")

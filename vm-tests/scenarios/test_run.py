@@ -74,11 +74,6 @@ def test_a_script_s_points_are_relative_to_its_window(agent, canvas):
 @pytest.mark.parametrize(
     ("code", "bad"),
     [
-        ("invalid_argument", step("clik")),
-        ("invalid_argument", step("click", x=5)),
-        ("invalid_argument", step("set_value", text="x")),
-        ("invalid_argument", step("window_action", action="close")),
-        ("invalid_argument", step("wait", until="checked")),
         ("invalid_argument", step("run", script="a")),
         ("unknown_key", step("press_key", key="ctrl+nokey")),
         ("untypeable", step("type_text", text="a\x07")),

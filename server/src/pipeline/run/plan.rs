@@ -344,13 +344,17 @@ mod tests {
     use serde_json::Value;
 
     use super::*;
-    use crate::tools::{ToolSpec, keyboard, pointer, status};
+    use crate::tools::{ToolSpec, element_actions, keyboard, pointer, status, wait, windows};
 
     fn plan(steps: &[(&str, Value)]) -> Plan {
         let tools = ToolList(vec![
             ToolSpec::of::<keyboard::PressKey>(),
             ToolSpec::of::<pointer::PointerButton>(),
             ToolSpec::of::<pointer::Drag>(),
+            ToolSpec::of::<pointer::Click>(),
+            ToolSpec::of::<element_actions::SetValue>(),
+            ToolSpec::of::<windows::WindowAction>(),
+            ToolSpec::self_gated::<wait::Wait>(),
             ToolSpec::self_gated::<status::SetAutomation>(),
         ]);
         let mut plan = Plan::new(Box::leak(Box::new(tools)));
@@ -372,6 +376,24 @@ mod tests {
         assert_eq!(released(2), [tools::PRESS_KEY]);
         assert_eq!(released(3), [tools::POINTER_BUTTON, tools::PRESS_KEY]);
         assert_eq!(released(4), [tools::POINTER_BUTTON]);
+    }
+
+    #[test]
+    fn a_faulty_step_is_refused_as_it_is_added_and_named_by_its_index() {
+        for (tool, given) in [
+            ("clik", json!({})),
+            (tools::CLICK, json!({ "x": 5 })),
+            (tools::SET_VALUE, json!({ "text": "x" })),
+            (tools::WINDOW_ACTION, json!({ "action": "close" })),
+            (tools::WAIT, json!({ "until": "checked" })),
+            (tools::PRESS_KEY, json!({ "key": "a", "observe": "tree" })),
+        ] {
+            let mut plan = plan(&[(tools::PRESS_KEY, json!({ "key": "a" }))]);
+            let failure = plan.add(Origin::Action(1), tool, json_object(given)).unwrap_err();
+            assert!(failure.is(agent_bridge_protocol::ErrorKind::InvalidArgument), "{tool}");
+            let index = failure.envelope("run")["error"]["details"]["action_index"].take();
+            assert_eq!((index, plan.len()), (json!(1), 1), "{tool}");
+        }
     }
 
     #[test]
