@@ -78,7 +78,8 @@ check_rust() {
         die "zbus's tokio feature is on, and would reach the plugin"
     fi
     # The product's dependencies serve. Optimising our own crates would take minutes.
-    with_rust 48 cargo test --quiet --release --locked --lib "${products[@]}" --package agent-bridge-protocol \
+    with_rust 48 cargo test --quiet --release --locked --lib "${products[@]}" \
+        --package agent-bridge-protocol --package agent-bridge-imaging \
         --config=profile.release.package.{gnome-agent-bridge,agent-bridge-plugin}.opt-level=0
 }
 

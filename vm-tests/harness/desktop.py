@@ -25,6 +25,13 @@ HOOKS = ("org.gnome.AgentBridge", "/org/gnome/AgentBridge", "org.gnome.AgentBrid
 # The bits of `Desktop.modifiers`.
 SHIFT, CAPS_LOCK, CTRL, BUTTON_1 = 1, 2, 4, 256
 
+QUICK_START = {
+    # Cairo spares each GTK 4 app seconds of compiling shaders in software.
+    "GSK_RENDERER": "cairo",
+    # Every desktop has a new home, in which it would otherwise fill these caches again.
+    "MESA_SHADER_CACHE_DIR": "/tmp/shared-shaders",
+    "GST_REGISTRY": "/tmp/shared-gstreamer.bin",
+}
 HOLD_OPEN = "import json, os, sys; print(json.dumps(dict(os.environ)), flush=True); sys.stdin.read()"
 SHUTTING_DOWN = "Shutting down GNOME Shell"
 TROUBLE = re.compile(
@@ -81,8 +88,7 @@ class Desktop:
         options = ["--log", self.log, "--extension", FIXTURES / "eval-extension", *flags]
         self.process = subprocess.Popen(
             ["gnome-agent-bridge", "desktop", "run", *options, "--", sys.executable, "-c", HOLD_OPEN],
-            # Cairo spares each GTK 4 app seconds of compiling shaders in software.
-            env={**os.environ, "GSK_RENDERER": "cairo", **(env or {})},
+            env={**os.environ, **QUICK_START, **(env or {})},
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
         )

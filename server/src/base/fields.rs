@@ -3,11 +3,10 @@
 //! Whatever the server itself acts on is a typed [`Field`]. The rest is data for the caller, which has no getter:
 //! it is only ever written out. Fields keep their order, and become JSON when a frontend or a store serializes them.
 
+use agent_bridge_imaging::Size;
 use agent_bridge_protocol::{Rect, Window};
 use serde::{Serialize, Serializer};
 use serde_json::{Map, Value, json};
-
-use super::imaging::Size;
 
 /// What an action is known to have done.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]

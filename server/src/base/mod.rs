@@ -3,7 +3,6 @@
 pub mod failure;
 pub mod fields;
 pub mod folders;
-pub mod imaging;
 pub mod json;
 pub mod log;
 pub mod naming;

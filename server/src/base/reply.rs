@@ -1,9 +1,9 @@
 //! What a tool answers when it succeeds.
 
+use agent_bridge_imaging::Encoded;
 use serde_json::Value;
 
 use super::fields::{Effect, Field, Fields, Keep};
-use super::imaging::Encoded;
 use super::json_object;
 
 #[derive(Default)]

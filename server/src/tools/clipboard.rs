@@ -3,6 +3,7 @@
 use std::io::Read;
 use std::os::unix::fs::OpenOptionsExt;
 
+use agent_bridge_imaging::Picture;
 use agent_bridge_protocol::clipboard::{Offer, Selection, TEXT_TYPES, text_type_among};
 use agent_bridge_protocol::{Access, ErrorKind, limits, output_file, tools};
 use base64::prelude::{BASE64_STANDARD, Engine};
@@ -13,7 +14,6 @@ use serde_json::json;
 use super::{Behavior, Call, Tool};
 use crate::base::failure::{Failure, Result};
 use crate::base::fields::{Effect, Field};
-use crate::base::imaging::Picture;
 use crate::base::paging::text_page;
 use crate::base::reply::Reply;
 use crate::base::secret::Secret;

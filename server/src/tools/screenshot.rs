@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use agent_bridge_imaging::{Budget, DEFAULT_QUALITY, Format, LastShot, Picture, REPLY_BYTES, Recipe, Size};
 use agent_bridge_protocol::{
     self as protocol, Access, Capture, Layout, Rect, limits, number, output_file, tools,
 };
@@ -16,7 +17,6 @@ use super::subject::Subject;
 use super::{Call, Server, Tool};
 use crate::base::failure::{Failure, Result};
 use crate::base::fields::{Field, Keep};
-use crate::base::imaging::{Budget, DEFAULT_QUALITY, Format, LastShot, Picture, REPLY_BYTES, Recipe, Size};
 use crate::base::reply::Reply;
 use crate::base::view::{self, View};
 use crate::base::{blocking, paths};

@@ -3,8 +3,9 @@
 use std::any::Any;
 use std::sync::Arc;
 
+use agent_bridge_imaging::{Budget, LastShot, Size};
+
 use super::{Observe, ToolList, TreeFormat};
-use crate::base::imaging::{Budget, LastShot, Size};
 use crate::changes::ChangeMemory;
 use crate::elements::SceneSource;
 use crate::link::Link;

@@ -12,6 +12,7 @@ use std::io::{self, BufRead, BufReader, Read, Write};
 use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 
+use agent_bridge_imaging::{Budget, Format, Picture, Size};
 use agent_bridge_protocol::{Capture, Point, Window, limits, output_file, tools};
 use serde_json::{Value, json};
 use tokio::time::Instant;
@@ -21,7 +22,6 @@ use self::secrets::StepFacts;
 pub use self::secrets::escape_parameters;
 use self::typed::TypingHistory;
 use crate::base::failure::{Category, Failure, Result};
-use crate::base::imaging::{Budget, Format, Picture, Size};
 use crate::base::reply::Reply;
 use crate::base::secret::Secret;
 use crate::base::store::Store;

@@ -4,6 +4,7 @@ mod baseline;
 
 use std::path::PathBuf;
 
+use agent_bridge_imaging::Picture;
 use agent_bridge_protocol::{Access, BridgeProxy, Error, Intent, Rect, Window, tools};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
@@ -12,7 +13,6 @@ use tokio::time::Instant;
 use self::baseline::Baseline;
 use crate::base::blocking;
 use crate::base::failure::{Category, Failure, Result};
-use crate::base::imaging::Picture;
 use crate::base::reply::Reply;
 use crate::elements::Scene;
 use crate::elements::atspi::describe;

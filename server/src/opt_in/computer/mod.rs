@@ -5,6 +5,7 @@ mod openai;
 
 use std::sync::Mutex;
 
+use agent_bridge_imaging::Size;
 use agent_bridge_protocol::{
     self as protocol, Access, ErrorKind, Intent, Layout, Point, Rect, limits, tools,
 };
@@ -16,7 +17,6 @@ pub use self::anthropic::{Anthropic, action_names};
 pub use self::openai::OpenAi;
 use crate::base::failure::{Failure, Result};
 use crate::base::fields::{Effect, Field, Fields};
-use crate::base::imaging::Size;
 use crate::base::reply::Reply;
 use crate::base::{json_object, locked};
 use crate::pipeline::run::{MOST_STEPS, Origin, Plan};

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
+use agent_bridge_imaging::Picture;
 use agent_bridge_protocol::{Access, Device, Error, Intent, Status, number, output_file, tools};
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -13,7 +14,6 @@ use super::sound::Sound;
 use super::sources::{self, Source};
 use crate::base::failure::Result;
 use crate::base::fields::Field;
-use crate::base::imaging::Picture;
 use crate::base::paging::page;
 use crate::base::reply::Reply;
 use crate::base::{blocking, folders, paths};

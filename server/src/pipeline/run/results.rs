@@ -1,11 +1,11 @@
 //! What a run says about its steps.
 
+use agent_bridge_imaging::Encoded;
 use agent_bridge_protocol::limits;
 use serde_json::json;
 
 use crate::base::failure::Failure;
 use crate::base::fields::{Effect, Field, Fields, Keep};
-use crate::base::imaging::Encoded;
 use crate::base::reply::Reply;
 use crate::tools::Step;
 

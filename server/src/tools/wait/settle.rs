@@ -2,13 +2,13 @@
 
 use std::time::Duration;
 
+use agent_bridge_imaging::{Motion, Picture};
 use agent_bridge_protocol::{Error, Rect, tools};
 use tokio::time::Instant;
 
 use super::{Until, Wait, WaitResult};
 use crate::base::blocking;
 use crate::base::failure::Result;
-use crate::base::imaging::{Motion, Picture};
 use crate::link::BridgeProxy;
 use crate::tools::Call;
 use crate::tools::subject::Subject;

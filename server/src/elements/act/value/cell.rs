@@ -163,7 +163,8 @@ impl Element<'_> {
         let mut is_open = self.await_until(ELEMENT_LIMIT.get() / 3, has_editor).await?;
         // Outside a page, a double click would open or run the row. GTK 3 edits a chosen cell that is clicked again.
         if !is_open {
-            Box::pin(self.click(&Press { count: if is_in_page { 2 } else { 1 }, ..Press::default() })).await?;
+            Box::pin(self.click(&Press { count: if is_in_page { 2 } else { 1 }, ..Press::default() }))
+                .await?;
             is_open = self.await_until(ELEMENT_LIMIT.get() / 3, has_editor).await?;
         }
         Ok(is_open.then(|| focused_field(self).map_or(&self.object, |field| &field.object).clone()))
