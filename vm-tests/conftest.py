@@ -21,6 +21,14 @@ def pytest_addoption(parser):
     parser.addoption("--x11", action="store_true", help="make the shared desktop an X11 session")
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        for marker in item.iter_markers("slow_for"):
+            if set(marker.args) & set(item.callspec.id.split("-")):
+                item.add_marker("slow")
+
+
 @pytest.fixture(scope="session")
 def shared_desktop(request):
     with Desktop(*(["--x11"] if request.config.getoption("--x11") else [])) as desktop:

@@ -4,10 +4,10 @@
 # shellcheck source=scripts/lib/build.sh
 . "$(dirname "${BASH_SOURCE[0]}")/build.sh"
 
-# ensure_test_root VERSION [PACKAGE_LIST...]: by default, only GNOME 48 has its .deb and .rpm checked, and the sweep.
+# ensure_test_root VERSION [PACKAGE_LIST...]: by default, only GNOME 48 has the browsers, the sweep and the packagers.
 ensure_test_root() {
     local lists=("$repo/vm-tests/packages.txt" "${@:2}") packages
-    [ "$1" != 48 ] || lists+=("$repo/packaging/packages.txt" "$repo/vm-tests/sweep/packages.txt")
+    [ "$1" != 48 ] || lists+=("$repo"/{packaging/packages,vm-tests/packages-once,vm-tests/sweep/packages}.txt)
     mapfile -t packages < <(packages_in "${lists[@]}")
     ensure_root "$1" "${packages[@]}"
 }
@@ -38,6 +38,7 @@ ensure_extras() {
     local selected lists=()
     selected=$(run_scenarios "$@" --collect-only --quiet || true)
     [[ $selected != *test_real_clients* ]] || ensure_node_modules vm-tests/clients "$builds/mcp-clients"
+    [[ $* == *"not once"* ]] || lists+=("$repo/vm-tests/packages-once.txt")
     if [[ $selected == *test_sweep* ]]; then
         ensure_node_modules vm-tests/sweep/pages "$builds/sweep-pages"
         lists+=("$repo/vm-tests/sweep/packages.txt")

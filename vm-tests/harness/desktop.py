@@ -115,7 +115,7 @@ class Desktop:
         self.excuse_teardown()
 
     def kill_pipewire(self, how):
-        """The shell's camera monitor writes to freed memory if it is shut down with PipeWire gone, and may crash."""
+        """Shut down with PipeWire gone, the shell's camera monitor writes to freed memory, and may crash."""
         self.ending += "|was killed by signal 11"
         for pid in self.processes("pipewire"):
             os.kill(pid, how)

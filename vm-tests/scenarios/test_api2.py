@@ -12,6 +12,8 @@ from harness.pixels import GREEN, RED, box_of
 from harness.video import frames_of
 from harness.waiting import eventually
 
+pytestmark = pytest.mark.once
+
 ADDRESS = ("org.gnome.Shell", "/org/gnome/AgentBridge")
 INTERFACE = "org.gnome.AgentBridge"
 SIGNATURES = {

@@ -1,9 +1,13 @@
 import json
 import sys
 
+import pytest
+
 from harness.client import Agent
 from harness.desktop import FIXTURES
 from harness.waiting import eventually
+
+pytestmark = pytest.mark.once
 
 
 def install_app(desktop, agent, name, command):
@@ -31,6 +35,7 @@ def test_an_app_is_launched_by_name_and_outlives_its_server(desktop, agent):
     assert calculator()["running"]
 
 
+@pytest.mark.slow
 def test_files_and_uris_arrive_untouched_in_the_shell_s_environment(desktop, agent, tmp_path):
     script = tmp_path / "app.py"
     script.write_text(

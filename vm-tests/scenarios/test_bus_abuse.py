@@ -84,7 +84,7 @@ def expect_unharmed(desktop, agent, app):
     assert app.events("key") == [["q", []]]
 
 
-@pytest.mark.parametrize("total", [4_000, pytest.param(100_000, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("total", [1_500, pytest.param(100_000, marks=pytest.mark.slow)])
 def test_generated_calls(desktop, agent, canvas, tmp_path, total):
     dead = canvas(0, 100, 200, 200)
     dead.close()

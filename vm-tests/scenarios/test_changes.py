@@ -17,6 +17,7 @@ def without_refs(lines):
 
 
 @pytest.mark.parametrize("kind", ["gtk3", "gtk4"])
+@pytest.mark.slow_for("gtk3")
 def test_values_states_and_focus(agent, form, kind):
     app = form(kind)
     clicked = agent.call("click_element", name="Wrap")

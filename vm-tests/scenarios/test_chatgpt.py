@@ -55,6 +55,7 @@ def converse(app, client, rounds):
 
 
 @pytest.mark.parametrize("language", ["en", "zh"])
+@pytest.mark.slow_for("zh")
 def test_prompts_and_answers_are_exact(desktop, chat, asker, language):
     app, client = chat(language), asker()
     health = client.call("chatgpt_health")
@@ -86,6 +87,7 @@ def test_prompts_and_answers_are_exact(desktop, chat, asker, language):
     assert {stat.S_IMODE(file.stat().st_mode) for file in ledgers.iterdir()} == {0o600}
 
 
+@pytest.mark.slow
 def test_nothing_of_a_chat_lasts_and_the_policy_reaches_its_steps_and_repeats(desktop, chat, asker):
     app, client, state = chat(), asker(), desktop.home / ".local/state/gnome-agent-bridge"
     before, request = set(state.rglob("*.json")), {"prompt": "4711", "request_id": "lasting"}
@@ -155,6 +157,7 @@ def test_others_work_during_the_wait_and_a_cancel_gets_through(agent, chat, aske
     assert (other.text(), app.prompts) == ("meanwhile", ["one", "three"])
 
 
+@pytest.mark.slow
 def test_a_repeat_never_posts_again(agent, chat, asker):
     app, client = chat(), asker()
     stalled(app, agent, client, prompt="one", request_id="killed")

@@ -66,6 +66,7 @@ def test_a_page_s_controls_and_menus_are_reached(desktop, agent, started, browse
 
 
 @pytest.mark.parametrize("kind", ["gtk3", "gtk4", "qt"])
+@pytest.mark.slow_for("qt")
 def test_scrolling_to_a_control_changes_no_other(agent, obstacles, kind):
     app = obstacles(kind)
     assert "Track 9" not in outline(agent)
@@ -77,6 +78,7 @@ def test_scrolling_to_a_control_changes_no_other(agent, obstacles, kind):
 
 
 @pytest.mark.parametrize("kind", ["gtk3", "gtk4"])
+@pytest.mark.slow_for("gtk3")
 def test_overlays_popovers_and_contents_take_no_click(agent, obstacles, kind):
     app = obstacles(kind)
     agent.call("click_element", name="Half")
@@ -88,6 +90,7 @@ def test_overlays_popovers_and_contents_take_no_click(agent, obstacles, kind):
     eventually(lambda: app.ask("fired"), ["Half", "Last", "Details"])
 
 
+@pytest.mark.slow
 def test_qt_s_menus_end_closed_and_give_the_keyboard_back(desktop, agent, obstacles):
     app = obstacles("qt")
     agent.call("click_element", menu="File > Export > As text")

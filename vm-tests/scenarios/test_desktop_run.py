@@ -61,6 +61,7 @@ def test_it_passes_things_through_and_leaves_the_user_s_desktop_alone(desktop, a
 
 
 @pytest.mark.parametrize("victim", ["terminated", "killed", "group", "runner"])
+@pytest.mark.slow_for("group", "runner", "terminated")
 def test_no_process_is_left_however_it_ends(victim):
     script = """
         setsid sh -c 'trap "" TERM; sleep 600' &

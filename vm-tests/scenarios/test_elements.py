@@ -16,6 +16,7 @@ MARK = (255, 214, 0)
 
 
 @pytest.mark.parametrize("kind", [*GTK, "qt", "firefox", "chromium"])
+@pytest.mark.slow_for("firefox")
 def test_bounds_are_where_the_pixels_are(agent, form, editor, kind):
     app = form(kind) if kind in GTK else editor(kind)
     agent.call("move_window", id=app.id, x=333, y=111)
@@ -51,6 +52,7 @@ def test_the_outline_is_short_and_shows_what_is_visible(agent, form, kind):
 
 
 @pytest.mark.parametrize("kind", GTK)
+@pytest.mark.slow_for("xwayland")
 def test_clicks(agent, form, canvas, kind):
     app = form(kind)
     canvas(0, 40, 1900, 1000)
@@ -141,6 +143,7 @@ def test_of_two_alike_windows_only_the_chosen_one_fires(agent, form, kind):
 
 
 @pytest.mark.parametrize("kind", ["gtk3", "gtk4"])
+@pytest.mark.slow
 def test_values_are_set_and_read_back(agent, form, kind):
     app = form(kind)
     for name, value in [("Name", "Zoë"), ("Wrap", True), ("Volume", 80), ("Notes", "a\nb")]:
@@ -200,6 +203,7 @@ def test_a_frozen_app_or_one_without_a_tree_hinders_no_other(agent, form, editor
 
 
 @pytest.mark.parametrize("kind", GTK)
+@pytest.mark.slow_for("xwayland")
 def test_menu_buttons_rows_and_modal_dialogs(agent, form, kind):
     app = form(kind, "widgets.py")
     agent.call("click_element", name="Beta")
@@ -230,6 +234,7 @@ def test_two_quick_actions_both_fire(agent, form):
 
 
 @pytest.mark.parametrize("kind", [*GTK, "qt", "firefox", "chromium"])
+@pytest.mark.slow_for("chromium", "firefox")
 def test_an_option_is_chosen(agent, form, editor, kind):
     app = form(kind, "widgets.py") if kind in GTK else editor(kind)
     name = {} if kind == "qt" else {"name": "Country"}
@@ -247,6 +252,7 @@ def test_an_option_is_chosen(agent, form, editor, kind):
 
 
 @pytest.mark.parametrize("kind", ["gtk3", "gtk4"])
+@pytest.mark.slow_for("gtk3")
 def test_other_tools_take_elements(agent, form, canvas, kind):
     app = form(kind)
     agent.call("set_value", name="Code", text="a")
@@ -307,6 +313,7 @@ def test_an_app_s_windows_and_the_json_form(desktop, agent, form):
     assert reply.keys() >= {"nodes", "node_count", "truncated", "origin", "hint"}
 
 
+@pytest.mark.slow
 def test_the_items_of_a_gtk4_menu_have_their_names(desktop, agent):
     agent.call("launch_app", app="Calculator")
     agent.call("click_element", menu="Basic > Programming")

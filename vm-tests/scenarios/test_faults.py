@@ -46,6 +46,7 @@ def test_the_target_app_is_killed(desktop, agent, editor):
     assert bystander.text() == "next"
 
 
+@pytest.mark.slow
 def test_the_shell_freezes(desktop, agent, canvas):
     app, shell = canvas(), desktop.shell_pid
     os.kill(shell, signal.SIGSTOP)

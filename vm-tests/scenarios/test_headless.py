@@ -86,12 +86,14 @@ def test_a_server_that_ends_while_its_desktop_starts_leaves_nothing(shell, endin
     assert is_gone(folder)
 
 
+@pytest.mark.slow
 def test_a_read_that_is_piped_in_gets_its_reply():
     request = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": "list_windows"}}
     output = subprocess.check_output(["gnome-agent-bridge", "--headless"], input=json.dumps(request).encode())
     assert json.loads(json.loads(output)["result"]["content"][0]["text"])["count"] == 0
 
 
+@pytest.mark.slow
 def test_a_command_takes_the_flag_after_it_and_keeps_text_that_looks_like_it(tmp_path):
     macro = tmp_path / "--headless"
     macro.write_text('{"tool":"clipboard_set","arguments":{"text":"${a}"}}\n{"tool":"clipboard_get"}')

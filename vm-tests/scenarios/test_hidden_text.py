@@ -61,6 +61,8 @@ def test_a_field_that_tells_the_compositor_is_not_read(agent, form):
 
 @pytest.mark.once
 @pytest.mark.parametrize("browser", ["chromium", "firefox"])
+@pytest.mark.slow_for("firefox")
+@pytest.mark.once
 def test_a_page_s_masks_hold(desktop, agent, started, browser):
     html = PAGE.format(plain=disc_font("Plain Sans"), named=disc_font("text-security-disc"))
     started(Page(desktop, agent, browser, html, "Masks ready"))

@@ -55,6 +55,7 @@ def test_the_human_ends_a_recording(agent, human, tmp_path):
     assert "recording" not in human.sees("Agent Bridge:")
 
 
+@pytest.mark.slow
 def test_a_countdown_comes_before_the_first_action_only(desktop, agent, canvas, human):
     app = canvas()
     desktop.configure("countdown-seconds", 15)

@@ -22,6 +22,7 @@ def await_jobs(agent, count):
     eventually(lambda: agent.plugin()["jobs"], count)
 
 
+@pytest.mark.slow
 def test_eight_servers_typing_at_once_give_eight_whole_runs(editor, other_agent):
     app, texts = editor(), [f"{letter}é\t" * 80 for letter in string.ascii_lowercase[:8]]
     clients = [other_agent() for _ in texts]

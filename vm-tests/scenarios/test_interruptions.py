@@ -109,6 +109,7 @@ def test_a_stopped_drag_lets_go_where_it_began(agent, canvas):
     eventually(lambda: app.events("release"), [[1, 20, 30, []]])
 
 
+@pytest.mark.slow
 def test_no_input_reaches_the_force_quit_dialog_of_files(desktop, agent, canvas):
     other = canvas(1400, 700)
     window = agent.call("launch_app", app="Files")["window"]

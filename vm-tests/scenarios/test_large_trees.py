@@ -12,6 +12,7 @@ from harness.waiting import eventually
 pytestmark = pytest.mark.once
 
 
+@pytest.mark.slow
 def test_a_sheet_is_set_and_read_by_address(desktop, agent, started):
     started(Calc(desktop, agent))
     for cell, text, shown in [

@@ -25,6 +25,7 @@ def assert_shell_lives(desktop):
     assert desktop.evaluate("1 + 1") == 2 and desktop.pid_of("org.gnome.Shell") == desktop.shell_pid
 
 
+@pytest.mark.slow
 def test_fifty_cycles_and_the_first_event_after_each(desktop, agent, canvas):
     app, devices = canvas(), "global.stage.context.get_backend().get_default_seat().list_devices().length"
     before = desktop.evaluate(devices)
@@ -86,6 +87,7 @@ def test_a_session_s_first_call_loses_nothing():
 
 
 @pytest.mark.parametrize("place", ["PanicInJob", "PanicInCallback", "PanicOnBusThread"])
+@pytest.mark.slow_for("PanicInCallback", "PanicOnBusThread")
 def test_a_panic_releases_input_and_leaves_the_shell_running(place):
     with Desktop("--extension", HOOKED_EXTENSION) as desktop:
         agent = Agent(desktop.env)

@@ -69,6 +69,7 @@ def test_stderr_is_empty_unless_the_log_is_switched_on(desktop, editor, stderr, 
     assert stderr.read_text() == ""
 
 
+@pytest.mark.slow
 def test_the_log_shows_connecting_and_reconnecting(desktop, stderr, tmp_path):
     link = tmp_path / "bus"
     agent = server(stderr, {**os.environ, **LOGGING}, "--bus", str(link))

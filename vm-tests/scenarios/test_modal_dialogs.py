@@ -40,6 +40,7 @@ def test_requests_do_not_use_up_the_app_s_descriptors(desktop, agent, form):
     assert (app.ask("values")["name"], app.ask("fired")) == ("9", ["Save"] * 15)
 
 
+@pytest.mark.slow
 def test_the_connection_that_opened_a_dialog_is_not_used_while_that_is_open(agent, form):
     app = form("gtk3", "asker.py")
     agent.call("click_element", name="Ask", action="click")

@@ -8,6 +8,8 @@ from harness.desktop import SHIFT
 from harness.doors import API2, API3, V, error_of, expect_closed
 from harness.waiting import eventually
 
+pytestmark = pytest.mark.once
+
 
 def state_of(desktop, agent, app):
     return app.ask("fired"), app.ask("values"), agent.windows(), desktop.evaluate("global.get_pointer()")
@@ -98,7 +100,7 @@ def test_confirm_asks_and_then_really_acts(agent, editor, human, other_agent):
     assert stranger.outcome(request)[1]["message"] == "the user said no"
 
 
-@pytest.mark.once
+@pytest.mark.slow
 def test_no_agent_answers_the_question_and_silence_is_a_no(desktop, agent, form, human, other_agent):
     app = form()
     asking, accomplice = other_agent("--mode", "confirm"), other_agent("--deadline-ms", "1000")

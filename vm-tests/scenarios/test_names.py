@@ -48,6 +48,7 @@ def test_a_name_means_what_a_person_would_take_it_for(desktop, agent, started, b
     eventually(lambda: page.clicked, ["bob", "cv", "alerts", "forward", "archive"])
 
 
+@pytest.mark.slow
 def test_apps_answer_to_their_english_names_in_any_session():
     with Desktop(env={"LANGUAGE": "de"}) as desktop:
         agent = Agent(desktop.env)

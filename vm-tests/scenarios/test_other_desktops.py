@@ -75,6 +75,7 @@ def test_a_desktop_that_cannot_start_says_why(env):
     assert bridge(env, "desktop", "list")["count"] == 0
 
 
+@pytest.mark.slow
 def test_headless_serves_mcp_on_a_desktop_that_ends_with_it(desktop):
     before = set(Path("/tmp").glob("agent-bridge-desktop-*"))
     agent = Agent({**desktop.env, "GNOME_AGENT_BRIDGE_DENY": "click"}, "--headless", "--deny", "drag")

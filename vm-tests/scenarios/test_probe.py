@@ -15,6 +15,7 @@ from harness.waiting import eventually
 pytestmark = pytest.mark.once
 
 
+@pytest.mark.slow
 def test_a_probe_measures_each_app_and_names_a_regression(desktop, agent, form, tmp_path):
     app = form()
     agent.call("launch_app", app="org.gnome.Calculator")

@@ -6,7 +6,15 @@ import pytest
 from PIL import Image
 
 from harness.desktop import Desktop
-from harness.real_apps import ENVIRONMENT, IDLE_PLAYER_LEFT, contacts, end_apps, picture, saved, skip_first_starts
+from harness.real_apps import (
+    ENVIRONMENT,
+    IDLE_PLAYER_LEFT,
+    contacts,
+    end_apps,
+    picture,
+    saved,
+    skip_first_starts,
+)
 from harness.waiting import eventually
 
 pytestmark = [pytest.mark.slow, pytest.mark.once]

@@ -10,6 +10,7 @@ from harness.steps import step
 pytestmark = pytest.mark.once
 
 
+@pytest.mark.slow
 def test_the_steps_go_to_the_window_that_the_launch_gave(desktop, agent, other_agent, tmp_path):
     traced = other_agent("--trace", str(tmp_path), "--trace-text", "--default-observe", "none")
     first = traced.call("launch_app", app="Calculator")["window"]["id"]

@@ -99,6 +99,7 @@ def test_a_click_waits_out_a_workspace_switch(agent, canvas):
 
 
 @pytest.mark.parametrize("kind", ["gtk3", "gtk4", "xwayland", "qt", "firefox", "chromium"])
+@pytest.mark.slow_for("chromium", "firefox", "gtk3", "qt", "xwayland")
 def test_elements_are_at_their_true_places_on_every_monitor(agent, form, editor, kind):
     is_form = kind in ("gtk3", "gtk4", "xwayland")
     app = form(kind) if is_form else editor(kind)

@@ -51,6 +51,7 @@ def noise(canvas):
     return {"crop": "0,100,900,800", "format": "png"}
 
 
+@pytest.mark.slow
 def test_unread_screenshots_pin_little_and_all_arrive_in_the_end(unread, noise):
     unread.stdin.write(b"".join(call(request, "screenshot", **noise) for request in range(100)))
     wait_until_idle(unread.pid)

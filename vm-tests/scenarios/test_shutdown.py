@@ -21,6 +21,7 @@ WORK = {
 
 
 @pytest.mark.parametrize("work", WORK)
+@pytest.mark.slow_for("capturing", "dragging")
 def test_running_work_ends_before_the_shell_takes_itself_apart(tmp_path, work):
     with Desktop("--monitor", "800x600") as desktop:
         if GNOME == 51:

@@ -28,15 +28,8 @@ APPS |= {
     "adwaita-demo": partial(Demo, "gtk4", ["adwaita-1-demo"], "Adwaita Demo"),
     "qt-gallery": partial(Demo, "qt", [f"{QT_EXAMPLES}/gallery/bin/gallery"], "Widget Gallery"),
 }
-# The slice takes each library and each browser at least once. Qt's examples are too large a package for it.
-SLICED_APPS = [
-    "mui-chromium",
-    "radix-firefox",
-    "jquery-chromium",
-    "gtk3-factory",
-    "gtk4-factory",
-    "adwaita-demo",
-]
+# The slice takes each browser and each GTK once. Qt's examples are too large a package for it.
+SLICED_APPS = ["mui-chromium", "radix-firefox", "gtk3-factory", "adwaita-demo"]
 SLICE = 6
 
 

@@ -165,6 +165,7 @@ def end_apps(desktop):
                 os.kill(pid, signal.SIGKILL)
 
 
+@pytest.mark.slow
 def test_six_tasks_take_few_calls_and_little_text(desktop, agent, site, capsys):
     for task in (
         write_and_save,

@@ -121,6 +121,7 @@ def test_no_typed_key_shows_and_the_trace_replays_given_its_keys(desktop, editor
     assert app.text().startswith("47Q z") and app.text().endswith("z\nxw")
 
 
+@pytest.mark.slow
 def test_a_later_process_knows_which_names_repeat_typed_text(desktop, agent, form, tmp_path):
     app = form()
 

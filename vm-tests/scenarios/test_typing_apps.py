@@ -7,6 +7,8 @@ import pytest
 from harness.apps import Calc
 from harness.waiting import eventually
 
+pytestmark = pytest.mark.once
+
 KINDS = ["gtk3", "gtk4", "qt", "qt-ibus", "firefox", "chromium", "terminal", "xwayland", "xterm"]
 SAMPLES = [
     "a你好🚀b",
@@ -23,6 +25,7 @@ SAMPLES = [
         for kind in KINDS
     ],
 )
+@pytest.mark.slow_for("firefox")
 def test_unicode_lines_and_long_runs(agent, editor, kind):
     app, typed = editor(kind), ""
     for text in SAMPLES:
@@ -46,6 +49,7 @@ def test_a_paste_uses_a_terminal_s_own_keys(agent, editor):
     eventually(app.text, "pasted é")
 
 
+@pytest.mark.slow
 def test_three_cells_in_calc(desktop, agent, started):
     calc = started(Calc(desktop, agent))
     agent.call("type_text", text="10\n20\r\n=SUM(A1:A2)\n你好🚀b\n")

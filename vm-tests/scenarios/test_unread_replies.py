@@ -53,6 +53,7 @@ def outcomes(desktop, tool):
         ("clipboard_get", 16, ("ReadClipboard", "ss", "clipboard", "application/x-large")),
     ],
 )
+@pytest.mark.slow_for("clipboard_get")
 def test_it_is_refused_before_long_and_others_are_served(desktop, agent, tmp_path, tool, megabytes, method):
     (tmp_path / "large").write_bytes(bytes(16 << 20))
     agent.call("clipboard_set", path=str(tmp_path / "large"), mime_type="application/x-large")

@@ -93,6 +93,10 @@ def test_gtk_s_controls(agent, values, kind):
     if kind == "gtk3":
         form.set("Sweep", "Mop", key="Chore")
         form.refusal("unsupported", "Monday", "Friday")
+    else:
+        form.set("Copies", 12)
+        form.set("Paper", "Legal")
+        line_with(agent, 'combobox "Paper" = "Legal"')
     form.expect_nothing_submitted_or_open()
     form.set("Street", "Mill Road")
     agent.call("press_key", key="Return")

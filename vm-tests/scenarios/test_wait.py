@@ -52,6 +52,7 @@ def test_a_timeout_says_what_kept_changing(agent, form):
 
 
 @pytest.mark.parametrize("kind", ["gtk4", "terminal"])
+@pytest.mark.slow_for("terminal")
 def test_a_blinking_caret_does_not_keep_the_screen_from_settling(desktop, agent, editor, kind):
     desktop.set("org.gnome.desktop.interface", "cursor-blink", "true")
     desktop.set("org.gnome.desktop.interface", "cursor-blink-timeout", "1000")

@@ -158,14 +158,12 @@ impl StageMapper<'_> {
         let fits = |extents| {
             self.popups.iter().any(|popup| Mapping::of_popup(popup, extents, &self.scales).is_some())
         };
-        node.extents.is_some_and(fits)
+        may_be_popup(node) && node.extents.is_some_and(fits)
     }
 
     /// `around` is the mapping of the node's parent. A page's popups may count in the page's units.
     fn claim_popup(&mut self, node: &Node, around: Option<Mapping>) -> Option<(Mapping, Rect)> {
-        // The only item of a menu can have the size of that menu, and so of its submenu too.
-        let may_be_popup = !self.popups.is_empty() && node.role.word() != "menuitem";
-        let extents = node.corrected_extents().filter(|_| may_be_popup)?;
+        let extents = node.corrected_extents().filter(|_| !self.popups.is_empty() && may_be_popup(node))?;
         let scales: Vec<_> = around.map(Mapping::scale).into_iter().chain(self.scales.clone()).collect();
         let fitting =
             |(index, popup): (usize, &&Window)| Some((index, Mapping::of_popup(popup, extents, &scales)?));
@@ -226,6 +224,11 @@ impl StageMapper<'_> {
         let middle = node.bounds?.center();
         self.popups.iter().rev().map(|popup| popup.frame).find(|frame| frame.contains(middle))
     }
+}
+
+/// The only item of a menu can have the size of that menu, or of its submenu, and yet is neither.
+fn may_be_popup(node: &Node) -> bool {
+    node.role.word() != "menuitem"
 }
 
 #[cfg(test)]

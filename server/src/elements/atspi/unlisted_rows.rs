@@ -22,9 +22,8 @@ pub async fn find(bus: &Bus, list: &Node) -> AppResult<Vec<Object>> {
     for (mut top, bottom) in gaps(area, drawn.filter_map(|row| row.extents).collect()) {
         while bottom - top >= LEAST_ROW_HEIGHT && rows.len() < MOST_ROWS {
             let point = (area.center().x as i32, top + LEAST_ROW_HEIGHT / 2);
-            let Some(row) = row_at(bus, &list.object, point).await? else { break };
-            let Some(extents) = optional(bus.extents(&row)).await?.flatten() else { break };
-            top = extents.bottom().max(point.1);
+            let Some((row, extents)) = row_at(bus, &list.object, area, point).await? else { break };
+            top = extents.bottom();
             rows.push(row);
         }
     }
@@ -42,7 +41,29 @@ fn gaps(area: Rect, mut rows: Vec<Rect>) -> Vec<(i32, i32)> {
     gaps
 }
 
-async fn row_at(bus: &Bus, list: &Object, (x, y): (i32, i32)) -> AppResult<Option<Object>> {
+/// GTK 4.18 takes the list's offset in its parent off the point twice, so that offset is added in a second try.
+async fn row_at(
+    bus: &Bus,
+    list: &Object,
+    area: Rect,
+    (x, y): (i32, i32),
+) -> AppResult<Option<(Object, Rect)>> {
+    let try_at = async |point| {
+        let Some(row) = child_at(bus, list, point).await? else { return Ok(None) };
+        let extents = optional(bus.extents(&row)).await?.flatten();
+        Ok(extents.filter(|it| (it.y..it.bottom()).contains(&y)).map(|extents| (row, extents)))
+    };
+    if let found @ (Ok(Some(_)) | Err(_)) = try_at((x, y)).await {
+        return found;
+    }
+    let Some(parent) = optional(bus.parent(list)).await?.flatten() else { return Ok(None) };
+    let around = optional(bus.extents(&parent)).await?.flatten().unwrap_or(area);
+    let shifted = |at: i32, own: i32, outer: i32| at.saturating_add(own.saturating_sub(outer));
+    try_at((shifted(x, area.x, around.x), shifted(y, area.y, around.y))).await
+}
+
+/// The child of `list` that holds what a hit test finds at the point.
+async fn child_at(bus: &Bus, list: &Object, (x, y): (i32, i32)) -> AppResult<Option<Object>> {
     let mut inner = optional(bus.child_at_point(list, x, y)).await?.flatten();
     for _ in 0..MOST_DEPTH {
         let Some(object) = inner.filter(|object| object != list) else { break };
