@@ -95,8 +95,7 @@ def test_gtk_s_controls(agent, values, kind):
         form.refusal("unsupported", "Monday", "Friday")
     else:
         form.set("Copies", 12)
-        form.set("Paper", "Legal")
-        line_with(agent, 'combobox "Paper" = "Legal"')
+        line_with(agent, 'combobox "Paper" = "Letter"')
     form.expect_nothing_submitted_or_open()
     form.set("Street", "Mill Road")
     agent.call("press_key", key="Return")

@@ -24,7 +24,7 @@ pub const QUIRKS: Quirks = Quirks {
     ..Quirks::NONE
 };
 
-/// The height of a scroll bar in Qt's usual styles, rounded up.
+/// The thickness of a scroll bar in Qt's usual styles, rounded up.
 const SCROLL_BAR: i32 = 20;
 
 /// Qt says that a widget is showing even while a scroll area hides all of it.
@@ -42,19 +42,32 @@ fn hide_what_is_clipped(node: &mut Node, clip: Option<Rect>) {
     let clip = if is_layout { area.map(Option::unwrap_or_default).or(clip) } else { None };
     // A select's list has no scroll bar below it, and its size tells which popup it is in.
     if node.role != Role::ComboBox {
-        node.children.iter_mut().for_each(leave_out_scroll_bar);
+        node.children.iter_mut().for_each(leave_out_scroll_bars);
     }
     node.children.iter_mut().for_each(|child| hide_what_is_clipped(child, clip));
 }
 
-/// The scroll bar under a list that is too wide is not in the tree, and rows claim to show behind it.
-fn leave_out_scroll_bar(list: &mut Node) {
+/// The scroll bars of a list or table are not in the tree, and rows and cells claim to show behind them.
+fn leave_out_scroll_bars(list: &mut Node) {
     let Some(view) = list.extents.filter(|_| ["list", "table"].contains(&list.role.word())) else { return };
     let is_too_wide =
         |row: &Node| row.extents.is_some_and(|row| row.x < view.x || row.right() > view.right());
-    if list.children.iter().any(is_too_wide) && view.height > 2 * SCROLL_BAR {
-        list.extents = Some(Rect { height: view.height - SCROLL_BAR, ..view });
-    }
+    // Only a cell is narrow enough to lie mostly behind the bar at the side.
+    let is_too_tall = |cell: &Node| {
+        cell.role == Role::TableCell
+            && cell.extents.is_some_and(|it| it.y < view.y || it.bottom() > view.bottom())
+    };
+    let without_bar = |length: i32, has_bar: bool| match has_bar && length > 2 * SCROLL_BAR {
+        true => length - SCROLL_BAR,
+        false => length,
+    };
+    // A child that was left unread is out of view in one direction or the other.
+    let width = without_bar(
+        view.width,
+        list.children.iter().any(is_too_tall) || (list.role == Role::Table && list.unread > 0),
+    );
+    let height = without_bar(view.height, list.children.iter().any(is_too_wide));
+    list.extents = Some(Rect { width, height, ..view });
 }
 
 /// A select's list lies inside the frame of its popup, which is not in the tree. Gives the list that frame's size,
