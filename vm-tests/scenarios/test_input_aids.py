@@ -14,7 +14,7 @@ KEYBOARD, MOUSE = "org.gnome.desktop.a11y.keyboard", "org.gnome.desktop.a11y.mou
 def switch_on(desktop, schema, *keys):
     for key in keys:
         desktop.set(schema, key, "true")
-    settings = f"new Gio.Settings({{schema_id: '{schema}'}})"
+    settings = f"keptSettings('{schema}')"
     eventually(lambda: desktop.evaluate(f"{settings}.get_boolean('{keys[-1]}')"))
     return desktop.output("dconf", "dump", "/org/gnome/desktop/a11y/")
 
