@@ -48,8 +48,8 @@ NEVER_OURS = [
 ]
 # That restart also closes its connection. The same words about any other connection are trouble.
 IBUS_LEFT = re.compile(r"(?is)(?=.*connection is closed).*(ibus|global engine|inputMethod\.js)")
-if GNOME == 50:
-    # Mutter's, as it destroys a killed client's resources. The other releases would still show one of ours.
+if GNOME >= 50:
+    # Mutter's, as it destroys a killed client's resources. Older releases would still show one of ours.
     NEVER_OURS.append("has no handler with id")
 
 
