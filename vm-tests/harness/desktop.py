@@ -43,6 +43,7 @@ NEVER_OURS = [
     "this._indicatorLabels[index] is undefined",
     # It restarts IBus when Xwayland starts, and can be in mid-conversation with the old one.
     "ibus_bus_is_connected",
+    "Error while sending AddMatch() message: The connection is closed",
     # Mutter's, when Chromium draws a popup that mutter has not placed yet.
     "surface_state_changed: assertion 'wl_window->has_last_sent_configuration' failed",
 ]
