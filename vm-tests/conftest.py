@@ -16,6 +16,8 @@ from harness.waiting import eventually
 # Asking mutter to close a Wayland popup crashes it.
 TOPLEVELS = """global.display.list_all_windows()
     .filter(window => window.get_window_type() < Meta.WindowType.DROPDOWN_MENU)"""
+# These start first, so that no worker is left alone with one at the end.
+LONGEST_FILES = ("miniwob", "soak", "sweep")
 
 
 def pytest_addoption(parser):
@@ -28,6 +30,7 @@ def pytest_collection_modifyitems(items):
         for marker in item.iter_markers("slow_for"):
             if set(marker.args) & set(item.callspec.id.split("-")):
                 item.add_marker("slow")
+    items.sort(key=lambda item: item.path.stem.removeprefix("test_") not in LONGEST_FILES)
 
 
 @pytest.fixture(scope="session")

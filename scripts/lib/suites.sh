@@ -127,6 +127,13 @@ in_test_root() {
 # run_scenarios VERSION [PYTEST_ARGUMENT...]
 run_scenarios() (in_test_root "$1" -- "$builds/gnome-$1/python/bin/python" -B -m pytest -p no:cacheprovider "${@:2}")
 
+# Installs the packages in a clean root, a container and the VM's image.
+check_packages() {
+    vm-tests/installations
+    scripts/image --output "$builds/image" --demo
+    build_vm_twice
+}
+
 # Builds the image in $builds/vm, and then again from its manifest.
 build_vm_twice() {
     local folder=$builds/vm

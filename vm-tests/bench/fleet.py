@@ -1,7 +1,8 @@
-"""What served desktops cost: their memory, their start and reset, and episodes side by side."""
+"""What the image's desktops cost: their memory, their start and reset, and episodes side by side."""
 
 import contextlib
 import json
+import os
 import re
 import tempfile
 import time
@@ -11,6 +12,7 @@ from pathlib import Path
 from harness.desktop import processes_of
 from harness.served import HttpAgent, Served
 
+from .image import Image
 from .measure import comparison_table, costs, milliseconds, row, sample, table, timed
 
 COUNTS = (1, 4, 12)
@@ -20,10 +22,10 @@ SETTLING_SECONDS = 10
 
 
 @contextlib.contextmanager
-def served():
+def served(image):
     with (
         tempfile.TemporaryDirectory() as folder,
-        contextlib.closing(Served(Path(folder), "--headless")) as site,
+        contextlib.closing(Served(Path(folder), "--headless", env=image.env, via=image.via)) as site,
     ):
         yield site
 
@@ -43,10 +45,10 @@ def proportional_megabytes(sites):
     return total / 1024
 
 
-def time_to(is_done):
+def time_to(image, is_done):
     """From the launch of a new server."""
     with contextlib.ExitStack() as stack:
-        return milliseconds(lambda: is_done(stack.enter_context(served())))
+        return milliseconds(lambda: is_done(stack.enter_context(served(image))))
 
 
 def play(site):
@@ -60,11 +62,16 @@ def play(site):
 
 
 def run():
-    with served() as site:
+    with tempfile.TemporaryDirectory() as folder:
+        measure(Image(os.environ["IMAGE"], folder))
+
+
+def measure(image):
+    with served(image) as site:
         await_desktop(site)
         reset = timed(lambda: site.read("POST", "/desktop/reset"))
-        starts, resets = sample(lambda: time_to(await_desktop), reset, rounds=7)
-    (listings,) = sample(lambda: time_to(lambda site: HttpAgent(site).request("tools/list")), rounds=7)
+        starts, resets = sample(lambda: time_to(image, await_desktop), reset, rounds=11)
+    (listings,) = sample(lambda: time_to(image, lambda site: HttpAgent(site).request("tools/list")), rounds=7)
     comparison_table()
     costs("A reset, against a start", resets, starts, 1)
     costs("Start to `tools/list`, against a start", listings, starts, 1)
@@ -72,7 +79,7 @@ def run():
     table("Desktops", "Idle, each", "With Calculator, each", "Episodes a minute")
     for count in COUNTS:
         with contextlib.ExitStack() as stack, ThreadPoolExecutor(count) as pool:
-            sites = [stack.enter_context(served()) for _ in range(count)]
+            sites = [stack.enter_context(served(image)) for _ in range(count)]
             list(pool.map(await_desktop, sites))
             time.sleep(SETTLING_SECONDS)
             idle = proportional_megabytes(sites) / count

@@ -90,6 +90,17 @@ def test_overlays_popovers_and_contents_take_no_click(agent, obstacles, kind):
     eventually(lambda: app.ask("fired"), ["Half", "Last", "Details"])
 
 
+@pytest.mark.parametrize("kind", ["gtk3", "gtk4", "qt"])
+@pytest.mark.parametrize("route", ["agent", "background"])
+@pytest.mark.slow_for("gtk3", "qt", "background")
+def test_a_bare_panel_is_in_the_way_unless_it_lets_clicks_through(request, obstacles, kind, route):
+    app, client = obstacles(kind), request.getfixturevalue(route)
+    for _ in range(2):
+        client.call("click_element", window=app.id, name="Tinted")
+    client.refusal("covered", "click_element", window=app.id, name="Blocked")
+    eventually(lambda: app.ask("fired"), ["Tinted", "Tinted"])
+
+
 @pytest.mark.slow
 def test_qt_s_menus_end_closed_and_give_the_keyboard_back(desktop, agent, obstacles):
     app = obstacles("qt")

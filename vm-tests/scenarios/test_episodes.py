@@ -112,6 +112,20 @@ def test_xwayland_starts_with_the_first_app_that_needs_it(site):
 
 
 @pytest.mark.once
+def test_an_episode_passes_nothing_on_through_the_caches(site):
+    planted = ".cache/ibus/planted"
+    for _ in range(2):
+        site.read("PUT", f"/desktop/home/{planted}", b"left over")
+        home = Path(json.loads(site.read("POST", "/desktop/reset"))["home"])
+        assert not (home / planted).exists()
+    descriptors = Path(f"/proc/{site.process.pid}/fd").iterdir()
+    (archive,) = [path for path in descriptors if "warm-caches" in os.path.realpath(path)]
+    assert b".cache/ibus/bus/registry" in archive.read_bytes()
+    with pytest.raises(PermissionError), archive.open("r+b", buffering=0) as file:
+        file.write(b"left over")
+
+
+@pytest.mark.once
 def test_a_desktop_that_dies_makes_the_server_unhealthy_until_a_reset(site):
     folder = home_of(site).parent
     (shell,) = [

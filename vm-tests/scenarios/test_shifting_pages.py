@@ -33,6 +33,13 @@ def test_each_step_sets_the_field_that_has_its_name_by_then(agent, page):
     eventually(lambda: page.committed, {"country": "country", "two": "state", "city": "town"})
 
 
+@pytest.mark.parametrize("first", ["Gift", "Wrap"])
+def test_a_name_that_the_last_step_has_doubled_is_ambiguous(agent, page, first):
+    steps = [step("set_value", name=name, text="yes") for name in (first, "Street")]
+    assert agent.refusal("element_ambiguous", "run", steps=steps)["details"]["steps_done"] == 1
+    eventually(lambda: page.committed, {first.lower(): "yes"})
+
+
 def test_what_follows_a_quick_answer_is_reported_once(agent, page):
     reported = agent.call("click_element", name="Search", role="button")["changes"]
 

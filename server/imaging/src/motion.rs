@@ -40,6 +40,15 @@ impl Motion {
 }
 
 impl Picture {
+    /// Whether any pixel in `area` differs, however little.
+    pub fn differs_in(&self, other: &Self, area: Rect) -> bool {
+        let whole = Rect::new(0, 0, self.size.width as i32, self.size.height as i32);
+        let Some(area) = area.intersection(whole) else { return false };
+        let byte = |x: i32, y: i32| (y * whole.width + x) as usize * 4;
+        let mut rows = (area.y..area.bottom()).map(|y| byte(area.x, y)..byte(area.right(), y));
+        self.size != other.size || rows.any(|row| self.rgba[row.clone()] != other.rgba[row])
+    }
+
     /// The box around the pixels that differ.
     fn difference(&self, other: &Self) -> Option<Rect> {
         if self.size != other.size {
@@ -69,6 +78,13 @@ mod tests {
         let look = |shade| Picture::with_box(Rect::new(10, 10, width, 18), shade);
         let mut motion = Motion::new(look(0));
         shades.iter().map(|&shade| motion.observe(look(shade)).is_some()).collect()
+    }
+
+    #[test]
+    fn only_the_area_is_compared() {
+        let [dark, lighter] = [10, 11].map(|shade| Picture::with_box(Rect::new(10, 10, 5, 5), shade));
+        let areas = [Rect::new(14, 14, 200, 200), Rect::new(15, 0, 50, 50), Rect::new(-9, -9, 5, 5)];
+        assert_eq!(areas.map(|area| dark.differs_in(&lighter, area)), [true, false, false]);
     }
 
     #[test]

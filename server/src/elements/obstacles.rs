@@ -48,6 +48,23 @@ pub fn clips_children(node: &Node, toolkit: Toolkit) -> bool {
 /// What lies on top of the last node of `ancestry`, outside any web page.
 pub fn on_top<'a>(ancestry: &[&'a Node]) -> Vec<Obstacle<'a>> {
     let mut found = Vec::new();
+    for (parent, sibling) in painted_later(ancestry) {
+        add_solid_parts(sibling, parent.visible.filter(|_| parent.kind() == Kind::Other), &mut found);
+    }
+    found
+}
+
+/// A layout container that lies over the last node of `ancestry` at `point`. The tree does not say whether it lets
+/// clicks through.
+pub fn panel_over<'a>(ancestry: &[&'a Node], point: Point) -> Option<&'a Node> {
+    let is_at_point = |node: &Node| node.visible.is_some_and(|area| area.contains(point));
+    let mut later = painted_later(ancestry).into_iter();
+    later.rfind(|(_, node)| node.popup.is_none() && is_at_point(node)).map(|(_, node)| node)
+}
+
+/// The siblings that are painted after each node of `ancestry`, each after its parent.
+fn painted_later<'a>(ancestry: &[&'a Node]) -> Vec<(&'a Node, &'a Node)> {
+    let mut found = Vec::new();
     // Swing draws a select's list inside the window, above whatever follows the select.
     let outside_pages = ancestry.iter().take_while(|node| node.role != Role::DocumentWeb);
     let lists = outside_pages.enumerate().filter(|(_, node)| node.role == Role::PopupMenu);
@@ -58,9 +75,7 @@ pub fn on_top<'a>(ancestry: &[&'a Node]) -> Vec<Obstacle<'a>> {
         // Rows scroll under their table's header, although it comes first.
         let is_over_rows = |node: &&Node| node.role.word() == "header" && child.role.word() != "header";
         let headers = parent.children[..place].iter().filter(is_over_rows);
-        for sibling in headers.chain(&parent.children[place + 1..]) {
-            add_solid_parts(sibling, parent.visible.filter(|_| parent.kind() == Kind::Other), &mut found);
-        }
+        found.extend(headers.chain(&parent.children[place + 1..]).map(|sibling| (parent, sibling)));
     }
     found
 }
@@ -80,7 +95,7 @@ pub fn overlay_bars<'a>(ancestry: &[&'a Node], toolkit: Toolkit) -> Vec<Obstacle
     in_page.filter(scrolls).filter_map(bar).collect()
 }
 
-/// Layout containers let clicks through, so only what a person can see in them counts.
+/// A layout container may let clicks through, so only what a person can see in it counts here.
 fn add_solid_parts<'a>(node: &'a Node, clip: Option<Rect>, found: &mut Vec<Obstacle<'a>>) {
     let area = node.visible.and_then(|area| clip.map_or(Some(area), |clip| clip.intersection(area)));
     let Some(area) = area.filter(|_| node.popup.is_none()) else { return };

@@ -13,6 +13,7 @@ mod processes;
 mod runner;
 mod services;
 mod throwaway;
+mod warm_caches;
 mod x11;
 
 use std::ffi::OsString;
@@ -26,6 +27,7 @@ pub use self::folder::remove_whole;
 use self::monitors::{LayoutMode, MonitorSpec};
 use self::processes::{Descendants, Event};
 pub use self::throwaway::Throwaway;
+pub use self::warm_caches::WarmCaches;
 use super::Ending;
 use crate::base::failure::{Category, Failure, Result};
 
@@ -56,6 +58,9 @@ pub struct RunOptions {
     /// Makes this process the runner for the supervisor with this process id.
     #[arg(long, hide = true, env = SUPERVISOR_PID)]
     supervisor_pid: Option<i32>,
+    /// The archive of `WarmCaches`.
+    #[arg(long, hide = true)]
+    warm_caches: Option<PathBuf>,
     /// The command, after --
     #[arg(last = true, required = true, value_name = "CMD")]
     command: Vec<OsString>,

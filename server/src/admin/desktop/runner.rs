@@ -33,7 +33,7 @@ async fn run_command(
     options: &RunOptions,
 ) -> Result<ExitCode> {
     let services::Running { displays, shell, mut log } = tokio::select! {
-        started = services::start(folder, &options.desktop) => started?,
+        started = services::start(folder, &options.desktop, options.warm_caches.as_deref()) => started?,
         signal = descendants.next_signal() => return Ok(ExitCode::from(128 + signal.as_raw() as u8)),
     };
     descendants.watch(shell);

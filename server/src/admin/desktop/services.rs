@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::fs::{self, File};
 use std::os::unix::fs::OpenOptionsExt;
 use std::os::unix::process::CommandExt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::Duration;
 
@@ -14,7 +14,9 @@ use tokio::time::Instant;
 use zbus::Connection;
 
 use super::folder::Folder;
-use super::{DesktopOptions, OrCannot, cannot_start, extensions, home, monitors, processes, x11};
+use super::{
+    DesktopOptions, OrCannot, cannot_start, extensions, home, monitors, processes, warm_caches, x11,
+};
 use crate::base::failure::{Failure, Result};
 use crate::link::{self, bus, diagnosis};
 
@@ -63,7 +65,8 @@ struct Startup<'a> {
     deadline: Instant,
 }
 
-pub async fn start(folder: &Folder, options: &DesktopOptions) -> Result<Running> {
+/// `caches` is the archive of `WarmCaches`. Its errors are ignored, since without it a start is only slower.
+pub async fn start(folder: &Folder, options: &DesktopOptions, caches: Option<&Path>) -> Result<Running> {
     if let Some((program, package)) = PROGRAMS.iter().find(|(program, _)| !is_installed(program)) {
         return Err(cannot_start(
             format!("{program} is not installed"),
@@ -72,6 +75,7 @@ pub async fn start(folder: &Folder, options: &DesktopOptions) -> Result<Running>
     }
     options.layout.check(&options.monitors)?;
     home::furnish(folder, options.home.as_deref())?;
+    let _ = caches.map(|archive| warm_caches::unpack(archive, &folder.home()));
     x11::make_socket_folder().or_cannot("make /tmp/.X11-unix")?;
     let installed = extensions::install(folder, &options.extensions)?;
     let log_path = options.log.clone().unwrap_or_else(|| folder.path().join("desktop.log"));
@@ -105,6 +109,7 @@ pub async fn start(folder: &Folder, options: &DesktopOptions) -> Result<Running>
         let _ = accessibility.set_is_enabled(true).await;
     }
     startup.await_extensions(&connection, &installed).await?;
+    let _ = caches.map(|archive| warm_caches::pack_once(archive, &folder.home()));
     Ok(Running { displays, shell, log: startup.log })
 }
 

@@ -166,6 +166,9 @@ impl Element<'_> {
         if let Some(page) = self.page()?.map(|page| page.object.clone()) {
             return self.test_in_page(&page, points, part).await;
         }
+        if let Some(panel) = Box::pin(self.blocking_panel(points[0])).await? {
+            return Ok(Err(Obstruction::Element(panel)));
+        }
         // The hover can bring up controls that were not there, so the window is read again.
         let before = self.node()?.bounds;
         if self.object.is_recognised() {

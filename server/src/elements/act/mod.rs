@@ -5,6 +5,7 @@ mod click;
 mod drop;
 mod file_dialog;
 mod focus;
+mod hover_test;
 mod menu;
 mod obstruction;
 mod page_hit;

@@ -28,6 +28,7 @@ mod quirks;
 mod read;
 mod request;
 mod scales;
+pub mod shape;
 pub mod spreadsheet;
 pub mod text;
 mod unlisted_rows;

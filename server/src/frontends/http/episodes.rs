@@ -7,7 +7,7 @@ use std::{fs, io};
 
 use tokio::sync::{RwLock, RwLockReadGuard};
 
-use crate::admin::desktop::{Throwaway, remove_whole};
+use crate::admin::desktop::{Throwaway, WarmCaches, remove_whole};
 use crate::base::failure::{Category, Failure, Result};
 use crate::base::{blocking, locked};
 use crate::link::bus::Destination;
@@ -15,6 +15,7 @@ use crate::link::bus::Destination;
 pub struct Episodes {
     /// The flags of `desktop run`.
     flags: Vec<OsString>,
+    _caches: Option<WarmCaches>,
     emptied: Vec<PathBuf>,
     traces: Option<PathBuf>,
     current: Mutex<Episode>,
@@ -38,15 +39,17 @@ impl Episode {
 }
 
 impl Episodes {
-    pub fn start(flags: Vec<OsString>, emptied: Vec<PathBuf>, traces: Option<PathBuf>) -> Result<Self> {
+    pub fn start(mut flags: Vec<OsString>, emptied: Vec<PathBuf>, traces: Option<PathBuf>) -> Result<Self> {
         if let Some(missing) = emptied.iter().find(|folder| !folder.is_dir()) {
             return Err(Failure::invalid(
                 format!("{missing:?} is not a folder"),
                 "Give --empty-on-reset one that exists.",
             ));
         }
+        let caches = WarmCaches::new().ok();
+        flags.extend(caches.iter().flat_map(WarmCaches::as_flag));
         let current = Mutex::new(Episode::begin(&flags, traces.as_deref()));
-        Ok(Self { flags, emptied, traces, current, resetting: RwLock::default() })
+        Ok(Self { flags, _caches: caches, emptied, traces, current, resetting: RwLock::default() })
     }
 
     pub fn desktop(&self) -> Arc<Throwaway> {
