@@ -1,6 +1,9 @@
 # shellcheck shell=bash
 # Runs suites to their end and then says which failed, so that one long run shows every failure.
 
+# shellcheck source=scripts/lib/host.sh
+. "$(dirname "${BASH_SOURCE[0]}")/host.sh"
+
 failed_suites=()
 
 # judge NAME PID: bash would ignore a suite's inner errors if it ran in a condition, so each is a job that is awaited.
