@@ -26,15 +26,21 @@ pub struct ExtensionInfo {
     pub error: String,
 }
 
+impl ExtensionInfo {
+    fn of(info: &HashMap<String, OwnedValue>) -> Self {
+        let error: String = info.get("error").and_then(|error| error.downcast_ref().ok()).unwrap_or_default();
+        let state = info.get("state").and_then(|state| state.downcast_ref().ok());
+        // While the shell imports an extension's code, it gives the state of an error, with no message.
+        let is_loading = state == Some(state::ERROR) && error.is_empty();
+        Self { state: if is_loading { Some(state::ACTIVATING) } else { state }, error }
+    }
+}
+
 pub async fn extension_info(connection: &Connection, uuid: &str) -> zbus::Result<ExtensionInfo> {
     let interface = Some("org.gnome.Shell.Extensions");
     let reply =
         connection.call_method(Some(SHELL), "/org/gnome/Shell", interface, "GetExtensionInfo", &uuid).await?;
-    let info: HashMap<String, OwnedValue> = reply.body().deserialize()?;
-    Ok(ExtensionInfo {
-        state: info.get("state").and_then(|state| state.downcast_ref().ok()),
-        error: info.get("error").and_then(|error| error.downcast_ref().ok()).unwrap_or_default(),
-    })
+    Ok(ExtensionInfo::of(&reply.body().deserialize()?))
 }
 
 pub fn explain_no_bus(address: &str, error: &zbus::Error) -> Failure {
@@ -114,5 +120,22 @@ pub async fn explain_absence(connection: &Connection) -> Failure {
         Some(_) => {
             failure(Code::EXTENSION_DISABLED, "the extension is disabled", "Run `gnome-agent-bridge setup`.")
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn state_with(error: &str) -> Option<f64> {
+        let error = OwnedValue::from(zbus::zvariant::Str::from(error));
+        let info = [("state".to_owned(), OwnedValue::from(state::ERROR)), ("error".to_owned(), error)];
+        ExtensionInfo::of(&HashMap::from(info)).state
+    }
+
+    #[test]
+    fn an_error_without_a_message_is_an_extension_that_is_still_loading() {
+        assert_eq!(state_with(""), Some(state::ACTIVATING));
+        assert_eq!(state_with("SyntaxError"), Some(state::ERROR));
     }
 }
