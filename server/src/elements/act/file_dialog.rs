@@ -124,8 +124,12 @@ impl<'a> FileDialog<'a> {
                 self.enter(&name).await?;
             }
             FileChooser::Files => {
-                self.go_to(&whole, if path.is_dir() { path } else { path.parent().unwrap_or(path) }).await?;
-                self.accept_selection(Some(&*name).filter(|_| !path.is_dir())).await?;
+                match path.is_dir() {
+                    true => self.go_to(&whole, path).await?,
+                    false => self.select_file(path, &name).await?,
+                }
+                self.element.object = self.accept_button().ok_or_else(no_field)?.object.clone();
+                Box::pin(self.element.click(&Press::default())).await?;
             }
             FileChooser::Gtk if !is_saving => {
                 self.focus_path_field().await?;
@@ -256,21 +260,23 @@ impl<'a> FileDialog<'a> {
         }
     }
 
-    /// Waits until Files has selected the file with that name, and clicks the button that takes it.
-    async fn accept_selection(&mut self, name: Option<&str>) -> Result<()> {
+    /// Has Files select the file, by typing its path. Files 51 goes to its folder the first time, and selects it only
+    /// the second.
+    async fn select_file(&mut self, path: &Path, name: &str) -> Result<()> {
+        // Files 51 also adds the kind of file to its name, as in "notes.txt. File".
+        let is_file = |shown: &str| shown == name || shown.rsplit_once(". ").is_some_and(|it| it.0 == name);
         let is_selected = |element: &Element<'_>| {
             let mut selected =
                 element.surface.nodes().filter(|node| node.has(State::Selected)).flat_map(Node::walk);
-            Ok(name.is_none_or(|name| selected.any(|node| name_of(node) == name)))
+            Ok(selected.any(|node| is_file(&name_of(node))))
         };
-        if !self.element.await_until(ELEMENT_LIMIT.get(), is_selected).await? {
-            return Err(unready(
-                "the dialog does not offer that file",
-                "Its filter may leave the file out. Look at it.",
-            ));
+        for limit in [ELEMENT_LIMIT.get() / 3, ELEMENT_LIMIT.get()] {
+            self.go_to(&path.to_string_lossy(), path.parent().unwrap_or(path)).await?;
+            if self.element.await_until(limit, is_selected).await? {
+                return Ok(());
+            }
         }
-        self.element.object = self.accept_button().ok_or_else(no_field)?.object.clone();
-        Box::pin(self.element.click(&Press::default())).await.map(drop)
+        Err(unready("the dialog does not offer that file", "Its filter may leave the file out. Look at it."))
     }
 
     async fn outcome(&mut self) -> Result<Outcome> {
