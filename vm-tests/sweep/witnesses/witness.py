@@ -92,7 +92,9 @@ class Witness:
         GLib.io_add_watch(int(os.environ["SWEEP_SOCKET"]), GLib.PRIORITY_DEFAULT, GLib.IO_IN, self.reply)
 
     def reply(self, *_):
-        question, *details = json.loads(self.channel.readline())
+        if not (line := self.channel.readline()):
+            return GLib.SOURCE_REMOVE
+        question, *details = json.loads(line)
         try:
             reply = {"answer": getattr(self, f"answer_{question}")(*details)}
         except Exception:
