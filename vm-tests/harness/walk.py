@@ -27,9 +27,11 @@ class Walk:
     def __init__(self, desktop, agent, window, seed):
         self.desktop, self.agent, self.window = desktop, agent, window
         self.dice, self.outcomes, self.steps = random.Random(seed), collections.Counter(), []
+        self.described = {}
 
     def next_call(self):
         lines = re.findall(r"^ *(e\d+) (\S+)(.*)", outline(self.agent), re.MULTILINE)
+        self.described |= {ref: role + rest for ref, role, rest in lines}
         controls = [(ref, role) for ref, role, rest in lines if not AVOIDED.search(rest)]
         key = ("press_key", {"key": self.dice.choice(KEYS)})
         if not controls:
@@ -51,7 +53,7 @@ class Walk:
 
     def take_step(self):
         tool, arguments = self.next_call()
-        self.steps.append((tool, arguments))
+        self.steps.append((tool, arguments, self.described.get(arguments.get("ref"))))
         error = self.agent.attempt(tool, **arguments)[1]
         self.outcomes[error["code"] if error else "ok"] += 1
         assert error is None or error["code"] not in FAULTS, (error, self.steps[-5:])

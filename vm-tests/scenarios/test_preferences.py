@@ -34,6 +34,7 @@ def test_the_user_changes_settings_and_no_agent_can():
         human.press("down")
         human.press("enter")
         eventually(lambda: setting("mode"), "confirm")
+        eventually(lambda: desktop.evaluate(WINDOWS), 1)
         human.press("tab")
         human.press(" ")
         eventually(lambda: setting("background"), True)
