@@ -3,6 +3,7 @@ import * as Main from 'resource:///org/gnome/shell/ui/main.js';
 
 import {answer} from './answers.js';
 import {loadLibrary} from './library.js';
+import {cancelIfUnwanted} from './pickers.js';
 import {Ui} from './ui/ui.js';
 
 // The extension declares the unlock-dialog mode so that a lock does not disable it: the plugin keeps
@@ -25,12 +26,14 @@ export default class AgentBridge extends Extension {
         this._ui = ui;
         this._library = library;
         Main.sessionMode.connectObject('updated', () => library.session_changed(), this);
+        Main.uiGroup.connectObject('child-added', (_, actor) => cancelIfUnwanted(actor, library.refuses_picker), this);
         Main.screenShield?.connectObject('locked-changed', () => library.session_changed(), this);
     }
 
     disable() {
         this._attempt = null;
         Main.sessionMode.disconnectObject(this);
+        Main.uiGroup.disconnectObject(this);
         Main.screenShield?.disconnectObject(this);
         this._library?.detach();
         this._library = null;

@@ -3,6 +3,7 @@
 import json
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -187,3 +188,25 @@ def test_it_is_offered_only_where_it_works(desktop, agent, background, editor):
     assert (error or {}).get("code") == ("needs_foreground" if desktop.x11 else None)
     background.call("type_text", window=app.id, text="b", foreground=True)
     assert app.text() == ("b" if desktop.x11 else "ab")
+
+
+@pytest.mark.parametrize("asker", ["agent", "user"])
+@pytest.mark.parametrize("method", ["PickColor", "SelectArea"])
+def test_only_the_user_gets_a_picker(desktop, form, background, users_editor, human, method, asker):
+    app, users = form(), users_editor()
+    background.call("focus_window", id=app.id)
+    background.call("press_key", key="Tab")
+    human.type("ab")
+    if asker == "user":
+        human.press("ctrl")
+    service = ("org.gnome.Shell", "/org/gnome/Shell/Screenshot", "org.gnome.Shell.Screenshot")
+    with ThreadPoolExecutor(1) as thread:
+        picked = thread.submit(desktop.dbus, *service, method)
+        if asker == "user":
+            eventually(human.shell_is_modal)
+            background.call("press_key", key="Tab")
+            assert human.shell_is_modal()
+            human.press("esc")
+        assert "cancelled" in str(picked.exception(timeout=10))
+    human.type("c")
+    eventually(users.text, "abc")

@@ -92,6 +92,13 @@ extern "C" fn agent_bridge_session_changed() {
     contain((), || Plugin::get().gate.enforce_policy());
 }
 
+/// The shell is about to open its picker for a colour or an area. Returns whether that is to be cancelled.
+#[unsafe(no_mangle)]
+extern "C" fn agent_bridge_refuses_picker() -> gboolean {
+    let session = || Plugin::get().gate.attachment.session();
+    contain(false, || session().is_some_and(|session| session.background.has_caused_picker())).into()
+}
+
 /// The user has used a control in the extension's menu or dialogs. Returns whether the plugin accepts that.
 ///
 /// # Safety

@@ -8,7 +8,7 @@
 //! - `lease` is an agent's hold on one app, in which `keyboard` and `pointer` send its events.
 //! - `clipboard` and `drag` carry its copies and drags.
 //! - `intercept` takes the requests that answer our events, and hands an app back before any event of the user's.
-//! - `arrivals` keeps the windows that agents cause out of the user's way.
+//! - `arrivals` keeps the windows that agents cause out of the user's way, and `pickers` the shell's pickers.
 //!
 //! The hooks for all this exist only while some agent is at work.
 
@@ -19,6 +19,7 @@ mod drag;
 mod intercept;
 mod keyboard;
 mod lease;
+mod pickers;
 mod pipes;
 mod pointer;
 
@@ -30,6 +31,7 @@ use xkbcommon::xkb::keysyms;
 
 pub use self::agent::Agent;
 use self::arrivals::Arrivals;
+use self::pickers::Pickers;
 use super::{Session, Terms};
 use crate::mutter::{Client, EventKind, InputEvent, InputObserver, Recipient, SignalHandler, Tap};
 
@@ -38,6 +40,7 @@ pub struct Background {
     agents: RefCell<Vec<Rc<Agent>>>,
     hooks: RefCell<Option<Hooks>>,
     arrivals: Arrivals,
+    pickers: Pickers,
     /// An agent has left an app, or has ended its work there.
     pub app_freed: Event,
 }
@@ -72,6 +75,11 @@ impl Background {
         self.agents().into_iter().find(|agent| agent.is_in(client))
     }
 
+    /// Whether a picker that the shell opens now comes of an action in the background.
+    pub fn has_caused_picker(&self) -> bool {
+        self.pickers.is_caused_by(&self.agents())
+    }
+
     /// Forgets an agent whose caller has left.
     pub fn dismiss(&self, name: &str) {
         self.agent_named(name).inspect(|agent| self.withdraw(agent));
@@ -84,6 +92,7 @@ impl Background {
         if !self.agents().iter().any(|agent| agent.is_awake()) {
             drop(self.hooks.take());
             self.arrivals.forget_all();
+            self.pickers.forget();
         }
         self.app_freed.notify(usize::MAX);
     }
@@ -110,7 +119,11 @@ impl Background {
 
     /// Ends an agent's action when the user presses a key or button in its window.
     fn on_input(&self, session: &Session, event: InputEvent) {
-        if !matches!(event.kind, EventKind::Press) || session.devices.has_sent(event) {
+        if !matches!(event.kind, EventKind::Press) {
+            return;
+        }
+        self.pickers.note_press(event);
+        if session.devices.has_sent(event) {
             return;
         }
         let is_return = matches!(event.pressed_keysym, Some(keysyms::KEY_Return | keysyms::KEY_KP_Enter));

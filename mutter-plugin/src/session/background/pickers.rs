@@ -1,0 +1,42 @@
+//! Judges who has caused one of the shell's pickers for a colour or an area. A picker takes the user's keyboard and
+//! pointer, shows little more than a cursor, and is out of reach from the background.
+
+use std::cell::Cell;
+use std::rc::Rc;
+use std::time::{Duration, Instant};
+
+use xkbcommon::xkb::{self, keysyms};
+
+use super::Agent;
+use crate::mutter::InputEvent;
+
+/// How long after an action or a command a picker may still come of it. The portal may have to start first.
+const AFTERMATH: Duration = Duration::from_secs(5);
+
+#[derive(Default)]
+pub struct Pickers {
+    /// When the real pointer last clicked, or the real keyboard pressed a key that types no character.
+    last_command: Cell<Option<Instant>>,
+}
+
+impl Pickers {
+    pub fn note_press(&self, event: InputEvent) {
+        if !event.pressed_keysym.is_some_and(is_typing) {
+            self.last_command.set(Some(Instant::now()));
+        }
+    }
+
+    pub fn forget(&self) {
+        self.last_command.take();
+    }
+
+    pub fn is_caused_by(&self, agents: &[Rc<Agent>]) -> bool {
+        self.last_command.get().is_none_or(|moment| moment.elapsed() > AFTERMATH)
+            && agents.iter().any(|agent| agent.has_acted_within(AFTERMATH))
+    }
+}
+
+fn is_typing(keysym: u32) -> bool {
+    matches!(keysym, keysyms::KEY_Shift_L | keysyms::KEY_Shift_R | keysyms::KEY_BackSpace)
+        || char::from_u32(xkb::keysym_to_utf32(keysym.into())).is_some_and(|it| !it.is_control())
+}
