@@ -33,8 +33,9 @@ class UbuntuLike(Desktop):
         eventually(
             lambda: self.evaluate("global.display.list_all_windows().length"), what="the desktop's icons"
         )
-        # The dock's own complaint, as it moves to the left.
+        # The dock's own complaints, as it moves to the left.
         self.excused.append("clutter_actor_add_child: assertion 'child->priv->parent == NULL' failed")
+        self.excused.append('"dashtodockContainer"] which is not in the stage')
         assert self.new_trouble() == []
 
     def word(self, english):

@@ -9,6 +9,8 @@ from harness.waiting import eventually
 
 WINDOWS = "global.get_window_actors().filter(actor => actor.visible).length"
 SETTINGS = f"Main.extensionManager.lookup('{UUID}').stateObj.getSettings()"
+FIRST_APP = """imports.gi.Gio.AppInfo.get_all().filter(app => app.should_show())
+    .sort((one, other) => one.get_display_name().localeCompare(other.get_display_name()))[0].get_id()"""
 
 
 @pytest.mark.slow
@@ -47,4 +49,9 @@ def test_the_user_changes_settings_and_no_agent_can():
         open_with_return()
         assert [window["denied"] for window in agent.call("list_windows")["windows"]] == [True, True]
         human.press("enter")
-        eventually(lambda: setting("denied-apps"), ["org.gnome.Calculator"])
+        eventually(lambda: setting("denied-apps"), [desktop.evaluate(FIRST_APP).removesuffix(".desktop")])
+
+        # GNOME 51 crashes if it shuts down with a keyboard and a window.
+        eventually(lambda: desktop.evaluate(WINDOWS), 1)
+        desktop.evaluate("global.display.list_all_windows().forEach(window => window.delete(0))")
+        eventually(lambda: desktop.evaluate(WINDOWS), 0)
