@@ -17,7 +17,7 @@ from harness.waiting import eventually
 TOPLEVELS = """global.display.list_all_windows()
     .filter(window => window.get_window_type() < Meta.WindowType.DROPDOWN_MENU)"""
 # These start first, so that no worker is left alone with one at the end.
-LONGEST_FILES = ("miniwob", "soak", "sweep")
+LONGEST_FILES = ("miniwob", "soak", "sweep", "bus_abuse", "recognition_accuracy", "chatgpt", "python")
 
 
 def pytest_addoption(parser):

@@ -98,7 +98,7 @@ def enter_background(bus):
     assert bus.call_sync(*API3, "GetLayout", None, None, 0, 120_000, None).unpack()[0]["background"]
 
 
-@pytest.mark.parametrize("total", [1_500, pytest.param(100_000, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("total", [1_500, pytest.param(100_000, marks=[pytest.mark.slow, pytest.mark.once])])
 def test_generated_calls(desktop, agent, canvas, tmp_path, total):
     dead = canvas(0, 100, 200, 200)
     dead.close()
