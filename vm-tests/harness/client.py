@@ -93,7 +93,7 @@ class Agent:
 
     def call(self, tool, /, **arguments):
         data, error = self.attempt(tool, **arguments)
-        assert error is None, error
+        assert error is None, json.dumps(error, ensure_ascii=False)
         return data
 
     def refusal(self, code, tool, /, **arguments):

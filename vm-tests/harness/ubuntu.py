@@ -33,10 +33,14 @@ class UbuntuLike(Desktop):
         eventually(
             lambda: self.evaluate("global.display.list_all_windows().length"), what="the desktop's icons"
         )
-        # The dock's own complaints, as it moves to the left.
+        # The dock's own complaint, as it moves to the left.
         self.excused.append("clutter_actor_add_child: assertion 'child->priv->parent == NULL' failed")
-        self.excused.append('"dashtodockContainer"] which is not in the stage')
         assert self.new_trouble() == []
+
+    def new_trouble(self):
+        # Some time after it has moved, the dock can still ask for the style of its old place.
+        self.excused.append('"dashtodockContainer"] which is not in the stage')
+        return super().new_trouble()
 
     def word(self, english):
         return WORDS[english]

@@ -115,7 +115,8 @@ def make_and_rename_a_folder(desktop, agent, _):
     steps = [
         step("press_key", key="ctrl+shift+n"),
         step("type_text", role="textbox", name="Name", text="Reports\n"),
-        step("click_element", name="Reports"),
+        # Files selects the new folder. Now and then it shows it twice, so a click by name could be ambiguous.
+        step("wait", name="Reports", role="cell"),
         step("press_key", key="F2"),
         step("set_value", role="textbox", name="Name", text="Archive 2026"),
         step("press_key", key="Return"),
