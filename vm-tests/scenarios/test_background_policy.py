@@ -196,9 +196,12 @@ def test_only_the_user_gets_a_picker(desktop, form, background, users_editor, hu
     app, users = form(), users_editor()
     background.call("focus_window", id=app.id)
     background.call("press_key", key="Tab")
+    if asker == "user":
+        human.press("end")
     human.type("ab")
     if asker == "user":
-        human.press("ctrl")
+        # An app asks only once it has got the user's command.
+        eventually(users.text, "ab")
     service = ("org.gnome.Shell", "/org/gnome/Shell/Screenshot", "org.gnome.Shell.Screenshot")
     with ThreadPoolExecutor(1) as thread:
         picked = thread.submit(desktop.dbus, *service, method)
