@@ -8,7 +8,8 @@
 //! - `lease` is an agent's hold on one app, in which `keyboard` and `pointer` send its events.
 //! - `clipboard` and `drag` carry its copies and drags.
 //! - `intercept` takes the requests that answer our events, and hands an app back before any event of the user's.
-//! - `arrivals` keeps the windows that agents cause out of the user's way, and `pickers` the shell's pickers.
+//! - `arrivals` keeps the windows that agents cause out of the user's way.
+//! - `pickers` judges whether an agent has caused the shell's picker for a colour or an area.
 //!
 //! The hooks for all this exist only while some agent is at work.
 
@@ -117,7 +118,8 @@ impl Background {
         }));
     }
 
-    /// Ends an agent's action when the user presses a key or button in its window.
+    /// Notes each press, to judge later who has caused a window or a picker. A press of the user's in an agent's
+    /// window ends that agent's action.
     fn on_input(&self, session: &Session, event: InputEvent) {
         if !matches!(event.kind, EventKind::Press) {
             return;
