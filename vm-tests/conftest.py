@@ -13,9 +13,6 @@ from harness.desktop import Desktop
 from harness.human import Human
 from harness.waiting import eventually
 
-# Asking mutter to close a Wayland popup crashes it.
-TOPLEVELS = """global.display.list_all_windows()
-    .filter(window => window.get_window_type() < Meta.WindowType.DROPDOWN_MENU)"""
 # These start first, so that no worker is left alone with one at the end.
 LONGEST_FILES = ("miniwob", "soak", "sweep", "bus_abuse", "recognition_accuracy", "chatgpt", "python")
 
@@ -56,7 +53,8 @@ def agent(desktop, request):
     agent.close()
     desktop.evaluate("Main.panel.menuManager.activeMenu?.close()")
     desktop.evaluate("Main.messageTray.getSources().forEach(source => source.destroy())")
-    desktop.evaluate(f"Main.overview.hide(); {TOPLEVELS}.forEach(window => window.delete(0))")
+    desktop.evaluate("Main.overview.hide()")
+    desktop.close_windows()
     desktop.restore_settings()
     eventually(lambda: desktop.evaluate("global.get_window_actors().length"), 0)
     eventually(lambda: desktop.evaluate("Main.overview.visible"), False)

@@ -60,7 +60,7 @@ IBUS_LEFT = re.compile(r"(?is)(?=.*connection is closed).*(ibus|global engine|in
 # The overview's search, when the list of apps changes while it runs.
 SEARCH_OUTLIVED = re.compile(r"(?s)(?=.*already disposed).*#0 [^\n]*/ui/search\.js")
 if GNOME < 48:
-    # Mutter's, when an app asks for the focus for a window that it has not drawn yet.
+    # Mutter's, when a window that is not drawn yet is given the focus.
     NEVER_OURS.append("meta_window_set_stack_position_no_sync")
     # Mutter's, about the icon that an app shows during a drag.
     NEVER_OURS.append("dnd_subsurface_sync_actor_state")
@@ -193,6 +193,12 @@ class Desktop:
 
     def output(self, *command, **options):
         return self.run(*command, check=True, **options).stdout
+
+    def close_windows(self):
+        """Popups are left to their windows: asking mutter to close a Wayland popup crashes it."""
+        self.evaluate("""global.display.list_all_windows()
+            .filter(window => window.get_window_type() < Meta.WindowType.DROPDOWN_MENU)
+            .forEach(window => window.delete(0))""")
 
     def pasted(self, *flags):
         """What an outside client reads from the clipboard."""

@@ -1,4 +1,5 @@
 import json
+import subprocess
 import sys
 
 import pytest
@@ -64,6 +65,22 @@ def test_a_launcher_s_window_is_found_although_its_program_erases_its_environmen
 def test_a_splash_screen_is_not_taken_for_the_app_s_window(desktop, agent):
     install_app(desktop, agent, "Slow-starter", f"{sys.executable} {FIXTURES / 'splash.py'}")
     assert agent.call("launch_app", app="Slow-starter")["window"]["title"] == "Loaded"
+
+
+def test_a_window_that_has_a_size_but_no_picture_is_not_yet_offered(desktop, agent, canvas):
+    drawn = canvas()
+    command = [sys.executable, FIXTURES / "qt_unpainted.py"]
+    env = {**desktop.env, "QT_QPA_PLATFORM": "wayland"}
+    with subprocess.Popen(command, env=env, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as app:
+        try:
+            assert app.stdout.readline() == b"painting\n"
+            assert desktop.evaluate("global.display.list_all_windows().length") == 2
+            assert [window["id"] for window in agent.windows()] == [drawn.id]
+            agent.refusal("window_not_found", "focus_window", title="Unpainted")
+            app.stdin.close()
+            assert agent.call("focus_window", id=agent.window("Unpainted")["id"])["verified"]
+        finally:
+            app.kill()
 
 
 def test_a_running_app_that_reuses_its_window_says_so(agent, tmp_path):

@@ -54,9 +54,9 @@ def test_an_entry_that_shows_dots_is_not_read(agent, form, kind):
 
 def test_a_field_that_tells_the_compositor_is_not_read(agent, form):
     app = form("gtk4", "hiding_fields.py")
-    reply = agent.call("type_text", name="Purpose", text="4711")
-    assert app.ask("value", "Purpose") == "4711"
-    assert "4711" not in json.dumps([reply, agent.call("ui_tree")])
+    reply = agent.call("type_text", name="Purpose", text="hunter7")
+    assert app.ask("value", "Purpose") == "hunter7"
+    assert "hunter" not in json.dumps([reply, agent.call("ui_tree")])
 
 
 @pytest.mark.once

@@ -52,10 +52,10 @@ def test_an_id_does_not_answer_words_that_have_replaced_the_ones_it_was_listed_w
 
 
 def test_those_of_a_denied_app_are_left_out(desktop, agent, post):
-    post.ask("notify", "Your code", "It is 1234", [])
+    post.ask("notify", "Your code", "It is KQZ-WX", [])
     desktop.configure("denied-apps", ["post"])
     assert listed(agent) == []
-    assert "1234" not in str(
+    assert "KQZ-WX" not in str(
         agent.refusal("notification_not_found", "notifications", name="code", answer="open")
     )
 
@@ -68,14 +68,14 @@ def test_a_denied_app_s_banner_is_neither_seen_nor_recorded(desktop, agent, post
     desktop.set("org.gnome.desktop.notifications", "show-banners", "true")
     agent.call("window_action", window=post.id, action="minimize")
     without = banner()
-    post.ask("notify", "Your code", "It is\n<b>1234</b>", ["Copy"])
+    post.ask("notify", "Your code", "It is\n<b>KQZ-WX</b>", ["Copy"])
     eventually(lambda: desktop.evaluate("Boolean(Main.messageTray._notification)"))
     # A critical one stays for as long as the scenario needs.
     desktop.evaluate("Main.messageTray._notification.urgency = 3")
-    line_with(agent, "1234", app="shell")
+    line_with(agent, "KQZ-WX", app="shell")
     assert banner() != without
 
     desktop.configure("denied-apps", ["post"])
     assert banner() == without
-    assert re.findall(".*(?:1234|Your code).*", outline(agent, app="shell", include_offscreen=True)) == []
+    assert re.findall(".*(?:KQZ-WX|Your code).*", outline(agent, app="shell", include_offscreen=True)) == []
     assert "notification" in agent.refusal("app_denied", "record_start", path=f"{tmp_path}/a")["message"]

@@ -53,5 +53,5 @@ def test_the_user_changes_settings_and_no_agent_can():
 
         # GNOME 51 crashes if it shuts down with a keyboard and a window.
         eventually(lambda: desktop.evaluate(WINDOWS), 1)
-        desktop.evaluate("global.display.list_all_windows().forEach(window => window.delete(0))")
+        desktop.close_windows()
         eventually(lambda: desktop.evaluate(WINDOWS), 0)

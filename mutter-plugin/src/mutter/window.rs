@@ -8,7 +8,7 @@ use agent_bridge_protocol::{self as protocol, Rect, limits};
 use glib::Object;
 use glib::object::ObjectExt;
 
-use super::{Mutter, Wakeups, borrowed, raw, string, sys};
+use super::{API, Mutter, Wakeups, borrowed, raw, string, sys};
 
 #[derive(Clone, PartialEq)]
 pub struct Window(pub(super) Object);
@@ -33,6 +33,9 @@ const KINDS: [&str; 16] = [
     "override_other",
 ];
 const FIRST_POPUP_KIND: u32 = sys::META_WINDOW_DROPDOWN_MENU;
+
+/// Windows have the `mapped` property from GNOME 47 on.
+const FIRST_API_WITH_MAPPED: u32 = 15;
 
 /// Clients choose their windows' parents, so a chain of parents is followed only this far.
 const MOST_ANCESTORS: usize = 32;
@@ -197,8 +200,10 @@ impl Window {
         rect.into()
     }
 
+    /// A Wayland window can have a size before its app has drawn anything, as Qt's do. Until then it is not in
+    /// mutter's stack, and takes no input.
     fn has_appeared(&self) -> bool {
-        self.frame().width > 0
+        self.frame().width > 0 && (API < FIRST_API_WITH_MAPPED || self.is_x11() || self.is_mapped())
     }
 
     pub fn buffer(&self) -> Rect {
