@@ -13,8 +13,9 @@ from harness.desktop import Desktop
 from harness.human import Human
 from harness.waiting import eventually
 
-# These start first, so that no worker is left alone with one at the end.
-LONGEST_FILES = ("miniwob", "soak", "sweep", "bus_abuse", "recognition_accuracy", "chatgpt", "python")
+# The long files start first, so that no worker is left alone with one at the end. A worker with under three
+# scenarios to go is handed its next file at once. MiniWoB's is such a worker, so a short file comes fourth.
+FIRST_FILES = ("miniwob", "soak", "sweep", "apps", "bus_abuse", "recognition_accuracy", "python", "chatgpt")
 
 
 def pytest_addoption(parser):
@@ -27,7 +28,26 @@ def pytest_collection_modifyitems(items):
         for marker in item.iter_markers("slow_for"):
             if set(marker.args) & set(item.callspec.id.split("-")):
                 item.add_marker("slow")
-    items.sort(key=lambda item: item.path.stem.removeprefix("test_") not in LONGEST_FILES)
+    ranks = {f"test_{name}": rank for rank, name in enumerate(FIRST_FILES)}
+    items.sort(key=lambda item: ranks.get(item.path.stem, len(ranks)))
+
+
+class FailuresAtOnce:
+    """Pytest explains failures only when it ends, which in the slow suite can be an hour later."""
+
+    def __init__(self, terminal):
+        self.terminal = terminal
+
+    def pytest_runtest_logreport(self, report):
+        if report.failed:
+            self.terminal.write(f"\nFAILED {report.nodeid}\n{report.longreprtext}\n", flush=True)
+
+
+def pytest_sessionstart(session):
+    plugins = session.config.pluginmanager
+    # Only the process that hands out files to workers has this plugin.
+    if plugins.hasplugin("dsession"):
+        plugins.register(FailuresAtOnce(plugins.getplugin("terminalreporter")))
 
 
 @pytest.fixture(scope="session")

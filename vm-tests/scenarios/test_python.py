@@ -30,6 +30,8 @@ def quick_start(monkeypatch):
         **QUICK_START,
         "PYTHONPATH": f"{REPO}/vm-tests",
         "RAY_USAGE_STATS_ENABLED": "0",
+        # At Ray's usual priority, its desktops would get almost no processor time beside other scenarios.
+        "RAY_worker_niceness": "0",
     }.items():
         monkeypatch.setenv(name, value)
 
