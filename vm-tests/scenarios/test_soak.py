@@ -33,7 +33,10 @@ EXPECTED = {
 }
 # What a heap may grow by in a usual stage, whatever the number of calls.
 SERVER_SLACK_MB, SHELL_SLACK_MB = 4, 13
-SERVER_TOTAL_SLACK_MB = 12
+# The soak of many clients has short stages, so that a few steps in memory do not look like a trend.
+SHORT_STAGES, STAGES_WITH_MONITOR_CHANGES = 10, 3
+SHORT_SERVER_SLACK_MB, SHORT_SHELL_SLACK_MB = 1, 6
+SERVER_TOTAL_SLACK_MB = 8
 
 
 @pytest.fixture
@@ -114,7 +117,7 @@ def test_memory_and_descriptors_stay_flat(desktop, agent, canvas, started, calls
 
     def work(client, seed):
         dice = random.Random(seed)
-        for _ in range(calls // CLIENTS // 5):
+        for _ in range(calls // CLIENTS // SHORT_STAGES):
             tool, arguments = next_call(dice, app.id)
             error = client.attempt(tool, **arguments)[1]
             assert error is None or error["code"] in EXPECTED, (tool, error)
@@ -122,7 +125,7 @@ def test_memory_and_descriptors_stay_flat(desktop, agent, canvas, started, calls
 
     def stage(number):
         # Mutter itself keeps some 20 MB at each change of monitors, so the comparison starts after those.
-        changes = max(3, calls // 6_000) if number < 2 else 0
+        changes = max(3, calls // 8_000) if number < STAGES_WITH_MONITOR_CHANGES else 0
         with churning(desktop, crowd, changes), ThreadPoolExecutor(CLIENTS) as threads:
             list(threads.map(work, clients, range(number * CLIENTS, (number + 1) * CLIENTS)))
         app.ask("forget")
@@ -130,17 +133,17 @@ def test_memory_and_descriptors_stay_flat(desktop, agent, canvas, started, calls
             client.call("screenshot")
             client.call("ui_tree", window=app.id)
         usage.collect_garbage(desktop)
-        in_use = [(round(usage.megabytes(pid, "RssAnon")), usage.descriptors(pid)) for pid in pids]
+        in_use = [(round(usage.megabytes(pid, "RssAnon"), 1), usage.descriptors(pid)) for pid in pids]
         print(f"after {outcomes.total()} calls, MB and descriptors of the shell and each server: {in_use}")
         return in_use
 
-    _, *stages = [stage(number) for number in range(5)]
+    stages = [stage(number) for number in range(SHORT_STAGES)][STAGES_WITH_MONITOR_CHANGES - 1 :]
     print(dict(outcomes))
     assert outcomes["ok"] > 0.9 * calls and agent.plugin()["held"] == 0
-    slacks = [SHELL_SLACK_MB] + [SERVER_SLACK_MB] * CLIENTS
+    slacks = [SHORT_SHELL_SLACK_MB] + [SHORT_SERVER_SLACK_MB] * CLIENTS
     for pid, slack, *in_use in zip(pids, slacks, *stages, strict=True):
         memory, descriptors = zip(*in_use, strict=True)
-        # A leak shows in every stage. The shell can also take a single step of some 64 MB.
+        # A leak shows in every stage. The shell also takes an odd step of up to 64 MB.
         assert statistics.median(now - before for before, now in itertools.pairwise(memory)) <= slack
         assert pid == desktop.shell_pid or memory[-1] <= memory[0] + SERVER_TOTAL_SLACK_MB
         most = descriptors[0] + 4
