@@ -117,3 +117,12 @@ def test_an_endless_file_is_refused(words):
     with open("/dev/zero") as endless:
         done = subprocess.run(["gnome-agent-bridge", *words.split()], stdin=endless, capture_output=True)
     assert done.returncode == 1 and b"MiB, which is the limit" in done.stderr
+
+
+def test_the_memory_of_screenshots_is_given_back(desktop, started):
+    server = started(Agent(desktop.env))
+    server.call("screenshot", crop={"x": 0, "y": 0, "width": 64, "height": 64})
+    before = megabytes(server.process.pid, "RssAnon")
+    for width in range(1900, 1905):
+        server.call("screenshot", crop={"x": 0, "y": 0, "width": width, "height": 1080})
+    eventually(lambda: megabytes(server.process.pid, "RssAnon") < before + 2, what="at most 2 MB more")
