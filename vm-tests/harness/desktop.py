@@ -82,12 +82,14 @@ def connect(address):
     )
 
 
-def processes_of(folder):
-    """The live processes of the desktop in that folder."""
+def processes_of(folder, name=None):
+    """The live processes of the desktop in that folder, or only those with that command name."""
     found = []
     for environment in Path("/proc").glob("[0-9]*/environ"):
+        # It may end meanwhile.
         with contextlib.suppress(OSError):
-            if f"GNOME_AGENT_BRIDGE_DESKTOP={folder}\0".encode() in environment.read_bytes():
+            is_named = name is None or environment.with_name("comm").read_bytes() == f"{name}\n".encode()
+            if is_named and f"GNOME_AGENT_BRIDGE_DESKTOP={folder}\0".encode() in environment.read_bytes():
                 found.append(int(environment.parent.name))
     return found
 
@@ -179,8 +181,7 @@ class Desktop:
 
     def processes(self, name):
         """The ids of this desktop's own processes with that command name."""
-        named = subprocess.run(["pgrep", "-x", name], capture_output=True, text=True).stdout.split()
-        return [pid for pid in processes_of(self.home.parent) if str(pid) in named]
+        return processes_of(self.home.parent, name)
 
     def evaluate(self, javascript):
         """What the shell itself says, through the eval extension."""

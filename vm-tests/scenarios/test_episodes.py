@@ -102,13 +102,10 @@ def test_files_go_in_and_out_whole_and_never_outside_the_home(site, tmp_path):
 def test_xwayland_starts_with_the_first_app_that_needs_it(site):
     agent = HttpAgent(site)
     folder = home_of(site).parent
-
-    def names():
-        return {Path(f"/proc/{pid}/comm").read_text().strip() for pid in processes_of(folder)}
-
-    assert "gnome-shell" in names() and not names() & {"Xwayland", "mutter-x11-fram", "ibus-x11"}
+    assert processes_of(folder, "gnome-shell")
+    assert not any(processes_of(folder, name) for name in ("Xwayland", "mutter-x11-fram", "ibus-x11"))
     assert run_script(site, agent, "echo $LD_PRELOAD; xterm -T Old >/dev/null 2>&1 &").strip() == ""
-    assert agent.window("Old") and "Xwayland" in names()
+    assert agent.window("Old") and processes_of(folder, "Xwayland")
 
 
 @pytest.mark.once
@@ -127,10 +124,7 @@ def test_an_episode_passes_nothing_on_through_the_caches(site):
 
 @pytest.mark.once
 def test_a_desktop_that_dies_makes_the_server_unhealthy_until_a_reset(site):
-    folder = home_of(site).parent
-    (shell,) = [
-        pid for pid in processes_of(folder) if Path(f"/proc/{pid}/comm").read_text() == "gnome-shell\n"
-    ]
+    (shell,) = processes_of(home_of(site).parent, "gnome-shell")
     os.kill(shell, 9)
     eventually(lambda: [site.status("GET", path) for path in ("/healthz", "/readyz")], [503, 503])
     site.read("POST", "/desktop/reset")

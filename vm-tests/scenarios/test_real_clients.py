@@ -1,5 +1,6 @@
 """Claude Code, Codex and Gemini CLI themselves, from `setup` on, judged by what reaches a mock model."""
 
+import contextlib
 import json
 import subprocess
 import tomllib
@@ -39,9 +40,11 @@ def calculator_desktops():
     pids = subprocess.run(
         ["pgrep", "-f", "^[^ ]*gnome-calculator( |$)"], capture_output=True, text=True
     ).stdout
-    variables = (
-        line for pid in pids.split() for line in Path(f"/proc/{pid}/environ").read_text().split("\0")
-    )
+    variables = []
+    for pid in pids.split():
+        # Another scenario's may end meanwhile.
+        with contextlib.suppress(FileNotFoundError, ProcessLookupError):
+            variables += Path(f"/proc/{pid}/environ").read_text().split("\0")
     return {line.split("=")[1] for line in variables if line.startswith("GNOME_AGENT_BRIDGE_DESKTOP=")}
 
 
