@@ -61,12 +61,18 @@ class Walk:
         eventually(self.desktop.modifiers, 0)
         assert self.agent.plugin()["held"] == 0, self.steps[-5:]
 
+    def leave_tooltip(self):
+        """To mutter, a tooltip is a menu too. Qt closes it when the pointer leaves, but not at Escape."""
+        (frame,) = [window for window in self.agent.windows() if window["id"] == self.window]
+        self.agent.attempt("pointer_move", x=frame["x"] + frame["width"] // 4, y=frame["y"] + 1)
+
     def go_home(self):
         """Escape must close every menu. Other windows are then closed, and the app must answer."""
+        self.leave_tooltip()
         for _ in range(MOST_ESCAPES):
             if not comes_true(lambda: self.menus() == 0, 0.3):
                 self.agent.call("press_key", key="Escape")
-        assert self.menus() == 0, self.steps[-10:]
+        assert self.menus() == 0, str(self.steps[-10:])
         for window in self.agent.windows():
             if window["id"] != self.window:
                 self.agent.attempt("window_action", window=window["id"], action="close")
