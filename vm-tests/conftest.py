@@ -15,7 +15,7 @@ from harness.waiting import eventually
 
 # The long files start first, so that no worker is left alone with one at the end. A worker with under three
 # scenarios to go is handed its next file at once. MiniWoB's is such a worker, so a short file comes fourth.
-FIRST_FILES = ("miniwob", "soak", "sweep", "apps", "bus_abuse", "recognition_accuracy", "python", "chatgpt")
+FIRST_FILES = ("miniwob", "soak", "sweep", "apps", "python", "bus_abuse", "recognition_accuracy", "chatgpt")
 
 
 def pytest_addoption(parser):
