@@ -95,6 +95,16 @@ def test_a_frame_that_the_app_refuses_is_not_verified(agent, canvas):
     agent.refusal("out_of_bounds", "move_window", id=app.id, x=9000)
 
 
+def test_a_size_that_would_use_up_the_memory_is_refused(agent, canvas):
+    app = canvas()
+    before = app.ask("size")
+    error = agent.refusal("invalid_argument", "move_window", id=app.id, width=9999, height=9999)
+    assert "too much memory" in error["message"] and app.ask("size") == before
+    agent.call("move_window", id=app.id, height=6000)
+    eventually(lambda: app.ask("size"), [before[0], 6000])
+    agent.refusal("invalid_argument", "move_window", id=app.id, width=6000)
+
+
 def test_states(agent, canvas):
     app = canvas()
 

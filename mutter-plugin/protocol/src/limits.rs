@@ -40,13 +40,16 @@ pub const SIGNAL_MS: RangeInclusive<u32> = 1..=600_000;
 /// The range of a coordinate. No desktop is larger, and sums of such values cannot overflow.
 pub const COORDINATE: RangeInclusive<i32> = -65_536..=65_536;
 pub const WINDOW_EDGE: RangeInclusive<i32> = 1..=16_384;
+/// The most pixels that a window is enlarged to: 128 MB, or an 8K monitor. The app and the shell each hold
+/// several copies, so a far larger window can use up the machine's memory.
+pub const WINDOW_PIXELS: u64 = 32 << 20;
 /// The longest edge of a capture, which is the largest texture that common drivers allocate.
 pub const CAPTURE_EDGE: u32 = 16_384;
 /// The most pixels in a capture: 512 MB, or three 8K monitors.
 pub const CAPTURE_PIXELS: u64 = 128 << 20;
+pub const ALLOWED_APPS: usize = 256;
 /// The most layers in a capture, for a window and its open popups. Each is a descriptor, and D-Bus carries at
 /// most 16 in a message.
-pub const ALLOWED_APPS: usize = 256;
 pub const CAPTURE_LAYERS: usize = 12;
 
 /// How many bytes one caller may have been sent and not yet read or closed. Captures and clipboard contents are

@@ -1,6 +1,8 @@
 //! Moving, sizing and closing windows, and switching workspaces.
 
-use agent_bridge_protocol::{Allowance, Error, ErrorKind, Placement, Rect, Result, WindowAction, WindowDone};
+use agent_bridge_protocol::{
+    Allowance, Error, ErrorKind, Layout, Placement, Rect, Result, WindowAction, WindowDone, limits,
+};
 
 use super::{REDRAW_LIMIT, await_animations, find, outcome, processes, target};
 use crate::mutter::{Recipient, Window};
@@ -38,7 +40,9 @@ pub async fn place(desk: &Desk, job: &Job, id: u32, placement: Placement) -> Res
         width: placement.width.unwrap_or(now.width),
         height: placement.height.unwrap_or(now.height),
     };
-    desk.layout().clamp(frame_for(target(desk, job, id)?.frame()))?;
+    let (layout, before) = (desk.layout(), target(desk, job, id)?.frame());
+    layout.clamp(frame_for(before))?;
+    check_growth(&layout, before, frame_for(before))?;
     reshape(desk, job, id, Window::float, is_floating).await?;
     let window = find(desk, id)?;
     let (now, wanted) = (window.frame(), frame_for(window.frame()));
@@ -50,6 +54,20 @@ pub async fn place(desk: &Desk, job: &Job, id: u32, placement: Placement) -> Res
     }
     let verified = await_state(desk, job, id, |window| window.frame() == wanted).await?;
     outcome(desk, id, verified, "the app's size limits or the desktop's edges gave it another frame")
+}
+
+/// A window may always be as large as the whole desktop, or as it is already.
+fn check_growth(layout: &Layout, now: Rect, wanted: Rect) -> Result<()> {
+    let area = |rect: Rect| f64::from(rect.width) * f64::from(rect.height);
+    let affordable = limits::WINDOW_PIXELS as f64 / layout.finest_scale().powi(2);
+    let most = affordable.max(area(layout.stage())).max(area(now)).floor();
+    if area(wanted) <= most {
+        return Ok(());
+    }
+    Err(Error::invalid(
+        format!("a window of {}x{} would take too much memory", wanted.width, wanted.height),
+        format!("Keep width times height at or under {most}. To fill a monitor, maximize the window."),
+    ))
 }
 
 fn is_floating(window: &Window) -> bool {
