@@ -51,6 +51,11 @@ fn number_in(shown: &Shown, part: Part, least: f64) -> Option<u32> {
     }
 }
 
+/// Whether a part's field holds the number, or with None is empty. Chromium reports an empty part as 0.
+fn holds(shown: &Shown, part: Part, least: f64, wanted: Option<u32>) -> bool {
+    number_in(shown, part, least).filter(|it| *it > 0 || wanted.is_some()) == wanted
+}
+
 impl Element<'_> {
     pub(super) fn is_date_part(&self) -> Result<bool> {
         Ok(self.ancestry()?.iter().any(|node| node.role == Role::DateEditor))
@@ -123,10 +128,7 @@ impl Element<'_> {
         for (part, field) in &fields {
             self.object = field.clone();
             let least = self.least_of_part().await?;
-            // Chromium reports an empty part as 0.
-            let holds_it = |shown: &Shown| {
-                number_in(shown, *part, least).filter(|it| *it > 0 || moment.is_some()) == wanted(*part)
-            };
+            let holds_it = |shown: &Shown| holds(shown, *part, least, wanted(*part));
             let judge = |shown: &Shown| !shown.node.has(State::Focused) && holds_it(shown);
             let shown = self.await_shown(ELEMENT_LIMIT.get() / 2, &judge).await?;
             is_right &= holds_it(&shown);
@@ -148,18 +150,28 @@ impl Element<'_> {
     /// Types one part's number into its field, which is `self.object`, or with None clears it.
     async fn type_part(&mut self, part: Part, wanted: Option<u32>) -> Result<()> {
         self.take_keyboard().await?;
-        let Some(wanted) = wanted else { return self.press("BackSpace").await };
-        if part != Part::HalfDay {
-            let width = if part == Part::Year { 4 } else { 2 };
-            return self.type_text(&format!("{wanted:0width$}")).await;
-        }
-        // The letters for AM and PM depend on the language, but an arrow key always changes between them.
         let least = self.least_of_part().await?;
+        match (part, wanted) {
+            (Part::HalfDay, Some(half)) => return self.choose_half_day(half, least).await,
+            (Part::Year, Some(year)) => self.type_text(&format!("{year:04}")).await?,
+            (_, Some(number)) => self.type_text(&format!("{number:02}")).await?,
+            (_, None) => self.press("BackSpace").await?,
+        }
+        // A request for the focus can overtake keys, and the next part would then get the last digit.
+        let has_come = |shown: &Shown| holds(shown, part, least, wanted);
+        self.await_shown(ELEMENT_LIMIT.get() / 3, &has_come).await.map(drop)
+    }
+
+    /// Chooses AM or PM. Their letters depend on the language, but an arrow key always changes between them.
+    async fn choose_half_day(&self, wanted: u32, least: f64) -> Result<()> {
+        let part = Part::HalfDay;
         let mut now = number_in(&self.shown().await?, part, least);
         for _ in 0..2 {
             if now != Some(wanted) {
                 self.press("Up").await?;
-                let has_changed = |shown: &Shown| number_in(shown, part, least) != now;
+                // The field is empty for a moment between losing the old word and gaining the new one.
+                let has_changed =
+                    |shown: &Shown| number_in(shown, part, least).is_some_and(|it| Some(it) != now);
                 now = number_in(&self.await_shown(ELEMENT_LIMIT.get() / 2, &has_changed).await?, part, least);
             }
         }

@@ -104,8 +104,11 @@ impl Element<'_> {
 
     /// Waits for the text that was just entered to show, and deletes any completion that the app put after it.
     pub(super) async fn await_entered(&self, text: &str, before: &Shown) -> Result<Shown> {
-        let has_come =
-            |shown: &Shown| shown.text != before.text || shown.text.is_none() || shown.text() == text;
+        // The text's start is not enough: a request for the focus can overtake the keys that are still on their way.
+        let has_come = |shown: &Shown| {
+            let is_only_begun = text.starts_with(shown.text());
+            shown.text.is_none() || shown.text() == text || (shown.text != before.text && !is_only_begun)
+        };
         let shown = self.await_shown(ELEMENT_LIMIT.get() / 3, &has_come).await?;
         let is_completed = shown.text().len() > text.len()
             && shown.text().to_lowercase().starts_with(&text.to_lowercase())
