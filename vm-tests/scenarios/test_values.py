@@ -14,10 +14,10 @@ SLOW = pytest.mark.slow
 
 
 class ValuesPage(Page):
-    def __init__(self, desktop, agent, browser):
+    def __init__(self, desktop, agent, browser, script=""):
         title, self.reports = f"Values {next(serials)}.", {}
         html = (FIXTURES / "values.html").read_text().replace("TITLE", title)
-        super().__init__(desktop, agent, browser, html, title)
+        super().__init__(desktop, agent, browser, f"{html}<script>{script}</script>", title)
         eventually(lambda: self.reports)
         line_with(agent, 'textbox "Street"', bounds=True)
 
@@ -117,6 +117,17 @@ def test_qt_s_controls(agent, values):
     form.set("Done", True, [True, "Sweep"], key="Task")
     form.set("Sweep", "Mop", [True, "Mop"], key="Task")
     form.expect_nothing_submitted_or_open()
+
+
+@pytest.mark.parametrize("browser", ["chromium", pytest.param("firefox", marks=SLOW)])
+def test_a_page_that_is_slow_with_keys_gets_all_of_them_before_the_focus_moves(
+    desktop, agent, started, browser
+):
+    dawdle = "onkeydown = () => { for (const end = Date.now() + 60; Date.now() < end; ); }"
+    form = Values(agent, started(ValuesPage(desktop, agent, browser, dawdle)))
+    form.set("Birthday", "2031-04-09")
+    form.set("Lunch", "14:35")
+    form.set("Remarks", "Ring twice")
 
 
 @pytest.mark.parametrize("browser", ["chromium", pytest.param("firefox", marks=SLOW)])
