@@ -54,6 +54,13 @@ def test_by_default_the_whole_desktop_goes_to_the_videos_folder(desktop, agent):
     assert path.parent == desktop.home / "Videos" and frames_of(path)[0][1].size == (1920, 1080)
 
 
+def test_without_a_gpu_the_recorder_tries_nothing_that_needs_one(desktop, agent, tmp_path):
+    agent.call("record_start", path=str(tmp_path / "plain"), region=REGION)
+    record_a_while(agent)
+    assert frames_of(agent.call("record_stop")["path"])
+    assert "no more input formats" not in desktop.log.read_text(errors="replace")
+
+
 def test_regions_and_paths_are_checked(agent, tmp_path):
     (tmp_path / "notes.mp4").write_text("not a video")
     agent.refusal("out_of_bounds", "record_start", region={**REGION, "x": 5000})

@@ -17,6 +17,7 @@ use super::folder::Folder;
 use super::{
     DesktopOptions, OrCannot, cannot_start, extensions, home, monitors, processes, warm_caches, x11,
 };
+use crate::admin::doctor::conditions::has_gpu;
 use crate::base::failure::{Failure, Result};
 use crate::link::{self, bus, diagnosis};
 
@@ -42,6 +43,15 @@ const THRIFT: [[&str; 3]; 2] = [
     ["org.freedesktop.ibus.panel.emoji", "load-emoji-at-startup", "false"],
 ];
 const KEYBOARD: [&str; 3] = ["org.gnome.desktop.input-sources", "sources", "[('xkb', 'us')]"];
+
+/// The shell's recorder tries these first, and they fail without a GPU. Now and then PipeWire does not report that
+/// failure, and the recorder hangs for 30 seconds.
+const GPU_PIPELINES: [&str; 4] = [
+    "hwenc-dmabuf-h264-vaapi-lp",
+    "hwenc-dmabuf-h264-vaapi",
+    "swenc-dmabuf-h264-openh264",
+    "swenc-dmabuf-vp8-vp8enc",
+];
 
 const START_LIMIT: Duration = Duration::from_secs(90);
 const START_POLL: Duration = Duration::from_millis(10);
@@ -221,6 +231,10 @@ impl Startup<'_> {
             let folder = self.folder.config().join("wireplumber").join(folder);
             let written = fs::create_dir_all(&folder).and_then(|()| fs::write(folder.join(name), text));
             written.or_cannot("configure WirePlumber")?;
+        }
+        if !has_gpu() {
+            let skipped = self.folder.runtime().join("gnome-shell-screencast-pipeline-blocklist");
+            fs::write(skipped, format!("{GPU_PIPELINES:?}")).or_cannot("configure the recorder")?;
         }
         self.start_required("PipeWire", &mut self.service("pipewire")?)?;
         let socket = self.folder.runtime().join("pipewire-0");

@@ -82,7 +82,7 @@ fn text_of(path: &str) -> String {
     fs::read_to_string(path).unwrap_or_default().trim().to_owned()
 }
 
-fn has_gpu() -> bool {
+pub fn has_gpu() -> bool {
     let mut devices = fs::read_dir("/dev/dri").into_iter().flatten().flatten();
     devices.any(|device| device.file_name().to_string_lossy().starts_with("renderD"))
 }

@@ -1,7 +1,7 @@
 //! `doctor`: says what works, how to mend what does not, and what is special about this machine.
 
 mod checks;
-mod conditions;
+pub(super) mod conditions;
 mod report;
 
 use std::io::Write;
