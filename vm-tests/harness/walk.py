@@ -18,8 +18,9 @@ KEYS = ["Tab", "shift+Tab", "Down", "Right", "Home", "space", "Escape"]
 # Any other error is an honest refusal.
 FAULTS = {"not_responding", "shell_not_responding", "deadline_exceeded", "failed", "plugin_faulted"}
 # The open menus of apps and of the shell.
-MENUS = """Main.modalCount + global.display.list_all_windows().map(it => it.window_type)
-    .filter(type => [Meta.WindowType.DROPDOWN_MENU, Meta.WindowType.POPUP_MENU].includes(type)).length"""
+MENUS = """[...Main.modalActorFocusStack.map(it => String(it.actor)), ...global.display.list_all_windows()
+    .filter(it => [Meta.WindowType.DROPDOWN_MENU, Meta.WindowType.POPUP_MENU].includes(it.window_type))
+    .map(it => it.get_description())]"""
 MOST_ESCAPES = 8
 
 
@@ -70,9 +71,9 @@ class Walk:
         """Escape must close every menu. Other windows are then closed, and the app must answer."""
         self.leave_tooltip()
         for _ in range(MOST_ESCAPES):
-            if not comes_true(lambda: self.menus() == 0, 0.3):
+            if not comes_true(lambda: not self.menus(), 0.3):
                 self.agent.call("press_key", key="Escape")
-        assert self.menus() == 0, str(self.steps[-10:])
+        assert self.menus() == [], str(self.steps[-10:])
         for window in self.agent.windows():
             if window["id"] != self.window:
                 self.agent.attempt("window_action", window=window["id"], action="close")

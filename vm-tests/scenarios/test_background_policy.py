@@ -3,6 +3,7 @@
 import json
 import subprocess
 import sys
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -191,8 +192,10 @@ def test_it_is_offered_only_where_it_works(desktop, agent, background, editor):
 
 
 @pytest.mark.parametrize("asker", ["agent", "user"])
-@pytest.mark.parametrize("method", ["PickColor", "SelectArea"])
-def test_only_the_user_gets_a_picker(desktop, form, background, users_editor, human, method, asker):
+@pytest.mark.parametrize("method, portal_s_delay", [("PickColor", 0), ("SelectArea", 0), ("PickColor", 6)])
+def test_only_the_user_gets_a_picker(
+    desktop, form, background, users_editor, human, method, portal_s_delay, asker
+):
     app, users = form(), users_editor()
     background.call("focus_window", id=app.id)
     background.call("press_key", key="Tab")
@@ -202,6 +205,7 @@ def test_only_the_user_gets_a_picker(desktop, form, background, users_editor, hu
     if asker == "user":
         # An app asks only once it has got the user's command.
         eventually(users.text, "ab")
+    time.sleep(portal_s_delay)
     service = ("org.gnome.Shell", "/org/gnome/Shell/Screenshot", "org.gnome.Shell.Screenshot")
     with ThreadPoolExecutor(1) as thread:
         picked = thread.submit(desktop.dbus, *service, method)

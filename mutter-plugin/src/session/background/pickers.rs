@@ -10,8 +10,10 @@ use xkbcommon::xkb::{self, keysyms};
 use super::Agent;
 use crate::mutter::InputEvent;
 
-/// How long after an action or a command a picker may still come of it. The portal may have to start first.
-const AFTERMATH: Duration = Duration::from_secs(5);
+/// A picker that opens this soon after a command of the user's is theirs, whatever agents have done meanwhile.
+const USERS_AFTERMATH: Duration = Duration::from_secs(5);
+/// How long after an action a picker may still come of it. The portal may have to start first, on a busy machine.
+const AGENTS_AFTERMATH: Duration = Duration::from_secs(25);
 
 #[derive(Default)]
 pub struct Pickers {
@@ -31,8 +33,9 @@ impl Pickers {
     }
 
     pub fn is_caused_by(&self, agents: &[Rc<Agent>]) -> bool {
-        self.last_command.get().is_none_or(|moment| moment.elapsed() > AFTERMATH)
-            && agents.iter().any(|agent| agent.has_acted_within(AFTERMATH))
+        let since_command = self.last_command.get().map_or(Duration::MAX, |moment| moment.elapsed());
+        since_command > USERS_AFTERMATH
+            && agents.iter().any(|agent| agent.has_acted_within(since_command.min(AGENTS_AFTERMATH)))
     }
 }
 
