@@ -25,7 +25,8 @@ class App:
         )
         try:
             self.id = agent.window(title)["id"]
-            assert agent.call("focus_window", id=self.id)["verified"]
+            focused = agent.call("focus_window", id=self.id)
+            assert focused["verified"], focused
         except BaseException:
             self.close()
             raise

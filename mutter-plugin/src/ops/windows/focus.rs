@@ -1,6 +1,6 @@
 //! Giving a window the keyboard.
 
-use agent_bridge_protocol::{Error, ErrorKind, Result, WindowDone, limits};
+use agent_bridge_protocol::{Allowance, Error, ErrorKind, Result, WindowDone, limits};
 
 use super::{REDRAW_LIMIT, await_animations, grabs, outcome, target};
 use crate::mutter::Recipient;
@@ -9,6 +9,9 @@ use crate::policy::off_limits;
 use crate::runtime::job::Job;
 use crate::session::background::Agent;
 use crate::session::{Desk, Seat, round_trip};
+
+/// An X11 window is listed before its app has drawn it, which takes a while if the app is still starting.
+const FIRST_DRAW_LIMIT: Allowance = Allowance::from_secs(3);
 
 pub async fn activate(desk: &Desk, job: &Job, id: u32) -> Result<WindowDone> {
     if let Some(agent) = &desk.agent {
@@ -25,7 +28,8 @@ pub async fn activate(desk: &Desk, job: &Job, id: u32) -> Result<WindowDone> {
     }
     job.wait(await_animations(desk)).await?;
     let has_keys = || desk.mutter.key_recipient() == Recipient::Window(id) && window_is_showing(desk, id);
-    let verified = has_keys() || job.wait(desk.mutter.changes().until(REDRAW_LIMIT.get(), has_keys)).await?;
+    let limit = if window_is_showing(desk, id) { REDRAW_LIMIT } else { FIRST_DRAW_LIMIT };
+    let verified = has_keys() || job.wait(desk.mutter.changes().until(limit.get(), has_keys)).await?;
     // Mutter restacks the actors, by which the pointer picks, only at the next frame.
     job.wait(desk.mutter.next_frame()).await?;
     let doubt = match desk.mutter.key_recipient() {
