@@ -47,6 +47,9 @@ impl Keyboard {
     async fn read(desk: &Desk, recipient: Recipient) -> Result<Self> {
         let (state, modifiers) = (desk.keyboard()?, desk.seat().modifiers());
         if modifiers & SHORTCUT_MODIFIERS != 0 {
+            // Mutter's input thread knows of a key before the shell gets its event. If the user has only just pressed
+            // it, that event interrupts the job by the next frame, and the interruption is given as the reason.
+            desk.mutter.next_frame().await;
             let hint = "Release it first. For a shortcut, use press_key.";
             return Err(Error::new(ErrorKind::ModifierHeld, "Ctrl, Alt or Super is being held", hint));
         }
