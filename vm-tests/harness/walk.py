@@ -6,7 +6,8 @@ import re
 
 from .doors import API3
 from .elements import outline
-from .waiting import comes_true, eventually
+from .menus import menus_left_after_escape
+from .waiting import eventually
 
 # These would end the app, start another, or take its window away.
 AVOIDED = re.compile(
@@ -17,11 +18,6 @@ VALUES = ["7", "true", "false", "Grüße", "2031-02-28", ""]
 KEYS = ["Tab", "shift+Tab", "Down", "Right", "Home", "space", "Escape"]
 # Any other error is an honest refusal.
 FAULTS = {"not_responding", "shell_not_responding", "deadline_exceeded", "failed", "plugin_faulted"}
-# The open menus of apps and of the shell.
-MENUS = """[...Main.modalActorFocusStack.map(it => String(it.actor)), ...global.display.list_all_windows()
-    .filter(it => [Meta.WindowType.DROPDOWN_MENU, Meta.WindowType.POPUP_MENU].includes(it.window_type))
-    .map(it => it.get_description())]"""
-MOST_ESCAPES = 8
 
 
 class Walk:
@@ -49,9 +45,6 @@ class Walk:
         ]
         return self.dice.choices(calls, [weight for weight, *_ in calls])[0][1:]
 
-    def menus(self):
-        return self.desktop.evaluate(MENUS)
-
     def take_step(self):
         tool, arguments = self.next_call()
         self.steps.append((tool, arguments, self.described.get(arguments.get("ref"))))
@@ -70,10 +63,7 @@ class Walk:
     def go_home(self):
         """Escape must close every menu. Other windows are then closed, and the app must answer."""
         self.leave_tooltip()
-        for _ in range(MOST_ESCAPES):
-            if not comes_true(lambda: not self.menus(), 0.3):
-                self.agent.call("press_key", key="Escape")
-        assert self.menus() == [], str(self.steps[-10:])
+        assert menus_left_after_escape(self.desktop, self.agent) == [], str(self.steps[-10:])
         for window in self.agent.windows():
             if window["id"] != self.window:
                 self.agent.attempt("window_action", window=window["id"], action="close")

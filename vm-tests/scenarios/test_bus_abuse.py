@@ -11,6 +11,7 @@ from gi.repository import Gio, GLib
 
 from harness.desktop import Desktop, connect
 from harness.doors import API2, API3, V, api2_calls, api3_calls
+from harness.menus import menus_left_after_escape
 from harness.mutations import mutated
 from harness.waiting import eventually
 
@@ -80,8 +81,8 @@ def expect_unharmed(desktop, agent, app):
     eventually(lambda: (agent.plugin()["held"], agent.plugin()["jobs"], desktop.modifiers()), (0, 0, 0))
     assert agent.plugin()["fault"] is None and desktop.pid_of("org.gnome.Shell") == desktop.shell_pid
     agent.attempt("record_stop")
-    desktop.evaluate("Main.overview.hide(); Main.panel.menuManager.activeMenu?.close()")
-    eventually(lambda: desktop.evaluate("Main.modalCount"), 0)
+    # Stray presses open the overview, and the menus of the top bar and the wallpaper.
+    assert menus_left_after_escape(desktop, agent) == []
     app.ask("forget")
     agent.call("press_key", key="q", window=app.id)
     assert app.events("key") == [["q", []]]
