@@ -15,7 +15,7 @@ from harness import usage
 from harness.apps import Fixture
 from harness.beside import KINDS, Typist, Undisturbed, open_beside
 from harness.client import Agent
-from harness.desktop import Desktop
+from harness.desktop import HOOKED_EXTENSION, HOOKS, Desktop
 from harness.served import HttpAgent, Served
 from harness.waiting import eventually
 
@@ -35,13 +35,16 @@ EXPECTED = {
 SERVER_SLACK_MB, SHELL_SLACK_MB = 4, 13
 # The soak of many clients has short stages, so that a few steps in memory do not look like a trend.
 SHORT_STAGES, STAGES_WITH_MONITOR_CHANGES = 10, 3
-SHORT_SERVER_SLACK_MB, SHORT_SHELL_SLACK_MB = 1, 6
-SERVER_TOTAL_SLACK_MB = 8
+SHORT_SERVER_SLACK_MB, SHORT_SHELL_SLACK_MB = 1, 3
+# What a process may grow by in all, with the freed memory that it keeps.
+SERVER_TOTAL_SLACK_MB, SHELL_TOTAL_SLACK_MB = 8, 100
 
 
 @pytest.fixture
 def desktop():
-    with Desktop("--monitor", "1280x800", "--monitor", "1600x1200") as desktop:
+    with Desktop(
+        "--monitor", "1280x800", "--monitor", "1600x1200", "--extension", HOOKED_EXTENSION
+    ) as desktop:
         yield desktop
 
 
@@ -108,12 +111,26 @@ def churning(desktop, crowd, monitor_changes):
         churned.result()
 
 
+def shells_live_megabytes(desktop, agent):
+    """Without freed memory, which comes and goes in steps of one picture of the screen."""
+    # The software renderer holds on to the last pictures that it has painted, so let those be tiny.
+    agent.call("screenshot", crop={"x": 0, "y": 0, "width": 8, "height": 8})
+    usage.collect_garbage(desktop)
+    return usage.megabytes(desktop.shell_pid, "RssAnon") - desktop.dbus(*HOOKS, "GetFreeHeap") / 2**20
+
+
+def usual_growth(memory):
+    """A leak shows in every stage, and a single step does not."""
+    return statistics.median(now - before for before, now in itertools.pairwise(memory))
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize("calls", [2_000, 100_000])
 def test_memory_and_descriptors_stay_flat(desktop, agent, canvas, started, calls):
     crowd, app = started(Fixture(desktop, agent, "crowd.py")), canvas()
     clients = [started(Agent(desktop.env, "--default-observe", "none")) for _ in range(CLIENTS)]
     pids, outcomes = [desktop.shell_pid, *(client.process.pid for client in clients)], collections.Counter()
+    shells_live = []
 
     def work(client, seed):
         dice = random.Random(seed)
@@ -132,20 +149,20 @@ def test_memory_and_descriptors_stay_flat(desktop, agent, canvas, started, calls
         for client in clients:
             client.call("screenshot")
             client.call("ui_tree", window=app.id)
-        usage.collect_garbage(desktop)
+        shells_live.append(round(shells_live_megabytes(desktop, agent), 1))
         in_use = [(round(usage.megabytes(pid, "RssAnon"), 1), usage.descriptors(pid)) for pid in pids]
         print(f"after {outcomes.total()} calls, MB and descriptors of the shell and each server: {in_use}")
         return in_use
 
     stages = [stage(number) for number in range(SHORT_STAGES)][STAGES_WITH_MONITOR_CHANGES - 1 :]
-    print(dict(outcomes))
+    print(f"{dict(outcomes)}, live MB of the shell: {shells_live}")
     assert outcomes["ok"] > 0.9 * calls and agent.plugin()["held"] == 0
-    slacks = [SHORT_SHELL_SLACK_MB] + [SHORT_SERVER_SLACK_MB] * CLIENTS
+    assert usual_growth(shells_live[-len(stages) :]) <= SHORT_SHELL_SLACK_MB, shells_live
+    slacks = [SHELL_TOTAL_SLACK_MB] + [SERVER_TOTAL_SLACK_MB] * CLIENTS
     for pid, slack, *in_use in zip(pids, slacks, *stages, strict=True):
         memory, descriptors = zip(*in_use, strict=True)
-        # A leak shows in every stage. The shell also takes an odd step of up to 64 MB.
-        assert statistics.median(now - before for before, now in itertools.pairwise(memory)) <= slack
-        assert pid == desktop.shell_pid or memory[-1] <= memory[0] + SERVER_TOTAL_SLACK_MB
+        assert memory[-1] <= memory[0] + slack, memory
+        assert pid == desktop.shell_pid or usual_growth(memory) <= SHORT_SERVER_SLACK_MB, memory
         most = descriptors[0] + 4
         eventually(lambda pid=pid, most=most: usage.descriptors(pid) <= most, what="no more descriptors")
 
@@ -174,7 +191,7 @@ def test_background_work_with_apps_and_servers_killed_in_mid_menu(desktop, agent
         return in_use
 
     memory, descriptors = zip(*[stage() for _ in range(4)], strict=True)
-    assert statistics.median(now - before for before, now in itertools.pairwise(memory)) <= SHELL_SLACK_MB
+    assert usual_growth(memory) <= SHELL_SLACK_MB, memory
     eventually(lambda: usage.descriptors(desktop.shell_pid) <= descriptors[0] + 4, what="no more descriptors")
 
 
@@ -207,6 +224,6 @@ def test_http_sessions_viewers_and_text_recognition(desktop, agent, started, tmp
 
     memory, descriptors = zip(*[stage() for _ in range(4)], strict=True)
     assert app.ask("fired") == ["Coffee"] * 40
-    assert statistics.median(now - before for before, now in itertools.pairwise(memory)) <= SERVER_SLACK_MB
+    assert usual_growth(memory) <= SERVER_SLACK_MB, memory
     eventually(lambda: usage.descriptors(site.process.pid) <= descriptors[0] + 4, what="no more descriptors")
     eventually(lambda: desktop.processes("tesseract"), [])

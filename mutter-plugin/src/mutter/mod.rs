@@ -6,6 +6,8 @@
 mod actor;
 mod aids;
 mod grab;
+#[cfg(feature = "test-hooks")]
+pub mod heap;
 mod hidden_actors;
 mod input_method;
 mod input_observer;

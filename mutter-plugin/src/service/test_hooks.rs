@@ -1,10 +1,10 @@
-//! Panics on request, and a benchmark's baseline. Only in builds with the `test-hooks` feature.
+//! Panics on request, and measurements for benchmarks and soaks. Only in builds with the `test-hooks` feature.
 
 use agent_bridge_protocol::{Access, JobOptions, Result};
 use zbus::message::Header;
 
 use super::Dispatcher;
-use crate::mutter::InputObserver;
+use crate::mutter::{InputObserver, heap};
 use crate::session::Desk;
 
 pub struct TestHooks(pub Dispatcher);
@@ -31,6 +31,10 @@ impl TestHooks {
 
     async fn panic_on_bus_thread(&self) {
         panic!("injected");
+    }
+
+    fn get_free_heap(&self) -> u64 {
+        heap::free_bytes()
     }
 
     /// Mutter's paint of the stage, into memory that is there already.
