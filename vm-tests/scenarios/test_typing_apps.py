@@ -5,6 +5,7 @@ import re
 import pytest
 
 from harness.apps import Calc
+from harness.scheduling import starved
 from harness.waiting import eventually
 
 pytestmark = pytest.mark.once
@@ -32,6 +33,15 @@ def test_unicode_lines_and_long_runs(agent, editor, kind):
         agent.call("type_text", text=text, restore_delay_ms=1)
         typed += text
         eventually(app.text, typed)
+
+
+def test_keys_and_commits_keep_their_order_in_a_qt_app_that_is_short_of_processor_time(
+    desktop, agent, editor
+):
+    app, text = editor("qt"), "".join(f"é{index}\nx{index}\n" for index in range(30))
+    with starved(app.process.pid, desktop.shell_pid):
+        agent.call("type_text", text=text)
+    eventually(app.text, text)
 
 
 def test_the_method_is_reported(agent, editor):

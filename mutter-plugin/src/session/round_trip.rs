@@ -2,7 +2,7 @@
 
 use agent_bridge_protocol::{Error, ErrorKind, Result, limits};
 
-use super::{Session, x11};
+use super::{Session, main_thread, x11};
 use crate::mutter::Recipient;
 use crate::runtime::main_loop;
 
@@ -44,6 +44,18 @@ pub async fn await_handling(session: &Session, recipient: Recipient, events: u32
         }
     }
     Ok(())
+}
+
+/// Returns once the recipient has had the time to act on the input that it has read. Nothing is sent meanwhile.
+///
+/// Qt queues keys, but answers pings and inserts commits while it reads, and reads for as long as more arrives. So
+/// when it is short of processor time, no number of pings shows that it has come to its queue.
+pub async fn await_empty_queue(session: &Session, recipient: Recipient) -> Result<()> {
+    let Recipient::Window(id) = recipient else { return Ok(()) };
+    let Some(pid) = session.mutter.window(id).map(|window| window.pid()) else { return Ok(()) };
+    let limit = limits::APP_RESPONSE.get();
+    let had_a_turn = main_loop::off_thread(move || main_thread::gets_a_turn(pid, limit)).await?;
+    if had_a_turn { Ok(()) } else { Err(not_responding(id)) }
 }
 
 fn not_responding(id: u32) -> Error {

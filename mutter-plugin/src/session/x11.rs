@@ -12,6 +12,8 @@ use x11rb::protocol::xproto::{
 };
 use x11rb::rust_connection::RustConnection;
 
+use super::main_thread::is_suspended;
+
 const MOST_PROTOCOLS: u32 = 32;
 
 /// Gives each key that keysym, for all apps.
@@ -95,9 +97,4 @@ fn ping(window: u32, limit: Duration) -> Result<Option<bool>, Box<dyn Error>> {
             }
         }
     }
-}
-
-fn is_suspended(pid: u32) -> bool {
-    let stat = std::fs::read_to_string(format!("/proc/{pid}/stat")).unwrap_or_default();
-    stat.rsplit_once(") ").is_some_and(|(_, fields)| fields.starts_with('T'))
 }

@@ -19,7 +19,7 @@ use crate::session::keymap::{KeyTables, SHORTCUT_MODIFIERS, Stroke};
 use crate::mutter::{Control, Recipient};
 use crate::ops::windows;
 use crate::runtime::main_loop;
-use crate::session::Desk;
+use crate::session::{Desk, await_empty_queue};
 
 /// Up to this length `auto` prefers real keys, which every app understands. Beyond it, speed wins.
 const SHORT_TEXT: u32 = 256;
@@ -320,6 +320,9 @@ impl Typist<'_> {
     }
 
     async fn commit(&mut self, mut run: &str) -> Result<()> {
+        // A commit would overtake keys that the app has read and not yet handled, even those of an earlier call.
+        self.catch_up().await?;
+        self.delivery.job.wait(await_empty_queue(self.delivery.desk, self.recipient)).await??;
         while !run.is_empty() {
             self.catch_up().await?;
             self.require_text_focus()?;
