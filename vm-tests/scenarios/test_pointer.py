@@ -1,5 +1,8 @@
 import json
+import os
+import signal
 import sys
+import threading
 
 import pytest
 
@@ -85,6 +88,9 @@ def test_a_file_is_dragged_into_a_folder(desktop, agent, tmp_path):
         x, y = eventually(locate, what=name)
         return window["x"] + x, window["y"] + y
 
+    # Files puts each cell in its place some time after it has made it.
+    eventually(lambda: place_of("Box")[0] < place_of("letter")[0], what="the folder before the file")
+    agent.call("wait", window=window["id"], until="settled")
     (from_x, from_y), (to_x, to_y) = place_of("letter"), place_of("Box")
     agent.call("drag", from_x=from_x, from_y=from_y, to_x=to_x, to_y=to_y)
     eventually((tmp_path / "Box/letter").exists)
@@ -117,6 +123,22 @@ def test_one_notch_straight_after_the_pointer_enters(agent, editor, kind):
     agent.call("move_window", id=app.id, x=200, y=200, width=500, height=500)
     eventually(lambda: app.ask("can_scroll"))
     agent.call("scroll", x=400, y=400, dy=1)
+    eventually(lambda: app.ask("scrolled") > 0)
+
+
+def test_the_pointer_waits_for_an_x11_window_whose_title_bar_is_drawn_late(desktop, agent, editor):
+    app = editor("xwayland")
+    app.ask("set_text", "line\n" * 500)
+    agent.call("move_window", id=app.id, x=100, y=100, width=400, height=400)
+    eventually(lambda: app.ask("can_scroll"))
+    agent.call("click", x=300, y=300)
+    [painter] = desktop.processes("mutter-x11-fram")
+    os.kill(painter, signal.SIGSTOP)
+    try:
+        agent.call("move_window", id=app.id, width=1200, height=800)
+    finally:
+        threading.Timer(0.5, os.kill, [painter, signal.SIGCONT]).start()
+    agent.call("scroll", x=1100, y=700, dy=1)
     eventually(lambda: app.ask("scrolled") > 0)
 
 

@@ -33,12 +33,29 @@ impl Mutter {
         if self.shell_has_grab() {
             return Recipient::Shell;
         }
+        self.actor_at(point).map_or(Recipient::Shell, recipient_behind)
+    }
+
+    fn actor_at(&self, point: Point) -> Option<Object> {
         let (x, y) = (point.x as f32, point.y as f32);
         // SAFETY: a lent actor, or NULL.
-        let actor = unsafe {
+        unsafe {
             borrowed(sys::clutter_stage_get_actor_at_pos(raw(&self.stage), sys::CLUTTER_PICK_REACTIVE, x, y))
-        };
-        actor.map_or(Recipient::Shell, recipient_behind)
+        }
+    }
+
+    /// The point is in an X11 window, but the pointer would reach what is behind that. The process that draws
+    /// title bars also says where such a window takes the pointer, and it learns late of a new window or size.
+    pub fn pointer_falls_through(&self, point: Point) -> bool {
+        let mut from_the_top = self.windows().into_iter().rev();
+        let shown = from_the_top.find(|window| window.is_on_screen() && window.frame().contains(point));
+        if !shown.is_some_and(|window| window.is_x11() && window.0.property("decorated")) {
+            return false;
+        }
+        self.actor_at(point).is_some_and(|actor| match recipient_behind(actor.clone()) {
+            Recipient::Window(id) => from_the_top.any(|window| window.id() == id),
+            _ => actor.type_().name() == "MetaBackgroundActor",
+        })
     }
 
     fn key_focus(&self) -> Option<Object> {

@@ -3,8 +3,8 @@
 use std::time::Duration;
 
 use agent_bridge_protocol::{
-    Aim, Click, Drag, Error, ErrorKind, Point, PointerDone, Rect, Result, Scroll, keys::parse_modifiers,
-    limits,
+    Aim, Allowance, Click, Drag, Error, ErrorKind, Point, PointerDone, Rect, Result, Scroll,
+    keys::parse_modifiers, limits,
 };
 
 use super::delivery::{BATCH, Delivery};
@@ -30,6 +30,8 @@ const LEAST_DRAG_STEP: Duration = Duration::from_millis(15);
 /// Under Xwayland, GTK 3 spends up to two scroll events after the pointer enters on learning where the
 /// wheel stands. So those are small parts of a notch, and ones that add up exactly.
 const LEAD_IN: f64 = 0.125;
+/// How long a window may take to catch the pointer in all of its frame. After that, it is taken to have a hole.
+const INPUT_SHAPE_LIMIT: Allowance = Allowance::from_secs(3);
 
 /// A pointer action whose arguments have been checked.
 struct Gesture<'a> {
@@ -54,6 +56,10 @@ impl<'a> Gesture<'a> {
         let layout = desk.layout();
         let point = aim.at.unwrap_or(layout.pointer);
         layout.check_point(point)?;
+        let is_solid = || desk.agent.is_some() || !desk.mutter.pointer_falls_through(point);
+        if !is_solid() {
+            job.wait(desk.mutter.changes().until(INPUT_SHAPE_LIMIT.get(), is_solid)).await?;
+        }
         Ok(Self {
             delivery: Delivery::begin(desk, job).await?,
             modifiers,
