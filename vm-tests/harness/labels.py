@@ -36,7 +36,7 @@ EXPANDER_WIDTH = 20
 @contextlib.contextmanager
 def shown(desktop, agent, app, env):
     command, title = app
-    opened = App(desktop, agent, command, title, env, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    opened = App(desktop, agent, command, title, env, stdout=subprocess.DEVNULL)
     # Some apps remember their size, and others choose it by what they first show.
     agent.call("move_window", id=opened.id, x=20, y=40, width=1400, height=900)
     agent.call("pointer_move", x=1, y=500)

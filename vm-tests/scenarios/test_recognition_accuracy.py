@@ -22,8 +22,8 @@ def aim_at_each(desktop, agent, app, theme):
         assert "recognised" in agent.call("ui_tree", window=opened.id)["outline"]
         seconds = time.monotonic() - start
         for name, (left, top, right, bottom) in truth.items():
-            # A hover aims as a click does, and leaves the window as it is.
             label = f"{name} in {app[1]}"
+            # A hover aims as a click does, and leaves the window as it is.
             if error := agent.attempt("pointer_move", window=opened.id, name=name)[1]:
                 yield "missed", f"{label} ({error['code']})", seconds
                 continue
