@@ -9,7 +9,7 @@ LOWEST_PRIORITY = 19
 
 @contextlib.contextmanager
 def starved(pid, shell_pid):
-    """The app's main thread shares one processor with the shell, and gives way to it and to its own helpers."""
+    """The app's main thread shares a processor with the shell and its own helpers, and gives way to all."""
     processors = os.sched_getaffinity(shell_pid)
     for thread in [shell_pid, *map(int, os.listdir(f"/proc/{pid}/task"))]:
         os.sched_setaffinity(thread, {min(processors)})
