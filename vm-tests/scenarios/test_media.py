@@ -2,6 +2,7 @@
 
 import os
 import stat
+from contextlib import closing
 
 import pytest
 from PIL import Image
@@ -87,3 +88,21 @@ def test_camera_takes_a_frame_and_shows_in_the_indicator(desktop, client, starte
 
 def test_a_missing_device_is_unsupported(client):
     assert client.refusal("no_device", "listen", source="microphone")["category"] == "unsupported_capability"
+
+
+def test_no_recording_stalls_while_its_device_starts(desktop, client):
+    """A new stream pauses while PipeWire links it. A recorder that restarts then can fall silent."""
+    for _ in range(40):
+        with closing(devices.microphone(desktop, 600)):
+            assert client.call("listen", source="microphone", seconds=0.2)["seconds"] == 0.2
+
+
+def test_a_recording_ends_when_its_device_goes(desktop, client, started):
+    """It must not carry on with a device that nobody chose."""
+    started(devices.speaker(desktop, 400))
+    microphone = started(devices.microphone(desktop, 1000))
+    request = client.begin("listen", device="room", seconds=20)
+    eventually(lambda: devices.recorders(desktop))
+    eventually(lambda: devices.nodes(desktop)["gnome-agent-bridge"]["info"]["state"], "running")
+    microphone.kill()
+    assert client.outcome(request)[1]["code"] == "no_device"

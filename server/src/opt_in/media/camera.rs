@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use super::gstreamer::CaptureProcess;
+use super::capture::{self, CLIENT_NAME, CaptureProcess, NO_FALLBACK};
 use super::sources::Source;
 use crate::base::failure::Result;
 
@@ -14,8 +14,15 @@ const FRAMING_BYTES: usize = 12;
 
 /// Takes one frame, and returns it as a PNG file.
 pub async fn frame(source: &Source) -> Result<Vec<u8>> {
-    let conversion = "video/x-raw ! videoconvert ! video/x-raw,format=RGB ! pngenc compression-level=1";
-    let mut capture = CaptureProcess::start(source, conversion)?;
+    let pipeline = format!(
+        "pipewiresrc client-name={CLIENT_NAME} stream-properties=properties,{NO_FALLBACK} target-object={} \
+         ! video/x-raw ! videoconvert ! video/x-raw,format=RGB ! pngenc compression-level=1 ! fdsink sync=false",
+        source.serial
+    );
+    let mut capture = CaptureProcess::start(
+        capture::command("gst-launch-1.0", &source.folder).arg("--quiet").args(pipeline.split(' ')),
+        "It needs GStreamer's tools and its pipewire, base and good plugins.",
+    )?;
     let (mut stream, mut first) = (Vec::new(), None);
     loop {
         let Some(length) = first_file_length(&stream) else {

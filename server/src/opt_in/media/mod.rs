@@ -1,8 +1,8 @@
-//! Sound and pictures from the desktop's PipeWire, through GStreamer's command line, so that the server
-//! links to neither.
+//! Sound and pictures from the desktop's PipeWire, through its own and GStreamer's command lines, so that
+//! the server links to neither.
 
 pub mod camera;
-mod gstreamer;
+mod capture;
 pub mod sound;
 pub mod sources;
 pub mod tools;

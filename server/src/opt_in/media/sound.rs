@@ -2,13 +2,34 @@
 
 use std::io::Cursor;
 
-use agent_bridge_protocol::Error;
+use agent_bridge_protocol::{Device, Error};
 
-use super::gstreamer::CaptureProcess;
+use super::capture::{self, CLIENT_NAME, CaptureProcess, NO_FALLBACK};
 use super::sources::Source;
 use crate::base::failure::Result;
 
 const RATE: u32 = 48_000;
+
+/// Starts a process that writes bare samples. GStreamer would not do: its PipeWire source restarts the pipeline
+/// whenever the stream pauses, as one does while it is being linked, and can then stay silent for good.
+async fn start_recorder(source: &Source) -> Result<CaptureProcess> {
+    let recorder = || capture::command("pw-record", &source.folder);
+    // A pw-record that knows this option writes a header without it. An older one never writes a header.
+    let knows_raw =
+        recorder().args(["--raw", "--version"]).output().await.is_ok_and(|it| it.status.success());
+    let is_output = source.device == Device::Output;
+    let names = format!("node.name={CLIENT_NAME},application.name={CLIENT_NAME}");
+    CaptureProcess::start(
+        recorder()
+            .args(knows_raw.then_some("--raw"))
+            .args(["--format=s16", "--channels=1", "--latency=20ms"])
+            .arg(format!("--rate={RATE}"))
+            .arg(format!("--target={}", source.serial))
+            .arg(format!("--properties={{{names},{NO_FALLBACK},stream.capture.sink={is_output}}}"))
+            .arg("-"),
+        "It needs PipeWire's pw-record.",
+    )
+}
 
 /// Recorded samples. They are mono, which is what speech models take.
 pub struct Sound(Vec<i16>);
@@ -20,9 +41,7 @@ impl Sound {
         most_seconds: f64,
         end: impl Future<Output = Result<()>>,
     ) -> Result<Self> {
-        let format = format!("audio/x-raw,format=S16LE,layout=interleaved,rate={RATE},channels=1");
-        let mut capture =
-            CaptureProcess::start(source, &format!("audio/x-raw ! audioconvert ! audioresample ! {format}"))?;
+        let mut capture = start_recorder(source).await?;
         let (mut bytes, samples) = (Vec::new(), (most_seconds * f64::from(RATE)) as usize);
         let fill = async {
             while bytes.len() < samples * size_of::<i16>() {
@@ -31,7 +50,7 @@ impl Sound {
             Ok(())
         };
         tokio::select! { biased; ended = end => ended, filled = fill => filled }?;
-        Ok(Self(bytes.as_chunks().0.iter().take(samples).map(|sample| i16::from_le_bytes(*sample)).collect()))
+        Ok(Self(bytes.as_chunks().0.iter().take(samples).map(|sample| i16::from_ne_bytes(*sample)).collect()))
     }
 
     pub fn seconds(&self) -> f64 {

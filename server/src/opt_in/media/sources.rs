@@ -6,7 +6,7 @@ use std::time::Duration;
 use agent_bridge_protocol::{Device, Status};
 use serde_json::{Value, json};
 
-use super::{gstreamer, unavailable};
+use super::{capture, unavailable};
 use crate::base::failure::Result;
 use crate::base::folders;
 use crate::base::naming::{self, Match};
@@ -35,7 +35,7 @@ impl Source {
 /// Lists the microphones, outputs and cameras, with the default ones first.
 pub async fn list(status: &Status) -> Result<Vec<Source>> {
     let folder = folders::runtime(status);
-    let dump = tokio::time::timeout(LIST_LIMIT, gstreamer::command("pw-dump", &folder).output()).await;
+    let dump = tokio::time::timeout(LIST_LIMIT, capture::command("pw-dump", &folder).output()).await;
     let hint = "See that PipeWire runs in this session, and that pw-dump is installed.";
     let dump = dump.ok().and_then(|dump| dump.ok()).filter(|dump| dump.status.success());
     // Parse only the first JSON array. pw-dump appends more if something changes while it runs.
