@@ -276,14 +276,32 @@ impl Element<'_> {
         if self.node()?.is_enabled() && (is_browser_s_menu || (is_hidden && !self.is_in_page()?)) {
             self.highlight_in(&list).await?;
             if self.popup_count() > 0 {
-                // The open list keeps this key to itself.
-                return self.press("Return").await.map(|()| name);
+                return self.take_highlighted(&list).await.map(|()| name);
             }
             self.await_until(ELEMENT_LIMIT.get() / 3, |element| Ok(element.node()?.visible.is_some()))
                 .await?;
         }
         self.click_row().await?;
         Ok(name)
+    }
+
+    /// Presses Return once the open list's highlight is on the option that this element is. A busy app can miss the
+    /// keys that move the highlight, or put it back, and Return would then choose another option.
+    async fn take_highlighted(&mut self, list: &Object) -> Result<()> {
+        let is_highlighted =
+            |element: &Self| element.node().map(|it| it.has(State::Focused) || it.has(State::Selected));
+        for is_last_look in [false, false, true] {
+            self.reread().await?;
+            if self.await_until(ELEMENT_LIMIT.get() / 3, is_highlighted).await? {
+                // The open list keeps this key to itself.
+                return self.press("Return").await;
+            }
+            if is_last_look || self.popup_count() == 0 {
+                break;
+            }
+            self.highlight_in(list).await?;
+        }
+        Err(unready("the list's highlight did not reach that option", "Try again, or use coordinates."))
     }
 
     /// Moves an open list's highlight to the option that this element is. The keys pass over disabled options.
