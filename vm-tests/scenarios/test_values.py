@@ -5,6 +5,7 @@ import pytest
 from harness.apps import Calc, Fixture, Page, serials
 from harness.desktop import FIXTURES
 from harness.elements import line_with
+from harness.scheduling import starved
 from harness.waiting import eventually
 
 pytestmark = [pytest.mark.unobserved, pytest.mark.once]
@@ -209,6 +210,17 @@ def test_a_long_select_and_a_german_number(values, kind):
         form.refusal("invalid_argument", "Birthday", "1995-04-09")
         form.agent.call("set_value", name="Birthday", text="2031-04-09")
         eventually(lambda: form.taken("Birthday"), "2031-04-09")
+
+
+@SLOW
+@pytest.mark.parametrize("kind", ["firefox", "qt"])
+def test_a_busy_app_gets_the_right_option_of_a_long_select(desktop, values, kind):
+    form = values(kind)
+    form.set("Herb", "Bay")
+    with starved(form.app.process.pid, desktop.shell_pid):
+        for locker in ["Locker 250", "Locker 7"]:
+            form.set("Locker", locker)
+    form.expect_nothing_submitted_or_open()
 
 
 @SLOW

@@ -1,5 +1,7 @@
 //! Firefox.
 //!
+//! The "select" action of a closed select's option reports success and does nothing, so `selects_when_closed` stays off.
+//!
 //! Firefox also claims to have set a field's text when it has not. That needs no flag here, because text that is set
 //! on request is read back in every toolkit, and typed if nothing has changed.
 
@@ -14,7 +16,6 @@ pub const QUIRKS: Quirks = Quirks {
         is_browser: true,
         takes_points_in_pixels: true,
         overlay_bar_width: 12,
-        selects_when_closed: true,
         ..Toolkit::PLAIN
     },
     cache: Cache::OnlyForSearches,
