@@ -200,10 +200,12 @@ impl Window {
         rect.into()
     }
 
-    /// A Wayland window can have a size before its app has drawn anything, as Qt's do. Until then it is not in
-    /// mutter's stack, and takes no input.
+    /// A window can have a size before mutter can show it: a Wayland window until its app has drawn something, and an
+    /// X11 window until mutter's helper has made its title bar. Until then it has no place, and takes no focus or input.
     fn has_appeared(&self) -> bool {
-        self.frame().width > 0 && (API < FIRST_API_WITH_MAPPED || self.is_x11() || self.is_mapped())
+        // An X11 window that loses its title bar is unmapped for a moment, but stays on the screen.
+        let can_show = || self.is_mapped() || (self.is_x11() && self.is_on_screen());
+        self.frame().width > 0 && (API < FIRST_API_WITH_MAPPED || can_show())
     }
 
     pub fn buffer(&self) -> Rect {
