@@ -49,7 +49,10 @@ impl CaptureProcess {
         data.reserve(1 << 16);
         let read = async { self.output.as_mut()?.read_buf(data).await.ok().filter(|length| *length > 0) };
         let hint = format!("It may be unplugged, or in use by another app. {}", self.needs);
-        let read = tokio::time::timeout(DATA_LIMIT, read).await.ok().flatten();
-        read.map(drop).ok_or_else(|| unavailable("the device gives no data", &hint))
+        match tokio::time::timeout(DATA_LIMIT, read).await {
+            Ok(Some(_)) => Ok(()),
+            Ok(None) => Err(unavailable("the device's stream ended", &hint)),
+            Err(_) => Err(unavailable("the device gives no data", &hint)),
+        }
     }
 }
