@@ -9,7 +9,7 @@ import tempfile
 from pathlib import Path
 
 from harness.apps import App, serials
-from harness.waiting import PATIENCE, comes_true
+from harness.waiting import PATIENCE, comes_true, eventually
 
 from .marks import Marks
 from .subject import ROLES_OF_KIND, Subject
@@ -110,5 +110,7 @@ class Demo(Subject):
     def close(self):
         self.channel.close()
         self.app.close()
+        # The app's next start has the same title, and must not take this window for its own.
+        eventually(lambda: any(window["id"] == self.app.id for window in self.agent.windows()), False)
         _, found, rest = self.log.read_text(errors="replace").partition("Traceback")
         assert not found, f"a handler of the witness failed: {rest[:2000]}"
