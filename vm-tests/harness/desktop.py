@@ -59,6 +59,9 @@ NEVER_OURS = [
 IBUS_LEFT = re.compile(r"(?is)(?=.*connection is closed).*(ibus|global engine|inputMethod\.js)")
 # The overview's search, when the list of apps changes while it runs.
 SEARCH_OUTLIVED = re.compile(r"(?s)(?=.*already disposed).*#0 [^\n]*/ui/search\.js")
+# The shell's, when a window closes while it is still brightening after its modal dialog.
+DIMMER_OUTLIVED = re.compile(r".*this\.actor is null\n_syncEnabled@\S+/ui/windowManager\.js")
+KNOWN_BY_STACK = [IBUS_LEFT, SEARCH_OUTLIVED, DIMMER_OUTLIVED]
 if GNOME < 48:
     # Mutter's, when a window that is not drawn yet is given the focus.
     NEVER_OURS.append("meta_window_set_stack_position_no_sync")
@@ -166,7 +169,7 @@ class Desktop:
             for number, line in enumerate(lines)
             if TROUBLE.search(line)
             and not any(text in line for text in excused)
-            and not any(known.match(with_stack(lines[number:])) for known in (IBUS_LEFT, SEARCH_OUTLIVED))
+            and not any(known.match(with_stack(lines[number:])) for known in KNOWN_BY_STACK)
         ]
 
     def dbus(self, destination, path, interface, method, signature="", *arguments):
