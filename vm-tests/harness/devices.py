@@ -38,9 +38,15 @@ def gstreamer(pipeline):
 
 
 def tone_into(node, hertz):
-    properties = "stream-properties=p,node.dont-fallback=true,node.linger=true"
-    tone = f"audiotestsrc freq={hertz} volume=0.5 ! audio/x-raw,format=F32LE,rate=48000,channels=2"
-    return gstreamer(f"{tone} ! pipewiresink target-object={node} {properties}")
+    """GStreamer makes the tone, but pw-play plays it. GStreamer's own PipeWire sink can deadlock while it is being
+    linked, and PipeWire then makes no other link until that process ends."""
+    tone = f"audiotestsrc freq={hertz} volume=0.5 ! audio/x-raw,format=S16LE,rate=48000,channels=2 ! fdsink"
+    properties = "{node.dont-fallback=true,node.linger=true}"
+    play = (
+        f"pw-play --raw --format=s16 --rate=48000 --channels=2 --target={node} '--properties={properties}' -"
+    )
+    # The process becomes pw-play. When that is killed, GStreamer ends on the broken pipe.
+    return ["bash", "-c", f"exec {play} < <(gst-launch-1.0 --quiet {tone} 2>/dev/null)"]
 
 
 def speaker(desktop, hertz):
