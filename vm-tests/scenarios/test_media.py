@@ -1,7 +1,6 @@
 """The media toolset, on virtual devices."""
 
 import os
-import shutil
 import stat
 from contextlib import closing
 
@@ -96,24 +95,6 @@ def test_no_recording_stalls_while_its_device_starts(desktop, client):
     for _ in range(40):
         with closing(devices.microphone(desktop, 600)):
             assert client.call("listen", source="microphone", seconds=0.2)["seconds"] == 0.2
-
-
-@pytest.mark.parametrize("target", [0, 999_999], ids=["never-linked", "turned-away"])
-def test_a_recorder_that_gets_no_samples_is_replaced(desktop, client, other_agent, started, tmp_path, target):
-    """The real pw-record gets a wrong target for its first recording. Target 0 asks for no link at all."""
-    started(devices.microphone(desktop, 600))
-    hears(client, 600, source="microphone")
-    wrapper = tmp_path / "pw-record"
-    wrapper.write_text(f"""#!/bin/sh
-[ "$2" != --version ] && mkdir "$0.misled" && set -- "$@" --target={target}
-exec {shutil.which("pw-record")} "$@"
-""")
-    wrapper.chmod(0o755)
-    misled = other_agent("--tools", "media", PATH=f"{tmp_path}:{desktop.env['PATH']}")
-    reply = misled.call("listen", source="microphone", seconds=1)
-    assert (tmp_path / "pw-record.misled").exists()
-    assert pitch_and_seconds(reply["path"]) == (pytest.approx(600, rel=0.02), 1)
-    eventually(lambda: devices.recorders(desktop), 0)
 
 
 def test_a_recording_ends_when_its_device_goes(desktop, client, started):

@@ -48,7 +48,10 @@ impl CaptureProcess {
     pub async fn read_into(&mut self, data: &mut Vec<u8>) -> Result<()> {
         data.reserve(1 << 16);
         let read = async { self.output.as_mut()?.read_buf(data).await.ok().filter(|length| *length > 0) };
-        let hint = format!("It may be unplugged, or in use by another app. {}", self.needs);
+        let hint = format!(
+            "It may be unplugged or in use, or a frozen app may be holding up PipeWire. {}",
+            self.needs
+        );
         match tokio::time::timeout(DATA_LIMIT, read).await {
             Ok(Some(_)) => Ok(()),
             Ok(None) => Err(unavailable("the device's stream ended", &hint)),

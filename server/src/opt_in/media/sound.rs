@@ -1,7 +1,6 @@
 //! Recording sound.
 
 use std::io::Cursor;
-use std::time::Duration;
 
 use agent_bridge_protocol::{Device, Error};
 
@@ -10,8 +9,6 @@ use super::sources::Source;
 use crate::base::failure::Result;
 
 const RATE: u32 = 48_000;
-/// How long the first recorder has for its first samples. A Bluetooth microphone needs a few seconds.
-const FIRST_SAMPLES_LIMIT: Duration = Duration::from_secs(5);
 
 /// Starts a process that writes bare samples. GStreamer would not do: its PipeWire source restarts the pipeline
 /// whenever the stream pauses, as one does while it is being linked, and can then stay silent for good.
@@ -34,17 +31,6 @@ async fn start_recorder(source: &Source) -> Result<CaptureProcess> {
     )
 }
 
-/// Starts a recorder, and replaces it once if it gives nothing. A stream that may not change its device is linked
-/// only once, so it stays silent for good if that link fails. Samples that were read are appended to `bytes`.
-async fn start_recording(source: &Source, bytes: &mut Vec<u8>) -> Result<CaptureProcess> {
-    let mut first = start_recorder(source).await?;
-    if let Ok(Ok(())) = tokio::time::timeout(FIRST_SAMPLES_LIMIT, first.read_into(bytes)).await {
-        return Ok(first);
-    }
-    drop(first);
-    start_recorder(source).await
-}
-
 /// Recorded samples. They are mono, which is what speech models take.
 pub struct Sound(Vec<i16>);
 
@@ -55,9 +41,9 @@ impl Sound {
         most_seconds: f64,
         end: impl Future<Output = Result<()>>,
     ) -> Result<Self> {
+        let mut capture = start_recorder(source).await?;
         let (mut bytes, samples) = (Vec::new(), (most_seconds * f64::from(RATE)) as usize);
         let fill = async {
-            let mut capture = start_recording(source, &mut bytes).await?;
             while bytes.len() < samples * size_of::<i16>() {
                 capture.read_into(&mut bytes).await?;
             }
