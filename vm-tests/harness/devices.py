@@ -38,8 +38,8 @@ def gstreamer(pipeline):
 
 
 def tone_into(node, hertz):
-    """GStreamer makes the tone, but pw-play plays it. GStreamer's own PipeWire sink can deadlock while it is being
-    linked, and PipeWire then makes no other link until that process ends."""
+    """GStreamer makes the tone, but pw-play plays it. GStreamer's own PipeWire sink can deadlock while
+    it is being linked, and PipeWire then makes no other link until that process ends."""
     tone = f"audiotestsrc freq={hertz} volume=0.5 ! audio/x-raw,format=S16LE,rate=48000,channels=2 ! fdsink"
     properties = "{node.dont-fallback=true,node.linger=true}"
     play = (
