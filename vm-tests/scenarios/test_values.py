@@ -223,6 +223,18 @@ def test_a_busy_app_gets_the_right_option_of_a_long_select(desktop, values, kind
     form.expect_nothing_submitted_or_open()
 
 
+def test_a_select_that_is_restyled_while_it_is_open(desktop, agent, started):
+    """Firefox makes the open list's options anew at each change of the select, such as a transition's end."""
+    script = """form.Locker.length = 8;
+    form.Locker.onmousedown = () => {
+      for (let ms = 100; ms <= 1000; ms += 100) setTimeout(() => form.Locker.classList.toggle("lit"), ms);
+    };"""
+    form = Values(agent, started(ValuesPage(desktop, agent, "firefox", script)))
+    for locker in ["Locker 7", "Locker 3", "Locker 5"]:
+        form.set("Locker", locker)
+    form.expect_nothing_submitted_or_open()
+
+
 @SLOW
 def test_a_number_is_a_number_in_a_german_sheet(desktop, agent, started):
     started(Calc(desktop, agent, GERMAN))

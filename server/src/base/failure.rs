@@ -39,6 +39,7 @@ impl Code {
     pub const NO_TREE: Self = Self::new("no_tree");
     pub const REQUEST_IN_PROGRESS: Self = Self::new("request_in_progress");
     pub const SHELL_UNREACHABLE: Self = Self::new("shell_unreachable");
+    pub const STALE_REF: Self = Self::new("stale_ref");
     pub const UNKNOWN_COMMIT_STATE: Self = Self::new("unknown_commit_state");
     pub const WINDOW_AMBIGUOUS: Self = Self::new("window_ambiguous");
     pub const WINDOW_NOT_FOUND: Self = Self::new("window_not_found");

@@ -5,7 +5,7 @@ use std::time::Duration;
 use agent_bridge_protocol::limits;
 
 use super::{SetValueOutcome, is_editable};
-use crate::base::failure::{Category, Failure, Result};
+use crate::base::failure::{Category, Code, Failure, Result};
 use crate::base::naming::{self, Match};
 use crate::elements::act::{ELEMENT_LIMIT, Element, Part, Press, gone, unready};
 use crate::elements::atspi::{Request, describe};
@@ -219,7 +219,20 @@ impl Element<'_> {
         let (select, before) = (self.node()?.clone(), self.options_in_view_now());
         let popups = self.popup_count();
         self.click_at(point, &Press::default()).await?;
-        let chosen = self.choose_in_open_list(wanted, &before).await;
+        let mut chosen = self.choose_in_open_list(wanted, &before).await;
+        // Firefox makes an open list's options anew whenever the select changes, if only in style. Nothing has been
+        // chosen while the list is still open, so look for the option again.
+        let has_lost_option =
+            |chosen: &Result<String>| chosen.as_ref().is_err_and(|it| it.code == Code::STALE_REF);
+        let mut poller = Poller::new(ELEMENT_LIMIT.get());
+        while has_lost_option(&chosen) && poller.pause(&self.scene).await? {
+            self.object = select.object.clone();
+            self.reread().await?;
+            if self.popup_count() <= popups {
+                break;
+            }
+            chosen = self.choose_in_open_list(wanted, &before).await;
+        }
         self.object = select.object.clone();
         let closed = async {
             self.reread().await?;
