@@ -61,6 +61,17 @@ def test_without_a_gpu_the_recorder_tries_nothing_that_needs_one(desktop, agent,
     assert "no more input formats" not in desktop.log.read_text(errors="replace")
 
 
+def test_a_region_too_small_to_encode_is_refused_and_the_recorder_goes_on_working(agent, tmp_path):
+    path = str(tmp_path / "small")
+    # The last one is too small only once it is clamped to the desktop.
+    for change in [{"width": 1}, {"height": 15}, {"x": 1919}]:
+        refusal = agent.refusal("invalid_argument", "record_start", path=path, region={**REGION, **change})
+        assert "at least 16x16" in refusal["details"]["hint"]
+    agent.call("record_start", path=path, region={**REGION, "width": 16, "height": 16})
+    record_a_while(agent, 0.5)
+    assert frames_of(agent.call("record_stop")["path"])[0][1].size == (16, 16)
+
+
 def test_regions_and_paths_are_checked(agent, tmp_path):
     (tmp_path / "notes.mp4").write_text("not a video")
     agent.refusal("out_of_bounds", "record_start", region={**REGION, "x": 5000})

@@ -92,6 +92,9 @@ pub const PATH_BYTES: usize = 4_096;
 pub const URI_BYTES: usize = 65_536;
 /// A recording's frames a second. Mutter offers no more than 60, and the recorder fails if asked for more.
 pub const FRAMERATE: RangeInclusive<u32> = 1..=60;
+/// The shortest edge of a recording, which is the least that the H.264 encoder takes. A shorter one can crash or
+/// hang the shell's recorder, which then records nothing more, even for the user.
+pub const LEAST_RECORDED_EDGE: i32 = 16;
 
 /// Window titles are cut here: a web page can set one of any length.
 pub const TITLE_CHARS: usize = 1_024;

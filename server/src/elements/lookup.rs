@@ -195,7 +195,7 @@ pub fn unread(gap: &str) -> Failure {
 
 fn stale(name: &str) -> Failure {
     let message = format!("the element {} has gone", naming::quoted(name));
-    Failure::new(Category::TargetNotFound, "stale_ref", message, "ui_tree gives the current refs.")
+    Failure::new(Category::TargetNotFound, Code::STALE_REF, message, "ui_tree gives the current refs.")
 }
 
 pub async fn by_ref(scene: &Scene, name: &str) -> Result<(Surface, Object)> {

@@ -54,6 +54,7 @@ pub async fn start<'a>(
         .admit(Access::FileWrite)
         .and_then(|desk| off_limits::check_recording(&desk).map(|()| desk.layout()))?;
     let region = layout.clamp(options.region.unwrap_or(layout.stage()))?;
+    screencast::check_size(region)?;
     let busy = || {
         Error::new(ErrorKind::AlreadyRecording, "a recording is already running", "End it with record_stop.")
     };

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use agent_bridge_protocol::limits::LEAST_RECORDED_EDGE;
 use agent_bridge_protocol::{Allowance, Error, ErrorKind, Rect, Result};
 use futures_lite::{StreamExt, future};
 use zbus::proxy::{Defaults, OwnerChangedStream};
@@ -133,6 +134,18 @@ impl Screencast {
             (None, None) => Err(failed("it did not finish the file in time")),
         }
     }
+}
+
+/// Checks that the recorder can take `region`, which must already be clamped to the desktop.
+pub fn check_size(region: Rect) -> Result<()> {
+    let Rect { width, height, .. } = region;
+    if width.min(height) >= LEAST_RECORDED_EDGE {
+        return Ok(());
+    }
+    Err(Error::invalid(
+        format!("the region covers {width}x{height} of the desktop, which is too small to record"),
+        format!("Give a region that covers at least {LEAST_RECORDED_EDGE}x{LEAST_RECORDED_EDGE}."),
+    ))
 }
 
 /// Checks that PipeWire accepts connections. This blocks, so it must run on a worker thread.
