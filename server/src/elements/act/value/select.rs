@@ -15,6 +15,8 @@ use crate::elements::{Poller, outline};
 
 const MOST_PAGES: usize = 100;
 const PAGE_LIMIT: Duration = Duration::from_millis(250);
+/// How long a list that has been made anew must stay the same before it is used. It outlasts the usual transitions.
+const STILL_LIST: Duration = Duration::from_millis(300);
 
 fn is_option(entry: &OutlineEntry<'_>) -> bool {
     ["menuitem", "item", "cell"].contains(&entry.node.role.word())
@@ -231,7 +233,11 @@ impl Element<'_> {
             if self.popup_count() <= popups {
                 break;
             }
-            chosen = self.choose_in_open_list(wanted, &before).await;
+            // A new list has lost the highlight too, so Return would choose nothing if it came just after a change.
+            let options = self.options_in_view_now();
+            if !self.await_until(STILL_LIST, |element| Ok(element.options_in_view_now() != options)).await? {
+                chosen = self.choose_in_open_list(wanted, &before).await;
+            }
         }
         self.object = select.object.clone();
         let closed = async {
@@ -370,6 +376,19 @@ impl Element<'_> {
         Ok(options_of(&list).into_iter().map(|option| (option.node.object.clone(), option.name)).collect())
     }
 
+    /// Returns the options once they include `wanted`, or once two reads agree. A list that is read while the app
+    /// makes it anew lacks some or all of its options.
+    async fn settled_options(&self, wanted: &str) -> Result<Vec<(Object, String)>> {
+        let (mut options, mut poller) = (self.options().await?, Poller::new(ELEMENT_LIMIT.get()));
+        while !options.iter().any(|(_, name)| name == wanted) && poller.pause(&self.scene).await? {
+            let before = std::mem::replace(&mut options, self.options().await?);
+            if options == before && !options.is_empty() {
+                break;
+            }
+        }
+        Ok(options)
+    }
+
     async fn find_option(&self, wanted: &str, by_pages: bool) -> Result<(Object, String)> {
         let mut names = Vec::new();
         if let Some(found) = self.page_to(wanted, &mut names, by_pages).await? {
@@ -390,7 +409,7 @@ impl Element<'_> {
         let pages = if by_pages { MOST_PAGES } else { 0 };
         let (mut keys, mut unchanged) =
             (std::iter::once("Home").chain(std::iter::repeat("Page_Down")).take(pages), 0);
-        let mut options = self.options().await?;
+        let mut options = self.settled_options(wanted).await?;
         loop {
             if let Some(found) = options.iter().find(|(_, name)| name == wanted) {
                 return Ok(Some(found.clone()));
