@@ -68,7 +68,7 @@ def test_sticky_keys_serve_the_user_before_and_after_and_their_latch_makes_no_sh
         await_input_thread(desktop)
         human.press("ctrl")
         await_input_thread(desktop)
-        # We ask mutter, since on a busy machine it can fail to tell the app of a latch, even without an agent.
+        # We ask mutter, since a busy mutter can fail to tell the app of a latch, even without an agent.
         eventually(desktop.modifiers, CTRL)
         agent.call("type_text", text="q")
     assert app.events("key") == [["q", []]] * 3
