@@ -19,6 +19,8 @@ from harness.waiting import eventually
 POPUPS = (
     "global.display.list_all_windows().filter(it => it.window_type >= Meta.WindowType.DROPDOWN_MENU).length"
 )
+PICKERS = ("org.gnome.Shell", "/org/gnome/Shell/Screenshot", "org.gnome.Shell.Screenshot")
+IDLE_MS = "global.backend.get_core_idle_monitor().get_idletime()"
 
 
 @pytest.mark.parametrize("limit", ["stop", "lock", "mode"])
@@ -206,9 +208,8 @@ def test_only_the_user_gets_a_picker(
         # An app asks only once it has got the user's command.
         eventually(users.text, "ab")
     time.sleep(portal_s_delay)
-    service = ("org.gnome.Shell", "/org/gnome/Shell/Screenshot", "org.gnome.Shell.Screenshot")
     with ThreadPoolExecutor(1) as thread:
-        picked = thread.submit(desktop.dbus, *service, method)
+        picked = thread.submit(desktop.dbus, *PICKERS, method)
         if asker == "user":
             eventually(human.shell_is_modal)
             background.call("press_key", key="Tab")
@@ -217,3 +218,26 @@ def test_only_the_user_gets_a_picker(
         assert "cancelled" in str(picked.exception(timeout=10))
     human.type("c")
     eventually(users.text, "abc")
+
+
+@pytest.mark.parametrize("scroller", ["user", "plugin"])
+@pytest.mark.slow_for("plugin")
+def test_a_scroll_does_not_make_a_picker_the_users(desktop, form, background, users_editor, human, scroller):
+    app, users = form(), users_editor()
+    background.call("focus_window", id=app.id)
+    if scroller == "user":
+        human.scroll()
+    else:
+        # After this long without input, the next action comes with an empty scroll to keep the screen awake.
+        eventually(lambda: desktop.evaluate(IDLE_MS) > 20_000)
+    background.call("press_key", key="Tab")
+    eventually(lambda: desktop.evaluate(IDLE_MS) < 5_000)
+    with ThreadPoolExecutor(1) as thread:
+        picked = thread.submit(desktop.dbus, *PICKERS, "PickColor")
+        eventually(lambda: picked.done() or human.shell_is_modal())
+        has_opened = human.shell_is_modal()
+        human.press("esc")
+    assert not has_opened
+    assert "cancelled" in str(picked.exception())
+    human.type("a")
+    eventually(users.text, "a")

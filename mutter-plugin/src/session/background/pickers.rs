@@ -22,8 +22,9 @@ pub struct Pickers {
 }
 
 impl Pickers {
+    /// A scroll is no command. We send an empty one ourselves, to keep the screen awake under an agent.
     pub fn note_press(&self, event: InputEvent) {
-        if !event.pressed_keysym.is_some_and(is_typing) {
+        if event.is_click || event.pressed_keysym.is_some_and(|keysym| !is_typing(keysym)) {
             self.last_command.set(Some(Instant::now()));
         }
     }
