@@ -22,13 +22,21 @@ def test_the_user_changes_settings_and_no_agent_can():
         def setting(key):
             return desktop.evaluate(f"{SETTINGS}.get_value('{key}').recursiveUnpack()")
 
+        def open_page():
+            desktop.output("gnome-extensions", "prefs", UUID)
+            eventually(lambda: desktop.evaluate("global.display.focus_window?.title ?? ''"), "Agent Bridge")
+
+        def close_page():
+            eventually(lambda: desktop.evaluate(WINDOWS), 1)
+            desktop.close_windows()
+            eventually(lambda: desktop.evaluate(WINDOWS), 0)
+
         def open_with_return():
             eventually(lambda: desktop.evaluate(WINDOWS), 1)
             human.press("enter")
             eventually(lambda: desktop.evaluate(WINDOWS), 2)
 
-        desktop.output("gnome-extensions", "prefs", UUID)
-        eventually(lambda: desktop.evaluate("global.display.focus_window?.title ?? ''"), "Agent Bridge")
+        open_page()
         agent.refusal("app_denied", "ui_tree")
         agent.refusal("app_denied", "press_key", key="Return")
 
@@ -36,7 +44,9 @@ def test_the_user_changes_settings_and_no_agent_can():
         human.press("down")
         human.press("enter")
         eventually(lambda: setting("mode"), "confirm")
-        eventually(lambda: desktop.evaluate(WINDOWS), 1)
+        # GTK misdirects keys between closing a list and drawing its next frame, so we go on in a new window.
+        close_page()
+        open_page()
         human.press("tab")
         human.press(" ")
         eventually(lambda: setting("background"), True)
@@ -52,6 +62,4 @@ def test_the_user_changes_settings_and_no_agent_can():
         eventually(lambda: setting("denied-apps"), [desktop.evaluate(FIRST_APP).removesuffix(".desktop")])
 
         # GNOME 51 crashes if it shuts down with a keyboard and a window.
-        eventually(lambda: desktop.evaluate(WINDOWS), 1)
-        desktop.close_windows()
-        eventually(lambda: desktop.evaluate(WINDOWS), 0)
+        close_page()
