@@ -1,7 +1,10 @@
 """Compares our corrections for GTK 4's padding with GTK's own layout, in real apps."""
 
+import sys
+
 import pytest
 
+from harness.desktop import FIXTURES
 from harness.elements import line_with
 from harness.true_bounds import WitnessedApp
 from harness.waiting import eventually
@@ -48,6 +51,20 @@ def test_files_with_its_grid_list_menu_and_dialog(desktop, agent, witnessed, cou
         agent.call("press_key", key="ctrl+2")
     agent.call("press_key", key="ctrl+comma")
     expect_true_places(app, "Sort Folders")
+
+
+@pytest.mark.parametrize(
+    "kind, height, body",
+    [
+        ("AlertDialog", "600", "Give the file a name."),
+        ("AlertDialog", "600", ""),
+        ("AlertDialog", "290", ""),
+        ("MessageDialog", "600", "Give the file a name."),
+    ],
+)
+def test_an_alert_with_a_form(witnessed, kind, height, body):
+    app = witnessed("Renamer", sys.executable, FIXTURES / "alert.py", "Renamer", kind, height, body)
+    expect_true_places(app, "Keep a copy")
 
 
 @pytest.mark.slow

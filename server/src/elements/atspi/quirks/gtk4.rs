@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use agent_bridge_protocol::Rect;
 
-use super::{Cache, Quirks, gtk4_padding};
+use super::{Cache, Quirks, gtk4_alerts, gtk4_padding};
 use crate::elements::model::{Node, Role, State, Toolkit};
 use crate::elements::outline::OutlineEntry;
 
@@ -84,29 +84,39 @@ fn correct_positions(root: &mut Node, popups: &[Rect]) {
     let Some(own) = root.extents else { return };
     // A window's own padding is known exactly, because the window gives its position from inside that.
     let padding = (own.x.saturating_neg(), own.y.saturating_neg());
-    root.children.iter_mut().for_each(|child| correct_below(child, (root.role, Some(own)), padding, popups));
+    let parent = Parent { role: root.role, extents: Some(own), padding_of_each_child: None };
+    root.children.iter_mut().for_each(|child| correct_below(child, parent, padding, popups));
 }
 
-/// Sets the position correction of `node` and of the nodes below it. `parent` is the parent's role and its extents
-/// as GTK reported them, and `shift` is this node's correction.
-fn correct_below(node: &mut Node, parent: (Role, Option<Rect>), shift: (i32, i32), popups: &[Rect]) {
+#[derive(Clone, Copy)]
+struct Parent {
+    role: Role,
+    /// As GTK reported them.
+    extents: Option<Rect>,
+    padding_of_each_child: Option<(i32, i32)>,
+}
+
+/// Sets the position correction of `node` and of the nodes below it. `shift` is this node's correction.
+fn correct_below(node: &mut Node, parent: Parent, shift: (i32, i32), popups: &[Rect]) {
     // A popover's position means nothing until it is anchored to its surface.
     if node.role == Role::Menu && !fits_a_popup(node, popups) {
         return node.mark_misplaced();
     }
     let is_laid_out =
         |child: &&Node| child.has(State::Showing) && child.role != Role::Menu && !fits_a_popup(child, popups);
-    let (dx, dy) = match counted_twice(node, parent.1) {
+    let children: Vec<_> = node.children.iter().filter(is_laid_out).collect();
+    let alert = gtk4_alerts::padding_of(node, &children);
+    let known_padding = parent.padding_of_each_child.or(alert.as_ref().map(|padding| padding.own));
+    let (dx, dy) = match known_padding.or_else(|| counted_twice(node, parent.extents)) {
         Some(correction) => correction,
         // The room around a popover's contents is for its shadow and arrow.
         None if fits_a_popup(node, popups) => (0, 0),
-        None => {
-            let children: Vec<_> = node.children.iter().filter(is_laid_out).collect();
-            gtk4_padding::estimate(node, parent.0, &children).unwrap_or_default()
-        }
+        None => gtk4_padding::estimate(node, parent.role, &children).unwrap_or_default(),
     };
     node.correction = shift;
-    let (own, shift) = ((node.role, node.extents), (shift.0.saturating_add(dx), shift.1.saturating_add(dy)));
+    let padding_of_each_child = alert.and_then(|padding| padding.of_each_child);
+    let own = Parent { role: node.role, extents: node.extents, padding_of_each_child };
+    let shift = (shift.0.saturating_add(dx), shift.1.saturating_add(dy));
     // A web page comes from another process, and has none of these faults.
     for child in node.children.iter_mut().filter(|child| child.object.owner == node.object.owner) {
         correct_below(child, own, shift, popups);

@@ -8,6 +8,7 @@ pub mod file_dialogs;
 mod firefox;
 pub mod gtk3;
 mod gtk4;
+mod gtk4_alerts;
 mod gtk4_padding;
 pub mod libreoffice;
 pub mod qt;
