@@ -278,6 +278,9 @@ class Desktop:
     def set_locked(self, locked):
         self.evaluate(f"Main.sessionMode.{'pushMode' if locked else 'popMode'}('unlock-dialog')")
 
+    def idle_ms(self):
+        return self.evaluate("global.backend.get_core_idle_monitor().get_idletime()")
+
     def modifiers(self):
         """The mask of keyboard modifiers and pointer buttons in effect."""
         return self.evaluate("global.get_pointer()[2]")

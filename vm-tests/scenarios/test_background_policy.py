@@ -20,7 +20,6 @@ POPUPS = (
     "global.display.list_all_windows().filter(it => it.window_type >= Meta.WindowType.DROPDOWN_MENU).length"
 )
 PICKERS = ("org.gnome.Shell", "/org/gnome/Shell/Screenshot", "org.gnome.Shell.Screenshot")
-IDLE_MS = "global.backend.get_core_idle_monitor().get_idletime()"
 
 
 @pytest.mark.parametrize("limit", ["stop", "lock", "mode"])
@@ -229,9 +228,9 @@ def test_a_scroll_does_not_make_a_picker_the_users(desktop, form, background, us
         human.scroll()
     else:
         # After this long without input, the next action comes with an empty scroll to keep the screen awake.
-        eventually(lambda: desktop.evaluate(IDLE_MS) > 20_000)
+        eventually(lambda: desktop.idle_ms() > 20_000)
     background.call("press_key", key="Tab")
-    eventually(lambda: desktop.evaluate(IDLE_MS) < 5_000)
+    eventually(lambda: desktop.idle_ms() < 5_000)
     with ThreadPoolExecutor(1) as thread:
         picked = thread.submit(desktop.dbus, *PICKERS, "PickColor")
         eventually(lambda: picked.done() or human.shell_is_modal())

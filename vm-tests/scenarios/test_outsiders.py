@@ -65,10 +65,9 @@ def test_a_blank_screen_is_woken_and_a_locked_one_is_not(lockable_desktop):
         eventually(lambda: desktop.evaluate("Main.screenShield.active"))
 
     # An accessible action is no input, but must count as activity.
-    idle_ms = "global.backend.get_core_idle_monitor().get_idletime()"
-    before = eventually(lambda: (ms := desktop.evaluate(idle_ms)) > 1500 and time.monotonic() - ms / 1000)
+    before = eventually(lambda: (ms := desktop.idle_ms()) > 1500 and time.monotonic() - ms / 1000)
     assert agent.call("click_element", name="Save", action="click")["clicked_via"] == "action:click"
-    assert time.monotonic() - desktop.evaluate(idle_ms) / 1000 > before + 1
+    assert time.monotonic() - desktop.idle_ms() / 1000 > before + 1
 
     blank()
     assert box_of(agent.call("screenshot")["picture"], MAGENTA)

@@ -1,8 +1,9 @@
-//! The padding in libadwaita's alert dialogs. It differs above and below, so the room that is left cannot tell it.
-//! We know such a dialog's parts by that room, and take the padding from libadwaita's style sheet.
+//! The padding in libadwaita's alert dialogs. It differs above and below, so halving the spare room gets it wrong.
+//! We recognise such a dialog's parts by the exact size of that room, and take the padding from libadwaita's style.
 
 use agent_bridge_protocol::Rect;
 
+use super::gtk4_padding::Room;
 use crate::elements::model::{Node, Role};
 
 struct Style {
@@ -41,11 +42,7 @@ pub fn padding_of(node: &Node, children: &[&Node]) -> Option<Padding> {
 
 /// How much more room there is after the children than before them, across and down.
 fn room_after<'a>(node: &Node, children: impl IntoIterator<Item = &'a Node>) -> Option<(i32, i32)> {
-    let own = node.extents?;
     let content = children.into_iter().filter_map(|child| child.extents).reduce(Rect::union)?;
-    let gap = |from: i32, to: i32| to.saturating_sub(from);
-    Some((
-        gap(content.right(), own.right()).saturating_sub(gap(own.x, content.x)),
-        gap(content.bottom(), own.bottom()).saturating_sub(gap(own.y, content.y)),
-    ))
+    let (across, down) = Room::around(content, node.extents?);
+    Some((across.surplus().try_into().ok()?, down.surplus().try_into().ok()?))
 }

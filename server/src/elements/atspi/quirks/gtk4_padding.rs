@@ -23,13 +23,13 @@ const BAR_HEIGHTS: std::ops::RangeInclusive<i32> = 34..=47;
 
 /// The room before and after a widget's children, along one axis.
 #[derive(Clone, Copy)]
-struct Room {
+pub struct Room {
     before: i64,
     after: i64,
 }
 
 impl Room {
-    fn around(content: Rect, own: Rect) -> (Self, Self) {
+    pub fn around(content: Rect, own: Rect) -> (Self, Self) {
         let gap = |from: i32, to: i32| i64::from(to) - i64::from(from);
         (
             Self { before: gap(own.x, content.x), after: gap(content.right(), own.right()) },
@@ -37,9 +37,14 @@ impl Room {
         )
     }
 
+    /// How much more room there is after the children than before them.
+    pub fn surplus(self) -> i64 {
+        self.after - self.before
+    }
+
     /// The padding of both sides together, if the children are centred or fill the widget.
     fn spare(self) -> i64 {
-        match self.after - self.before {
+        match self.surplus() {
             // Centring rounds, and a line may be drawn on one side only.
             -1..=1 => 0,
             spare => spare,
