@@ -1,12 +1,10 @@
 import json
 import os
-import signal
 import subprocess
 import sys
 
 import pytest
 
-from harness.apps import Fixture
 from harness.client import Agent
 from harness.desktop import FIXTURES
 from harness.waiting import eventually
@@ -83,25 +81,6 @@ def test_a_window_that_has_a_size_but_no_picture_is_not_yet_offered(desktop, age
             app.stdin.close()
             assert agent.call("focus_window", id=agent.window("Unpainted")["id"])["verified"]
         finally:
-            app.kill()
-
-
-def test_an_x11_window_that_has_no_title_bar_so_far_is_not_yet_offered(desktop, agent, started):
-    framed = started(Fixture(desktop, agent, "tk_form.py"))
-    (frame_maker,) = desktop.processes("mutter-x11-fram")
-    command = [sys.executable, FIXTURES / "tk_form.py", "Unframed"]
-    titles = "global.display.list_all_windows().map(window => window.title)"
-    os.kill(frame_maker, signal.SIGSTOP)
-    with subprocess.Popen(command, env=desktop.env, stdin=subprocess.PIPE) as app:
-        try:
-            eventually(lambda: "Unframed" in desktop.evaluate(titles))
-            assert [window["id"] for window in agent.windows()] == [framed.id]
-            agent.refusal("window_not_found", "focus_window", title="Unframed")
-            os.kill(frame_maker, signal.SIGCONT)
-            assert agent.call("focus_window", id=agent.window("Unframed")["id"])["verified"]
-            assert desktop.evaluate("global.display.focus_window.title") == "Unframed"
-        finally:
-            os.kill(frame_maker, signal.SIGCONT)
             app.kill()
 
 

@@ -5,6 +5,7 @@
 
 mod actor;
 mod aids;
+mod appearance;
 mod grab;
 #[cfg(feature = "test-hooks")]
 pub mod heap;

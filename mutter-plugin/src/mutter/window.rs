@@ -8,7 +8,7 @@ use agent_bridge_protocol::{self as protocol, Rect, limits};
 use glib::Object;
 use glib::object::ObjectExt;
 
-use super::{API, Mutter, Wakeups, borrowed, raw, string, sys};
+use super::{Mutter, Wakeups, borrowed, raw, string, sys};
 
 #[derive(Clone, PartialEq)]
 pub struct Window(pub(super) Object);
@@ -33,9 +33,6 @@ const KINDS: [&str; 16] = [
     "override_other",
 ];
 const FIRST_POPUP_KIND: u32 = sys::META_WINDOW_DROPDOWN_MENU;
-
-/// Windows have the `mapped` property from GNOME 47 on.
-const FIRST_API_WITH_MAPPED: u32 = 15;
 
 /// Clients choose their windows' parents, so a chain of parents is followed only this far.
 const MOST_ANCESTORS: usize = 32;
@@ -198,14 +195,6 @@ impl Window {
         // SAFETY: `rect` is writable.
         unsafe { sys::meta_window_get_frame_rect(raw(&self.0), &mut rect) };
         rect.into()
-    }
-
-    /// A window can have a size before mutter can show it: a Wayland window until its app has drawn something, and an
-    /// X11 window until mutter's helper has made its title bar. Until then it has no place, and takes no focus or input.
-    fn has_appeared(&self) -> bool {
-        // An X11 window that loses its title bar is unmapped for a moment, but stays on the screen.
-        let can_show = || self.is_mapped() || (self.is_x11() && self.is_on_screen());
-        self.frame().width > 0 && (API < FIRST_API_WITH_MAPPED || can_show())
     }
 
     pub fn buffer(&self) -> Rect {

@@ -108,6 +108,7 @@ impl Session {
             mutter.on_frame(move || counted.set(counted.get() + 1)),
             mutter.before_frame(|| listener.before_frame()),
             mutter.follow_menus(),
+            mutter.follow_early_windows(),
             devices.input.on_new_device(|| listener.devices_changed()),
             settings.on_change(|| listener.settings_changed()),
         ];
