@@ -1,6 +1,7 @@
 """One real task in each of several large apps, by names and menu paths, and judged by what the app saved."""
 
 import re
+import shutil
 
 import pytest
 from PIL import Image
@@ -166,7 +167,22 @@ def test_vlc_keeps_its_preferences(desktop, agent):
     eventually(lambda: wanted & set(saved(desktop.home / ".config/vlc/vlcrc").splitlines()), wanted)
 
 
-def test_thunderbird_saves_a_contact(desktop, agent):
+def choose_at_once(desktop, agent):
+    agent.call("set_value", role="combobox", name="Type", text="Work")
+
+
+def choose_after_a_pause(desktop, agent):
+    """The second click comes with the event that keeps the screen awake, which must not close the list."""
+    agent.call("click_element", role="combobox", name="Type")
+    agent.call("wait", name="Work", ms=START_MS)
+    eventually(lambda: desktop.idle_ms() > 1200)
+    agent.call("click_element", name="Work")
+
+
+@pytest.mark.parametrize("choose_type", [choose_at_once, choose_after_a_pause])
+def test_thunderbird_saves_a_contact(desktop, agent, choose_type):
+    shutil.rmtree(desktop.home / ".thunderbird")
+    skip_first_starts(desktop.home)
     launch(agent, "Thunderbird", "Thunderbird")
     agent.call("wait", name="New Message", ms=START_MS)
     agent.call("click_element", name="Address Book")
@@ -176,7 +192,7 @@ def test_thunderbird_saves_a_contact(desktop, agent):
     agent.call("set_value", name="First name", text="Zoë")
     agent.call("set_value", name="Last name", text="Müller")
     agent.call("set_value", role="field", name="Email address", text="zoe@example.org")
-    agent.call("set_value", role="combobox", name="Type", text="Work")
+    choose_type(desktop, agent)
     agent.call("click_element", name="Save")
     (card,) = eventually(lambda: contacts(desktop.home))
     assert "N:Müller;Zoë;" in card and "TYPE=work:zoe@example.org" in card

@@ -184,8 +184,17 @@ impl VirtualInput {
         }
     }
 
+    /// A scroll of no length. It does not come from a wheel, since Thunderbird closes its menus at any turn of one.
+    pub fn scroll_in_place(&self) {
+        self.scroll_from(sys::CLUTTER_SCROLL_SOURCE_CONTINUOUS, 0.0, 0.0);
+    }
+
     /// Turns the wheel by notches, or parts of one.
     pub fn scroll(&self, dx: f64, dy: f64) -> u64 {
+        self.scroll_from(sys::CLUTTER_SCROLL_SOURCE_WHEEL, dx, dy)
+    }
+
+    fn scroll_from(&self, source: sys::ClutterScrollSource, dx: f64, dy: f64) -> u64 {
         let time = self.stamp();
         // SAFETY: plain numbers.
         unsafe {
@@ -194,7 +203,7 @@ impl VirtualInput {
                 time,
                 dx * UNITS_PER_NOTCH,
                 dy * UNITS_PER_NOTCH,
-                sys::CLUTTER_SCROLL_SOURCE_WHEEL,
+                source,
                 sys::CLUTTER_SCROLL_FINISHED_NONE,
             )
         };

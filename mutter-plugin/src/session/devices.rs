@@ -48,7 +48,7 @@ impl Devices {
     }
 
     pub fn scroll_nowhere(&self) {
-        self.input.scroll(0.0, 0.0);
+        self.input.scroll_in_place();
     }
 
     pub fn move_nowhere(&self) {
